@@ -1,0 +1,1 @@
+"""A ViZDoom deathmatch against its bots, and a scripted teacher that plays it."""
