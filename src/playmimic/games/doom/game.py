@@ -1,15 +1,19 @@
 """A ViZDoom deathmatch as a Gymnasium environment."""
 
 import math
+import os
+import subprocess
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
+import psutil
 import vizdoom
 from gymnasium import spaces
 from numpy.typing import NDArray
@@ -19,6 +23,7 @@ from playmimic.games.doom.teacher import (
     FOCAL_PIXELS,
     FULL_TURN_DEGREES_PER_SECOND,
     HEIGHT,
+    HIGHEST_STEP,
     WIDTH,
     Action,
     Info,
@@ -32,6 +37,7 @@ MAX_BOTS = 7
 FULL_MOVE = 50.0  # What the engine sends for a running player.
 MAX_SPEED = 30.0  # The engine's limit on each axis, in map units a tic.
 
+SETTINGS_FILE = "engine.ini"
 # The engine creates ./_vizdoom whenever it has to fill in one of these sections itself.
 ENGINE_SETTINGS = "".join(
     f"[{title}.AutoExec]\n" for title in ("Doom", "Heretic", "Hexen", "Strife", "Chex")
@@ -66,7 +72,7 @@ class Doom(gymnasium.Env[Observation, Action]):
         self._tics_per_step = tics_per_step
         steps_per_second = TICS_PER_SECOND / tics_per_step
         self._max_steps = max(1, round(match_seconds * steps_per_second))
-        corners = map_lines().reshape(-1, 2)
+        corners = _walls().reshape(-1, 2)
         low, high = corners.min(axis=0), corners.max(axis=0)
         self.metadata = {
             **self.metadata,
@@ -155,6 +161,7 @@ class Doom(gymnasium.Env[Observation, Action]):
             "position": position,
             "events": events,
             "sightings": _sightings(state, position),
+            "walls": _walls().copy(),
             "step_seconds": self._tics_per_step / TICS_PER_SECOND,
         }
 
@@ -165,19 +172,64 @@ class Doom(gymnasium.Env[Observation, Action]):
 
 
 @cache
-def map_lines() -> NDArray[np.float32]:
-    """The map's walls and steps, as rows of x1, y1, x2, y2."""
+def _walls() -> NDArray[np.float32]:
+    """The lines that a player cannot walk over both ways, as rows of x1, y1, x2, y2."""
+    floors_beside = defaultdict(list)
+    blocking = set()
     with _running(seed=0, with_map=True) as engine:
-        sectors = _state(engine).sectors or []
-        ends = [(line.x1, line.y1, line.x2, line.y2) for area in sectors for line in area.lines]
-    return np.array(ends, np.float32)
+        for sector in _state(engine).sectors or []:
+            for line in sector.lines:
+                ends = (line.x1, line.y1, line.x2, line.y2)
+                floors_beside[ends].append(sector.floor_height)
+                if line.is_blocking:
+                    blocking.add(ends)
+    ledges = {ends for ends, floors in floors_beside.items() if np.ptp(floors) > HIGHEST_STEP}
+    return np.array(sorted(blocking | ledges), np.float32)
 
 
 @contextmanager
 def _running(seed: int, *, with_map: bool = False) -> Iterator[vizdoom.DoomGame]:
-    with tempfile.TemporaryDirectory(prefix="playmimic-doom-") as folder:
-        with closing(_start_engine(seed, folder, with_map)) as engine:
-            yield engine
+    with (
+        tempfile.TemporaryDirectory(prefix="playmimic-doom-") as folder,
+        closing(_start_engine(seed, folder, with_map)) as engine,
+        _watchdog(folder),
+    ):
+        yield engine
+
+
+@contextmanager
+def _watchdog(folder: str) -> Iterator[None]:
+    """End the engine if this process is killed: alone it would wait for its next step for ever."""
+    engine = _engine_process(folder) if os.name == "posix" else None
+    if engine is None:
+        yield
+        return
+    # Both sides have mapped these 10 MB by now; without a name they go when the processes do.
+    arguments = engine.cmdline()
+    instance = arguments[arguments.index("+viz_instance_id") + 1]
+    for shared_memory in Path("/dev/shm").glob(f"ViZDoom*{instance}"):
+        shared_memory.unlink()
+    # `read` returns when the pipe closes, which it does however this process ends.
+    script = 'read _; kill -9 "$1"; rm -r "$2"'
+    with subprocess.Popen(
+        ["/bin/sh", "-c", script, "playmimic-doom-watchdog", str(engine.pid), folder],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as watchdog:
+        try:
+            yield
+        finally:
+            watchdog.kill()
+
+
+def _engine_process(folder: str) -> psutil.Process | None:
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if str(Path(folder, SETTINGS_FILE)) in child.cmdline():
+                return child
+    return None
 
 
 def _start_engine(seed: int, folder: str, with_map: bool) -> vizdoom.DoomGame:
@@ -198,7 +250,7 @@ def _start_engine(seed: int, folder: str, with_map: bool) -> vizdoom.DoomGame:
     # With more than one host the engine would listen on every network interface.
     engine.add_game_args("-host 1 -deathmatch +sv_forcerespawn 1 +sv_spawnfarthest 1")
     engine.add_game_args(f"+viz_bots_path {Path(vizdoom.__file__).with_name('bots.cfg')}")
-    settings = Path(folder, "engine.ini")
+    settings = Path(folder, SETTINGS_FILE)
     settings.write_text(ENGINE_SETTINGS)
     engine.set_doom_config_path(str(settings))
     engine.init()

@@ -1,4 +1,4 @@
-"""A scripted Doom player that goes by what is on the screen and where it has been.
+"""A scripted Doom player that knows the map and otherwise goes by what is on the screen.
 
 Bearings are radians from the crosshair, positive to the right. Distances are map units.
 """
@@ -10,10 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage, sparse
+from scipy.sparse.csgraph import dijkstra
 
 Observation = dict[str, NDArray[Any]]
 Action = dict[str, NDArray[Any]]
 Info = dict[str, Any]
+Point = tuple[float, float]
 
 HEIGHT, WIDTH = 150, 200
 FOCAL_PIXELS = WIDTH / 2  # The view is 90 degrees wide.
@@ -38,9 +41,30 @@ CORNERED = 60.0
 FIGHTING_RANGE = 900.0
 BLAST_RANGE = 170.0
 FETCHING_RANGE = 450.0
-PATCH_SIZE = 128
-FORGETTING_SECONDS = 60.0
-STUCK_SECONDS = 0.5
+STUCK_SECONDS = 0.8
+ARRIVED = 100.0
+
+CELL_SIZE = 16
+CELLS_AHEAD = 6
+PLACES = {
+    "west gallery": (-570, 950),
+    "north gallery": (-100, 1320),
+    "north hall": (580, 1380),
+    "balcony": (1000, 1120),
+    "east corridor": (1270, 1150),
+    "yard, west": (-150, 950),
+    "yard, east": (600, 850),
+    "yard, corner": (-270, 400),
+    "alcoves": (180, 300),
+    "pit": (1100, 550),
+    "cloister": (850, 230),
+    "mirror room": (1650, 340),
+    "store": (1730, -170),
+    "south hall, east": (1000, -170),
+    "south hall, west": (200, -150),
+    "armory": (290, -530),
+}
+LAVA = ((160, 640), (352, 832))
 
 
 class Sighting(NamedTuple):
@@ -57,15 +81,67 @@ class Intent(NamedTuple):
     fire: bool = False
 
 
+class FloorPlan:
+    """Routes over a grid of the map that keep clear of walls and lava."""
+
+    def __init__(self, walls: NDArray[np.float32]) -> None:
+        corners = walls.reshape(-1, 2)
+        self._origin = corners.min(axis=0) - CELL_SIZE
+        self._shape = tuple(index + 2 for index in self._cell(corners.max(axis=0)))
+        is_floor = np.ones(self._shape, bool)
+        for start, end in walls.reshape(-1, 2, 2):
+            points = np.linspace(start, end, 2 + int(2 * math.dist(start, end) / CELL_SIZE))
+            is_floor[*np.rint((points - self._origin) / CELL_SIZE).astype(int).T] = False
+        clearance = ndimage.distance_transform_edt(is_floor)
+        # Walls are dear and not closed, so that every cell has a route.
+        cost = np.where(is_floor, 1 + 12 / np.maximum(clearance, 1) ** 2, 1e5)
+        (left, bottom), (right, top) = (self._cell(corner) for corner in LAVA)
+        cost[left - 2 : right + 3, bottom - 2 : top + 3] += 10
+
+        cells = np.arange(cost.size).reshape(self._shape)
+        inner = cells[1:-1, 1:-1].ravel()
+        moves = [(1, 0), (0, 1), (1, 1), (1, -1)]
+        starts = np.tile(inner, len(moves))
+        ends = np.concatenate([inner + dx * self._shape[1] + dy for dx, dy in moves])
+        lengths = np.repeat([math.hypot(*move) for move in moves], len(inner))
+        weights = lengths * (cost.flat[starts] + cost.flat[ends])
+        self._graph = sparse.csr_array((weights, (starts, ends)), shape=(cost.size, cost.size))
+        self._next_cells: dict[Point, NDArray[np.int32]] = {}
+
+    def waypoint(self, position: Point, goal: Point) -> Point:
+        """The point a little way along the route from position to goal."""
+        goal_cell = self._number(goal)
+        if goal not in self._next_cells:
+            _, self._next_cells[goal] = dijkstra(
+                self._graph, directed=False, indices=goal_cell, return_predecessors=True
+            )
+        cell = self._number(position)
+        for _ in range(CELLS_AHEAD):
+            if cell != goal_cell:
+                cell = int(self._next_cells[goal][cell])
+        x, y = self._origin + CELL_SIZE * np.array(divmod(cell, self._shape[1]))
+        return x, y
+
+    def _cell(self, point: Point) -> tuple[int, int]:
+        column, row = (np.array(point) - self._origin) / CELL_SIZE
+        return round(column), round(row)
+
+    def _number(self, point: Point) -> int:
+        column, row = self._cell(point)
+        return column * self._shape[1] + row
+
+
 class Teacher:
-    """Fights whoever it sees, else fetches what it needs, else heads for unvisited ground."""
+    """Fights whoever it sees, else fetches what it needs, else makes its rounds of the map."""
 
     def __init__(self, seed: int) -> None:
         self._random = random.Random(seed)
         self._now = 0.0
-        self._last_visits: dict[tuple[int, int], float] = {}
-        self._trail: deque[tuple[float, tuple[float, float]]] = deque()
-        self._turning_side = 0.0
+        self._plan: FloorPlan | None = None
+        self._goal: Point | None = None
+        self._last_visits: dict[Point, float] = dict.fromkeys(PLACES.values(), -60.0)
+        self._trail: deque[tuple[float, Point]] = deque()
+        self._escape_side = 1
         self._escaping_until = 0.0
         self._fetching_seconds = 0.0
         self._no_fetching_until = 0.0
@@ -83,35 +159,34 @@ class Teacher:
     def _decide(self, observation: Observation, info: Info) -> Intent:
         if observation["health"][0] <= 0:
             self._trail.clear()
+            self._goal = None
             return Intent(0.0, 0.0)
         position = info["position"]
-        self._last_visits[_patch(*position)] = self._now
+        for place in self._last_visits:
+            if math.dist(place, position) < ARRIVED:
+                self._last_visits[place] = self._now
         room = _room_ahead(observation["depth"])
         if intent := _fight(observation, info["sightings"], room):
             self._trail.clear()
             return intent
         return (
-            self._escape(position, room)
+            self._escape(position)
             or self._fetch(observation, info["sightings"], room, info["step_seconds"])
-            or self._roam(observation, room)
+            or self._roam(observation, info, room)
         )
 
-    def _escape(self, position: tuple[float, float], room: NDArray[np.float64]) -> Intent | None:
-        """Turn away from a dead end, or from something unseen that holds the player."""
-        self._trail.append((self._now, position))
-        stuck = False
-        if self._now - self._trail[0][0] >= STUCK_SECONDS:
-            stuck = math.dist(self._trail.popleft()[1], position) < BODY_RADIUS
-        if stuck:
-            self._escaping_until = self._now + self._random.uniform(0.2, 0.5)
-        if self._now >= self._escaping_until and room.max() >= CORNERED:
-            self._turning_side = 0.0
-            return None
-        self._trail.clear()
-        # Keep to one side, or a corner would have the player turn back and forth for good.
-        if not self._turning_side:
-            self._turning_side = math.copysign(1, room @ HEADINGS + self._random.gauss(0, 10))
-        return Intent(self._turning_side * math.pi, -0.3)
+    def _escape(self, position: Point) -> Intent | None:
+        """Back away from something unseen that holds the player."""
+        if self._now >= self._escaping_until:
+            self._trail.append((self._now, position))
+            if self._now - self._trail[0][0] < STUCK_SECONDS:
+                return None
+            if math.dist(self._trail.popleft()[1], position) > BODY_RADIUS:
+                return None
+            self._trail.clear()
+            self._escaping_until = self._now + self._random.uniform(0.3, 0.7)
+            self._escape_side = self._random.choice((-1, 1))
+        return Intent(self._escape_side * 0.2, -0.8)
 
     def _fetch(
         self,
@@ -143,23 +218,27 @@ class Teacher:
         nearest = min(items, key=lambda item: item.distance)
         return Intent(nearest.bearing, 1.0 if abs(nearest.bearing) < 0.3 else 0.4)
 
-    def _roam(self, observation: Observation, room: NDArray[np.float64]) -> Intent:
-        x, y = observation["position"].tolist()
-        cos, sin = observation["direction"].tolist()
-        facing = math.atan2(sin, cos)
-        novelty = [
-            self._novelty(x + 0.8 * reach * math.cos(angle), y + 0.8 * reach * math.sin(angle))
-            for angle, reach in zip((facing - HEADINGS).tolist(), room.tolist(), strict=True)
-        ]
-        appeal = np.sqrt(room / LOOK_AHEAD) * (0.5 + np.array(novelty)) - 0.25 * np.abs(HEADINGS)
-        best = int(np.argmax(appeal))
+    def _roam(self, observation: Observation, info: Info, room: NDArray[np.float64]) -> Intent:
+        self._plan = self._plan or FloorPlan(info["walls"])
+        x, y = position = info["position"]
+        if self._goal is None or math.dist(self._goal, position) < ARRIVED:
+            self._goal = max(self._last_visits, key=lambda place: self._appeal(place, position))
+        to_x, to_y = self._plan.waypoint(position, self._goal)
+        cos, sin = observation["direction"]
+        bearing = math.remainder(math.atan2(sin, cos) - math.atan2(to_y - y, to_x - x), math.tau)
+        if abs(bearing) > HEADINGS[-1]:
+            return Intent(bearing, 0.0)
+        # Barrels are not on the plan, so take the nearest heading that looks clear.
+        is_clear = room > CORNERED
+        if is_clear.any() and np.interp(bearing, HEADINGS, room) <= CORNERED:
+            bearing = min(HEADINGS[is_clear], key=lambda heading: abs(heading - bearing))
         # The player slides, so it has to slow down before a wall.
-        pace = min(max(room[len(room) // 2] / 160, 0.3), 1.0)
-        return Intent(0.7 * HEADINGS[best], pace)
+        pace = min(max(room[len(room) // 2] / 200, 0.4), 1.0)
+        return Intent(0.8 * bearing, pace)
 
-    def _novelty(self, x: float, y: float) -> float:
-        last_visit = self._last_visits.get(_patch(x, y), -math.inf)
-        return min((self._now - last_visit) / FORGETTING_SECONDS, 1.0)
+    def _appeal(self, place: Point, position: Point) -> float:
+        seconds_away = self._now - self._last_visits[place]
+        return seconds_away * self._random.uniform(0.5, 1.5) / (500 + math.dist(place, position))
 
 
 def _fight(
@@ -188,7 +267,3 @@ def _room_ahead(depth: NDArray[np.uint8]) -> NDArray[np.float64]:
     in_the_lane = ranges * HEADING_SIN < BODY_RADIUS + 4
     room: NDArray[np.float64] = np.where(in_the_lane, ranges * HEADING_COS, LOOK_AHEAD).min(axis=1)
     return np.minimum(room, LOOK_AHEAD)
-
-
-def _patch(x: float, y: float) -> tuple[int, int]:
-    return math.floor(x / PATCH_SIZE), math.floor(y / PATCH_SIZE)
