@@ -1,0 +1,1 @@
+"""Measures of play: arrays in, dataclasses out."""

@@ -1,0 +1,1 @@
+"""The bot file, and playing it with ONNX Runtime and NumPy."""

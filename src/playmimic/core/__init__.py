@@ -1,0 +1,1 @@
+"""The words that every other part shares: specs, steps, games, players and errors."""

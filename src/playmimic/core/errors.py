@@ -1,0 +1,36 @@
+"""Errors whose message is all that a user needs to read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """The call or its input is wrong. The message names the thing, the cause and the way out."""
+
+
+class BrokenStepError(InputError):
+    """The game gave something that does not fit what it declared."""
+
+
+class BotError(Exception):
+    """A bot, or its training, failed."""
+
+
+def describe(error: BaseException) -> str:
+    """Any exception as one line."""
+    text = " ".join(str(error).split())
+    if isinstance(error, InputError | BotError):
+        return text
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Turn a missing optional package into the command that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"{purpose} needs the package {error.name}, which is not installed. "
+            f'In playmimic\'s folder, run: pip install ".[{extra}]"'
+        ) from error

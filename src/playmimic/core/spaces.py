@@ -1,0 +1,112 @@
+"""Reading a Gymnasium environment's spaces and metadata into a Spec."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from pydantic import ValidationError
+
+from playmimic.core.arrays import Array
+from playmimic.core.errors import InputError
+from playmimic.core.spec import Channel, Channels, Kind, Role, Spec
+
+_Side = Literal["observation", "action"]
+_Path = tuple[str | int, ...]
+_SMALLEST_GRID = 4096
+_METADATA_KEYS = {"rate": "render_fps"}
+
+
+def spec_of(env: gymnasium.Env[Any, Any]) -> Spec:
+    observation = channels_of(getattr(env, "observation_space", None), "observation")
+    action = channels_of(getattr(env, "action_space", None), "action")
+    metadata = env.metadata
+    try:
+        return Spec(
+            observation=observation,
+            action=action,
+            rate=metadata.get("render_fps") or None,
+            bounds=np.asarray(metadata.get("bounds"), dtype=object).tolist(),
+            turn_based=metadata.get("turn_based") or False,
+            max_steps=(env.spec and env.spec.max_episode_steps) or metadata.get("max_steps"),
+        )
+    except ValidationError as error:
+        field = str(error.errors()[0]["loc"][0])
+        key = _METADATA_KEYS.get(field, field)
+        wanted = {"bounds": "[[x_min, y_min], [x_max, y_max]]", "turn_based": "true or false"}
+        raise InputError(
+            f'The game\'s metadata["{key}"] is {metadata.get(key)!r}, '
+            f"but must be {wanted.get(key, 'a number above 0')}."
+        ) from error
+
+
+def channels_of(space: spaces.Space[Any] | None, side: _Side) -> Channels:
+    channels = tuple(_channel(path, leaf, side) for path, leaf in _leaves(space, (), side))
+    names = [channel.name for channel in channels]
+    if not names:
+        raise InputError(f"The game's {side} space is empty.")
+    if twice := {name for name in names if names.count(name) > 1}:
+        raise InputError(f'Two parts of the game\'s {side} are both named "{min(twice)}".')
+    return channels
+
+
+def _leaves(space: Any, path: _Path, side: _Side) -> Iterator[tuple[_Path, Any]]:
+    if isinstance(space, spaces.Dict):
+        for key, part in space.spaces.items():
+            if not isinstance(key, str):
+                raise InputError(f"The game's {side} space has the key {key!r}; keys must be text.")
+            yield from _leaves(part, (*path, key), side)
+    elif isinstance(space, spaces.Tuple):
+        for place, part in enumerate(space.spaces):
+            yield from _leaves(part, (*path, place), side)
+    else:
+        yield path, space
+
+
+def _channel(path: _Path, space: Any, side: _Side) -> Channel:
+    name = ".".join(map(str, path)) or side
+    kind: Kind
+    low: Any
+    high: Any
+    match space:
+        case spaces.Box():
+            kind, low, high = "box", space.low, space.high
+        case spaces.Discrete():
+            kind, low, high = "discrete", space.start, space.start + space.n - 1
+        case spaces.MultiDiscrete():
+            kind, low, high = "multi_discrete", space.start, space.start + space.nvec - 1
+        case spaces.MultiBinary():
+            kind, low, high = "multi_binary", 0, 1
+        case _:
+            raise InputError(
+                f'The space of the game\'s "{name}" is {space!r:.60}. playmimic reads Box, '
+                "Discrete, MultiDiscrete and MultiBinary, and a Dict or Tuple of them."
+            )
+    role = _role(path, space) if kind == "box" and side == "observation" else "numbers"
+    return Channel(
+        name="rgb" if role == "rgb" and not path else name,
+        path=path,
+        kind=kind,
+        role=role,
+        shape=space.shape,
+        dtype=np.dtype(space.dtype).name,
+        low=_compact(np.asarray(low)),
+        high=_compact(np.asarray(high)),
+    )
+
+
+def _role(path: _Path, box: spaces.Box) -> Role:
+    if len(box.shape) not in (2, 3):
+        return "numbers"
+    if path[-1:] == ("depth",):
+        return "depth"
+    if path[-1:] == ("rgb",) or (not path and box.dtype == np.uint8 and box.shape[2:] == (3,)):
+        return "rgb"
+    return "grid" if math.prod(box.shape) >= _SMALLEST_GRID else "numbers"
+
+
+def _compact(limit: Array) -> tuple[float, ...]:
+    flat = limit.ravel().astype(float)
+    return tuple((flat[:1] if (flat == flat[:1]).all() else flat).tolist())

@@ -1,0 +1,143 @@
+"""What a game shows and accepts, as named channels in a fixed order."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from pydantic import PositiveFloat, PositiveInt, field_validator
+
+from playmimic.core.arrays import Array, Floats, Values
+from playmimic.core.errors import BrokenStepError
+from playmimic.core.stored import Stored
+from playmimic.core.words import count
+
+Kind: TypeAlias = Literal["box", "discrete", "multi_discrete", "multi_binary"]
+Role: TypeAlias = Literal["numbers", "rgb", "depth", "grid"]
+"""`rgb` and `depth` are pictures. A `grid` is any other array large enough to be seen as one."""
+Point: TypeAlias = tuple[float, float]
+
+
+class Channel(Stored):
+    """One array in an observation or an action."""
+
+    name: str
+    path: tuple[str | int, ...]  # Dict keys and Tuple places on the way to it
+    kind: Kind
+    role: Role = "numbers"
+    shape: tuple[int, ...]
+    dtype: str
+    low: tuple[float, ...]  # one value for all, or one for each; both ends are allowed
+    high: tuple[float, ...]
+    columns: tuple[str, ...] = ()  # a name for each value, where a table gave them
+
+    @field_validator("dtype")
+    @classmethod
+    def _must_be_numeric(cls, dtype: str) -> str:
+        if dtype not in np.sctypeDict or np.dtype(dtype).kind not in "biuf":
+            raise ValueError(f"{dtype} is not a type of number")
+        return dtype
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def is_picture(self) -> bool:
+        return self.role in ("rgb", "depth")
+
+    @property
+    def limits(self) -> tuple[Floats, Floats]:
+        """The lowest and the highest allowed value at each place, flattened."""
+        return np.broadcast_to(self.low, self.size), np.broadcast_to(self.high, self.size)
+
+    @property
+    def labels(self) -> list[str]:
+        """A name for each value."""
+        if self.columns or self.size == 1:
+            return list(self.columns or [self.name])
+        return [f"{self.name}[{place}]" for place in range(self.size)]
+
+    @property
+    def form(self) -> str:
+        """Kind and size in words. Channels of one name and form can stand for each other."""
+        shape = " x ".join(map(str, self.shape))
+        if self.role != "numbers":
+            return f"a {shape} {'grid' if self.role == 'grid' else 'picture'}"
+        if self.kind == "box":
+            return f"{shape} numbers" if len(self.shape) > 1 else count(self.size, "number")
+        if self.kind == "multi_binary":
+            return count(self.size, "on/off value")
+        ranges = (f"{low:.0f} to {high:.0f}" for low, high in zip(*self.limits, strict=True))
+        return f"{count(self.size, 'choice')} ({', '.join(ranges)})"
+
+    def take(self, whole: Any) -> Array:
+        """This channel's part of an observation or an action, as an array of its own."""
+        try:
+            for key in self.path:
+                whole = whole[key]
+        except (KeyError, IndexError, TypeError) as error:
+            raise BrokenStepError(f'"{self.name}" is missing') from error
+        try:
+            given = np.asarray(whole)
+            if given.dtype.kind not in "biuf":
+                raise TypeError
+        except (TypeError, ValueError) as error:
+            raise BrokenStepError(f'"{self.name}" holds {whole!r:.40}, not numbers') from error
+        if given.shape != self.shape and given.squeeze().shape != _squeezed(self.shape):
+            raise BrokenStepError(
+                f'"{self.name}" has the shape {given.shape}, where {self.shape} is declared'
+            )
+        if given.dtype.kind == "f" and self.dtype[0] != "f" and not np.isfinite(given).all():
+            raise BrokenStepError(f'"{self.name}" holds NaN or infinity, not a whole number')
+        return np.array(given, dtype=self.dtype, order="C").reshape(self.shape)
+
+
+def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(length for length in shape if length != 1)
+
+
+Channels: TypeAlias = tuple[Channel, ...]
+
+
+class Spec(Stored):
+    observation: Channels
+    action: Channels
+    rate: PositiveFloat | None = None  # steps in a second of play
+    bounds: tuple[Point, Point] | None = None
+    turn_based: bool = False
+    max_steps: PositiveInt | None = None  # a match's allowed time
+
+
+def split(channels: Channels, whole: Any) -> Values:
+    """From the game's own nesting to arrays by name."""
+    return {channel.name: channel.take(whole) for channel in channels}
+
+
+def join(channels: Channels, values: Mapping[str, Array | None]) -> Any:
+    """From arrays by name to the game's own nesting."""
+    return _nest([(channel.path, _leaf(channel, values[channel.name])) for channel in channels])
+
+
+def _leaf(channel: Channel, value: Array | None) -> Any:
+    if value is None:
+        return None
+    return value[()] if channel.kind == "discrete" else np.array(value)
+
+
+def _nest(leaves: list[tuple[tuple[str | int, ...], Any]]) -> Any:
+    if not leaves[0][0]:
+        return leaves[0][1]
+    branches: dict[str | int, list[tuple[tuple[str | int, ...], Any]]] = {}
+    for path, value in leaves:
+        branches.setdefault(path[0], []).append((path[1:], value))
+    nested = {key: _nest(branch) for key, branch in branches.items()}
+    return tuple(nested.values()) if isinstance(leaves[0][0][0], int) else nested
+
+
+def first_nan(values: Values) -> str | None:
+    """The name of a channel that holds NaN, if one does."""
+    for name, array in values.items():
+        if array.dtype.kind == "f" and np.isnan(array).any():
+            return name
+    return None

@@ -1,0 +1,27 @@
+"""Pieces of sentences."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def quoted(names: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names) or "none"
+
+
+def count(number: int, noun: str) -> str:
+    plural = noun + ("es" if noun.endswith(("ch", "sh")) else "s")
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return count(round(seconds), "second")
+    if seconds < 7200:
+        return f"{seconds / 60:.1f} minutes"
+    return f"{seconds / 3600:.1f} hours"
+
+
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    """A sentence to append to an error, or nothing where no name is close."""
+    closest = get_close_matches(typed, list(known), n=1)
+    return f' Did you mean "{closest[0]}"?' if closest else ""

@@ -1,0 +1,1 @@
+"""Finding, opening and trying games, and the games that come with playmimic."""

@@ -1,0 +1,68 @@
+"""From what a user types as GAME to an open game."""
+
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+
+from playmimic.core.errors import InputError, describe, needs_extra
+from playmimic.core.game import Game
+from playmimic.core.user_code import load_callable, names_python_file
+from playmimic.core.words import did_you_mean, quoted
+
+
+def _doom() -> Callable[..., Any]:
+    with needs_extra("doom", "The game doom"):
+        from playmimic.games.doom.game import Doom
+    return Doom
+
+
+_BUILT_IN = {"doom": _doom}
+
+
+def open_game(name: str, options: Mapping[str, Any]) -> Game:
+    make = _maker(name)
+    _refuse_unknown_options(name, make, options)
+    try:
+        env = make(**options)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"The game {name} failed to start: {describe(error)}") from error
+    if not isinstance(env, gymnasium.Env):
+        raise InputError(f"{name} gave {type(env).__name__}, not a gymnasium.Env.")
+    try:
+        return Game(env)
+    except InputError:
+        env.close()
+        raise
+
+
+def _maker(name: str) -> Callable[..., Any]:
+    if name in _BUILT_IN:
+        return _BUILT_IN[name]()
+    if name.startswith("gym:"):
+        # As under `python -m`, MODULE may be in the working folder.
+        sys.path.append(str(Path.cwd()))
+        return partial(gymnasium.make, name.removeprefix("gym:"))
+    if names_python_file(name):
+        return load_callable(name)
+    guesses = [*_BUILT_IN, *(f"gym:{known}" for known in gymnasium.registry)]
+    raise InputError(
+        f'There is no game "{name}". Give {", ".join(_BUILT_IN)}, gym:ID or FILE.py:NAME.'
+        + did_you_mean(name, guesses)
+    )
+
+
+def _refuse_unknown_options(name: str, make: Callable[..., Any], given: Mapping[str, Any]) -> None:
+    parameters = inspect.signature(make).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return
+    for key in given:
+        if key not in parameters:
+            raise InputError(
+                f'{name} has no option "{key}" to --set (it has {quoted(parameters)}).'
+                + did_you_mean(key, parameters)
+            )

@@ -1,0 +1,1 @@
+"""Players that a command can name."""

@@ -1,0 +1,1 @@
+"""The recording format: one SQLite file for each match."""

@@ -1,0 +1,89 @@
+"""Arrays to bytes and back."""
+
+import threading
+import zlib
+
+import numpy as np
+import simplejpeg
+import zstandard
+
+from playmimic.core.arrays import Array, Values
+from playmimic.core.spec import Channel, Channels, Spec
+
+_JPEG_QUALITY = 90
+# In a picture this small a pixel is often a whole tile, which JPEG would smear.
+_LARGEST_EXACT_PICTURE = 64 * 64
+
+
+class _Zstd(threading.local):
+    # Contexts are slow to make, and not safe to share between threads.
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(level=3)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_zstd = _Zstd()
+
+
+def number_channels(spec: Spec) -> Channels:
+    """The channels stored in a step's own row. The others are stored as frames."""
+    return tuple(channel for channel in spec.observation if channel.role == "numbers")
+
+
+def checksum(*blobs: bytes | None) -> int:
+    return zlib.crc32(b"".join(filter(None, blobs)))
+
+
+def pack(channels: Channels, values: Values) -> bytes:
+    return b"".join(
+        values[channel.name].astype(_stored_type(channel), copy=False).tobytes()
+        for channel in channels
+    )
+
+
+def unpack(channels: Channels, rows: list[bytes]) -> Values:
+    """Many packed rows at once, as one array for each channel with a row in each place."""
+    if not channels:
+        return {}
+    layout = np.dtype(
+        [(channel.name, _stored_type(channel), channel.shape) for channel in channels]
+    )
+    table = np.frombuffer(b"".join(rows), dtype=layout).reshape(len(rows))
+    return {channel.name: table[channel.name].astype(channel.dtype) for channel in channels}
+
+
+def encode_frame(channel: Channel, frame: Array) -> bytes:
+    if _is_jpeg(channel):
+        data: bytes = simplejpeg.encode_jpeg(frame, _JPEG_QUALITY, colorsubsampling="420")
+        return data
+    return _zstd.compressor.compress(pack((channel,), {channel.name: frame}))
+
+
+def decode_frame(channel: Channel, data: bytes) -> Array:
+    """Raises ValueError where the data is not a frame of this channel."""
+    # Decoding into a buffer of the declared size keeps a damaged header from asking for more.
+    frame = np.empty(channel.shape, _stored_type(channel))
+    if _is_jpeg(channel):
+        if simplejpeg.decode_jpeg(data, buffer=frame).shape != channel.shape:
+            raise ValueError("a picture has the wrong size")
+        return frame
+    try:
+        with _zstd.decompressor.stream_reader(data) as reader:
+            if reader.readinto(frame.data.cast("B")) != frame.nbytes:
+                raise ValueError("a picture is cut short")
+    except zstandard.ZstdError as error:
+        raise ValueError("a picture cannot be unpacked") from error
+    return frame
+
+
+def _stored_type(channel: Channel) -> np.dtype[np.generic]:
+    return np.dtype(channel.dtype).newbyteorder("<")
+
+
+def _is_jpeg(channel: Channel) -> bool:
+    return (
+        channel.role == "rgb"
+        and channel.dtype == "uint8"
+        and channel.shape[2:] == (3,)
+        and channel.size > 3 * _LARGEST_EXACT_PICTURE
+    )

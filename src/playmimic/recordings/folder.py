@@ -1,0 +1,41 @@
+"""A folder of recordings."""
+
+from os import PathLike
+from pathlib import Path
+
+from playmimic.core.errors import InputError
+from playmimic.recordings.match import Match
+from playmimic.recordings.recovery import recover_folder
+from playmimic.recordings.schema import SEALED
+
+
+def load(folder: str | PathLike[str]) -> list[Match]:
+    """The matches in a folder, in the order of recording. One still being played is left out."""
+    folder = Path(folder)
+    if folder.is_file() and folder.suffix == SEALED:
+        return [Match(folder)]
+    if not folder.is_dir():
+        problem = "is a file" if folder.exists() else "does not exist"
+        raise InputError(f"{folder} {problem}; a folder of recordings is needed.")
+    recover_folder(folder)
+    # macOS leaves a hidden twin beside each file that it copies to another kind of disk.
+    paths = (path for path in folder.glob(f"*{SEALED}") if not path.name.startswith("."))
+    matches = (match for match in map(Match, paths) if not _never_began(match))
+    return sorted(matches, key=lambda match: (match.header.batch, match.header.index, match.path))
+
+
+def load_some(folder: Path) -> list[Match]:
+    """As `load`, where the work cannot go on with none."""
+    if matches := load(folder):
+        return matches
+    inner = sorted({path.parent for path in folder.glob(f"*/*{SEALED}")})
+    advice = (
+        f"Did you mean {inner[0]}?"
+        if inner
+        else "Make some with `playmimic record` or `playmimic import`."
+    )
+    raise InputError(f"{folder} holds no recordings. {advice}")
+
+
+def _never_began(match: Match) -> bool:
+    return len(match) == 0 and match.outcome.ending == "interrupted"

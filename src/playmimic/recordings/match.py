@@ -1,0 +1,151 @@
+"""Reading one sealed match."""
+
+import json
+import operator
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from playmimic.core.arrays import Array, Floats, Values
+from playmimic.core.errors import InputError
+from playmimic.core.spec import join
+from playmimic.recordings import codec
+from playmimic.recordings.schema import APPLICATION_ID, VERSION, Header, Outcome
+
+_NOWHERE = np.full(2, np.nan, "<f8").tobytes()
+
+
+@dataclass(frozen=True)
+class Track:
+    """A match without its frames.
+
+    Row t is what the game gave before action t. Most matches have one more row than actions.
+    """
+
+    observations: Values
+    actions: Values
+    rewards: Floats
+    positions: Floats | None  # NaN in a row that had none
+    events: list[tuple[int, str]]  # row and name
+
+
+class Match:
+    """One recorded match. Holds no file open, and reads its steps only when asked."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._address = path.resolve().as_uri() + "?immutable=1"
+        with self._reading(), closing(self.connect()) as database:
+            if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+                raise ValueError("it is not a playmimic recording")
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            if version > VERSION:
+                raise InputError(
+                    f"{path} has format version {version}, and this playmimic reads up to "
+                    f"{VERSION}. Install a newer playmimic."
+                )
+            about = dict(database.execute("SELECT name, json FROM about"))
+            self.header = Header.model_validate_json(about.get("header", ""))
+            self.outcome = Outcome.model_validate_json(about.get("outcome", ""))
+        self.spec = self.header.spec
+
+    def __len__(self) -> int:
+        return self.outcome.steps
+
+    def __repr__(self) -> str:
+        return f"<Match {self.path.name}: seed {self.seed}, {len(self)} steps>"
+
+    @property
+    def seed(self) -> int | None:
+        return self.header.seed
+
+    def observation(self, t: int) -> Any:
+        """What the player saw before action `t`. `len(match)` gives the last, if it was stored."""
+        t = self._row(t, len(self._track.rewards))
+        values: dict[str, Array | None] = {
+            name: rows[t, ...] for name, rows in self._track.observations.items()
+        }
+        if len(values) < len(self.spec.observation):
+            with closing(self.connect()) as database:
+                for place, channel in enumerate(self.spec.observation):
+                    if channel.name not in values:
+                        values[channel.name] = self.read_frame(database, place, t)
+        return join(self.spec.observation, values)
+
+    def action(self, t: int) -> Any:
+        t = self._row(t, len(self))
+        values = {name: rows[t, ...] for name, rows in self._track.actions.items()}
+        return join(self.spec.action, values)
+
+    def read_track(self) -> Track:
+        with self._reading(), closing(self.connect()) as database:
+            rows = database.execute(
+                "SELECT observation, action, reward, position, events, checksum "
+                "FROM steps ORDER BY step"
+            ).fetchall()
+            for step, row in enumerate(rows):
+                if codec.checksum(*row[:-1]) != row[-1]:
+                    raise ValueError(f"step {step} fails its checksum")
+            actions = [row[1] for row in rows if row[1] is not None]
+            if len(actions) != len(self):
+                raise ValueError(f"it holds {len(actions)} of its {len(self)} steps")
+            places = np.frombuffer(b"".join(row[3] or _NOWHERE for row in rows), "<f8")
+            return Track(
+                observations=codec.unpack(codec.number_channels(self.spec), [r[0] for r in rows]),
+                actions=codec.unpack(self.spec.action, actions),
+                rewards=np.frombuffer(b"".join(row[2] for row in rows), "<f8"),
+                positions=places.reshape(-1, 2) if any(row[3] for row in rows) else None,
+                events=[
+                    (step, name)
+                    for step, row in enumerate(rows)
+                    if row[4]
+                    for name in json.loads(row[4])
+                ],
+            )
+
+    def connect(self) -> sqlite3.Connection:
+        """A connection for `read_frame`, for callers that read many."""
+        with self._reading():
+            return sqlite3.connect(self._address, uri=True, check_same_thread=False)
+
+    def read_frame(self, database: sqlite3.Connection, place: int, t: int) -> Array | None:
+        """The frame of the observation's channel number `place`, or None if it was not kept."""
+        with self._reading():
+            row = database.execute(
+                "SELECT data, checksum FROM frames WHERE step = ? AND channel = ?", (t, place)
+            ).fetchone()
+            if row is None:
+                return None
+            if codec.checksum(row[0]) != row[1]:
+                raise ValueError(f"the picture of step {t} fails its checksum")
+            return codec.decode_frame(self.spec.observation[place], row[0])
+
+    @cached_property
+    def _track(self) -> Track:
+        return self.read_track()
+
+    def _row(self, t: int, rows: int) -> int:
+        t = operator.index(t)
+        if not -len(self) <= t < rows:
+            raise IndexError(f"This match has {len(self)} steps, so there is no step {t}.")
+        # Both count back from the last action, so that the pairs stay together.
+        return t + len(self) if t < 0 else t
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (sqlite3.Error, ValueError, TypeError) as error:
+            cause = "its header cannot be read" if isinstance(error, ValidationError) else error
+            raise InputError(
+                f"{self.path} is damaged ({cause}). Move it out of its folder to use the rest."
+            ) from error

@@ -1,0 +1,111 @@
+"""Recording whatever is played through a Gymnasium environment."""
+
+import warnings
+import weakref
+from os import PathLike
+from pathlib import Path
+from typing import Any, SupportsFloat
+
+import gymnasium
+
+from playmimic.core.errors import BrokenStepError, describe
+from playmimic.core.files import make_folder
+from playmimic.core.game import Step, read_reset, read_step
+from playmimic.core.spaces import spec_of
+from playmimic.core.spec import split
+from playmimic.recordings.schema import Ending, Header, new_batch
+from playmimic.recordings.writer import MatchWriter
+
+
+class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Records every match played through it into `folder`, beside any that are there.
+
+    A match is on disk when its last step returns. One that is cut short by `reset`, `close`
+    or the end of the program is kept as far as it went.
+    """
+
+    def __init__(
+        self,
+        env: gymnasium.Env[Any, Any],
+        folder: str | PathLike[str],
+        *,
+        player: str | None = None,
+    ) -> None:
+        super().__init__(env)
+        self._folder = Path(folder).absolute()
+        self._game_spec = spec_of(env)
+        self._game_name = f"gym:{env.spec.id}" if env.spec else type(env.unwrapped).__name__
+        self._player = player
+        self._matches = 0
+        self._seed: int | None = None
+        self._first_step: Step | None = None
+        self._writer: MatchWriter | None = None
+        self._warned_of_nan = False
+        make_folder(self._folder)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        self._finish("interrupted")
+        result = self.env.reset(seed=seed, options=options)
+        self._seed = None if seed is None else int(seed)
+        self._first_step = self._checked(read_reset(self._game_spec, result))
+        return result
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        if self._first_step is None and self._writer is None:
+            return self.env.step(action)  # Between matches there is nothing to record.
+        try:
+            values = split(self._game_spec.action, action)
+        except BrokenStepError as error:
+            raise BrokenStepError(f"In the action, {error}.") from error
+        writer = self._writer or self._begin()
+        writer.did(values)
+        try:
+            result = self.env.step(action)
+            step = self._checked(read_step(self._game_spec, result))
+        except Exception as error:
+            self._finish("crash", describe(error))
+            raise
+        except BaseException:
+            self._finish("interrupted")
+            raise
+        writer.saw(step)
+        if step.is_last:
+            self._finish("finished")
+        return result
+
+    def close(self) -> None:
+        self._finish("interrupted")
+        super().close()
+
+    def _begin(self) -> MatchWriter:
+        """Open the file at the first action, so that a reset alone leaves none."""
+        assert self._first_step is not None
+        header = Header(
+            spec=self._game_spec,
+            batch=new_batch(),
+            index=self._matches,
+            seed=self._seed,
+            game=self._game_name,
+            player=self._player,
+        )
+        self._writer = MatchWriter(self._folder, header)
+        self._writer.saw(self._first_step)
+        self._first_step = None
+        self._matches += 1
+        self._if_abandoned = weakref.finalize(self, self._writer.finish, "interrupted")
+        return self._writer
+
+    def _finish(self, ending: Ending, cause: str | None = None) -> None:
+        writer, self._writer, self._first_step = self._writer, None, None
+        if writer is not None:
+            self._if_abandoned.detach()
+            writer.finish(ending, cause)
+
+    def _checked(self, step: Step) -> Step:
+        # A person's match is too dear to stop over one value, so it is stored as it came.
+        if not self._warned_of_nan and (place := step.nan_in):
+            self._warned_of_nan = True
+            warnings.warn(f"The game gave NaN in {place}. It is recorded as it is.", stacklevel=3)
+        return step

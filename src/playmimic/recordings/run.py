@@ -1,0 +1,42 @@
+"""The folder that a playtest leaves: what was asked for, and the matches played."""
+
+from pathlib import Path
+
+from pydantic import Field, JsonValue, ValidationError
+
+from playmimic.core.errors import InputError
+from playmimic.core.files import write_text
+from playmimic.core.stored import Stored
+
+VERSION = 1
+PLAN_FILE = "run.json"
+MATCHES_FOLDER = "matches"
+
+
+class RunPlan(Stored):
+    version: int = VERSION
+    batch: str
+    game: str
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    player: str  # a bot's file, or any other PLAYER, as it was typed
+    player_digest: str | None = None  # of the bot's file
+    seed: int
+    matches: int
+    max_steps: int | None = None
+    reference: Path | None = None  # the recordings to compare with
+
+    def save(self, run: Path) -> None:
+        write_text(run / PLAN_FILE, self.model_dump_json(indent=2))
+
+
+def read_plan(run: Path) -> RunPlan:
+    path = run / PLAN_FILE
+    if not path.is_file():
+        raise InputError(f"{run} is not a run of `playmimic playtest`: it has no {PLAN_FILE}.")
+    try:
+        plan = RunPlan.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise InputError(f"{path} is damaged. Play the run again with --overwrite.") from error
+    if plan.version > VERSION:
+        raise InputError(f"{run} was made by a newer playmimic. Install that one to read it.")
+    return plan

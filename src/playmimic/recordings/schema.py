@@ -1,0 +1,75 @@
+"""What a recording holds. docs/formats.md is the written standard."""
+
+import time
+from typing import Literal, TypeAlias
+from uuid import uuid4
+
+from pydantic import Field, JsonValue
+
+from playmimic.core.spec import Spec
+from playmimic.core.stored import Stored
+
+VERSION = 1
+APPLICATION_ID = 0x504C4D4D  # "PLMM"
+SEALED = ".match"
+UNSEALED = ".recording"
+
+TABLES = """
+CREATE TABLE about (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE steps (
+    step INTEGER PRIMARY KEY,
+    observation BLOB NOT NULL,
+    action BLOB,
+    reward BLOB NOT NULL,
+    position BLOB,
+    events BLOB,
+    checksum INTEGER NOT NULL
+);
+CREATE TABLE frames (
+    step INTEGER NOT NULL,
+    channel INTEGER NOT NULL,
+    data BLOB NOT NULL,
+    checksum INTEGER NOT NULL,
+    PRIMARY KEY (step, channel)
+);
+"""
+
+Ending: TypeAlias = Literal[
+    "finished", "stuck", "crash", "hang", "out-of-bounds", "bot-error", "interrupted"
+]
+
+
+class Header(Stored):
+    """Known before the first step."""
+
+    spec: Spec
+    batch: str  # the call that made it; with `index`, the order of recording
+    index: int = 0
+    seed: int | None = None
+    game: str | None = None
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    player: str | None = None
+    source: str | None = None  # for an import, a digest of what it came from
+    has_rewards: bool = True
+
+    @property
+    def file_stem(self) -> str:
+        return f"{self.batch}-{self.index:06d}"
+
+
+class Outcome(Stored):
+    """Known when the match is over."""
+
+    ending: Ending
+    steps: int = 0
+    won: bool | None = None
+    out_of_time: bool = False  # ended by a time limit, not by the game's rules
+    cause: str | None = None  # of a crash, a hang or a bot error, in one line
+    log: str | None = None
+
+
+def new_batch() -> str:
+    """A name that sorts by time, and that no other recorder will pick."""
+    seconds, nanoseconds = divmod(time.time_ns(), 10**9)
+    moment = time.strftime("%Y%m%d-%H%M%S", time.gmtime(seconds))
+    return f"{moment}-{nanoseconds // 1000:06d}-{uuid4().hex[:6]}"

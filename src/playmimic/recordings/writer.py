@@ -1,0 +1,144 @@
+"""Writing one match, a step at a time."""
+
+import json
+import sqlite3
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playmimic.core.arrays import Values
+from playmimic.core.errors import InputError
+from playmimic.core.files import make_folder, publish
+from playmimic.core.game import Step
+from playmimic.recordings import codec
+from playmimic.recordings.schema import (
+    APPLICATION_ID,
+    SEALED,
+    TABLES,
+    UNSEALED,
+    VERSION,
+    Ending,
+    Header,
+    Outcome,
+)
+
+
+class MatchWriter:
+    """Call `saw` and `did` in turn, then `finish`. Each `did` survives a kill once it returns."""
+
+    def __init__(self, folder: Path, header: Header, *, keep_pictures: bool = True) -> None:
+        make_folder(folder)
+        self.path = folder / (header.file_stem + UNSEALED)
+        self.steps = 0
+        self._spec = header.spec
+        self._numbers = codec.number_channels(header.spec)
+        self._frames = [
+            (place, channel)
+            for place, channel in enumerate(header.spec.observation)
+            if channel.role != "numbers" and (keep_pictures or not channel.is_picture)
+        ]
+        self._seen: Step | None = None
+        with self._writing():
+            self._database = connect_alone(self.path, wait_seconds=10)
+            self._database.executescript(
+                f"PRAGMA journal_mode = MEMORY; BEGIN; {TABLES}"
+                f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};"
+            )
+            self._database.execute(
+                "INSERT INTO about VALUES ('header', ?)", [header.model_dump_json()]
+            )
+            self._database.commit()
+            self._database.execute("PRAGMA journal_mode = WAL")
+            self._database.execute("SELECT * FROM steps")  # Makes the log file.
+
+    def saw(self, step: Step) -> None:
+        self._seen = step
+
+    def did(self, action: Values) -> None:
+        """Store an action with the observation that it was taken on, before the game gets it."""
+        self._write_row(codec.pack(self._spec.action, action))
+        self.steps += 1
+
+    def finish(self, ending: Ending, cause: str | None = None, log: str | None = None) -> Path:
+        """Seal the match under its final name."""
+        last = self._seen
+        if last is not None:
+            self._write_row(None)
+        outcome = Outcome(
+            ending=ending,
+            won=last.won if last else None,
+            out_of_time=ending == "finished" and last is not None and last.truncated,
+            cause=cause,
+            log=log,
+        )
+        with self._writing():
+            return seal(self._database, self.path, outcome)
+
+    def discard(self) -> None:
+        self._database.close()
+        self.path.unlink(missing_ok=True)
+
+    def _write_row(self, action: bytes | None) -> None:
+        step = self._seen
+        assert step is not None, "an action needs an observation before it"
+        blobs = (
+            codec.pack(self._numbers, step.values),
+            action,
+            struct.pack("<d", step.reward),
+            None if step.position is None else struct.pack("<2d", *step.position),
+            json.dumps(step.events).encode() if step.events else None,
+        )
+        with self._writing(), self._database as database:
+            database.execute(
+                "INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (self.steps, *blobs, codec.checksum(*blobs)),
+            )
+            for place, channel in self._frames:
+                data = codec.encode_frame(channel, step.values[channel.name])
+                database.execute(
+                    "INSERT OR REPLACE INTO frames VALUES (?, ?, ?, ?)",
+                    (self.steps, place, data, codec.checksum(data)),
+                )
+        self._seen = None
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise InputError(f"Cannot write a recording in {self.path.parent}: {error}.") from error
+
+
+def connect_alone(path: Path, wait_seconds: float) -> sqlite3.Connection:
+    """A connection that shuts all others out, which is how a reader knows that a writer lives.
+
+    It also lets the write-ahead log work without shared memory, which network drives lack.
+    """
+    database = sqlite3.connect(path, timeout=wait_seconds, check_same_thread=False)
+    try:
+        database.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF")
+    except sqlite3.Error:
+        database.close()
+        raise
+    return database
+
+
+def seal(database: sqlite3.Connection, path: Path, outcome: Outcome) -> Path:
+    """Fold the log into one self-contained file. An outcome that is already there stands."""
+    (steps,) = database.execute("SELECT count(action) FROM steps").fetchone()
+    outcome = outcome.model_copy(update={"steps": steps})
+    with database:
+        database.execute(
+            "INSERT OR IGNORE INTO about VALUES ('outcome', ?)", [outcome.model_dump_json()]
+        )
+    database.execute("PRAGMA journal_mode = MEMORY")
+    database.close()
+    sealed = path.with_suffix(SEALED)
+    try:
+        publish(path, sealed)
+    except FileNotFoundError:
+        # A reader may have seen the lock go, and finished the job.
+        if not sealed.exists():
+            raise
+    return sealed

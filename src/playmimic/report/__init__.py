@@ -1,0 +1,1 @@
+"""What a playtest leaves for people and for programs."""

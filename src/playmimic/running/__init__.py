@@ -1,0 +1,1 @@
+"""Playing matches: the loop, and the worker processes that run it."""

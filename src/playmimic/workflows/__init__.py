@@ -1,0 +1,1 @@
+"""What each command does, put together from the parts below."""
