@@ -2,8 +2,10 @@
 
 import math
 import os
+import shutil
 import subprocess
 import tempfile
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -38,13 +40,9 @@ FULL_MOVE = 50.0  # What the engine sends for a running player.
 MAX_SPEED = 30.0  # The engine's limit on each axis, in map units a tic.
 
 SETTINGS_FILE = "engine.ini"
-# The engine creates ./_vizdoom whenever it has to fill in one of these sections itself.
-ENGINE_SETTINGS = "".join(
-    f"[{title}.AutoExec]\n" for title in ("Doom", "Heretic", "Hexen", "Strife", "Chex")
-)
 
 
-class Doom(gymnasium.Env[Observation, Action]):
+class Doom(gymnasium.Env[Any, Any]):
     """One player against ViZDoom's bots. The reward is the change in the player's frags."""
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012
@@ -98,6 +96,7 @@ class Doom(gymnasium.Env[Observation, Action]):
         )
         self._engine: vizdoom.DoomGame | None = None
         self._cleanup = ExitStack()
+        weakref.finalize(self, self._cleanup.close)
         self._steps = 0
 
     def reset(
@@ -110,8 +109,8 @@ class Doom(gymnasium.Env[Observation, Action]):
         self._engine = engine = self._cleanup.enter_context(_running(engine_seed))
         for _ in range(self._bots):
             engine.send_game_command("addbot")
-        # Let the bots join, and the fog in which the player appears lift.
-        engine.advance_action(2 * TICS_PER_SECOND // 3)
+        # Let the bots join and the weapon come up.
+        engine.advance_action(TICS_PER_SECOND // 2)
         # A bot that joins on the player's spot kills the player.
         while engine.is_player_dead():
             engine.advance_action()
@@ -189,12 +188,13 @@ def _walls() -> NDArray[np.float32]:
 
 @contextmanager
 def _running(seed: int, *, with_map: bool = False) -> Iterator[vizdoom.DoomGame]:
-    with (
-        tempfile.TemporaryDirectory(prefix="playmimic-doom-") as folder,
-        closing(_start_engine(seed, folder, with_map)) as engine,
-        _watchdog(folder),
-    ):
-        yield engine
+    # A TemporaryDirectory would go at exit before the engine, which saves its settings there.
+    folder = tempfile.mkdtemp(prefix="playmimic-doom-")
+    try:
+        with closing(_start_engine(seed, folder, with_map)) as engine, _watchdog(folder):
+            yield engine
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
@@ -249,12 +249,21 @@ def _start_engine(seed: int, folder: str, with_map: bool) -> vizdoom.DoomGame:
     )
     # With more than one host the engine would listen on every network interface.
     engine.add_game_args("-host 1 -deathmatch +sv_forcerespawn 1 +sv_spawnfarthest 1")
-    engine.add_game_args(f"+viz_bots_path {Path(vizdoom.__file__).with_name('bots.cfg')}")
-    settings = Path(folder, SETTINGS_FILE)
-    settings.write_text(ENGINE_SETTINGS)
-    engine.set_doom_config_path(str(settings))
+    engine.set_doom_config_path(str(_write_settings(folder)))
     engine.init()
     return engine
+
+
+def _write_settings(folder: str) -> Path:
+    # A script, because ViZDoom splits its command line at spaces, and a path may hold some.
+    script = Path(folder, "start.cfg")
+    bots = Path(vizdoom.__file__).with_name("bots.cfg")
+    script.write_text(f'viz_bots_path "{bots.as_posix()}"\n', encoding="utf-8")
+    # The engine creates ./_vizdoom whenever it has to fill in one of these sections itself.
+    sections = [f"[{title}.AutoExec]" for title in ("Heretic", "Hexen", "Strife", "Chex", "Doom")]
+    settings = Path(folder, SETTINGS_FILE)
+    settings.write_text("\n".join([*sections, f"Path={script.as_posix()}\n"]), encoding="utf-8")
+    return settings
 
 
 def _state(engine: vizdoom.DoomGame) -> vizdoom.GameState:

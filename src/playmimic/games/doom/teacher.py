@@ -81,6 +81,29 @@ class Intent(NamedTuple):
     fire: bool = False
 
 
+class Patience:
+    """Calls a pause in something that has been tried for too long."""
+
+    def __init__(self, seconds: float, pause_seconds: float) -> None:
+        self._seconds = seconds
+        self._pause_seconds = pause_seconds
+        self._spent = 0.0
+        self._pause_left = 0.0
+
+    def allows(self, wanted: bool, step_seconds: float) -> bool:
+        self._pause_left -= step_seconds
+        if not wanted or self._pause_left > 0:
+            self._spent = max(self._spent - step_seconds / 2, 0)
+            return False
+        self._spent += step_seconds
+        if self._spent > self._seconds:
+            self._pause_left = self._pause_seconds
+        return True
+
+    def renew(self) -> None:
+        self._spent = 0.0
+
+
 class FloorPlan:
     """Routes over a grid of the map that keep clear of walls and lava."""
 
@@ -112,9 +135,10 @@ class FloorPlan:
         """The point a little way along the route from position to goal."""
         goal_cell = self._number(goal)
         if goal not in self._next_cells:
-            _, self._next_cells[goal] = dijkstra(
-                self._graph, directed=False, indices=goal_cell, return_predecessors=True
+            _, next_cells = dijkstra(
+                self._graph, directed=False, indices=[goal_cell], return_predecessors=True
             )
+            self._next_cells[goal] = next_cells[0]
         cell = self._number(position)
         for _ in range(CELLS_AHEAD):
             if cell != goal_cell:
@@ -143,8 +167,9 @@ class Teacher:
         self._trail: deque[tuple[float, Point]] = deque()
         self._escape_side = 1
         self._escaping_until = 0.0
-        self._fetching_seconds = 0.0
-        self._no_fetching_until = 0.0
+        # Bars stop some shots, and some items cannot be reached or carried.
+        self._fighting = Patience(seconds=5, pause_seconds=2)
+        self._fetching = Patience(seconds=2, pause_seconds=4)
 
     def __call__(self, observation: Observation, info: Info) -> Action:
         self._now += info["step_seconds"]
@@ -166,9 +191,12 @@ class Teacher:
             if math.dist(place, position) < ARRIVED:
                 self._last_visits[place] = self._now
         room = _room_ahead(observation["depth"])
-        if intent := _fight(observation, info["sightings"], room):
+        if "kill" in info["events"]:
+            self._fighting.renew()
+        fight = _fight(observation, info["sightings"], room)
+        if self._fighting.allows(fight is not None, info["step_seconds"]) and fight:
             self._trail.clear()
-            return intent
+            return fight
         return (
             self._escape(position)
             or self._fetch(observation, info["sightings"], room, info["step_seconds"])
@@ -208,13 +236,8 @@ class Teacher:
             and item.distance < FETCHING_RANGE
             and np.interp(item.bearing, HEADINGS, room) > item.distance - 3 * BODY_RADIUS
         ]
-        if not items or self._now < self._no_fetching_until:
-            self._fetching_seconds = max(self._fetching_seconds - step_seconds / 2, 0)
+        if not self._fetching.allows(bool(items), step_seconds):
             return None
-        # Some items cannot be reached or carried, so give up after a while.
-        self._fetching_seconds += step_seconds
-        if self._fetching_seconds > 2:
-            self._no_fetching_until = self._now + 4
         nearest = min(items, key=lambda item: item.distance)
         return Intent(nearest.bearing, 1.0 if abs(nearest.bearing) < 0.3 else 0.4)
 
