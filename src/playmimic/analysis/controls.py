@@ -1,0 +1,90 @@
+"""Telling when a player is trying to move, in a game whose controls are not labelled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, optimize, sparse
+
+from playmimic.core.arrays import Bools, Floats, Ints, Values
+from playmimic.core.spec import Channel, Channels
+
+_DEAD_ZONE = 0.1  # of an axis's travel: a stick that is let go does not return to exactly 0
+_FEWEST_USES = 10
+_WEAKEST_PUSH = 0.3  # of the strongest control's
+_MOST_SETTINGS = 512
+
+
+@dataclass(frozen=True)
+class Controls:
+    """How each control was set in each step: 0 for at rest, 1 for in use, or a choice's number."""
+
+    settings: Ints  # steps x controls
+    is_choice: tuple[bool, ...]  # a choice's 0 may be a move like any other
+
+    @classmethod
+    def read(cls, channels: Channels, actions: Values) -> "Controls":
+        ordered = sorted(channels, key=lambda channel: channel.name)
+        return cls(
+            np.hstack([_settings(channel, actions) for channel in ordered]),
+            tuple("discrete" in channel.kind for channel in ordered for _ in range(channel.size)),
+        )
+
+
+def _settings(channel: Channel, actions: Values) -> Ints:
+    values = np.nan_to_num(actions[channel.name].reshape(-1, channel.size).astype(float))
+    low, high = channel.limits
+    rest = np.clip(0, low, high)
+    if channel.kind != "box":
+        return np.clip((values - rest) % (high - low + 1), 0, _MOST_SETTINGS).astype(np.int16)
+    travel = np.maximum(high - rest, rest - low)
+    used = np.abs(values - rest)
+    travel = np.where(travel < 1e30, travel, used.max(axis=0, initial=0))
+    return np.asarray(used > _DEAD_ZONE * travel, np.int16)
+
+
+@dataclass(frozen=True)
+class Movers:
+    """Which settings of which controls move the player. Firing and turning on the spot do not."""
+
+    moves: Bools  # controls x settings
+    rest_is_idle: bool
+
+    def pushing(self, controls: Controls) -> Bools:
+        settings = controls.settings
+        pushing = self.moves[np.arange(settings.shape[1]), settings].any(axis=1)
+        return np.asarray(pushing & settings.any(axis=1) if self.rest_is_idle else pushing)
+
+
+def learn_movers(plays: Sequence[tuple[Controls, Floats]]) -> Movers:
+    """From matches of one game, each with the speed in as many of its first steps as count.
+
+    Speed is fitted as a part of the last step's speed, which explains coasting, plus a push from
+    each control in use. A setting that was hardly used is taken to move the player unless it is 0.
+    """
+    is_choice = np.array(plays[0][0].is_choice)
+    settings = np.vstack([controls.settings[: len(speeds)] for controls, speeds in plays])
+    moves = np.ones((len(is_choice), _MOST_SETTINGS + 1), bool)
+    moves[:, 0] = False
+    steps, control = np.nonzero((settings > 0) | is_choice)
+    places = np.ravel_multi_index((control, settings[steps, control]), moves.shape)
+    used, column, uses = np.unique(places, return_inverse=True, return_counts=True)
+    if not 0 < len(used) <= _MOST_SETTINGS:
+        return Movers(moves, rest_is_idle=True)
+    in_use = sparse.csr_array((np.ones(len(steps)), (steps, column)), (len(settings), len(used)))
+    before = np.concatenate([np.append(0, speeds)[:-1] for _, speeds in plays])
+    causes = sparse.hstack([in_use, sparse.csr_array(before[:, None])], format="csr")
+    speeds = np.concatenate([speeds for _, speeds in plays])
+    push = _fit((causes.T @ causes).toarray(), causes.T @ speeds)[:-1]
+    known = uses >= _FEWEST_USES
+    if (strongest := push[known].max(initial=0)) > 0:
+        moves.flat[used[known]] = push[known] >= _WEAKEST_PUSH * strongest
+    return Movers(moves, rest_is_idle=bool((~settings.any(axis=1)).sum() < _FEWEST_USES))
+
+
+def _fit(gram: Floats, moments: Floats) -> Floats:
+    """Least squares with no weight below 0, from sums whose size does not grow with the steps."""
+    # The ridge shares the credit evenly between controls that are always used together.
+    root = linalg.cholesky(gram + np.diag(0.01 * gram.diagonal() + 1e-9))
+    weights: Floats = optimize.nnls(root, linalg.solve_triangular(root, moments, trans="T"))[0]
+    return weights

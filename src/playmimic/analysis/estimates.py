@@ -1,0 +1,64 @@
+"""Averages over matches, with how far they can be trusted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy import stats
+
+CONFIDENCE = 0.95
+Gap: TypeAlias = Literal["higher", "lower", "unclear"]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    interval: tuple[float, float] | None  # None for the mean of one match
+    matches: int
+
+
+def mean_of(values: Sequence[float], low: float = -np.inf, high: float = np.inf) -> Estimate | None:
+    """With Student's interval, cut to the values that are possible."""
+    if not values:
+        return None
+    mean = float(np.mean(values))
+    if len(values) == 1:
+        return Estimate(mean, None, 1)
+    error = np.std(values, ddof=1) / np.sqrt(len(values))
+    reach = float(stats.t.ppf((1 + CONFIDENCE) / 2, len(values) - 1) * error)
+    return Estimate(mean, (max(mean - reach, low), min(mean + reach, high)), len(values))
+
+
+def share_of(outcomes: Sequence[float]) -> Estimate | None:
+    """Of outcomes that are 0 or 1, with Wilson's interval, which holds at none and at all too."""
+    if not outcomes:
+        return None
+    test = stats.binomtest(round(sum(outcomes)), len(outcomes))
+    low, high = test.proportion_ci(CONFIDENCE, method="wilson")
+    return Estimate(float(test.statistic), (float(low), float(high)), len(outcomes))
+
+
+def gap_in_means(ours: Sequence[float], theirs: Sequence[float]) -> Gap:
+    """Where our mean lies beside theirs, by Welch's test."""
+    if min(len(ours), len(theirs)) < 2:
+        return "unclear"
+    if not (np.ptp(ours) or np.ptp(theirs)):
+        # With no spread to go by, only enough matches can rule chance out.
+        p_value = stats.mannwhitneyu(ours, theirs).pvalue if ours[0] != theirs[0] else 1
+        return _gap(ours, theirs, float(p_value))
+    ours_, theirs_ = ((np.mean(side), np.std(side, ddof=1), len(side)) for side in (ours, theirs))
+    test = stats.ttest_ind_from_stats(*ours_, *theirs_, equal_var=False)
+    return _gap(ours, theirs, float(test.pvalue))
+
+
+def gap_in_shares(ours: Sequence[float], theirs: Sequence[float]) -> Gap:
+    """Where our share lies beside theirs, by Fisher's exact test."""
+    table = [[round(sum(side)), len(side) - round(sum(side))] for side in (ours, theirs)]
+    return _gap(ours, theirs, float(stats.fisher_exact(table).pvalue))
+
+
+def _gap(ours: Sequence[float], theirs: Sequence[float], p_value: float) -> Gap:
+    if not p_value < 1 - CONFIDENCE or np.isclose(np.mean(ours), np.mean(theirs), 1e-9, 0):
+        return "unclear"
+    return "higher" if np.mean(ours) > np.mean(theirs) else "lower"

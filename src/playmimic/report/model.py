@@ -1,0 +1,94 @@
+"""What report.json holds. docs/reports.md describes each field."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from playmimic.analysis.estimates import Estimate, Gap
+from playmimic.analysis.findings import Finding
+from playmimic.analysis.likeness import Similarity
+from playmimic.core.spec import Point
+from playmimic.recordings.schema import Ending
+
+VERSION = 1
+KILL = "kill"
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="null")
+
+
+class MatchResult(Part):
+    seed: int | None
+    steps: int
+    score: float | None
+    won: bool | None
+    time_alive: float | None
+    ending: Ending
+    events: dict[str, int]
+    cause: str | None
+    file: str
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self.ending in ("interrupted", "crash", "hang", "bot-error")
+
+
+class Summary(Part):
+    """One side of the comparison: the player under test, or the reference."""
+
+    players: list[str]
+    matches: int
+    averaged: int  # the matches that the estimates are made from
+    endings: dict[Ending, int]
+    score: Estimate | None
+    win_rate: Estimate | None
+    time_alive: Estimate | None
+    steps: Estimate | None
+    kills: Estimate | None
+    share_with_kill: Estimate | None
+    events: dict[str, Estimate]
+
+
+class Likeness(Part):
+    kl: float
+    cc: float
+    sim: float
+    between_references: Similarity | None
+    floor: Similarity
+    closeness: float | None  # SIM, as a share of the way from the floor to the ceiling
+    outside: float  # the share of the tested player's time that was off the reference's map
+    bandwidth: Point
+
+
+class Difference(Part):
+    measure: str
+    gap: Gap
+
+
+class BotFailure(Part):
+    cause: str
+    log: str | None
+    matches: int
+    seeds: list[int]
+
+
+class Unmeasured(Part):
+    what: str
+    remedy: str
+
+
+class ReportData(Part):
+    version: int = VERSION
+    game: str
+    player: str
+    matches: list[MatchResult]
+    bots: Summary
+    reference: Summary | None
+    differences: list[Difference]
+    likeness: Likeness | None
+    findings: list[Finding]
+    bot_failures: list[BotFailure]
+    cautions: list[str]
+    not_measured: list[Unmeasured]
+    verdict: Literal["worse", "changed", "same", "undecided"] | None = None
