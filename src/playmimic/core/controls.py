@@ -1,0 +1,59 @@
+"""An action as two flat rows: axes, and switches (buttons and choices)."""
+
+import numpy as np
+
+from playmimic.core.arrays import Array, Bools, Floats, Ints, Values
+from playmimic.core.spec import Channels, Spec
+
+MASK = "action_mask"
+
+
+def side_by_side(channels: Channels, values: Values, rows: int) -> Floats:
+    """Rows of several channels as one table, with a column for each value."""
+    columns = [values[channel.name].reshape(rows, channel.size) for channel in channels]
+    return np.concatenate([np.empty((rows, 0)), *columns], axis=1, dtype=np.float64)
+
+
+def limits_of(channels: Channels) -> tuple[Floats, Floats]:
+    """The lowest and the highest allowed value of each column of `side_by_side`."""
+    low, high = np.concatenate([np.empty((2, 0)), *(c.limits for c in channels)], axis=1)
+    return low, high
+
+
+class Controls:
+    """A switch is a button or a choice. Its options count from 0, wherever the game's start."""
+
+    def __init__(self, spec: Spec) -> None:
+        self._axes = tuple(channel for channel in spec.action if channel.kind == "box")
+        self._switches = tuple(channel for channel in spec.action if channel.kind != "box")
+        self.axis_labels = [label for channel in self._axes for label in channel.labels]
+        self.switch_labels = [label for channel in self._switches for label in channel.labels]
+        self.axis_low, self.axis_high = limits_of(self._axes)
+        first, last = limits_of(self._switches)
+        self.first_options: Ints = first.astype(np.int64)
+        self.option_counts: Ints = (last - first + 1).astype(np.int64)
+        self.is_button: Bools = np.array(
+            [c.kind == "multi_binary" for c in self._switches for _ in range(c.size)], dtype=bool
+        )
+        masks = [channel.size for channel in spec.observation if channel.name == MASK]
+        self.is_masked = len(masks) == 1 and masks == self.option_counts.tolist()
+
+    def flatten(self, actions: Values) -> tuple[Floats, Ints]:
+        rows = len(next(iter(actions.values())))
+        switches = side_by_side(self._switches, actions, rows).astype(np.int64)
+        return side_by_side(self._axes, actions, rows), switches - self.first_options
+
+    def assemble(self, axes: Floats, switches: Ints) -> Values:
+        """One action, from one row of each."""
+        return _cut(self._axes, axes) | _cut(self._switches, switches + self.first_options)
+
+
+def _cut(channels: Channels, row: Array) -> Values:
+    values, start = {}, 0
+    for channel in channels:
+        part = row[start : start + channel.size]
+        whole_numbers = channel.dtype[0] != "f"
+        part = np.rint(part) if whole_numbers else part
+        values[channel.name] = part.astype(channel.dtype).reshape(channel.shape)
+        start += channel.size
+    return values

@@ -1,0 +1,41 @@
+"""Random actions, each held for a moment: enough to try any game."""
+
+from typing import Any
+
+import numpy as np
+
+from playmimic.core.controls import MASK, Controls
+from playmimic.core.game import Act, Player
+from playmimic.core.spec import Spec, join
+
+_MEAN_HOLD_SECONDS = 0.4
+_ASSUMED_RATE = 10.0
+
+
+def random_player(spec: Spec) -> Player:
+    controls = Controls(spec)
+    # An unbounded axis is moved within 1 of its one end, or of zero.
+    low, high = controls.axis_low, controls.axis_high
+    low = np.where(np.isfinite(low), low, np.minimum(high - 1, -1))
+    high = np.where(np.isfinite(high), high, np.maximum(low + 1, 1))
+    mean_hold = 1.0 if spec.turn_based else _MEAN_HOLD_SECONDS * (spec.rate or _ASSUMED_RATE)
+
+    def start(seed: int) -> Act:
+        # The game gets the same seed, and must not share a stream with its player.
+        rng = np.random.default_rng([seed, 1])
+        axes, switches = rng.uniform(low, high), rng.integers(controls.option_counts)
+
+        def act(observation: Any, info: dict[str, Any]) -> Any:
+            nonlocal axes, switches
+            change = rng.random() * mean_hold < 1
+            if change:
+                axes, switches = rng.uniform(low, high), rng.integers(controls.option_counts)
+            if controls.is_masked:
+                legal = np.flatnonzero(observation[MASK])
+                if legal.size and (change or switches[0] not in legal):
+                    switches = rng.choice(legal, 1)
+            return join(spec.action, controls.assemble(axes, switches))
+
+        return act
+
+    return start
