@@ -22,7 +22,7 @@ _MOST_LINES = 8
 @dataclass(frozen=True)
 class Maps:
     grid: Grid
-    tested: Density | None
+    tested: Density
     reference: Density | None
 
 

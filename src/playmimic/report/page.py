@@ -1,9 +1,64 @@
-"""The report as one HTML file."""
+"""The report as one HTML file, which needs no network and runs no script."""
 
-from html import escape
+import json
+from dataclasses import dataclass
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from playmimic.core.words import count
+from playmimic.report import charts, pictures, words
 from playmimic.report.build import Report
+from playmimic.report.model import KILL
+
+_MOST_EVENT_CHARTS = 12
+
+
+@dataclass(frozen=True)
+class _Panel:
+    side: str
+    name: str
+    picture: str
 
 
 def render_page(report: Report) -> str:
-    return f"<!doctype html><meta charset=utf-8><pre>{escape(report.in_words())}</pre>"
+    templates = Environment(
+        loader=PackageLoader("playmimic.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(number=words.number, amount=words.amount, count=count)
+    event_keys = [measure.key for measure in report.measures if measure.event is not None]
+    left_out = set(event_keys[_MOST_EVENT_CHARTS:])
+    likeness = report.data.likeness
+    return templates.get_template("report.html").render(
+        report=report,
+        data=report.data,
+        names=report.names,
+        options=[
+            f"{key}={json.dumps(value, ensure_ascii=False)}"
+            for key, value in report.plan.options.items()
+        ],
+        measured={measure.key for measure in report.measures if measure.tested},
+        comparisons=[charts.comparison(one) for one in report.measures if one.key not in left_out],
+        events_left_out=len(left_out),
+        gauges=charts.gauges(likeness) if likeness else [],
+        panels=_panels(report),
+        place_on_map=charts.place_on_map,
+        ramp=pictures.RAMP,
+        kill=KILL,
+    )
+
+
+def _panels(report: Report) -> list[_Panel]:
+    if (maps := report.maps) is None:
+        return []
+    sides = [("tested", report.names.tested, maps.tested)]
+    if maps.reference:
+        sides.insert(0, ("reference", report.names.reference, maps.reference))
+    addresses = pictures.map_pictures([density for _, _, density in sides])
+    return [
+        _Panel(side, name, address)
+        for (side, name, _), address in zip(sides, addresses, strict=True)
+    ]

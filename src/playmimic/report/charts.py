@@ -1,0 +1,136 @@
+"""Where the marks of the page's charts go. Every place is a percentage of the chart's width."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from playmimic.analysis.grid import Grid
+from playmimic.core.spec import Point
+from playmimic.report.measures import Measure, Sample
+from playmimic.report.model import Likeness
+from playmimic.report.words import amount
+
+_COLUMNS = 50
+
+_MEANINGS = {
+    "sim": ("Overlap", "The share of their time that both spend in the same places."),
+    "cc": ("Same hot spots", "Whether busy and quiet places coincide. 1 is a perfect match."),
+    "kl": ("Places missed", "Grows when places in the recordings go unvisited. Lower is better."),
+}
+
+
+@dataclass(frozen=True)
+class Dot:
+    """The matches that gave about one value. Its area shows how many they are."""
+
+    place: float
+    radius: float
+    matches: int
+
+
+@dataclass(frozen=True)
+class Strip:
+    mean: str
+    interval: str | None
+    mean_at: float
+    interval_at: tuple[float, float] | None
+    dots: list[Dot]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    measure: Measure
+    tested: Strip | None
+    reference: Strip | None
+    ends: tuple[str, str]
+
+
+def comparison(measure: Measure) -> Comparison:
+    """Both sides of one measure on one axis."""
+    samples = [sample for sample in (measure.tested, measure.reference) if sample]
+    seen = [value for one in samples for value in (*one.values, *(one.estimate.interval or ()))]
+    low, high = min(0, *seen), max(0, *seen)
+    if measure.scale in ("fraction", "yes or no") or low == high:
+        low, high = 0, 1
+    low, high = _round_outward(low, high)
+
+    def place(value: float) -> float:
+        return round(100 * (value - low) / (high - low), 2)
+
+    def strip(sample: Sample) -> Strip:
+        mean, interval = sample.estimate.mean, sample.estimate.interval
+        spread = [] if measure.scale == "yes or no" else [place(one) for one in sample.values]
+        shown = [amount(end, measure.scale) for end in interval or ()]
+        return Strip(
+            mean=amount(mean, measure.scale),
+            interval=" to ".join(shown) if len(set(shown)) == 2 else None,
+            mean_at=place(mean),
+            interval_at=interval and (place(interval[0]), place(interval[1])),
+            dots=_dots(spread),
+        )
+
+    return Comparison(
+        measure,
+        tested=strip(measure.tested) if measure.tested else None,
+        reference=strip(measure.reference) if measure.reference else None,
+        ends=(amount(low, measure.scale), amount(high, measure.scale)),
+    )
+
+
+def _round_outward(low: float, high: float) -> tuple[float, float]:
+    unit = 10 ** np.floor(np.log10(max(high - low, 1e-300) / 2))
+    return float(np.floor(low / unit) * unit), float(np.ceil(high / unit - 1e-9) * unit)
+
+
+def _dots(places: list[float]) -> list[Dot]:
+    columns = Counter(round(place * _COLUMNS / 100) for place in places)
+    largest = max(columns.values(), default=1)
+    unit = min(3.5, 10 / largest**0.5)
+    return [
+        Dot(100 * column / _COLUMNS, round(max(unit * matches**0.5, 2), 1), matches)
+        for column, matches in sorted(columns.items())
+    ]
+
+
+@dataclass(frozen=True)
+class Mark:
+    value: float
+    place: float
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """One of KL, CC and SIM. Further right is always more alike."""
+
+    name: str
+    title: str
+    meaning: str
+    tested: Mark
+    floor: Mark
+    ceiling: Mark | None
+
+
+def gauges(likeness: Likeness) -> list[Gauge]:
+    return [_gauge(likeness, name) for name in _MEANINGS]
+
+
+def _gauge(likeness: Likeness, name: str) -> Gauge:
+    sides = (likeness, likeness.floor, likeness.between_references)
+    values: list[float] = [getattr(side, name) for side in sides if side]
+    worst, best = (max(1, 1.15 * max(values)), 0) if name == "kl" else (min(0, *values), 1)
+    tested, floor, *ceiling = (
+        Mark(value, round(100 * (value - worst) / (best - worst), 2)) for value in values
+    )
+    return Gauge(name.upper(), *_MEANINGS[name], tested, floor, ceiling[0] if ceiling else None)
+
+
+def place_on_map(grid: Grid, position: Point | None) -> Point | None:
+    """From the left and from the top, or None where it is off the map."""
+    if position is None:
+        return None
+    (left, bottom), (right, top) = grid.corners
+    if not (left < position[0] < right and bottom < position[1] < top):
+        return None
+    across, down = (position[0] - left) / (right - left), (top - position[1]) / (top - bottom)
+    return round(100 * across, 2), round(100 * down, 2)
