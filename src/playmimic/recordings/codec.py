@@ -34,6 +34,10 @@ def checksum(*blobs: bytes | None) -> int:
     return zlib.crc32(b"".join(filter(None, blobs)))
 
 
+def about_checksum(about: dict[str, str]) -> str:
+    return str(checksum(about.get("header", "").encode(), about.get("outcome", "").encode()))
+
+
 def pack(channels: Channels, values: Values) -> bytes:
     return b"".join(
         values[channel.name].astype(_stored_type(channel), copy=False).tobytes()

@@ -17,7 +17,7 @@ from playmimic.core.arrays import Array, Floats, Values
 from playmimic.core.errors import InputError
 from playmimic.core.spec import join
 from playmimic.recordings import codec
-from playmimic.recordings.schema import APPLICATION_ID, VERSION, Header, Outcome
+from playmimic.recordings.schema import APPLICATION_ID, VERSION, Header, Outcome, sqlite_address
 
 _NOWHERE = np.full(2, np.nan, "<f8").tobytes()
 
@@ -41,7 +41,7 @@ class Match:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._address = path.resolve().as_uri() + "?immutable=1"
+        self._address = sqlite_address(path, "immutable=1")
         with self._reading(), closing(self.connect()) as database:
             if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise ValueError("it is not a playmimic recording")
@@ -54,6 +54,8 @@ class Match:
             about = dict(database.execute("SELECT name, json FROM about"))
             self.header = Header.model_validate_json(about.get("header", ""))
             self.outcome = Outcome.model_validate_json(about.get("outcome", ""))
+            if about.get("checksum") not in (None, codec.about_checksum(about)):
+                raise ValueError("its header fails its checksum")
         self.spec = self.header.spec
 
     def __len__(self) -> int:
@@ -110,6 +112,12 @@ class Match:
                 ],
             )
 
+    def check_structure(self) -> None:
+        """Checksums miss a damaged index, which makes a picture look as if it was not kept."""
+        with self._reading(), closing(self.connect()) as database:
+            if database.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+                raise ValueError("its tables do not hold together")
+
     def connect(self) -> sqlite3.Connection:
         """A connection for `read_frame`, for callers that read many."""
         with self._reading():
@@ -145,7 +153,9 @@ class Match:
         except InputError:
             raise
         except (sqlite3.Error, ValueError, TypeError) as error:
-            cause = "its header cannot be read" if isinstance(error, ValidationError) else error
+            cause = str(error).partition("\n")[0][:80]
+            if isinstance(error, ValidationError):
+                cause = "its header cannot be read"
             raise InputError(
                 f"{self.path} is damaged ({cause}). Move it out of its folder to use the rest."
             ) from error

@@ -21,10 +21,11 @@ def recover_folder(folder: Path) -> None:
 def recover(path: Path, ending: Ending, cause: str | None = None) -> Path | None:
     """Seal a match as far as it got. None where it is still being written, or never began."""
     had_log = path.with_name(path.name + "-wal").exists()
-    if not path.exists() or path.stat().st_size == 0:
-        return None
+    # Its writer may seal and rename it at any moment.
     try:
-        with closing(connect_alone(path, wait_seconds=0)) as database:
+        if path.stat().st_size == 0:
+            return None
+        with closing(connect_alone(path, wait_seconds=0, create=False)) as database:
             ended = database.execute("SELECT 1 FROM about WHERE name = 'outcome'").fetchone()
             if not (had_log or ended):
                 warnings.warn(
@@ -33,7 +34,9 @@ def recover(path: Path, ending: Ending, cause: str | None = None) -> Path | None
                     stacklevel=2,
                 )
             return seal(database, path, Outcome(ending=ending, cause=cause))
+    except FileNotFoundError:
+        return None
     except sqlite3.Error as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY or not path.exists():
             return None
         raise InputError(f"{path} cannot be sealed: {error}.") from error

@@ -1,6 +1,7 @@
 """What a recording holds. docs/formats.md is the written standard."""
 
 import time
+from pathlib import Path
 from typing import Literal, TypeAlias
 from uuid import uuid4
 
@@ -66,6 +67,14 @@ class Outcome(Stored):
     out_of_time: bool = False  # ended by a time limit, not by the game's rules
     cause: str | None = None  # of a crash, a hang or a bot error, in one line
     log: str | None = None
+
+
+def sqlite_address(path: Path, query: str) -> str:
+    uri = path.resolve().as_uri()
+    if not uri.startswith("file:///"):
+        # SQLite takes no host, so the server of a Windows share must be part of the path.
+        uri = uri.replace("file://", "file:////", 1)
+    return f"{uri}?{query}"
 
 
 def new_batch() -> str:

@@ -21,6 +21,7 @@ from playmimic.recordings.schema import (
     Ending,
     Header,
     Outcome,
+    sqlite_address,
 )
 
 
@@ -110,12 +111,13 @@ class MatchWriter:
             raise InputError(f"Cannot write a recording in {self.path.parent}: {error}.") from error
 
 
-def connect_alone(path: Path, wait_seconds: float) -> sqlite3.Connection:
+def connect_alone(path: Path, wait_seconds: float, *, create: bool = True) -> sqlite3.Connection:
     """A connection that shuts all others out, which is how a reader knows that a writer lives.
 
     It also lets the write-ahead log work without shared memory, which network drives lack.
     """
-    database = sqlite3.connect(path, timeout=wait_seconds, check_same_thread=False)
+    address = sqlite_address(path, "mode=rwc" if create else "mode=rw")
+    database = sqlite3.connect(address, timeout=wait_seconds, check_same_thread=False, uri=True)
     try:
         database.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF")
     except sqlite3.Error:
@@ -131,6 +133,10 @@ def seal(database: sqlite3.Connection, path: Path, outcome: Outcome) -> Path:
     with database:
         database.execute(
             "INSERT OR IGNORE INTO about VALUES ('outcome', ?)", [outcome.model_dump_json()]
+        )
+        about = dict(database.execute("SELECT name, json FROM about"))
+        database.execute(
+            "INSERT OR IGNORE INTO about VALUES ('checksum', ?)", [codec.about_checksum(about)]
         )
     database.execute("PRAGMA journal_mode = MEMORY")
     database.close()
