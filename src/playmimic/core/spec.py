@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, PositiveInt, field_validator
 
 from playmimic.core.arrays import Array, Floats, Values
 from playmimic.core.errors import BrokenStepError
@@ -103,10 +103,17 @@ Channels: TypeAlias = tuple[Channel, ...]
 class Spec(Stored):
     observation: Channels
     action: Channels
-    rate: PositiveFloat | None = None  # steps in a second of play
+    rate: float | None = Field(default=None, gt=0, lt=math.inf)  # steps in a second of play
     bounds: tuple[Point, Point] | None = None
     turn_based: bool = False
     max_steps: PositiveInt | None = None  # a match's allowed time
+
+    @field_validator("bounds")
+    @classmethod
+    def _must_rise(cls, bounds: tuple[Point, Point] | None) -> tuple[Point, Point] | None:
+        if bounds and not all(low <= high for low, high in zip(*bounds, strict=True)):
+            raise ValueError("a minimum is above its maximum")
+        return bounds
 
 
 def split(channels: Channels, whole: Any) -> Values:

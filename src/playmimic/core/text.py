@@ -40,7 +40,7 @@ def read_text(path: Path) -> str:
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
+def open_text(path: Path) -> Iterator["io.TextIOWrapper[io.BufferedReader]"]:
     """As `read_text`, for a file too large to hold. `.buffer.tell()` says how far it has got."""
     with open_bytes(path) as file:
         encoding = _encoding(path, file)
@@ -55,7 +55,7 @@ def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
             ) from error
 
 
-def open_bytes(path: Path) -> BinaryIO:
+def open_bytes(path: Path) -> io.BufferedReader:
     if not path.is_file():
         problem = "is not a file" if path.exists() else "does not exist"
         raise InputError(f"{path} {problem}.")
