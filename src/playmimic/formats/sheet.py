@@ -19,6 +19,7 @@ from playmimic.formats.numerals import is_number
 _SEPARATORS = ",;\t| "
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)', re.IGNORECASE)
 _SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "average", "mean"}
+_GAPS = {"nan", "inf", "-inf", "na", "n/a", "#n/a", "null", "none"}
 _LINES_TO_GUESS_FROM = 300
 _ROWS_BETWEEN_PROGRESS = 500
 
@@ -84,7 +85,7 @@ class Sheet:
             raise InputError(
                 f"{where} has {row.width} cells, where the table has {self.width}. {advice}"
             )
-        if self.header and row.cells[1 : self.width] == self.header[1:]:
+        if row.cells[: self.width] == self.header:
             raise InputError(
                 f"{where} repeats the header. Delete it, or import each table from its own file."
             )
@@ -168,7 +169,8 @@ def _start_by_numbers(rows: list[Row]) -> tuple[int, bool]:
     def is_data(row: Row) -> bool:
         numbers = sum(is_number(row.cells[place]) for place in columns if place < len(row.cells))
         # A damaged first row must be named, not passed over as a title.
-        return 2 * numbers >= max(len(columns), 1) or is_number(row.filled[0])
+        first = row.filled[0]
+        return 2 * numbers >= max(len(columns), 1) or is_number(first) or plain(first) in _GAPS
 
     start = next((place for place, row in enumerate(rows) if is_data(row)), len(rows))
     return start, start > 0 and len(rows[start - 1].filled) > max(1, len(columns) / 2)

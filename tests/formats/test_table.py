@@ -1,0 +1,171 @@
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+
+import playmimic
+from playmimic.formats.table import Imported, import_table
+
+CLEAN = "run,x,höhe,steer,note\n7,0.5,1250.25,-1,ok\n7,1.5,2,0.125,a b\n8,3,4.75,1,ok\n"
+ROWS = CLEAN.partition("\n")[2]
+MATCHES = [[[0.5, 1250.25, -1], [1.5, 2, 0.125]], [[3, 4.75, 1]]]
+BY_NAME = {"observation": "x,höhe", "action": "steer", "match": "run"}
+BY_NUMBER = {"observation": "2,3", "action": "4", "match": "1"}
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def bring(folder: Path, table: str | bytes, **options: Any) -> Imported:
+    (folder / "log.csv").write_bytes(table.encode() if isinstance(table, str) else table)
+    return import_table(folder / "log.csv", folder / "out", **(BY_NAME | options))
+
+
+def read_back(folder: Path) -> list[list[list[float]]]:
+    return [
+        [[*match.observation(t), *match.action(t)] for t in range(len(match))]
+        for match in playmimic.load(folder / "out")
+    ]
+
+
+def test_a_row_is_a_step_and_its_columns_keep_their_names(tmp_path: Path) -> None:
+    imported = bring(tmp_path, CLEAN, position="höhe,x", rate=30)
+    assert read_back(tmp_path) == MATCHES
+    first = playmimic.load(tmp_path / "out")[0]
+    assert first.spec.observation[0].columns == ("x", "höhe")
+    assert first.observation(0).dtype == np.float64
+    assert np.array_equal(first.read_track().positions, [[1250.25, 0.5], [2, 1.5]])
+    assert (first.spec.rate, first.header.has_rewards) == (30, False)
+    assert first.outcome.ending == "finished"
+    assert "2 matches, 3 steps" in imported.in_words()
+    with pytest.raises(IndexError):
+        first.observation(2)
+
+
+SAVED_AS = {
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", " | "),
+    "spaces": CLEAN.replace("a b", "ab").replace(",", "  "),
+    "comma and space": CLEAN.replace(",", ", "),
+    "decimal commas": EUROPEAN,
+    "quoted decimal commas": '"' + EUROPEAN.replace(";", '","').replace("\n", '"\n"')[:-1],
+    "thousands": CLEAN.replace("1250.25", '"1,250.25"'),
+    "European thousands": EUROPEAN.replace("1250", "1.250"),
+    "sep line": "sep=;\n" + EUROPEAN,
+    "titles": "Playtest log, March\nVersion,3,,,\n\n" + CLEAN,
+    "blank rows": "\n" + CLEAN.replace("\n", "\n,,,,\n\n"),
+    "loose names": CLEAN.replace("run,x,höhe", " Run , X ,HÖHE"),
+    "separator at the end": CLEAN.replace("\n", ",\n"),
+    "remarks left out": CLEAN.replace(",ok", ""),
+    "a remark of two lines": CLEAN.replace("a b", '"a\nb"'),
+    "old Mac lines": CLEAN.replace("\n", "\r"),
+    "no last line ending": CLEAN.rstrip(),
+    "savetxt": "# " + CLEAN.replace("0.5", "5.000e-01").replace("\n7,1", "\n7.0,1"),
+    "Excel UTF-8": CLEAN.encode("utf-8-sig"),
+    "Excel Unicode": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "Windows": EUROPEAN.encode("cp1252"),
+}
+
+
+@pytest.mark.parametrize("table", SAVED_AS.values(), ids=SAVED_AS)
+def test_however_it_was_saved_a_table_reads_the_same(tmp_path: Path, table: str | bytes) -> None:
+    bring(tmp_path, table)
+    assert read_back(tmp_path) == MATCHES
+
+
+@pytest.mark.parametrize("table", [ROWS, CLEAN, "My log\n" + ROWS, EUROPEAN.partition("\n")[2]])
+def test_columns_go_by_number_with_or_without_a_header(tmp_path: Path, table: str) -> None:
+    bring(tmp_path, table, **BY_NUMBER)
+    assert read_back(tmp_path) == MATCHES
+
+
+@pytest.mark.parametrize(("name", "code_page"), [("výška_ř", "cp1250"), ("ось", "cp1251")])
+def test_a_typed_name_settles_the_code_page(tmp_path: Path, name: str, code_page: str) -> None:
+    bring(tmp_path, CLEAN.replace("höhe", name).encode(code_page), observation=f"x,{name}")
+    assert read_back(tmp_path) == MATCHES
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (CLEAN, {"action": None}, '--action.*"run", "x", "höhe", "steer", "note"'),
+        (ROWS, {}, "no header, so its columns go by number"),
+        (CLEAN, {"action": "stear"}, 'Did you mean "steer"'),
+        (CLEAN, {"action": "6"}, 'names the column "6"'),
+        (CLEAN, {"observation": "x,X"}, "twice"),
+        (CLEAN, {"position": "x"}, "--position names 1 column"),
+        (CLEAN, {"rate": 0}, "--rate is 0"),
+        (CLEAN.replace("note", "x"), {}, '2 columns named "x"'),
+        (CLEAN.replace("4.75", ""), {}, 'row 4, column "höhe" is empty'),
+        (CLEAN.replace("4.75", "NaN"), {}, 'row 4, column "höhe" holds "NaN"'),
+        (CLEAN.replace("4.75", "1e999"), {}, 'holds "1e999"'),
+        (CLEAN.replace("4.75", '"4,75"'), {}, "before it have a decimal point"),
+        (CLEAN.replace("4.75", "4,75"), {}, "Row 4 .* has 6 cells.*semicolons"),
+        (CLEAN.replace(",1,ok", ""), {}, "Row 4 .* has 3 cells"),
+        (CLEAN.replace("\n8", "\n"), {}, 'row 4, column "run" is empty'),
+        (CLEAN.replace("a b", '"a b'), {}, "Row 3 .* quotation mark"),
+        (CLEAN + CLEAN, {}, "Row 5 .* repeats the header"),
+        (CLEAN + "Total,5,1257,0.125,\n", {}, '"Total" row'),
+        (ROWS.replace("0.5", "oops"), BY_NUMBER, 'row 1, column 2 holds "oops"'),
+        ("nan,nan,nan,nan,ok\n" + ROWS, BY_NUMBER, 'row 1, column 2 holds "nan"'),
+        ("7,0.5\n" + ROWS, BY_NUMBER, "Row 1 .* has 2 cells"),
+        ('1,2,"1,250",4\n', BY_NUMBER, "may mean 1.250 or 1250"),
+        ("1,0,0,0\n2,0,0,0\n" * 3, BY_NUMBER, "mixed together"),
+        (CLEAN.partition("\n")[0], {}, "no rows"),
+        ("\n", {}, "is empty"),
+        ("[[[0.5, 1], [2]]]", {}, "JSON"),
+    ],
+)
+def test_a_bad_table_is_named_and_leaves_nothing(
+    tmp_path: Path, table: str, options: dict[str, Any], message: str
+) -> None:
+    with pytest.raises(playmimic.InputError, match=message):
+        bring(tmp_path, table, **options)
+    assert [path.name for path in tmp_path.iterdir()] == ["log.csv"]
+
+
+def test_a_failed_import_leaves_earlier_ones_as_they_were(tmp_path: Path) -> None:
+    bring(tmp_path, CLEAN)
+    before = set((tmp_path / "out").iterdir())
+    with pytest.raises(playmimic.InputError):
+        bring(tmp_path, CLEAN + "9,1,1,left,ok\n")
+    assert set((tmp_path / "out").iterdir()) == before
+
+
+def test_a_file_cut_short_keeps_its_whole_matches(tmp_path: Path) -> None:
+    words = bring(tmp_path, CLEAN + "8,5").in_words()
+    assert read_back(tmp_path) == MATCHES[:1]
+    assert "cut short" in words and "Row 5" in words
+
+
+def test_importing_again_adds_only_what_is_missing(tmp_path: Path) -> None:
+    bring(tmp_path, CLEAN)
+    assert "nothing was added" in bring(tmp_path, CLEAN, action=" STEER").in_words()
+    playmimic.load(tmp_path / "out")[0].path.unlink()
+    bring(tmp_path, CLEAN)
+    assert read_back(tmp_path) == MATCHES
+    bring(tmp_path, CLEAN.replace("4.75", "5"))
+    assert len(read_back(tmp_path)) == 4
+
+
+def test_without_a_match_column_all_rows_are_one_match(tmp_path: Path) -> None:
+    assert "--match" in bring(tmp_path, CLEAN, match=None).in_words()
+    assert read_back(tmp_path) == [MATCHES[0] + MATCHES[1]]
+
+
+def test_an_id_that_comes_back_starts_a_new_match(tmp_path: Path) -> None:
+    assert 'Row 5, column "run" goes back to "7"' in bring(tmp_path, CLEAN + ROWS).in_words()
+    assert read_back(tmp_path) == MATCHES * 2
+
+
+def test_a_later_row_settles_what_a_comma_means(tmp_path: Path) -> None:
+    bring(tmp_path, "1\t1,250\t2\t3\n1\t0,5\t2\t3\n", **BY_NUMBER)
+    assert read_back(tmp_path) == [[[1.25, 2, 3], [0.5, 2, 3]]]
+
+
+def test_a_doubtful_mark_is_never_read_in_silence(tmp_path: Path) -> None:
+    assert '"1.250", which was read with a decimal point' in (
+        bring(tmp_path, "1;1.250;2;3\n", **BY_NUMBER).in_words()
+    )
+    assert '"1.250", which was read as 1250' in (
+        bring(tmp_path, "1;1.250;2,5;3\n", **BY_NUMBER).in_words()
+    )
