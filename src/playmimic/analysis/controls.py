@@ -36,7 +36,7 @@ def _settings(channel: Channel, actions: Values) -> Ints:
     low, high = channel.limits
     rest = np.clip(0, low, high)
     if channel.kind != "box":
-        return np.clip((values - rest) % (high - low + 1), 0, _MOST_SETTINGS).astype(np.int16)
+        return np.asarray(((values - rest) % (high - low + 1)).clip(0, _MOST_SETTINGS), np.int16)
     travel = np.maximum(high - rest, rest - low)
     used = np.abs(values - rest)
     travel = np.where(travel < 1e30, travel, used.max(axis=0, initial=0))
@@ -78,7 +78,11 @@ def learn_movers(plays: Sequence[tuple[Controls, Floats]]) -> Movers:
     push = _fit((causes.T @ causes).toarray(), causes.T @ speeds)[:-1]
     known = uses >= _FEWEST_USES
     if (strongest := push[known].max(initial=0)) > 0:
-        moves.flat[used[known]] = push[known] >= _WEAKEST_PUSH * strongest
+        movers = used[known & (push >= _WEAKEST_PUSH * strongest)]
+        moves.flat[used[known]] = False
+        # Where a choice's 0 is a move, any of its untried settings may be the one that waits.
+        moves[np.isin(np.arange(len(moves)) * moves.shape[1], movers)] = False
+        moves.flat[movers] = True
     return Movers(moves, rest_is_idle=bool((~settings.any(axis=1)).sum() < _FEWEST_USES))
 
 

@@ -47,15 +47,15 @@ def gap_in_means(ours: Sequence[float], theirs: Sequence[float]) -> Gap:
         # With no spread to go by, only enough matches can rule chance out.
         p_value = stats.mannwhitneyu(ours, theirs).pvalue if ours[0] != theirs[0] else 1
         return _gap(ours, theirs, float(p_value))
-    ours_, theirs_ = ((np.mean(side), np.std(side, ddof=1), len(side)) for side in (ours, theirs))
-    test = stats.ttest_ind_from_stats(*ours_, *theirs_, equal_var=False)
+    moments = [(np.mean(side), np.std(side, ddof=1), len(side)) for side in (ours, theirs)]
+    test = stats.ttest_ind_from_stats(*moments[0], *moments[1], equal_var=False)
     return _gap(ours, theirs, float(test.pvalue))
 
 
 def gap_in_shares(ours: Sequence[float], theirs: Sequence[float]) -> Gap:
     """Where our share lies beside theirs, by Fisher's exact test."""
     table = [[round(sum(side)), len(side) - round(sum(side))] for side in (ours, theirs)]
-    return _gap(ours, theirs, float(stats.fisher_exact(table).pvalue))
+    return _gap(ours, theirs, float(stats.fisher_exact(np.array(table)).pvalue))
 
 
 def _gap(ours: Sequence[float], theirs: Sequence[float], p_value: float) -> Gap:

@@ -20,7 +20,8 @@ _FARTHEST = 1e150  # squares of distances stay finite
 def known_rows(path: Floats) -> Floats:
     """The rows that hold a position. An infinite one is kept, as very far away."""
     rows = np.asarray(path, float).reshape(-1, 2)
-    return np.clip(rows[~np.isnan(rows).any(axis=1)], -_FARTHEST, _FARTHEST)
+    known: Floats = rows[~np.isnan(rows).any(axis=1)].clip(-_FARTHEST, _FARTHEST)
+    return known
 
 
 def area_visited(points: Floats) -> tuple[Floats, Floats]:

@@ -69,9 +69,10 @@ class ReferenceMap:
     @cached_property
     def floor(self) -> Similarity:
         """A player who spends the same time everywhere in the area that the reference visited."""
-        visited = self._counts(self._cells)[:-1].reshape(self.grid.shape) > 0
-        # Closing fills the gaps between nearby tracks, and does not push the area's edge out.
-        area = ndimage.grey_closing(visited.astype(float), size=2 * CELLS_IN_BANDWIDTH + 1)
+        unvisited = self._counts(self._cells)[:-1].reshape(self.grid.shape) == 0
+        # The tracks alone would be a copy of the reference, so the area reaches a bandwidth out.
+        distances = np.asarray(ndimage.distance_transform_edt(unvisited))
+        area = (distances <= CELLS_IN_BANDWIDTH).astype(float)
         uniform = Density(self.grid.smooth(area) / max(area.sum(), 1), outside=0)
         return similarity(uniform, self.density)
 

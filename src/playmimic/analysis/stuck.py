@@ -40,7 +40,7 @@ class StuckRule:
 
     @classmethod
     def fit(
-        cls, reference: Sequence[Motion], tested: Sequence[Motion], spec: Spec, allowed_steps: int
+        cls, reference: Sequence[Motion], tested: Sequence[Motion], spec: Spec, longest_match: int
     ) -> "StuckRule":
         """The reference, if there is one, sets the pace. All matches show what the controls do."""
         paths = [known_rows(motion.positions) for motion in reference or tested]
@@ -50,7 +50,7 @@ class StuckRule:
             pace * rate * _SECONDS_OF_TRAVEL, _WIDEST_SHARE_OF_MAP * _map_size(paths, spec)
         )
         # A very short match must still have room for a spell.
-        steps = max(min(_SECONDS_TO_GET_FREE * rate, allowed_steps / 3), 5)
+        steps = max(min(_SECONDS_TO_GET_FREE * rate, longest_match / 3), 5)
         plays: dict[tuple[bool, ...], list[tuple[Controls, Floats]]] = {}
         for motion in (*reference, *tested):
             speeds = _free_speeds(motion, radius, pace)

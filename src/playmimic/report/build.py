@@ -15,7 +15,6 @@ from playmimic.report.measures import Measure, summarise, take_measures
 from playmimic.report.model import BotFailure, Difference, Likeness, ReportData
 from playmimic.report.sides import Played, Side, printable, read_sides
 
-_LEAST_ROOM = 0.03  # in SIM, between the floor and the ceiling
 _MOST_LINES = 8
 
 
@@ -44,16 +43,19 @@ class Report:
 
     @property
     def headline(self) -> str:
-        return words.headline(self.names, self.data.likeness, self.measures, len(self.data.matches))
+        return words.headline(self.names, self.data, self.measures)
 
     @property
     def lead(self) -> list[str]:
         likeness, bots = self.data.likeness, self.data.bots
+        matches = count(bots.matches, "match")
         stuck = bots.endings.get("stuck")
+        faults = sum(finding.matches for finding in self.data.findings)
         sentences = (
-            likeness and words.on_likeness(self.names, likeness),
+            likeness and words.on_likeness(likeness),
             words.on_results(self.names, self.measures),
-            stuck and f"It was stuck for good in {stuck} of {count(bots.matches, 'match')}.",
+            stuck and f"The {self.names.tested} got stuck for good in {stuck} of {matches}.",
+            faults and f"The game crashed or hung in {faults} of {matches}.",
         )
         return [sentence for sentence in sentences if isinstance(sentence, str)]
 
@@ -122,15 +124,12 @@ def _compare_maps(tested: Side, reference: Side) -> tuple[Maps | None, Likeness 
     if not theirs:
         return Maps(reference_map.grid, density, None), None
     found = similarity(density, reference_map.density)
-    ceiling, floor = reference_map.ceiling, reference_map.floor
-    room = ceiling.sim - floor.sim if ceiling else 0
     likeness = Likeness(
         kl=found.kl,
         cc=found.cc,
         sim=found.sim,
-        between_references=ceiling,
-        floor=floor,
-        closeness=(found.sim - floor.sim) / room if room >= _LEAST_ROOM else None,
+        between_references=reference_map.ceiling,
+        floor=reference_map.floor,
         outside=density.outside,
         bandwidth=reference_map.grid.bandwidth,
     )

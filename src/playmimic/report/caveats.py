@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from playmimic.core.words import count
 from playmimic.recordings.run import RunPlan
 from playmimic.report.model import Likeness, Unmeasured
-from playmimic.report.sides import Side
+from playmimic.report.sides import Side, time_limit
 
-_FEW_MATCHES = 5
+FEW_MATCHES = 5
 
 
 def cautions(
@@ -20,7 +20,7 @@ def cautions(
         yield f"No recordings were found in {plan.reference}, so nothing is compared with them."
     yield from _cut_short(tested, "the run")
     yield from _cut_short(reference, "the recordings")
-    ours, theirs = _time_limit(tested), _time_limit(reference)
+    ours, theirs = time_limit(tested.played), time_limit(reference.played)
     if ours and theirs and abs(ours - theirs) > 0.05 * theirs:
         yield (
             f"Time ran out after {ours:,} steps in the run and {theirs:,} in the recordings, "
@@ -34,7 +34,7 @@ def cautions(
             "It is not drawn, and counts against KL, CC and SIM."
         )
     fewest = min(len(tested.paths), len(reference.paths))
-    if fewest < _FEW_MATCHES:
+    if fewest < FEW_MATCHES:
         yield f"A map made from {count(fewest, 'match')} is rough. Twenty give a steady one."
     elif 3 * len(tested.paths) < len(reference.paths):
         yield (
@@ -55,11 +55,6 @@ def _cut_short(side: Side, where: str) -> Iterator[str]:
         )
     else:
         yield f"No match of {where} reached its end ({how}), so scores and counts may be too low."
-
-
-def _time_limit(side: Side) -> int | None:
-    lengths = [len(one.match) for one in side.played if one.match.outcome.out_of_time]
-    return max(lengths, default=None)
 
 
 def not_measured(tested: Side, reference: Side, likeness: Likeness | None) -> Iterator[Unmeasured]:

@@ -54,6 +54,7 @@ def comparison(measure: Measure) -> Comparison:
     if measure.scale in ("fraction", "yes or no") or low == high:
         low, high = 0, 1
     low, high = _round_outward(low, high)
+    decimals = 3 - int(np.floor(np.log10(high - low)))
 
     def place(value: float) -> float:
         return round(100 * (value - low) / (high - low), 2)
@@ -61,7 +62,7 @@ def comparison(measure: Measure) -> Comparison:
     def strip(sample: Sample) -> Strip:
         mean, interval = sample.estimate.mean, sample.estimate.interval
         spread = [] if measure.scale == "yes or no" else [place(one) for one in sample.values]
-        shown = [amount(end, measure.scale) for end in interval or ()]
+        shown = [amount(round(end, decimals), measure.scale) for end in interval or ()]
         return Strip(
             mean=amount(mean, measure.scale),
             interval=" to ".join(shown) if len(set(shown)) == 2 else None,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from playmimic.analysis.estimates import (
@@ -40,7 +41,7 @@ class Measure:
     def event(self) -> str | None:
         return self.key.removeprefix(_EVENT) if self.key.startswith(_EVENT) else None
 
-    @property
+    @cached_property
     def gap(self) -> Gap | None:
         if not (self.tested and self.reference):
             return None

@@ -56,7 +56,6 @@ class Likeness(Part):
     sim: float
     between_references: Similarity | None
     floor: Similarity
-    closeness: float | None  # SIM, as a share of the way from the floor to the ceiling
     outside: float  # the share of the tested player's time that was off the reference's map
     bandwidth: Point
 

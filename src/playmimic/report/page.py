@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from playmimic.core.words import count
 from playmimic.report import charts, pictures, words
 from playmimic.report.build import Report
+from playmimic.report.measures import Measure
 from playmimic.report.model import KILL
 
 _MOST_EVENT_CHARTS = 12
@@ -31,6 +32,7 @@ def render_page(report: Report) -> str:
     templates.filters.update(number=words.number, amount=words.amount, count=count)
     event_keys = [measure.key for measure in report.measures if measure.event is not None]
     left_out = set(event_keys[_MOST_EVENT_CHARTS:])
+    charted = [one for one in report.measures if one.key not in left_out and not _is_dull(one)]
     likeness = report.data.likeness
     return templates.get_template("report.html").render(
         report=report,
@@ -41,7 +43,7 @@ def render_page(report: Report) -> str:
             for key, value in report.plan.options.items()
         ],
         measured={measure.key for measure in report.measures if measure.tested},
-        comparisons=[charts.comparison(one) for one in report.measures if one.key not in left_out],
+        comparisons=[charts.comparison(one) for one in charted],
         events_left_out=len(left_out),
         gauges=charts.gauges(likeness) if likeness else [],
         panels=_panels(report),
@@ -49,6 +51,12 @@ def render_page(report: Report) -> str:
         ramp=pictures.RAMP,
         kill=KILL,
     )
+
+
+def _is_dull(measure: Measure) -> bool:
+    """Steps say nothing where every match has as many."""
+    samples = (sample for sample in (measure.tested, measure.reference) if sample)
+    return measure.key == "steps" and len({value for one in samples for value in one.values}) == 1
 
 
 def _panels(report: Report) -> list[_Panel]:

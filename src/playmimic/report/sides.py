@@ -79,48 +79,53 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
 
 
+def time_limit(played: Sequence[Played]) -> int | None:
+    """The step at which time was seen to run out."""
+    return max((len(one.match) for one in played if one.match.outcome.out_of_time), default=None)
+
+
 def read_sides(
     tested: Sequence[Match], reference: Sequence[Match], step_limit: int | None
 ) -> tuple[Side, Side]:
     """Both are judged by one rule for being stuck."""
     ours, theirs = ([Played.read(match) for match in side] for side in (tested, reference))
-    everyone = [*ours, *theirs]
-    longest = max((len(one.match) for one in everyone), default=0)
     rule = None
-    if placed := [one.match for one in everyone if one.motion]:
-        allowed = _allowed_steps(placed[0], step_limit, longest)
-        rule = StuckRule.fit(_motions(theirs), _motions(ours), placed[0].spec, allowed)
-
-    def side(played: list[Played]) -> Side:
-        results = (
-            _result(one, rule, _allowed_steps(one.match, step_limit, longest)) for one in played
-        )
-        return Side(played, list(results))
-
-    return side(ours), side(theirs)
+    if placed := [one for one in (*ours, *theirs) if one.motion]:
+        longest = max(len(one.match) for one in placed)
+        rule = StuckRule.fit(_motions(theirs), _motions(ours), placed[0].match.spec, longest)
+    return _side(ours, rule, step_limit), _side(theirs, rule, step_limit=None)
 
 
 def _motions(played: Sequence[Played]) -> list[Motion]:
     return [one.motion for one in played if one.motion]
 
 
-def _allowed_steps(match: Match, step_limit: int | None, longest: int) -> int:
-    if match.outcome.out_of_time and len(match) == step_limit:
-        return len(match)  # The playtest's own limit came before the game's.
-    return max(match.spec.max_steps or step_limit or longest, len(match), 1)
+def _side(played: list[Played], rule: StuckRule | None, step_limit: int | None) -> Side:
+    lengths = [len(one.match) for one in played]
+    longest = max(lengths, default=0)
+    # Some games end by their own clock without saying so, and their longest matches then tie.
+    undeclared = time_limit(played) or (longest if lengths.count(longest) > 1 else step_limit)
+    results = []
+    for one in played:
+        match = one.match
+        limit = match.spec.max_steps or undeclared
+        if match.outcome.out_of_time and len(match) == step_limit:
+            limit = step_limit  # The playtest's own limit came before the game's.
+        results.append(_result(one, rule, limit))
+    return Side(played, results)
 
 
-def _result(played: Played, rule: StuckRule | None, allowed_steps: int) -> MatchResult:
+def _result(played: Played, rule: StuckRule | None, limit: int | None) -> MatchResult:
     match, outcome = played.match, played.match.outcome
     ending, time_alive = outcome.ending, None
     if rule and played.motion:
         time_alive = 1.0
         # Only a match that ran out of time shows that the player never got free.
-        ran_out = ending == "finished" and (outcome.out_of_time or len(match) >= allowed_steps)
-        if ending == "stuck" or (ran_out and not outcome.won):
+        ran_out = outcome.out_of_time or (limit is not None and len(match) >= limit)
+        if ending == "stuck" or (ending == "finished" and ran_out and not outcome.won):
             since = rule.stuck_since(played.motion)
             if since is not None:
-                ending, time_alive = "stuck", since / allowed_steps
+                ending, time_alive = "stuck", since / max(limit or 0, len(match))
     return MatchResult(
         seed=match.seed,
         steps=len(match),

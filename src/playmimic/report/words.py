@@ -4,11 +4,18 @@ from dataclasses import dataclass
 
 from playmimic.core.words import count
 from playmimic.recordings.run import RunPlan
+from playmimic.report.caveats import FEW_MATCHES
 from playmimic.report.measures import Measure, Scale
-from playmimic.report.model import Likeness
+from playmimic.report.model import Likeness, ReportData
 from playmimic.report.sides import Side
 
 _MOST_NAMED = 4
+# Among a game's many events some always differ by chance, so they do not decide the headline.
+_MAIN_RESULTS = ("score", "win_rate", "time_alive", "kills")
+_MUCH_ALIKE = 0.9  # of the SIM that can be expected
+_PARTLY_ALIKE = 0.6
+_SAME_SPOTS = 0.8  # of the ceiling's CC
+_LEAST_ROOM = 0.05  # in SIM, between the floor and the ceiling
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,7 @@ def number(value: float) -> str:
     """About three digits, and no exponent at everyday sizes."""
     if 100 <= abs(value) < 1e9:
         return f"{value:,.0f}"
-    return f"{value + 0.0:.3g}"
+    return f"{round(value, 2) if abs(value) >= 0.1 else value + 0.0:.3g}"
 
 
 def amount(value: float, scale: Scale) -> str:
@@ -43,35 +50,45 @@ def amount(value: float, scale: Scale) -> str:
     return f"{value:.1%}" if 0 < value < 0.005 or 0.995 <= value < 1 else f"{value:.0%}"
 
 
-def headline(names: Names, likeness: Likeness | None, measures: list[Measure], matches: int) -> str:
+def headline(names: Names, data: ReportData, measures: list[Measure]) -> str:
     we, they = f"The {names.tested}", f"the {names.reference}"
-    gaps = {measure.gap for measure in measures} - {None}
+    if not any(match.steps for match in data.matches):
+        return "No match got under way."
+    gaps = {measure.gap for measure in measures if measure.key in _MAIN_RESULTS} - {None}
     differs = bool(gaps - {"unclear"})
-    if likeness is None or likeness.closeness is None:
-        if differs:
-            return f"{we}'s results differ from those of {they}."
-        if gaps:
-            return f"It is too early to say how close the {names.tested} is to {they}."
-        return f"{we} played {count(matches, 'match')}."
-    if likeness.closeness >= 0.8:
-        return f"{we} moves much like {they}" + (", but its results differ." if differs else ".")
-    if likeness.closeness >= 0.3:
-        return f"{we} moves partly like {they}."
-    return f"{we} does not move like {they}."
+    if data.likeness and (ceiling := data.likeness.between_references):
+        sim, floor = data.likeness.sim, data.likeness.floor.sim
+        expected = max(ceiling.sim, floor)
+        only_wanders = ceiling.sim - floor >= _LEAST_ROOM and sim < (floor + ceiling.sim) / 2
+        # A few matches spent in one spot hardly lower SIM, but CC shows them.
+        same_spots = data.likeness.cc >= _SAME_SPOTS * ceiling.cc
+        if sim >= _MUCH_ALIKE * expected and same_spots and not only_wanders:
+            but = ", but its results differ" if differs else ""
+            return f"{we} uses the map much like {they}{but}."
+        if sim >= _PARTLY_ALIKE * expected:
+            return f"{we} uses the map only partly like {they}."
+        return f"{we} uses the map very differently from {they}."
+    if differs:
+        return f"{we}'s results differ from those of {they}."
+    if data.reference and min(data.bots.averaged, data.reference.averaged) < FEW_MATCHES:
+        return f"There are too few matches to say how close the {names.tested} is to {they}."
+    if gaps:
+        return f"{we}'s results do not clearly differ from those of {they}."
+    return f"{we} played {count(len(data.matches), 'match')}."
 
 
-def on_likeness(names: Names, likeness: Likeness) -> str:
-    overlap = f"Its map overlaps that of the {names.reference} by {likeness.sim:.0%}."
+def on_likeness(likeness: Likeness) -> str:
+    overlap = f"The two maps overlap by {likeness.sim:.0%}."
     ceiling, floor = likeness.between_references, likeness.floor
     if ceiling is None:
         return f"{overlap} Roaming evenly would give {floor.sim:.0%}."
-    scale = (
-        f"{overlap} Two halves of the recordings overlap by {ceiling.sim:.0%}, "
-        f"and roaming evenly would give {floor.sim:.0%}."
-    )
-    if likeness.closeness is None:
-        return f"{scale} That leaves no room to tell a good mimic from a wanderer."
-    return scale
+    scale = f"{overlap} Two halves of the recordings overlap by {ceiling.sim:.0%}"
+    if ceiling.sim - floor.sim < _LEAST_ROOM:
+        return (
+            f"{scale}, but roaming evenly would give {floor.sim:.0%}, so here the map shows "
+            "whether a player gets around, not whether it has the same habits."
+        )
+    return f"{scale}, and roaming evenly would give {floor.sim:.0%}."
 
 
 def on_results(names: Names, measures: list[Measure]) -> str | None:
