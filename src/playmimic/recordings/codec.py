@@ -8,6 +8,7 @@ import simplejpeg
 import zstandard
 
 from playmimic.core.arrays import Array, Values
+from playmimic.core.pictures import shrink, shrunk_shape
 from playmimic.core.spec import Channel, Channels, Spec
 
 _JPEG_QUALITY = 90
@@ -63,21 +64,24 @@ def encode_frame(channel: Channel, frame: Array) -> bytes:
     return _zstd.compressor.compress(pack((channel,), {channel.name: frame}))
 
 
-def decode_frame(channel: Channel, data: bytes) -> Array:
+def decode_frame(channel: Channel, data: bytes, shrink_by: int = 1) -> Array:
     """Raises ValueError where the data is not a frame of this channel."""
     # Decoding into a buffer of the declared size keeps a damaged header from asking for more.
-    frame = np.empty(channel.shape, _stored_type(channel))
     if _is_jpeg(channel):
-        if simplejpeg.decode_jpeg(data, buffer=frame).shape != channel.shape:
+        frame = np.empty(shrunk_shape(channel.shape, shrink_by), np.uint8)
+        height, width, _ = frame.shape
+        decoded = simplejpeg.decode_jpeg(data, min_height=height, min_width=width, buffer=frame)
+        if decoded.shape != frame.shape:
             raise ValueError("a picture has the wrong size")
         return frame
+    frame = np.empty(channel.shape, _stored_type(channel))
     try:
         with _zstd.decompressor.stream_reader(data) as reader:
             if reader.readinto(frame.data.cast("B")) != frame.nbytes:
                 raise ValueError("a picture is cut short")
     except zstandard.ZstdError as error:
         raise ValueError("a picture cannot be unpacked") from error
-    return frame
+    return shrink(frame, shrink_by)
 
 
 def _stored_type(channel: Channel) -> np.dtype[np.generic]:

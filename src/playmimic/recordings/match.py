@@ -123,7 +123,7 @@ class Match:
         with self._reading():
             return sqlite3.connect(self._address, uri=True, check_same_thread=False)
 
-    def read_frame(self, database: sqlite3.Connection, place: int, t: int) -> Array | None:
+    def read_frame(self, database: sqlite3.Connection, place: int, t: int, shrink_by: int = 1) -> Array | None:
         """The frame of the observation's channel number `place`, or None if it was not kept."""
         with self._reading():
             row = database.execute(
@@ -133,7 +133,7 @@ class Match:
                 return None
             if codec.checksum(row[0]) != row[1]:
                 raise ValueError(f"the picture of step {t} fails its checksum")
-            return codec.decode_frame(self.spec.observation[place], row[0])
+            return codec.decode_frame(self.spec.observation[place], row[0], shrink_by)
 
     @cached_property
     def _track(self) -> Track:

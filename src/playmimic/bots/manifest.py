@@ -1,0 +1,73 @@
+"""Everything in a bot's file but its network."""
+
+from typing import Literal, TypeAlias
+
+from pydantic import JsonValue, NonNegativeFloat, PositiveInt
+
+from playmimic.bots.axes import Axes
+from playmimic.bots.features import Features
+from playmimic.bots.quality import Quality
+from playmimic.core.spec import Channels, Spec
+from playmimic.core.stored import Stored
+
+VERSION = 1
+Method: TypeAlias = Literal["evolute", "ff-bc"]
+
+
+class Style(Stored):
+    """The settings that can change after training."""
+
+    history: bool  # sees what changed since its last decision
+    lead: bool  # takes the action that the players took one decision later
+    temperature: NonNegativeFloat  # of which action: 1 is as varied as learned, 0 the likeliest
+    rest_temperature: NonNegativeFloat  # of whether to act at all
+
+
+class Switch(Stored):
+    rest: int  # the option that is taken when nothing is done
+    hold: PositiveInt  # steps until it goes back to rest, if no new decision comes first
+
+
+class Coding(Stored):
+    """How the game's observations and actions map to the network's inputs and outputs."""
+
+    spec: Spec
+    without: tuple[str, ...]
+    stride: PositiveInt  # steps from one decision to the next
+    features: Features
+    shrink_by: dict[str, PositiveInt]  # for each frame channel
+    axes: Axes
+    switches: tuple[Switch, ...]
+
+    @property
+    def number_channels(self) -> Channels:
+        return seen_channels(self.spec, self.without, frames=False)
+
+    @property
+    def frame_channels(self) -> Channels:
+        return seen_channels(self.spec, self.without, frames=True)
+
+
+class TrainedOn(Stored):
+    matches: int
+    steps: int
+    games: tuple[str, ...]
+    players: tuple[str, ...]
+
+
+class Manifest(Stored):
+    version: int = VERSION
+    method: Method
+    coding: Coding
+    style: Style
+    settings: dict[str, JsonValue]  # as trained, for the record
+    trained_on: TrainedOn
+    quality: Quality
+
+
+def seen_channels(spec: Spec, without: tuple[str, ...], *, frames: bool) -> Channels:
+    return tuple(
+        channel
+        for channel in spec.observation
+        if channel.name not in without and (channel.role != "numbers") == frames
+    )

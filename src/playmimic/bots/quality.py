@@ -1,0 +1,44 @@
+"""How good a bot was found to be, as measured at the end of training."""
+
+from typing import Literal
+
+from playmimic.core.stored import Stored
+
+
+class Misses(Stored):
+    """How far a guess at one control was from the player, on average.
+
+    For an axis, in its own units. For a button or a choice, the share of steps that it got wrong.
+    """
+
+    bot: float
+    do_nothing: float
+    repeat_last: float
+
+
+class ControlQuality(Stored):
+    label: str
+    kind: Literal["axis", "switch"]
+    always: Misses
+    at_changes: Misses | None  # only where the player moved the control clearly
+    in_use_by_players: float  # the share of steps away from rest
+    in_use_by_bot: float
+
+
+class Trial(Stored):
+    """Matches played in the game during training."""
+
+    candidates: int
+    matches: int  # played by the bot that was kept
+    score: float
+    score_doing_nothing: float | None
+    score_of_recordings: float | None
+
+
+class Quality(Stored):
+    updates: int = 0
+    seconds: float = 0.0
+    held_out_matches: int = 0  # 0: too few to spare one, so the end of each was held out
+    held_out_steps: int = 0
+    controls: tuple[ControlQuality, ...] = ()
+    trial: Trial | None = None

@@ -1,0 +1,31 @@
+"""Picking one action from those that the network weighed."""
+
+import numpy as np
+
+from playmimic.bots.manifest import Style
+from playmimic.core.arrays import Array, Floats
+
+
+def pick(
+    log_p: Floats, log_q: Floats, groups: Array, style: Style, rng: np.random.Generator
+) -> int:
+    """Draw a candidate by the model's density p, where the candidates came from the density q.
+
+    It takes two steps, a group and then a member, each with its own temperature. Resting and
+    acting are different groups: a player who moves off once in 60 steps must not be sharpened
+    into one who moves off once in 3,600.
+    """
+    if style.temperature == style.rest_temperature == 0:
+        return int(log_p.argmax())
+    weights = log_p - log_q
+    masses = np.bincount(groups, np.exp(weights - weights.max()))
+    with np.errstate(divide="ignore"):
+        group = _draw(np.log(masses), 0.0, style.rest_temperature, rng)
+    return _draw(np.where(groups == group, log_p, -np.inf), log_q, style.temperature, rng)
+
+
+def _draw(
+    log_p: Floats, log_q: Floats | float, temperature: float, rng: np.random.Generator
+) -> int:
+    # The Gumbel-max draw from p^(1/T) / q, multiplied through by T so that 0 is allowed.
+    return int((log_p + temperature * (rng.gumbel(size=len(log_p)) - log_q)).argmax())

@@ -1,0 +1,1 @@
+"""EVOLUTE: a classifier for buttons and choices beside an energy model for axes."""

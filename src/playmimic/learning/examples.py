@@ -1,0 +1,125 @@
+"""What the network is shown and taught at each step, and which steps it is tested on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from playmimic.bots.manifest import Coding, Switch, seen_channels
+from playmimic.core.arrays import Bools, Floats, Ints
+from playmimic.core.controls import Controls
+from playmimic.core.errors import InputError
+from playmimic.core.pictures import shrink_factor
+from playmimic.core.spec import Spec
+from playmimic.learning.fit_controls import fit_axes, fit_switches, runs
+from playmimic.learning.fit_features import fit_features
+from playmimic.learning.recorded import Recorded
+from playmimic.learning.settings import Settings
+
+_HELD_OUT_SHARE = 0.08
+_FEWEST_MATCHES_TO_SPARE_ONE = 5
+_OPENING_DECISIONS = 3
+
+
+@dataclass(frozen=True)
+class Examples:
+    recorded: Recorded
+    coding: Coding
+    levels: Floats
+    changes: Floats
+    axes: Floats  # for the decision that starts at each row
+    switches: Ints
+    next_decision: Ints
+    weights: Floats  # how often each row is drawn; 0 where it is held out
+    held_out: Bools
+    held_out_matches: int
+
+
+def make_examples(recorded: Recorded, settings: Settings) -> Examples:
+    spec, controls = recorded.spec, Controls(recorded.spec)
+    stride = _stride(spec, settings.decision_rate)
+    before = recorded.numbers[recorded.shifted(-stride)]
+    channels = seen_channels(spec, settings.without, frames=False)
+    features = fit_features(channels, recorded.numbers, before)
+    levels, changes = features(recorded.numbers, before)
+    axes = recorded.axes[recorded.shifted((stride - 1) // 2)]
+    coding = Coding(
+        spec=spec,
+        without=settings.without,
+        stride=stride,
+        features=features,
+        shrink_by={
+            channel.name: shrink_factor(channel, 192 if settings.is_pretrained(channel) else 96)
+            for channel in seen_channels(spec, settings.without, frames=True)
+        },
+        axes=fit_axes(controls, axes, levels, anchors=settings.anchors),
+        switches=fit_switches(controls, recorded.switches, stride),
+    )
+    held_out, held_out_matches = _hold_out(recorded, settings.seed)
+    weights = np.where(held_out, 0.0, 1.0)
+    if settings.shorten_openings:
+        weights *= _opening_weights(recorded, _OPENING_DECISIONS * stride)
+    return Examples(
+        recorded=recorded,
+        coding=coding,
+        levels=levels,
+        changes=changes,
+        axes=axes,
+        switches=_with_taps_kept(recorded, coding.switches, stride),
+        next_decision=recorded.shifted(stride),
+        weights=weights,
+        held_out=held_out,
+        held_out_matches=held_out_matches,
+    )
+
+
+def _stride(spec: Spec, decision_rate: float | None) -> int:
+    if decision_rate is None:
+        return 1
+    if spec.rate is None or spec.turn_based:
+        reason = "is turn-based" if spec.turn_based else "does not say its steps a second"
+        raise InputError(f"--decision-rate cannot be used: the recorded game {reason}.")
+    return max(1, round(spec.rate / decision_rate))
+
+
+def _with_taps_kept(recorded: Recorded, switches: tuple[Switch, ...], stride: int) -> Ints:
+    """A press too short to last until a decision counts for the decision before it."""
+    labels = recorded.switches.copy()
+    for place, switch in enumerate(switches):
+        options = recorded.switches[:, place]
+        lengths = runs(options)[1]
+        is_tap = (np.repeat(lengths, lengths) < stride) & (options != switch.rest)
+        for ahead in map(recorded.shifted, range(1, stride)):
+            free = is_tap[ahead] & (labels[:, place] == switch.rest)
+            labels[free, place] = options[ahead[free]]
+    return labels
+
+
+def _hold_out(recorded: Recorded, seed: int) -> tuple[Bools, int]:
+    """Whole matches: a step's neighbours are near copies of it, and would give it away."""
+    matches = len(recorded.matches)
+    if matches < _FEWEST_MATCHES_TO_SPARE_ONE:
+        lengths = recorded.step_of + recorded.steps_left + 1
+        return recorded.steps_left < np.floor(_HELD_OUT_SHARE * lengths), 0
+    spared = max(1, round(_HELD_OUT_SHARE * matches))
+    chosen = np.random.default_rng(seed).choice(matches, spared, replace=False)
+    return np.isin(recorded.match_of, chosen), spared
+
+
+def _opening_weights(recorded: Recorded, worth_steps: int) -> Floats:
+    """Count the wait before a player first touches the controls as a few steps only.
+
+    Where the game shows why they wait, the bot still learns to. Where it does not, the bot starts.
+    """
+    weights = np.ones(len(recorded.step_of))
+    actions = np.concatenate([recorded.axes, recorded.switches], axis=1)
+    starts = np.flatnonzero(recorded.step_of == 0)
+    # Untouched controls are at zero, or else where nearly every match starts with them.
+    firsts = actions[starts]
+    is_usual = (firsts == np.median(firsts, axis=0)).all(axis=1)
+    untouched = ~firsts.any(axis=1) | (is_usual & (is_usual.mean() > 0.9))
+    for start in starts[untouched]:
+        match = actions[start : start + recorded.steps_left[start] + 1]
+        wait = int((match != match[0]).any(axis=1).argmax())
+        if wait > worth_steps:
+            weights[start : start + wait] = worth_steps / wait
+    return weights

@@ -1,0 +1,30 @@
+"""How to use this machine."""
+
+from dataclasses import dataclass
+
+import torch
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    batch: int
+    readers: int  # threads that decode pictures ahead of the updates
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.device.type == "cuda"
+
+    @property
+    def name(self) -> str:
+        return "GPU" if self.is_gpu else "CPU"
+
+
+def choose_hardware(*, has_pictures: bool) -> Hardware:
+    cores = torch.get_num_threads()
+    if torch.cuda.is_available():
+        readers = min(8, max(1, cores - 1)) if has_pictures else 1
+        return Hardware(torch.device("cuda"), batch=256, readers=readers)
+    if not has_pictures:
+        return Hardware(torch.device("cpu"), batch=256, readers=0)
+    return Hardware(torch.device("cpu"), batch=128, readers=max(1, cores // 4))

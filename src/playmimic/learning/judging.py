@@ -1,0 +1,84 @@
+"""How near a network comes to the players on held-out steps, control by control."""
+
+from typing import Literal
+
+import numpy as np
+
+from playmimic.bots.decision import decide
+from playmimic.bots.manifest import Style
+from playmimic.bots.network import Weighed
+from playmimic.bots.quality import ControlQuality, Misses
+from playmimic.core.arrays import Bools, Floats, Ints
+from playmimic.core.controls import Controls
+from playmimic.learning.batches import Batches
+from playmimic.learning.evolute.network import Evolute
+from playmimic.learning.validation import weigh_rows
+
+_CLEAR_MOVE = 0.1  # of the range that the players used
+_FEWEST_CHANGES = 10
+
+
+def judge_controls(
+    network: Evolute, batches: Batches, rows: Ints, style: Style
+) -> tuple[ControlQuality, ...]:
+    if not len(rows):
+        return ()
+    examples, coding = batches.examples, batches.examples.coding
+    controls = Controls(coding.spec)
+    actions = np.concatenate([examples.axes, examples.switches], axis=1)
+    taught = examples.next_decision[rows] if style.lead else rows
+    truth, last = actions[taught], actions[examples.recorded.shifted(-coding.stride)[taught]]
+    played = _play(network, batches, rows, style)
+    each: list[tuple[str, Literal["axis", "switch"], float, float]] = [
+        (label, "axis", axis.rest, _CLEAR_MOVE * (axis.high - axis.low))
+        for label, axis in zip(controls.axis_labels, coding.axes.each, strict=True)
+    ]
+    each += [
+        (label, "switch", switch.rest, 0)
+        for label, switch in zip(controls.switch_labels, coding.switches, strict=True)
+    ]
+    return tuple(
+        _judge(*control, truth[:, place], last[:, place], played[:, place])
+        for place, control in enumerate(each)
+    )
+
+
+def _play(network: Evolute, batches: Batches, rows: Ints, style: Style) -> Floats:
+    """What the bot does on seeing each row: its axes, then its switches."""
+    examples, rng = batches.examples, np.random.default_rng(0)
+    weighed = (
+        Weighed(*one)
+        for _, many in weigh_rows(network, batches, rows, style)
+        for one in zip(*(part.cpu().numpy() for part in many), strict=True)
+    )
+    return np.array(
+        [
+            np.concatenate(decide(one, levels, examples.coding, style, rng))
+            for one, levels in zip(weighed, examples.levels[rows], strict=True)
+        ]
+    )
+
+
+def _judge(
+    label: str,
+    kind: Literal["axis", "switch"],
+    rest: float,
+    clearly: float,
+    truth: Floats,
+    last: Floats,
+    played: Floats,
+) -> ControlQuality:
+    def misses(where: Bools) -> Misses:
+        gaps = (np.abs(guess - truth)[where] for guess in (played, rest, last))
+        bot, idle, repeating = (float((gap if kind == "axis" else gap > 0).mean()) for gap in gaps)
+        return Misses(bot=bot, do_nothing=idle, repeat_last=repeating)
+
+    changed = np.abs(truth - last) > clearly
+    return ControlQuality(
+        label=label,
+        kind=kind,
+        always=misses(np.ones(len(truth), bool)),
+        at_changes=misses(changed) if changed.sum() >= _FEWEST_CHANGES else None,
+        in_use_by_players=float((np.abs(truth - rest) > clearly).mean()),
+        in_use_by_bot=float((np.abs(played - rest) > clearly).mean()),
+    )

@@ -1,0 +1,72 @@
+"""Every choice that training makes, with the default and the paper's value."""
+
+from typing import Any, Literal, TypeAlias
+
+from playmimic.bots.manifest import Method
+from playmimic.core.spec import Channel
+from playmimic.core.stored import Stored
+
+SMALL_CNN = "small"
+Preset: TypeAlias = Literal["default", "paper"]
+Inference: TypeAlias = Literal["sample", "grid", "no-grad"]
+
+
+class Settings(Stored):
+    """None means that training decides, from the recordings or by playing."""
+
+    method: Method = "evolute"
+    seed: int = 0
+    without: tuple[str, ...] = ()
+    decision_rate: float | None = None  # decisions a second; None: every step
+    updates: int | None = None
+    auditions: bool = False  # in the game, for whatever is left None
+
+    history: bool | None = None
+    lead: bool | None = None
+    temperature: float | None = None
+    inference: Inference | None = "sample"  # None: the minimum, by whichever search can find it
+
+    encoder: str = SMALL_CNN  # or the name of a timm model
+    fine_tune: bool | None = None  # None: on a GPU
+    separate_streams: bool = False
+    width: int = 256
+    energy_width: int = 64
+    dropout: float = 0.1
+
+    log_q: bool = True
+    proposal: bool = True
+    anchors: bool = True
+    shorten_openings: bool = True
+    fakes: int = 16
+
+    learning_rate: float = 2e-3
+    weight_decay: float = 0.05
+    components: int = 5
+    depth: int = 3
+
+    def is_pretrained(self, channel: Channel) -> bool:
+        return channel.role == "rgb" and self.encoder != SMALL_CNN
+
+
+_AS_PRINTED: dict[str, Any] = {
+    "history": False,
+    "lead": False,
+    "temperature": 0.0,
+    "inference": None,
+    "encoder": "efficientnet_b0",
+    "separate_streams": True,
+    "energy_width": 256,
+    "dropout": 0.0,
+    "log_q": False,
+    "proposal": False,
+    "anchors": False,
+    "shorten_openings": False,
+    "fakes": 64,
+    "learning_rate": 1e-3,
+}
+
+
+def settings_for(preset: Preset, **given: Any) -> Settings:
+    """A preset, overruled by whatever is given and is not None."""
+    chosen = {name: value for name, value in given.items() if value is not None}
+    return Settings(**(_AS_PRINTED if preset == "paper" else {}) | chosen)

@@ -1,0 +1,154 @@
+"""A network being trained: one update at a time, saved and restored exactly."""
+
+import copy
+import math
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from playmimic.core.errors import BotError
+from playmimic.core.files import replacing
+from playmimic.core.stored import Stored
+from playmimic.learning.batches import Batch
+from playmimic.learning.evolute.encoders import Backbone
+from playmimic.learning.evolute.network import Evolute
+from playmimic.learning.settings import Settings
+
+_WARM_UP_SHARE = 0.02
+_BACKBONE_SLOWDOWN = 0.2  # Pretrained weights are nearly right already.
+_AVERAGE_EVERY = 4
+
+
+class Standing(Stored):
+    """How far training has come."""
+
+    fingerprint: str  # of the recordings and the settings
+    updates: int = 0
+    share: float = 0.0  # of the whole schedule
+    seconds: float = 0.0
+    errors: tuple[float, ...] = ()  # on the held-out steps, at each check so far
+
+
+class Trainer:
+    def __init__(self, network: Evolute, settings: Settings, fingerprint: str) -> None:
+        self.network = network.train()
+        # A running average of the weights plays more steadily than the last ones.
+        self.average = copy.deepcopy(network, {id(network.frozen): network.frozen}).eval()
+        self.standing = Standing(fingerprint=fingerprint)
+        self.kept: dict[str, dict[str, Tensor]] = {}
+        self._learning_rate = settings.learning_rate
+        self._live, self._averaged = (
+            [tensor for tensor in _own_state(each).values() if tensor.is_floating_point()]
+            for each in (network, self.average)
+        )
+        self._parameters = [each for each in network.parameters() if each.requires_grad]
+        self._optimizer = torch.optim.AdamW(
+            _parameter_groups(network, settings.weight_decay), betas=(0.9, 0.99), fused=True
+        )
+
+    def update(self, batch: Batch, updates_left: float) -> None:
+        """Learn from one batch, and move along the schedule so as to end after `updates_left`."""
+        updates, share = self.standing.updates + 1, self.standing.share
+        share = 1.0 if updates_left <= 1 else share + (1 - share) / updates_left
+        rate = min(1, share / _WARM_UP_SHARE) * (0.51 + 0.49 * math.cos(math.pi * share))
+        for group in self._optimizer.param_groups:
+            group["lr"] = self._learning_rate * rate * group["speed"]
+
+        self._optimizer.zero_grad()
+        torch.autograd.backward(self.network.loss(*batch))
+        norm = torch.nn.utils.clip_grad_norm_(self._parameters, 5.0, foreach=True)
+        if not norm.isfinite():
+            raise BotError(f"Training broke down at update {updates}: its gradient is not finite.")
+        self._optimizer.step()
+
+        if updates % _AVERAGE_EVERY == 0 or share == 1:
+            # It spans about the last twentieth of the updates so far.
+            with torch.no_grad():
+                weight = min(1.0, 20 * _AVERAGE_EVERY / updates)
+                torch._foreach_lerp_(self._averaged, self._live, weight)
+        self.note(updates=updates, share=share)
+
+    def note(self, **changes: object) -> None:
+        self.standing = self.standing.model_copy(update=changes)
+
+    def keep(self, name: str) -> None:
+        self.kept[name] = {key: value.clone() for key, value in _own_state(self.average).items()}
+
+    def recall(self, name: str) -> Evolute:
+        """The network as it was kept. Training cannot go on after this."""
+        self.average.load_state_dict(self.kept[name], strict=False)
+        return self.average
+
+    def save(self, path: Path) -> None:
+        moments = self._optimizer.state_dict()["state"]
+        parts = {
+            "network": _own_state(self.network),
+            "average": _own_state(self.average),
+            "random": _random_state(),
+            **{f"kept {name}": state for name, state in self.kept.items()},
+            **{f"moments {number}": state for number, state in moments.items()},
+        }
+        tensors = {
+            f"{part}/{key}": tensor.to("cpu", copy=True).contiguous()
+            for part, state in parts.items()
+            for key, tensor in state.items()
+        }
+        with replacing(path) as draft:
+            save_file(tensors, draft, {"standing": self.standing.model_dump_json()})
+
+    def restore(self, path: Path) -> None:
+        parts: dict[str, dict[str, Tensor]] = {}
+        with safe_open(path, "pt") as file:
+            for name in file.keys():  # noqa: SIM118 (not a dict)
+                part, key = name.split("/")
+                parts.setdefault(part, {})[key] = file.get_tensor(name).clone()
+        self.network.load_state_dict(parts["network"], strict=False)
+        self.average.load_state_dict(parts["average"], strict=False)
+        self.kept = _named(parts, "kept ")
+        moments = {int(number): state for number, state in _named(parts, "moments ").items()}
+        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
+        torch.set_rng_state(parts["random"]["cpu"])
+        if "cuda" in parts["random"] and torch.cuda.is_available():
+            torch.cuda.set_rng_state(parts["random"]["cuda"])
+        self.standing = read_standing(path)
+
+
+def read_standing(path: Path) -> Standing:
+    with safe_open(path, "pt") as file:
+        return Standing.model_validate_json(file.metadata()["standing"])
+
+
+def _own_state(network: Evolute) -> dict[str, Tensor]:
+    state = network.state_dict()
+    return {key: tensor for key, tensor in state.items() if not key.startswith("frozen.")}
+
+
+def _random_state() -> dict[str, Tensor]:
+    on_gpu = {"cuda": torch.cuda.get_rng_state()} if torch.cuda.is_initialized() else {}
+    return {"cpu": torch.get_rng_state(), **on_gpu}
+
+
+def _named(parts: dict[str, dict[str, Tensor]], prefix: str) -> dict[str, dict[str, Tensor]]:
+    return {name.removeprefix(prefix): part for name, part in parts.items() if name.startswith(prefix)}
+
+
+def _parameter_groups(network: Evolute, weight_decay: float) -> list[dict[str, object]]:
+    pretrained = {
+        parameter
+        for module in network.modules()
+        if isinstance(module, Backbone)
+        for parameter in module.parameters()
+    }
+    groups: dict[tuple[float, float], list[Tensor]] = {}
+    for parameter in network.parameters():
+        if parameter.requires_grad:
+            speed = _BACKBONE_SLOWDOWN if parameter in pretrained else 1.0
+            decay = weight_decay if parameter.dim() > 1 else 0.0
+            groups.setdefault((speed, decay), []).append(parameter)
+    return [
+        {"params": parameters, "speed": speed, "weight_decay": decay}
+        for (speed, decay), parameters in groups.items()
+    ]

@@ -1,0 +1,149 @@
+"""One training, from recordings to networks that can be played."""
+
+import time
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import torch
+
+from playmimic.bots.manifest import Style, seen_channels
+from playmimic.bots.quality import ControlQuality
+from playmimic.core.arrays import Array, Ints
+from playmimic.core.progress import progress, remark
+from playmimic.core.words import count, duration
+from playmimic.learning.batches import Batches, FrameSource, Mix
+from playmimic.learning.evolute.network import Evolute
+from playmimic.learning.examples import make_examples
+from playmimic.learning.export import to_onnx
+from playmimic.learning.frames import FrameReader
+from playmimic.learning.frozen import FeatureFile
+from playmimic.learning.hardware import choose_hardware
+from playmimic.learning.judging import judge_controls
+from playmimic.learning.recorded import Recorded
+from playmimic.learning.schedule import Schedule, planned_updates
+from playmimic.learning.settings import Settings
+from playmimic.learning.styles import default_style, training_mix
+from playmimic.learning.trainer import Trainer
+from playmimic.learning.validation import held_out_error, spread_rows
+from playmimic.learning.workspace import Workspace, fingerprint_of
+
+LAST, BEST = "last", "best on the held-out steps"
+_CHECKS = 12
+_CHECKED_ROWS = 1024
+_SECONDS_BETWEEN_SAVES = 10
+_OVERFITTED = 1.15  # times the least held-out error
+
+
+class Training:
+    """Call `run`, then `export` and `judge` any of the `checkpoints`."""
+
+    def __init__(self, recorded: Recorded, settings: Settings, workspace: Workspace) -> None:
+        has_pictures = bool(seen_channels(recorded.spec, settings.without, frames=True))
+        self._hardware = hardware = choose_hardware(has_pictures=has_pictures)
+        if settings.fine_tune is None:
+            settings = settings.model_copy(update={"fine_tune": hardware.is_gpu})
+        self.settings, self._workspace = settings, workspace
+        self.examples = examples = make_examples(recorded, settings)
+        self.style = default_style(examples, settings)
+
+        reader = FrameReader(recorded, hardware.readers + 1)
+        self._readers: list[FrameSource] = [
+            partial(reader.read, channel, examples.coding.shrink_by[channel.name])
+            for channel in examples.coding.frame_channels
+        ]
+        some_rows = spread_rows(np.arange(len(examples.weights)), 32)
+        self._samples = [read(some_rows) for read in self._readers]
+        torch.manual_seed(settings.seed)
+        network = Evolute(examples, self._samples, settings).to(hardware.device)
+        self.trainer = Trainer(network, settings, fingerprint_of(recorded, settings))
+        if workspace.open(self.trainer.standing.fingerprint):
+            self.trainer.restore(workspace.checkpoint)
+            remark(f"Carrying on after {duration(self.trainer.standing.seconds)} of training.")
+
+    @property
+    def checkpoints(self) -> list[str]:
+        """The one to use by default comes first."""
+        errors = self.trainer.standing.errors
+        if not errors or errors[-1] <= min(errors):
+            return [LAST]
+        # A network that fits its recordings closely plays better than its held-out error says.
+        return [BEST, LAST] if errors[-1] > _OVERFITTED * min(errors) else [LAST, BEST]
+
+    def run(self, deadline: float) -> None:
+        """Train until the plan is done, or the monotonic clock reaches `deadline`."""
+        trainer, hardware = self.trainer, self._hardware
+        began = time.monotonic() - trainer.standing.seconds
+        self._prepare(deadline)
+        done = trainer.standing.updates
+        schedule = Schedule(
+            planned_updates(self.examples, self.settings, hardware.batch), done, deadline
+        )
+        batches = self._batches.stream(
+            first=done,
+            size=hardware.batch,
+            mix=self._mix,
+            seed=self.settings.seed,
+            threads=hardware.readers,
+        )
+        saved = time.monotonic()
+        with progress(f"Training on the {hardware.name}") as advance, closing(batches):
+            while trainer.standing.share < 1:
+                trainer.update(next(batches), schedule.updates_left(trainer.standing.updates))
+                standing = trainer.standing
+                if standing.share * _CHECKS >= len(standing.errors) + 1:
+                    self._check()
+                trainer.note(seconds=time.monotonic() - began)
+                if standing.share == 1 or time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
+                    trainer.save(self._workspace.checkpoint)
+                    saved = time.monotonic()
+                advance(standing.share, count(standing.updates, "update"))
+
+    def export(self, checkpoint: str) -> bytes:
+        return to_onnx(self.trainer.recall(checkpoint), self._samples)
+
+    def judge(self, checkpoint: str, style: Style) -> tuple[ControlQuality, ...]:
+        return judge_controls(self.trainer.recall(checkpoint), self._batches, self._checked, style)
+
+    @property
+    def _mix(self) -> Mix:
+        return training_mix(self.style, self.settings)
+
+    def _prepare(self, deadline: float) -> None:
+        """Pass the pictures through a frozen backbone, in half of the time at most."""
+        examples, sources = self.examples, list(self._readers)
+        usable = np.ones(len(examples.weights), bool)
+        places = [int(place) for place in self.trainer.network.frozen]
+        for place in places:
+            name = f"{self.trainer.standing.fingerprint}-{place}.features"
+            features = FeatureFile(
+                self._workspace.folder / name, len(usable), partial(self._digest, place)
+            )
+            if not (self.trainer.standing.updates and features.filled):
+                now = time.monotonic()
+                features.fill(now + (deadline - now) / (2 * len(places)))
+            usable &= features.place_of < features.filled
+            sources[place] = features
+        examples = replace(examples, weights=examples.weights * usable)
+        self._batches = Batches(examples, sources, self._hardware.device)
+        # Fine-tuning on a CPU takes so long for each picture that checks must be small.
+        is_slow = self.trainer.network.is_fine_tuned and not self._hardware.is_gpu
+        self._checked = spread_rows(
+            np.flatnonzero(examples.held_out & usable), 32 if is_slow else _CHECKED_ROWS
+        )
+
+    @torch.no_grad()
+    def _digest(self, place: int, rows: Ints) -> Array:
+        frames = torch.from_numpy(self._readers[place](rows)).to(self._hardware.device)
+        return self.trainer.network.digest(place, frames).cpu().numpy()
+
+    def _check(self) -> None:
+        trainer = self.trainer
+        trainer.keep(LAST)
+        if not len(self._checked):
+            return
+        error = held_out_error(trainer.average, self._batches, self._checked, self.style)
+        if error < min(trainer.standing.errors, default=np.inf):
+            trainer.keep(BEST)
+        trainer.note(errors=(*trainer.standing.errors, error))
