@@ -22,24 +22,20 @@ from playmimic.core.words import quoted
 
 def load_bot(path: str | PathLike[str], *, ignore: Collection[str] = ()) -> "Bot":
     """Open a bot's file. `ignore` names channels that the game has gained since training."""
-    path = Path(path)
-    file = read_bot(path)
-    try:
-        return Bot(file, path.name, ignore)
-    except InputError:
-        raise
-    except Exception as error:  # ONNX Runtime's errors share no narrower base.
-        raise damaged(path, error) from error
+    return Bot(read_bot(Path(path)), Path(path), ignore)
 
 
 class Bot:
     """Call `reset` before each match, then `act` on every step."""
 
-    def __init__(self, file: BotFile, name: str, ignore: Collection[str] = ()) -> None:
-        self._name = name
+    def __init__(self, file: BotFile, path: Path, ignore: Collection[str] = ()) -> None:
+        self._name = name = path.name
         self._coding = coding = file.manifest.coding
         self._style = style = file.manifest.style
-        self._network = OnnxNetwork(file.network)
+        try:
+            self._network = OnnxNetwork(file.network)
+        except Exception as error:  # ONNX Runtime's errors share no narrower base.
+            raise damaged(path, error) from error
         self._controls = Controls(coding.spec)
         self._numbers, self._frames = coding.number_channels, coding.frame_channels
         self._ignored = {*coding.without, *ignore}

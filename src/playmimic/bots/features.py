@@ -44,14 +44,25 @@ class Columns(Stored):
         plain, angles, full_turns, categories, values = self._arrays
         numbers = np.clip(numbers, -self.largest, self.largest)
         radians = numbers[:, angles] * (2 * np.pi / full_turns)
-        parts = numbers[:, plain], np.cos(radians), np.sin(radians), numbers[:, categories] == values
+        parts = (
+            numbers[:, plain],
+            np.cos(radians),
+            np.sin(radians),
+            numbers[:, categories] == values,
+        )
         return np.concatenate(parts, axis=1, dtype=np.float64)
 
     @cached_property
     def _arrays(self) -> tuple[Ints, Ints, Floats, Ints, Floats]:
         angles, full_turns = np.reshape(self.angles, (-1, 2)).T
         categories, values = np.reshape(self.categories, (-1, 2)).T
-        return np.array(self.plain, int), angles.astype(int), full_turns, categories.astype(int), values
+        return (
+            np.array(self.plain, int),
+            angles.astype(int),
+            full_turns,
+            categories.astype(int),
+            values,
+        )
 
 
 class Features(Stored):

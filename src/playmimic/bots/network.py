@@ -46,6 +46,8 @@ class OnnxNetwork:
 
     def __call__(self, numbers: Floats, noise: Floats, frames: Sequence[Array]) -> Weighed[Array]:
         """Weigh one observation. Every input has a first dimension of 1; no output does."""
-        inputs = zip(input_names(len(frames)), (numbers, noise, *map(as_input, frames)), strict=True)
+        inputs = zip(
+            input_names(len(frames)), (numbers, noise, *map(as_input, frames)), strict=True
+        )
         outputs = self._session.run(None, {n: array for n, array in inputs if n in self._shapes})
         return Weighed(*(output[0] for output in outputs))

@@ -21,6 +21,8 @@ def describe(error: BaseException) -> str:
     text = " ".join(str(error).split())
     if isinstance(error, InputError | BotError):
         return text
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.strerror}: {error.filename}"
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 

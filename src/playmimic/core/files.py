@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from playmimic.core.errors import InputError
 
 
@@ -13,6 +15,20 @@ def make_folder(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError) as error:
         raise InputError(f"{folder} cannot be a folder: a file is in the way.") from error
+
+
+@contextmanager
+def only_user(folder: Path, work: str) -> Iterator[None]:
+    """Keep a second process from doing the same work in a folder. A kill frees the lock."""
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise InputError(f"Another {work} is under way in {folder}. Give another --out.") from error
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def publish(draft: Path, path: Path) -> None:

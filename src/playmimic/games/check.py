@@ -18,7 +18,6 @@ import numpy as np
 
 from playmimic.core.errors import InputError, describe
 from playmimic.core.game import Game, Step
-from playmimic.core.progress import progress
 from playmimic.core.spec import Channel, Spec
 from playmimic.core.words import count, quoted
 from playmimic.games.random_play import random_player
@@ -136,13 +135,12 @@ def check_game(
     offers = _declared(game)
     faults = []
     try:
-        with progress("Trying the game with random actions"):
-            deadline = time.monotonic() + seconds
-            for match in range(_MOST_MATCHES):
-                trial.play(seed + match, deadline)
-                if trial.steps >= _MOST_STEPS or time.monotonic() > deadline:
-                    break
-            differs_at = trial.first_difference(seed)
+        deadline = time.monotonic() + seconds
+        for match in range(_MOST_MATCHES):
+            trial.play(seed + match, deadline)
+            if trial.steps >= _MOST_STEPS or time.monotonic() > deadline:
+                break
+        differs_at = trial.first_difference(seed)
     except _Hang:
         faults.append(f"The game hung {trial.where}: no answer in {hang_seconds:g} seconds.")
     except (Exception, SystemExit) as error:

@@ -25,7 +25,7 @@ def judge_controls(
         return ()
     examples, coding = batches.examples, batches.examples.coding
     controls = Controls(coding.spec)
-    actions = np.concatenate([examples.axes, examples.switches], axis=1)
+    actions = np.concatenate([examples.axes, examples.switches], axis=1, dtype=np.float64)
     taught = examples.next_decision[rows] if style.lead else rows
     truth, last = actions[taught], actions[examples.recorded.shifted(-coding.stride)[taught]]
     played = _play(network, batches, rows, style)

@@ -31,7 +31,8 @@ class Recorded:
 
     def shifted(self, steps: int) -> Ints:
         """For each row, the row that many steps later. It stops at either end of its match."""
-        return np.arange(len(self.step_of)) + np.clip(steps, -self.step_of, self.steps_left)
+        moves: Ints = np.clip(steps, -self.step_of, self.steps_left)
+        return np.arange(len(moves)) + moves
 
 
 def read_recorded(matches: Sequence[Match], without: tuple[str, ...]) -> Recorded:

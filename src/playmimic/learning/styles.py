@@ -38,14 +38,14 @@ def training_mix(style: Style, settings: Settings) -> Mix:
     return Mix(share(settings.history, style.history), share(settings.lead, style.lead))
 
 
-def other_styles(style: Style, settings: Settings) -> list[dict[str, object]]:
+def other_styles(style: Style, settings: Settings) -> list[tuple[str, object]]:
     """Single changes to the default, of those that the user left open."""
-    changes: list[dict[str, object]] = []
+    changes: list[tuple[str, object]] = []
     if settings.history is None:
-        changes.append({"history": not style.history})
+        changes.append(("history", not style.history))
     if settings.lead is None:
-        changes.append({"lead": not style.lead})
+        changes.append(("lead", not style.lead))
     if settings.temperature is None:
-        changes += [{"temperature": other} for other in _OTHER_TEMPERATURES]
-        changes.append({"rest_temperature": 0.5})
+        changes += [("temperature", other) for other in _OTHER_TEMPERATURES]
+        changes.append(("rest_temperature", 0.5))
     return changes

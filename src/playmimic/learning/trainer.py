@@ -29,6 +29,7 @@ class Standing(Stored):
     updates: int = 0
     share: float = 0.0  # of the whole schedule
     seconds: float = 0.0
+    checks: int = 0
     errors: tuple[float, ...] = ()  # on the held-out steps, at each check so far
 
 
@@ -127,12 +128,14 @@ def _own_state(network: Evolute) -> dict[str, Tensor]:
 
 
 def _random_state() -> dict[str, Tensor]:
-    on_gpu = {"cuda": torch.cuda.get_rng_state()} if torch.cuda.is_initialized() else {}
+    on_gpu = {"cuda": torch.cuda.get_rng_state()} if torch.cuda.is_available() else {}
     return {"cpu": torch.get_rng_state(), **on_gpu}
 
 
 def _named(parts: dict[str, dict[str, Tensor]], prefix: str) -> dict[str, dict[str, Tensor]]:
-    return {name.removeprefix(prefix): part for name, part in parts.items() if name.startswith(prefix)}
+    return {
+        name.removeprefix(prefix): part for name, part in parts.items() if name.startswith(prefix)
+    }
 
 
 def _parameter_groups(network: Evolute, weight_decay: float) -> list[dict[str, object]]:

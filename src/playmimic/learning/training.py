@@ -58,9 +58,17 @@ class Training:
         torch.manual_seed(settings.seed)
         network = Evolute(examples, self._samples, settings).to(hardware.device)
         self.trainer = Trainer(network, settings, fingerprint_of(recorded, settings))
-        if workspace.open(self.trainer.standing.fingerprint):
+        if workspace.can_resume(self.trainer.standing.fingerprint):
             self.trainer.restore(workspace.checkpoint)
             remark(f"Carrying on after {duration(self.trainer.standing.seconds)} of training.")
+
+    @property
+    def seconds(self) -> float:
+        return self.trainer.standing.seconds
+
+    @property
+    def updates(self) -> int:
+        return self.trainer.standing.updates
 
     @property
     def checkpoints(self) -> list[str]:
@@ -92,7 +100,7 @@ class Training:
             while trainer.standing.share < 1:
                 trainer.update(next(batches), schedule.updates_left(trainer.standing.updates))
                 standing = trainer.standing
-                if standing.share * _CHECKS >= len(standing.errors) + 1:
+                if standing.share * _CHECKS >= standing.checks + 1:
                     self._check()
                 trainer.note(seconds=time.monotonic() - began)
                 if standing.share == 1 or time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
@@ -141,6 +149,7 @@ class Training:
     def _check(self) -> None:
         trainer = self.trainer
         trainer.keep(LAST)
+        trainer.note(checks=int(trainer.standing.share * _CHECKS))
         if not len(self._checked):
             return
         error = held_out_error(trainer.average, self._batches, self._checked, self.style)

@@ -2,18 +2,20 @@
 
 import hashlib
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from safetensors import SafetensorError
 
 from playmimic.core.errors import InputError
-from playmimic.core.files import make_folder
+from playmimic.core.files import make_folder, only_user
 from playmimic.core.progress import remark
 from playmimic.learning.recorded import Recorded
 from playmimic.learning.settings import Settings
 from playmimic.learning.trainer import read_standing
 
-_MARK = "README.txt"
+_MARK = "what-is-this.txt"
 _MARK_TEXT = (
     "An unfinished playmimic training. The same command carries on from here, "
     "and removes this folder when it is done.\n"
@@ -30,13 +32,28 @@ class Workspace:
     def __init__(self, bot: Path) -> None:
         self.folder = bot.with_name(f"{bot.name}.training")
         self.checkpoint = self.folder / "checkpoint.safetensors"
-        if self.folder.is_dir() and not (self.folder / _MARK).exists() and self._has_files():
-            raise InputError(f"{self.folder} is in the way of training. Move it, or change --out.")
 
-    def open(self, fingerprint: str) -> bool:
-        """Returns whether there is a checkpoint to carry on from."""
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Afterwards the folder is gone, unless training broke off and left a checkpoint."""
         make_folder(self.folder)
+        if not (self.folder / _MARK).exists() and any(self.folder.iterdir()):
+            raise InputError(f"{self.folder} is in the way of training. Move it, or change --out.")
         (self.folder / _MARK).write_text(_MARK_TEXT, encoding="utf-8")
+        is_spent = False
+        try:
+            with only_user(self.folder, "training"):
+                try:
+                    yield
+                except InputError:
+                    is_spent = not self.checkpoint.exists()
+                    raise
+                is_spent = True
+        finally:
+            if is_spent:
+                shutil.rmtree(self.folder, ignore_errors=True)
+
+    def can_resume(self, fingerprint: str) -> bool:
         if not self.checkpoint.exists():
             return False
         try:
@@ -46,11 +63,5 @@ class Workspace:
         except (SafetensorError, KeyError, TypeError, ValueError):
             problem = "is damaged"
         remark(f"The unfinished training in {self.folder} {problem}, so this one starts afresh.")
-        self.remove()
-        return self.open(fingerprint)
-
-    def remove(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
-
-    def _has_files(self) -> bool:
-        return any(self.folder.iterdir())
+        self.checkpoint.unlink()
+        return False

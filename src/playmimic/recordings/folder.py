@@ -1,5 +1,6 @@
 """A folder of recordings."""
 
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
@@ -22,6 +23,16 @@ def load(folder: str | PathLike[str]) -> list[Match]:
     paths = (path for path in folder.glob(f"*{SEALED}") if not path.name.startswith("."))
     matches = (match for match in map(Match, paths) if not _never_began(match))
     return sorted(matches, key=lambda match: (match.header.batch, match.header.index, match.path))
+
+
+def load_readable(folder: Path) -> list[Match]:
+    """As `load`, for work that a damaged file need not stop."""
+    recover_folder(folder)
+    matches = []
+    for path in sorted(folder.glob(f"[!.]*{SEALED}")):
+        with suppress(InputError):
+            matches.append(Match(path))
+    return matches
 
 
 def load_some(folder: Path) -> list[Match]:

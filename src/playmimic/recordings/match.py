@@ -123,7 +123,9 @@ class Match:
         with self._reading():
             return sqlite3.connect(self._address, uri=True, check_same_thread=False)
 
-    def read_frame(self, database: sqlite3.Connection, place: int, t: int, shrink_by: int = 1) -> Array | None:
+    def read_frame(
+        self, database: sqlite3.Connection, place: int, t: int, shrink_by: int = 1
+    ) -> Array | None:
         """The frame of the observation's channel number `place`, or None if it was not kept."""
         with self._reading():
             row = database.execute(

@@ -18,7 +18,9 @@ def recover_folder(folder: Path) -> None:
             warnings.warn(f"An unfinished match is left out. {error}", stacklevel=2)
 
 
-def recover(path: Path, ending: Ending, cause: str | None = None) -> Path | None:
+def recover(
+    path: Path, ending: Ending, cause: str | None = None, log: str | None = None
+) -> Path | None:
     """Seal a match as far as it got. None where it is still being written, or never began."""
     had_log = path.with_name(path.name + "-wal").exists()
     # Its writer may seal and rename it at any moment.
@@ -33,7 +35,7 @@ def recover(path: Path, ending: Ending, cause: str | None = None) -> Path | None
                     "have lost its last steps.",
                     stacklevel=2,
                 )
-            return seal(database, path, Outcome(ending=ending, cause=cause))
+            return seal(database, path, Outcome(ending=ending, cause=cause, log=log))
     except FileNotFoundError:
         return None
     except sqlite3.Error as error:

@@ -2,7 +2,7 @@
 
 import time
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 from uuid import uuid4
 
 from pydantic import Field, JsonValue
@@ -57,6 +57,9 @@ class Header(Stored):
     def file_stem(self) -> str:
         return f"{self.batch}-{self.index:06d}"
 
+    def numbered(self, index: int, first_seed: int) -> Self:
+        return self.model_copy(update={"index": index, "seed": first_seed + index})
+
 
 class Outcome(Stored):
     """Known when the match is over."""
@@ -67,6 +70,11 @@ class Outcome(Stored):
     out_of_time: bool = False  # ended by a time limit, not by the game's rules
     cause: str | None = None  # of a crash, a hang or a bot error, in one line
     log: str | None = None
+
+    @property
+    def was_played_out(self) -> bool:
+        """A crash is a result. Only a match that was stopped from outside is played again."""
+        return self.ending != "interrupted"
 
 
 def sqlite_address(path: Path, query: str) -> str:

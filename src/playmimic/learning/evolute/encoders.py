@@ -124,6 +124,5 @@ def _pretrained(name: str) -> tuple[nn.Module, dict[str, Any]]:
             f"The pretrained weights of {name} could not be loaded ({describe(error):.120}). "
             "They are downloaded from huggingface.co once; --encoder small needs no download."
         ) from error
-    return model, timm.data.resolve_model_data_config(model) | {
-        "fixed_input_size": getattr(model, "pretrained_cfg", {}).get("fixed_input_size")
-    }
+    imagenet = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
+    return model, imagenet | getattr(model, "pretrained_cfg", {})

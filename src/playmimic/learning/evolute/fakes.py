@@ -116,7 +116,7 @@ class Mixture(NamedTuple):
         which, within = noise[..., 1:].chunk(2, dim=-1)
         component = draw_index(self.log_weights.exp()[:, None], noise[..., 0])
         chosen = functional.one_hot(component, self.log_weights.shape[1]).to(noise.dtype)
-        chances = (chosen @ self.log_notches.exp().flatten(2)).unflatten(2, (which.shape[2], -1))
+        chances = (chosen @ self.log_notches.exp().flatten(2)).reshape(*which.shape, -1)
         within = within.clamp(1e-4, 1 - 1e-4)
         offsets = chosen @ self.centres + chosen @ self.widths * (within / (1 - within)).log()
         return offsets, draw_index(chances, which)

@@ -36,7 +36,10 @@ class Stream(nn.Module):
         self.join = nn.Linear(width + sum(size for _, size in encoders), width)
         self.cascade = nn.ModuleList(
             nn.Sequential(
-                nn.LayerNorm(width), nn.SiLU(), nn.Dropout(settings.dropout), nn.Linear(width, width)
+                nn.LayerNorm(width),
+                nn.SiLU(),
+                nn.Dropout(settings.dropout),
+                nn.Linear(width, width),
             )
             for _ in range(settings.depth)
         )
@@ -95,7 +98,7 @@ class Evolute(nn.Module):
             self.energy = Energy(width, shaped, settings)
             self.search = make_search(self.energy, settings.inference)
         self.noise_shape = self.search.noise_shape if self.search else (1, 1)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     @property
     def is_fine_tuned(self) -> bool:
@@ -119,7 +122,7 @@ class Evolute(nn.Module):
         logits, state = self._see(numbers, frames)
         if self.energy and self.search:
             at, log_p, log_q = self.search(self.energy, self.energy(state), noise)
-            return Weighed(logits, *at, log_p, log_q)
+            return Weighed(logits, at.offsets, at.notches, log_p, log_q)
         assert self.regression
         offsets = self.regression(state)[:, None]
         certain = torch.zeros_like(offsets[..., 0])
@@ -135,7 +138,9 @@ class Evolute(nn.Module):
         if self.energy:
             loss += self.energy.loss(self.energy(state), axes)
         elif self.regression and self.axis_count:
-            loss += functional.mse_loss(self.regression(state), axes.offsets[:, 0]) * self.axis_count
+            loss += (
+                functional.mse_loss(self.regression(state), axes.offsets[:, 0]) * self.axis_count
+            )
         return loss
 
     def _see(self, numbers: Tensor, frames: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
@@ -163,4 +168,4 @@ class Evolute(nn.Module):
 
 
 def _has_bfloat16() -> bool:
-    return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cuda.is_bf16_supported(including_emulation=False))

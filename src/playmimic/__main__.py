@@ -1,0 +1,3 @@
+from playmimic.cli.main import main
+
+main()

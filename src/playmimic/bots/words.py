@@ -1,0 +1,118 @@
+"""What a bot is and how good it was found to be, in plain words."""
+
+from collections.abc import Iterator
+
+from playmimic.bots.manifest import Manifest
+from playmimic.bots.quality import ControlQuality, Misses, Quality, Trial
+from playmimic.core.words import count, duration, quoted
+
+_MOST_CONTROLS = 24
+_CLEARLY = 0.9  # of the other's misses
+
+
+def describe_bot(manifest: Manifest) -> str:
+    coding, style = manifest.coding, manifest.style
+    seen = coding.frame_channels + coding.number_channels
+    pace = "every step" if coding.stride == 1 else f"every {coding.stride} steps"
+    rate = f", at {coding.spec.rate:.4g} steps a second" if coding.spec.rate else ""
+    return "\n".join(
+        [
+            f"Method: {manifest.method}",
+            f"Recordings: {', '.join(manifest.trained_on.games) or 'of an unnamed game'}"
+            + "".join(f", by {player}" for player in manifest.trained_on.players),
+            "Sees: " + ", ".join(f'"{channel.name}" ({channel.form})' for channel in seen),
+            *([f"Does not see: {quoted(coding.without)}"] if coding.without else []),
+            "Controls: " + ", ".join(f'"{one.name}" ({one.form})' for one in coding.spec.action),
+            f"Decides: {pace}{rate}",
+            f"Style: history {_on(style.history)}, lead {_on(style.lead)}, "
+            f"temperature {style.temperature:g}",
+            "",
+            describe_quality(manifest),
+        ]
+    )
+
+
+def describe_quality(manifest: Manifest) -> str:
+    quality, data = manifest.quality, manifest.trained_on
+    parts = [
+        f"The bot learned from {count(data.matches, 'match')} ({count(data.steps, 'step')}) in "
+        f"{duration(quality.seconds)}, with {count(quality.updates, 'update')}."
+    ]
+    if quality.controls:
+        parts += ["\n".join(_table(quality)), " ".join(_verdict(quality.controls))]
+    else:
+        parts.append('The recordings are too short to test it against "do nothing".')
+    if quality.trial:
+        parts.append(_in_play(quality.trial))
+    else:
+        parts.append("Only play shows how good a bot is: run a playtest, or train with --game.")
+    return "\n\n".join(parts)
+
+
+def _on(setting: bool) -> str:
+    return "on" if setting else "off"
+
+
+def _table(quality: Quality) -> Iterator[str]:
+    held_out = (
+        f"{count(quality.held_out_matches, 'match')} that it never saw"
+        if quality.held_out_matches
+        else "the end of each match, which it never saw"
+    )
+    yield f"How far it was from the player in {held_out} (less is better):"
+    rows = [("", "bot", "do nothing", "repeat the last action")]
+    for control in quality.controls[:_MOST_CONTROLS]:
+        measure = "average miss" if control.kind == "axis" else "steps wrong"
+        rows.append((f"{control.label}, {measure}", *_figures(control, control.always)))
+        if control.at_changes:
+            rows.append(("  when the player changed it", *_figures(control, control.at_changes)))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for title, *cells in rows:
+        figures = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
+        yield "  ".join(["", title.ljust(widths[0]), *figures])
+
+
+def _figures(control: ControlQuality, misses: Misses) -> tuple[str, str, str]:
+    form = "{:.3g}" if control.kind == "axis" else "{:.1%}"
+    bot, idle, repeating = map(form.format, (misses.bot, misses.do_nothing, misses.repeat_last))
+    return bot, idle, repeating
+
+
+def _verdict(controls: tuple[ControlQuality, ...]) -> Iterator[str]:
+    used = [control for control in controls if control.always.do_nothing > 0]
+    if not used:
+        yield "The player touched no control there, so this says little."
+        return
+    unclear = [one.label for one in used if one.always.bot >= _CLEARLY * one.always.do_nothing]
+    if not unclear:
+        yield "It is nearer the player than doing nothing, on every control."
+    else:
+        yield (
+            f"On {quoted(unclear)} it is no nearer the player than doing nothing: the player may "
+            "act by chance or on something that the bot cannot see, or more recordings are needed."
+        )
+    changed = [misses for control in used if (misses := control.at_changes)]
+    if changed:
+        foreseen = sum(misses.bot < _CLEARLY * misses.repeat_last for misses in changed)
+        yield (
+            "Repeating the last action looks good step by step but never reacts; where the player "
+            f"changed a control, the bot was nearer on {foreseen} of {len(changed)}."
+        )
+    for control in used:
+        ours, theirs = control.in_use_by_bot, control.in_use_by_players
+        if theirs >= 0.01 and not theirs / 2 <= ours <= 2 * theirs:
+            yield f'It uses "{control.label}" in {ours:.0%} of steps, the player in {theirs:.0%}.'
+
+
+def _in_play(trial: Trial) -> str:
+    others = {
+        "the recordings": trial.score_of_recordings,
+        "doing nothing": trial.score_doing_nothing,
+    }
+    beside = "; ".join(f"{who}: {score:.4g}" for who, score in others.items() if score is not None)
+    return (
+        f"In the game it scored {trial.score:.4g} over {count(trial.matches, 'match')}"
+        + (f" ({beside})" if beside else "")
+        + f". Of {count(trial.candidates, 'way')} to play that were tried, none was clearly more "
+        "like the recordings."
+    )

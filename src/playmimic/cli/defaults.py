@@ -1,0 +1,66 @@
+"""Defaults for options, from playmimic.toml."""
+
+import json
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from playmimic.core.errors import InputError
+from playmimic.core.text import read_text
+from playmimic.core.words import did_you_mean
+
+FILE = Path("playmimic.toml")
+
+
+def read_defaults(commands: Mapping[str, click.Command]) -> dict[str, dict[str, Any]]:
+    """A key at the top goes to each command that takes it, and one in a [table] to that one."""
+    if not FILE.exists():
+        return {}
+    try:
+        given = tomllib.loads(read_text(FILE))
+    except tomllib.TOMLDecodeError as error:
+        hint = " Write a path with / or between 'single quotes'." if "\\" in read_text(FILE) else ""
+        raise InputError(f"{FILE} cannot be read: {error}.{hint}") from error
+    tables = {name: given.pop(name) for name in commands if isinstance(given.get(name), dict)}
+    options = {name: _options(command) for name, command in commands.items()}
+    _refuse_unknown(given, {*commands, *(key for each in options.values() for key in each)}, "")
+    defaults: dict[str, dict[str, Any]] = {}
+    for name, known in options.items():
+        _refuse_unknown(tables.get(name, {}), set(known), f" under [{name}]")
+        chosen = defaults[name] = {}
+        for key, value in (*given.items(), *tables.get(name, {}).items()):
+            if (option := known.get(_spelling(key))) and option.name:
+                typed = _as_typed(key, value, option)
+                # A table's `set` adds to the one at the top, as --set adds to both.
+                earlier = chosen.get(option.name, []) if _spelling(key) == "set" else None
+                chosen[option.name] = earlier + typed if earlier else typed
+    return defaults
+
+
+def _options(command: click.Command) -> dict[str, click.Parameter]:
+    return {_spelling(option.opts[0]): option for option in command.params}
+
+
+def _spelling(key: str) -> str:
+    return key.strip("- ").lower().replace("_", "-")
+
+
+def _refuse_unknown(given: Mapping[str, Any], known: set[str], where: str) -> None:
+    for key in given:
+        if _spelling(key) not in known:
+            raise InputError(
+                f'{FILE} has "{key}"{where}, which is not an option.' + did_you_mean(key, known)
+            )
+
+
+def _as_typed(key: str, value: Any, option: click.Parameter) -> Any:
+    """As text, so that it is checked as on the command line, where 2.5 matches are refused."""
+    if _spelling(key) == "set" and isinstance(value, dict):
+        return [f"{name}={json.dumps(each, default=str)}" for name, each in value.items()]
+    if isinstance(value, dict):
+        raise InputError(f'In {FILE}, "{key}" takes a value, not a table.')
+    parts = [str(part) for part in (value if isinstance(value, list) else [value])]
+    return parts if option.multiple or option.nargs < 0 else ",".join(parts)

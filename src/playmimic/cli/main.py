@@ -1,0 +1,69 @@
+"""The `playmimic` command. Each subcommand imports its work when it runs, so that help is quick."""
+
+import io
+import signal
+import sys
+import traceback
+import warnings
+from typing import NoReturn
+
+import click
+
+from playmimic.cli import data, play, train
+from playmimic.cli.defaults import read_defaults
+from playmimic.cli.status import Status
+from playmimic.core.errors import BotError, InputError, describe
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="playmimic", prog_name="playmimic")
+@click.pass_context
+def playmimic(context: click.Context) -> None:
+    """Playtest a game with bots that learn from recordings of people.
+
+    \b
+      playmimic record GAME --player PLAYER --out demos
+      playmimic train demos --out driver.bot
+      playmimic playtest GAME --bot driver.bot --reference demos --out run
+
+    A playmimic.toml in the working folder gives defaults for any option.
+    """
+    context.default_map = read_defaults(playmimic.commands)
+
+
+for _command in (
+    *(play.check, play.record, play.playtest, play.report),
+    *(data.import_, data.inspect, train.train),
+):
+    playmimic.add_command(_command)
+
+
+def main() -> NoReturn:
+    # A build server stops a job with SIGTERM, which deserves the same tidy ending as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    sys.exit(_run())
+
+
+def _run() -> int:
+    try:
+        return int(playmimic.main(prog_name="playmimic", standalone_mode=False) or Status.DONE)
+    except click.ClickException as error:
+        error.show()
+        return Status.WRONG_INPUT
+    except (click.Abort, KeyboardInterrupt):
+        return _say("Stopped. Nothing that was finished is lost.", Status.STOPPED)
+    except (InputError, OSError) as error:
+        return _say(f"Error: {describe(error)}", Status.WRONG_INPUT)
+    except BotError as error:
+        return _say(f"Error: {error}", Status.FAILED)
+    except Exception as error:
+        traceback.print_exc()
+        return _say(f"Error: playmimic itself failed ({describe(error)}).", Status.FAILED)
+
+
+def _say(message: str, status: Status) -> Status:
+    click.echo(message, err=True)
+    return status

@@ -1,0 +1,88 @@
+"""Options that several commands share."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+GAME_HELP = "GAME is doom, gym:ID, gym:MODULE:ID or FILE.py:NAME."
+PLAYER_HELP = "random, one of the game's scripted players, FILE.py:NAME, or a bot's file"
+
+
+class _HomePath(click.Path):
+    """No shell expands ~ in playmimic.toml, or on Windows."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return Path(value).expanduser()
+
+
+class Amount(click.FloatRange):
+    """A finite number: NaN passes every test of a range."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
+
+PATH = _HomePath()
+COUNT = click.IntRange(min=1)
+SEED = click.IntRange(min=0, max=2**62)
+ABOVE_ZERO = Amount(min=0, min_open=True)
+
+
+def was_typed(name: str) -> bool:
+    return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
+
+
+def refuse_without_game(game: str | None, **flags: str) -> None:
+    for name, flag in flags.items():
+        if game is None and was_typed(name):
+            raise click.UsageError(f"{flag} goes with --game.")
+
+
+def _read_settings(context: click.Context, option: click.Parameter, typed: Any) -> dict[str, Any]:
+    settings = {}
+    for pair in (*(context.default_map or {}).get("options", ()), *typed):
+        key, equals, value = pair.partition("=")
+        if not (equals and key.strip()):
+            raise click.BadParameter(f'"{pair}" must be KEY=VALUE.')
+        try:
+            settings[key.strip()] = json.loads(value, parse_constant=str)
+        except ValueError:
+            settings[key.strip()] = value
+    return settings
+
+
+game_options = click.option(
+    "--set",
+    "options",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_read_settings,
+    help="A keyword argument for the game. VALUE is JSON, or else text. May be repeated.",
+)
+workers = click.option(
+    "--workers", type=COUNT, metavar="W", help="Matches to play at once.  [default: one a core]"
+)
+hang_seconds = click.option(
+    "--hang-seconds",
+    type=ABOVE_ZERO,
+    default=30.0,
+    show_default=True,
+    metavar="T",
+    help="A game that takes longer over one step or reset has hung.",
+)
+max_steps = click.option(
+    "--max-steps",
+    type=COUNT,
+    metavar="N",
+    help="End a match after this many steps.  [default: the game's limit, or else 100000]",
+)
+matches = click.option(
+    "--matches", type=COUNT, default=20, show_default=True, metavar="N", help="Matches to play."
+)

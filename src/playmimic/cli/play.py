@@ -1,0 +1,132 @@
+"""The commands that play a game, and report on it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from playmimic.cli import options as shared
+from playmimic.cli.status import Status
+
+if TYPE_CHECKING:
+    from playmimic.report.write import Report
+
+
+@click.command(epilog=shared.GAME_HELP)
+@click.argument("game")
+@shared.game_options
+@click.option("--seed", type=shared.SEED, default=0, metavar="S", help="Of the first match.")
+@shared.hang_seconds
+def check(game: str, options: dict[str, Any], seed: int, hang_seconds: float) -> Status:
+    """Try a game, and say what it offers and lacks.
+
+    Example: playmimic check gym:CartPole-v1
+    """
+    from playmimic.running.worker import GameChoice
+    from playmimic.workflows.check import check
+
+    checkup = check(GameChoice(game, options, hang_seconds), seed)
+    click.echo(checkup.in_words())
+    if checkup.faults:
+        click.echo(f"Error: {checkup.faults[0]}", err=True)
+    return Status.WRONG_INPUT if checkup.faults else Status.DONE
+
+
+@click.command(epilog=shared.GAME_HELP)
+@click.argument("game")
+@click.option("--out", type=shared.PATH, required=True, metavar="DIR", help="The folder to add to.")
+@click.option(
+    "--player", default="person", metavar="PLAYER", help=f"Who plays: {shared.PLAYER_HELP}."
+)
+@shared.matches
+@click.option(
+    "--seed",
+    type=shared.SEED,
+    metavar="S",
+    help="Match i gets the seed S + i.  [default: one past the folder's highest, or 0]",
+)
+@shared.game_options
+@shared.workers
+@shared.hang_seconds
+@shared.max_steps
+@click.option("--resume", is_flag=True, help="Finish the same call, which was interrupted.")
+def record(game: str, options: dict[str, Any], hang_seconds: float, **rest: Any) -> None:
+    """Record matches to learn from.
+
+    Example: playmimic record doom --player teacher --matches 40 --out demos
+    """
+    from playmimic.running.worker import GameChoice
+    from playmimic.workflows.record import record
+
+    click.echo(record(GameChoice(game, options, hang_seconds), **rest))
+
+
+@click.command(epilog=shared.GAME_HELP)
+@click.argument("game")
+@click.option("--bot", type=shared.PATH, metavar="BOT", help="The bot's file.")
+@click.option("--player", metavar="PLAYER", help=f"In place of --bot: {shared.PLAYER_HELP}.")
+@click.option("--out", type=shared.PATH, required=True, metavar="RUN", help="The run's folder.")
+@click.option("--reference", type=shared.PATH, metavar="DIR", help="Recordings to compare with.")
+@shared.matches
+@click.option("--seed", type=shared.SEED, default=0, metavar="S", help="Match i gets S + i.")
+@shared.game_options
+@shared.workers
+@shared.hang_seconds
+@shared.max_steps
+@click.option(
+    "--ignore",
+    multiple=True,
+    metavar="CHANNEL",
+    help="A channel that the game has gained since the bot was trained. May be repeated.",
+)
+@click.option("--overwrite", is_flag=True, help="Replace the playtest that RUN holds.")
+def playtest(
+    game: str,
+    bot: Path | None,
+    player: str | None,
+    out: Path,
+    options: dict[str, Any],
+    hang_seconds: float,
+    ignore: tuple[str, ...],
+    **rest: Any,
+) -> Status:
+    """Let a bot play, and write a report. The same call carries on after an interruption.
+
+    Example: playmimic playtest doom --bot doom.bot --reference demos --out run
+    """
+    from playmimic.players.choice import BotPlayer, choose_player
+    from playmimic.running.worker import GameChoice
+    from playmimic.workflows.playtest import playtest
+
+    if shared.was_typed("bot") and shared.was_typed("player"):
+        raise click.UsageError("Give --bot or --player, not both.")
+    if player and (bot is None or shared.was_typed("player")):
+        name, choice = player, choose_player(player, ignore)
+    elif bot:
+        name, choice = str(bot), BotPlayer(bot, ignore)
+    else:
+        raise click.UsageError("Say who plays: --bot BOT, or --player random to try the game.")
+    chosen = GameChoice(game, options, hang_seconds)
+    return _conclude(playtest(chosen, choice, out, player_name=name, **rest), out)
+
+
+@click.command()
+@click.argument("run", type=shared.PATH)
+def report(run: Path) -> Status:
+    """Write a playtest's report again, without the game.
+
+    Example: playmimic report run
+    """
+    from playmimic.report.write import write_report
+
+    return _conclude(write_report(run), run)
+
+
+def _conclude(report: "Report", run: Path) -> Status:
+    from playmimic.report.write import PAGE_FILE
+
+    click.echo(f"{report.in_words()}\nReport: {run / PAGE_FILE}")
+    if report.bot_errors:
+        click.echo(f"Error: the player failed: {report.bot_errors[0]}", err=True)
+        return Status.FAILED
+    return Status.GAME_FAULT if report.has_new_game_fault else Status.DONE

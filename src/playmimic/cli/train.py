@@ -1,0 +1,127 @@
+"""The command that makes a bot."""
+
+import time
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from playmimic.cli import options as shared
+
+
+@click.command(epilog=shared.GAME_HELP)
+@click.argument("folders", nargs=-1, required=True, type=shared.PATH, metavar="DIR...")
+@click.option("--out", type=shared.PATH, required=True, metavar="BOT", help="The bot's file.")
+@click.option(
+    "--minutes",
+    type=shared.ABOVE_ZERO,
+    default=10.0,
+    show_default=True,
+    metavar="M",
+    help="The most time that the whole call may take.",
+)
+@click.option(
+    "--game", metavar="GAME", help="Also play, and keep the bot most like the recordings."
+)
+@shared.game_options
+@shared.workers
+@shared.hang_seconds
+@click.option(
+    "--without",
+    multiple=True,
+    metavar="CHANNEL",
+    help="A channel that the bot must not see. May be repeated.",
+)
+@click.option("--seed", type=shared.SEED, default=0, metavar="S", help="Of training's randomness.")
+@click.option(
+    "--method",
+    type=click.Choice(["evolute", "ff-bc"]),
+    help="ff-bc is the baseline that averages the players' sticks.  [default: evolute]",
+)
+@click.option(
+    "--preset",
+    type=click.Choice(["default", "paper"]),
+    default="default",
+    help="paper is EVOLUTE as printed. Other options overrule it.",
+)
+@click.option(
+    "--encoder",
+    metavar="NAME",
+    help="For pictures: small, a CNN trained from nothing, or a pretrained timm model such as "
+    "efficientnet_b0.  [default: small]",
+)
+@click.option(
+    "--fine-tune/--frozen",
+    default=None,
+    help="Whether a pretrained encoder goes on learning.  [default: on a GPU]",
+)
+@click.option(
+    "--inference",
+    type=click.Choice(["sample", "grid", "no-grad"]),
+    help="Draw a stick position by its chance, or search for the likeliest.  [default: sample]",
+)
+@click.option(
+    "--history/--no-history",
+    default=None,
+    help="Whether the bot sees what changed since its last decision.  [default: if it shows no "
+    "motion otherwise]",
+)
+@click.option(
+    "--lead/--no-lead",
+    default=None,
+    help="Whether it learns the action of one decision later.  [default: no]",
+)
+@click.option(
+    "--temperature",
+    type=shared.Amount(min=0),
+    metavar="T",
+    help="1 is as varied as it learned; 0 always takes the likeliest action.",
+)
+@click.option(
+    "--decision-rate",
+    type=shared.ABOVE_ZERO,
+    metavar="HZ",
+    help="Decisions a second.  [default: one at every step]",
+)
+@click.option(
+    "--updates",
+    type=shared.COUNT,
+    metavar="N",
+    help="Stop after this many, if time allows. The same seed then gives the same network.",
+)
+def train(
+    folders: tuple[Path, ...],
+    out: Path,
+    minutes: float,
+    game: str | None,
+    options: dict[str, Any],
+    workers: int | None,
+    hang_seconds: float,
+    preset: Literal["default", "paper"],
+    without: tuple[str, ...],
+    **given: Any,
+) -> None:
+    """Train a bot on recordings. The same call carries on after an interruption.
+
+    Example: playmimic train demos --minutes 5 --out driver.bot
+    """
+    began = time.monotonic()  # Loading PyTorch counts against the budget too.
+    shared.refuse_without_game(
+        game, options="--set", workers="--workers", hang_seconds="--hang-seconds"
+    )
+    from playmimic.bots.words import describe_quality
+    from playmimic.learning.settings import settings_for
+    from playmimic.running.worker import GameChoice
+    from playmimic.workflows.train import train
+
+    channels = tuple(name.strip() for names in without for name in names.split(","))
+    manifest = train(
+        folders,
+        out,
+        settings_for(preset, without=channels, **given),
+        minutes=minutes,
+        game=GameChoice(game, options, hang_seconds) if game else None,
+        workers=workers,
+        began=began,
+    )
+    click.echo(f"{describe_quality(manifest)}\n\nBot: {out}")

@@ -1,0 +1,93 @@
+"""From what a user types as PLAYER to a player. A choice can be sent to a worker process."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from playmimic.bots.file import read_bot
+from playmimic.bots.manifest import Style
+from playmimic.core.controls import Controls
+from playmimic.core.errors import InputError
+from playmimic.core.game import Act, Game, Player
+from playmimic.core.spec import join
+from playmimic.core.user_code import load_callable, names_python_file
+from playmimic.core.words import did_you_mean
+from playmimic.games.random_play import random_player
+
+PlayerChoice: TypeAlias = Callable[[Game], Player]
+
+
+def names_bot(name: str) -> bool:
+    return not names_python_file(name) and (name.endswith(".bot") or Path(name).is_file())
+
+
+def choose_player(name: str, ignore: tuple[str, ...] = ()) -> PlayerChoice:
+    if names_bot(name):
+        return BotPlayer(Path(name), ignore)
+    if ignore:
+        raise InputError(f'--ignore is for bots, and the player "{name}" is not one.')
+    return NamedPlayer(name)
+
+
+@dataclass(frozen=True)
+class NamedPlayer:
+    name: str
+
+    def __call__(self, game: Game) -> Player:
+        players = {"random": random_player(game.spec), **game.scripted_players}
+        if self.name in players:
+            return players[self.name]
+        if names_python_file(self.name):
+            return load_callable(self.name)
+        others = f"Give --player {', '.join(players)}, FILE.py:NAME or a bot's file."
+        if self.name == "person":
+            raise InputError(
+                "playmimic has no window of its own for a person to play in. Record people by "
+                f"wrapping the game in playmimic.Recorder. {others}"
+            )
+        raise InputError(
+            f'There is no player "{self.name}". {others}{did_you_mean(self.name, players)}'
+        )
+
+
+@dataclass(frozen=True)
+class BotPlayer:
+    path: Path
+    ignore: tuple[str, ...] = ()
+    style: Style | None = None  # in place of its own
+
+    def __call__(self, game: Game) -> Player:
+        from playmimic.bots.bot import Bot  # Only bots need ONNX Runtime to be loaded.
+
+        file = read_bot(self.path)
+        if self.style:
+            file = replace(file, manifest=file.manifest.model_copy(update={"style": self.style}))
+        bot = Bot(file, self.path, self.ignore)
+        bot.check_fit(game.spec)
+
+        def start(seed: int) -> Act:
+            bot.reset(seed)
+            return lambda observation, info: bot.act(observation)
+
+        return start
+
+
+@dataclass(frozen=True)
+class RestingPlayer:
+    """Leaves each control where a bot's teachers left it when they did nothing."""
+
+    bot: Path
+
+    def __call__(self, game: Game) -> Player:
+        coding = read_bot(self.bot).manifest.coding
+        axes = np.array([axis.rest for axis in coding.axes.each])
+        switches = np.array([switch.rest for switch in coding.switches], int)
+        rest = Controls(coding.spec).assemble(axes, switches)
+
+        def act(observation: Any, info: dict[str, Any]) -> Any:
+            return join(coding.spec.action, rest)
+
+        return lambda seed: act

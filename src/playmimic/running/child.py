@@ -1,0 +1,70 @@
+"""The inside of a worker process: open a game, then run each task that is sent for it.
+
+Requests come on standard input, and replies leave by the real standard output. Whatever the game
+prints goes to standard error, which the supervisor keeps in a file.
+"""
+
+import faulthandler
+import os
+import pickle
+import signal
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, BinaryIO
+
+from playmimic.core.errors import BotError, InputError, describe
+from playmimic.games.catalog import open_game
+from playmimic.running.processes import end_family
+from playmimic.running.pulse import Pulse, Turn
+
+
+def serve(pulse: Pulse) -> None:
+    inbox, outbox = _take_the_pipes()
+    faulthandler.enable()
+    if hasattr(signal, "SIGUSR1"):
+        faulthandler.register(signal.SIGUSR1, all_threads=False)
+    requests: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_listen, args=(inbox, requests), daemon=True).start()
+    name, options = requests.get()
+    game = None
+    while (task := requests.get()) is not None:
+        reply: Any
+        try:
+            game = game or open_game(name, options)
+            reply = task(game, pulse)
+        except InputError as error:
+            reply = InputError(str(error))
+        except OSError as error:
+            reply = InputError(describe(error))
+        except Exception as error:
+            reply = BotError(f"A worker failed: {describe(error)}\n{traceback.format_exc()}")
+        pulse.beat(Turn.SETTING_UP)
+        pickle.dump(reply, outbox)
+        outbox.flush()
+    if game:
+        game.close()
+
+
+def _take_the_pipes() -> tuple[BinaryIO, BinaryIO]:
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return pipes
+
+
+def _listen(inbox: BinaryIO, requests: SimpleQueue[Any]) -> None:
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            requests.put(request := pickle.load(inbox))
+            if request is None:
+                return
+    # The pipe closes however the supervisor ends, even in the middle of a game's hang.
+    end_family(os.getpid())
+
+
+if __name__ == "__main__":
+    serve(Pulse(Path(sys.argv.pop())))

@@ -1,0 +1,139 @@
+"""Playing many matches at once. A crash or a hang ends one match, and the rest go on."""
+
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+from typing import Self, TypeVar
+
+from playmimic.core.errors import InputError
+from playmimic.core.game import Game
+from playmimic.core.spec import Spec
+from playmimic.players.choice import PlayerChoice
+from playmimic.recordings.recovery import recover
+from playmimic.recordings.schema import SEALED, UNSEALED, Ending
+from playmimic.running.match import Job, Result, play_match, player_for
+from playmimic.running.pulse import Pulse, Turn
+from playmimic.running.worker import GameChoice, Worker, WorkerLostError
+
+_MOST_WORKERS_BY_DEFAULT = 16
+_T = TypeVar("_T")
+
+
+def default_workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_WORKERS_BY_DEFAULT)
+
+
+class Pool:
+    """Workers start when they are first needed, and none outlives the `with` block."""
+
+    def __init__(self, game: GameChoice, workers: int | None = None) -> None:
+        self._game = game
+        self._size = workers or default_workers()
+        self._threads = ThreadPoolExecutor(self._size)
+        self._lock = threading.Lock()
+        self._idle: list[Worker] = []
+        self._busy: set[Worker] = set()
+        self._closing = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Matches still being played are sealed as interrupted."""
+        with self._lock:
+            self._closing = True
+            for worker in self._busy:
+                worker.kill()
+        self._threads.shutdown(cancel_futures=True)
+        with ThreadPoolExecutor(self._size) as closers:
+            list(closers.map(Worker.close, self._idle))
+        self._idle.clear()
+
+    def spec(self, player: PlayerChoice | None = None) -> Spec:
+        """Open the game, and make sure that the player can play it."""
+        return self.ask(partial(_spec_for, player))
+
+    def ask(self, task: Callable[[Game, Pulse], _T]) -> _T:
+        try:
+            with self._borrow() as worker:
+                return worker.run(task)
+        except WorkerLostError as lost:
+            raise self._failed_outside_a_match(lost) from lost
+
+    def play(self, jobs: Iterable[Job], deadline: float = math.inf) -> Iterator[Result]:
+        """Results as they come. A job is taken from `jobs` only when a worker is free for it."""
+        waiting = iter(jobs)
+        playing: set[Future[Result]] = set()
+        while time.monotonic() < deadline:
+            free = self._size - len(playing)
+            playing |= {self._threads.submit(self._play, job) for job in islice(waiting, free)}
+            if not playing:
+                return
+            done, playing = wait(playing, timeout=0.2, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in done)
+
+    def _play(self, job: Job) -> Result:
+        try:
+            with self._borrow() as worker:
+                result = worker.run(partial(play_match, job))
+                if result.ending == "crash":
+                    self._retire(worker)  # It may be in any state now.
+                return result
+        except WorkerLostError as lost:
+            return self._seal(job, lost)
+
+    def _seal(self, job: Job, lost: WorkerLostError) -> Result:
+        ending: Ending = "hang" if lost.hung else "crash"
+        cause, log = f"The game {lost.how}.", lost.log or None
+        if lost.turn is not Turn.GAME:
+            ending, cause = "bot-error", f"The player {lost.how}."
+        if self._closing:
+            ending, cause, log = "interrupted", "", None
+        stem = job.folder / job.header.file_stem
+        path = recover(stem.with_suffix(UNSEALED), ending, cause or None, log)
+        if path is None and lost.turn is Turn.SETTING_UP:
+            raise self._failed_outside_a_match(lost)
+        return Result(job, path or stem.with_suffix(SEALED), ending, cause)
+
+    @contextmanager
+    def _borrow(self) -> Iterator[Worker]:
+        with self._lock:
+            if self._closing:
+                raise InputError("The matches were stopped.")
+            worker = self._idle.pop() if self._idle else Worker(self._game)
+            self._busy.add(worker)
+        try:
+            yield worker
+        except BaseException:
+            self._retire(worker)
+            raise
+        with self._lock:
+            if worker in self._busy:
+                self._busy.remove(worker)
+                self._idle.append(worker)
+
+    def _retire(self, worker: Worker) -> None:
+        with self._lock:
+            self._busy.discard(worker)
+        worker.close()
+
+    def _failed_outside_a_match(self, lost: WorkerLostError) -> InputError:
+        last_lines = "\n".join(lost.log.strip().splitlines()[-5:])
+        printed = f" It last printed:\n{last_lines}" if last_lines else ""
+        return InputError(f"The game {self._game.name} {lost.how}.{printed}")
+
+
+def _spec_for(player: PlayerChoice | None, game: Game, pulse: Pulse) -> Spec:
+    if player:
+        player_for(player, game)
+    return game.spec

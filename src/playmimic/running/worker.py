@@ -1,0 +1,124 @@
+"""A game in a process of its own, watched from outside."""
+
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
+
+from playmimic.core.game import Game
+from playmimic.running.processes import end_family, how_it_ended
+from playmimic.running.pulse import Pulse, Turn
+
+HANG_SECONDS = 30.0
+_SECONDS_TO_SET_UP = 180.0
+_SECONDS_TO_CLOSE = 3.0
+_POLL_SECONDS = 0.05
+_LOG_BYTES = 8000
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class GameChoice:
+    name: str  # GAME, as it was typed
+    options: Mapping[str, Any] = field(default_factory=dict)
+    hang_seconds: float = HANG_SECONDS
+
+
+class WorkerLostError(Exception):
+    """The process ended, or stopped answering and was ended."""
+
+    def __init__(self, how: str, turn: Turn, log: str, *, hung: bool) -> None:
+        super().__init__(how)
+        self.how, self.turn, self.log, self.hung = how, turn, log, hung
+
+
+class Worker:
+    def __init__(self, game: GameChoice) -> None:
+        self._hang_seconds = game.hang_seconds
+        self._folder = Path(tempfile.mkdtemp(prefix="playmimic-worker-"))
+        self._pulse = Pulse(self._folder / "pulse")
+        self._log = (self._folder / "log").open("ab+", buffering=0)
+        self._process = subprocess.Popen(
+            [sys.executable, "-Pu", "-m", "playmimic.running.child", self._folder / "pulse"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            # Workers share the cores by playing a match each.
+            env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ},
+            start_new_session=True,  # Ctrl-C is the supervisor's to handle.
+        )
+        self._replies: SimpleQueue[Any] = SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+        self._send((game.name, dict(game.options)))
+
+    def run(self, task: Callable[[Game, Pulse], _T]) -> _T:
+        self._log.truncate(0)
+        self._send(task)
+        beats, silence = self._pulse.beats, 0.0
+        while True:
+            with suppress(Empty):
+                reply: _T = self._replies.get(timeout=_POLL_SECONDS)
+                if isinstance(reply, Exception):
+                    raise reply
+                return reply
+            turn = self._pulse.turn
+            if (status := self._process.poll()) is not None:
+                raise WorkerLostError(how_it_ended(status), turn, self._printed(), hung=False)
+            # Counted in polls and not by the clock, so that a laptop's sleep is no hang.
+            silence = silence + _POLL_SECONDS if beats == self._pulse.beats else 0.0
+            beats = self._pulse.beats
+            limit = max(self._hang_seconds, _SECONDS_TO_SET_UP * (turn is Turn.SETTING_UP))
+            if silence > limit:
+                self._show_where_it_hangs()
+                self.kill()
+                how = f"gave no answer in {limit:g} seconds"
+                raise WorkerLostError(how, turn, self._printed(), hung=True)
+
+    def kill(self) -> None:
+        end_family(self._process.pid)
+        self._process.wait()
+
+    def close(self) -> None:
+        """The game gets a moment to close by itself."""
+        self._send(None)
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_SECONDS_TO_CLOSE)
+        self.kill()
+        assert self._process.stdin
+        with suppress(OSError):
+            self._process.stdin.close()
+        self._log.close()
+        self._pulse.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _send(self, request: object) -> None:
+        assert self._process.stdin
+        with suppress(OSError):  # A dead worker is noticed while waiting for its reply.
+            pickle.dump(request, self._process.stdin)
+            self._process.stdin.flush()
+
+    def _listen(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as replies, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                self._replies.put(pickle.load(replies))
+
+    def _show_where_it_hangs(self) -> None:
+        if hasattr(signal, "SIGUSR1"):
+            self._process.send_signal(signal.SIGUSR1)
+            time.sleep(2 * _POLL_SECONDS)
+
+    def _printed(self) -> str:
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_BYTES))
+        return self._log.read().decode(errors="replace")

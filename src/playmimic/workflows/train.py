@@ -1,0 +1,137 @@
+"""`train`: from folders of recordings to a bot's file, within a time budget."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from playmimic.bots.file import BotFile, read_bot
+from playmimic.bots.manifest import Manifest, Style, TrainedOn
+from playmimic.bots.quality import Quality, Trial
+from playmimic.core.differences import spec_difference
+from playmimic.core.errors import InputError, needs_extra
+from playmimic.core.spec import Spec
+from playmimic.learning.recorded import Recorded, read_recorded
+from playmimic.learning.settings import SMALL_CNN, Settings
+from playmimic.learning.styles import other_styles
+from playmimic.recordings.folder import load_some
+from playmimic.running.pool import Pool
+from playmimic.running.worker import GameChoice
+from playmimic.workflows.audition import Audition, Change
+
+with needs_extra("train", "Training"):
+    from playmimic.learning.training import Training
+    from playmimic.learning.workspace import Workspace
+
+_AUDITION_SHARE = 0.3
+_SECONDS_TO_FINISH = 3.0  # to export, judge and save
+_SECONDS_TO_FINISH_PRETRAINED = 20.0
+
+
+@dataclass(frozen=True)
+class _Choice:
+    checkpoint: str
+    network: bytes
+    style: Style
+    trial: Trial | None = None
+
+
+def train(
+    folders: Sequence[Path],
+    out: Path,
+    settings: Settings,
+    *,
+    minutes: float,
+    game: GameChoice | None = None,
+    workers: int | None = None,
+    began: float | None = None,
+) -> Manifest:
+    """`began` is when the budget started, on the monotonic clock."""
+    began = time.monotonic() if began is None else began
+    _refuse_to_replace(out)
+    matches = {match.path.resolve(): match for folder in folders for match in load_some(folder)}
+    recorded = read_recorded(list(matches.values()), settings.without)
+    spec = _spec_of(game, recorded, settings) if game else None
+    settings = settings.model_copy(update={"auditions": game is not None})
+    workspace = Workspace(out)
+    with workspace.claimed():
+        training = Training(recorded, settings, workspace)
+        began -= training.seconds
+        small = settings.encoder == SMALL_CNN
+        reserve = _SECONDS_TO_FINISH if small else _SECONDS_TO_FINISH_PRETRAINED
+        deadline = began + 0.99 * 60 * minutes - reserve
+        training.run(deadline - (_AUDITION_SHARE * 60 * minutes if game else 0))
+
+        checkpoint = training.checkpoints[0]
+        choice = _Choice(checkpoint, training.export(checkpoint), training.style)
+        if game and spec:
+            with Pool(game, workers) as pool:
+                audition = Audition(pool, spec, recorded.matches, workspace.folder / "trials")
+                choice = _choose_by_play(training, choice, audition, workspace.folder, deadline)
+        examples = training.examples
+        quality = Quality(
+            updates=training.updates,
+            held_out_matches=examples.held_out_matches,
+            held_out_steps=int(examples.held_out.sum()),
+            controls=training.judge(choice.checkpoint, choice.style),
+            trial=choice.trial,
+            seconds=time.monotonic() - began,
+        )
+        manifest = _manifest(training, choice.style, quality)
+        BotFile(manifest, choice.network).save(out)
+    return manifest
+
+
+def _choose_by_play(
+    training: Training, default: _Choice, audition: Audition, folder: Path, deadline: float
+) -> _Choice:
+    networks = {default.checkpoint: default.network}
+    networks |= {name: training.export(name) for name in training.checkpoints[1:]}
+    names = {folder / f"candidate {place}.bot": name for place, name in enumerate(networks)}
+    for path, name in names.items():
+        BotFile(_manifest(training, default.style, Quality()), networks[name]).save(path)
+    first, *others = names
+    changes = [Change("checkpoint", path) for path in others]
+    changes += [Change(*change) for change in other_styles(default.style, training.settings)]
+    winner, trial = audition.choose(first, default.style, changes, deadline)
+    name = names[winner.path]
+    return _Choice(name, networks[name], winner.style or default.style, trial)
+
+
+def _manifest(training: Training, style: Style, quality: Quality) -> Manifest:
+    matches = training.examples.recorded.matches
+    return Manifest(
+        method=training.settings.method,
+        coding=training.examples.coding,
+        style=style,
+        settings=training.settings.model_dump(mode="json"),
+        trained_on=TrainedOn(
+            matches=len(matches),
+            steps=sum(map(len, matches)),
+            games=tuple(sorted({name for match in matches if (name := match.header.game)})),
+            players=tuple(sorted({name for match in matches if (name := match.header.player)})),
+        ),
+        quality=quality,
+    )
+
+
+def _spec_of(game: GameChoice, recorded: Recorded, settings: Settings) -> Spec:
+    """Asked before training, so that a wrong game does not cost the whole budget."""
+    with Pool(game, 1) as pool:
+        spec = pool.spec()
+    if difference := spec_difference(
+        recorded.spec, spec, we="the recording", they=game.name, ignoring=settings.without
+    ):
+        raise InputError(f"The recordings are not of this game: {difference}.")
+    return spec
+
+
+def _refuse_to_replace(out: Path) -> None:
+    """An earlier bot may be replaced, and nothing else."""
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. --out names the bot's file, such as driver.bot.")
+    if out.exists() and out.suffix != ".bot" and out.stat().st_size:
+        try:
+            read_bot(out)
+        except InputError as error:
+            raise InputError(f"{out} exists and is not a bot. Give another --out.") from error
