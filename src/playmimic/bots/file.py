@@ -35,10 +35,10 @@ def read_bot(path: Path) -> BotFile:
         raise InputError(f"The bot {path} {problem}. `playmimic train` makes a bot's file.")
     try:
         with zipfile.ZipFile(path) as archive:
-            manifest, network = archive.read(_MANIFEST), archive.read(_NETWORK)
-        version = int(json.loads(manifest)["version"])
-        if version <= VERSION:
-            return BotFile(Manifest.model_validate_json(manifest), network)
+            manifest = archive.read(_MANIFEST)
+            version = int(json.loads(manifest)["version"])
+            if version <= VERSION:
+                return BotFile(Manifest.model_validate_json(manifest), archive.read(_NETWORK))
     except PermissionError:
         raise
     except (

@@ -83,7 +83,7 @@ class Training:
         """Train until the plan is done, or the monotonic clock reaches `deadline`."""
         trainer, hardware = self.trainer, self._hardware
         began = time.monotonic() - trainer.standing.seconds
-        self._prepare(deadline)
+        self.prepare(deadline)
         done = trainer.standing.updates
         schedule = Schedule(
             planned_updates(self.examples, self.settings, hardware.batch), done, deadline
@@ -118,7 +118,7 @@ class Training:
     def _mix(self) -> Mix:
         return training_mix(self.style, self.settings)
 
-    def _prepare(self, deadline: float) -> None:
+    def prepare(self, deadline: float) -> Batches:
         """Pass the pictures through a frozen backbone, in half of the time at most."""
         examples, sources = self.examples, list(self._readers)
         usable = np.ones(len(examples.weights), bool)
@@ -140,6 +140,7 @@ class Training:
         self._checked = spread_rows(
             np.flatnonzero(examples.held_out & usable), 32 if is_slow else _CHECKED_ROWS
         )
+        return self._batches
 
     @torch.no_grad()
     def _digest(self, place: int, rows: Ints) -> Array:

@@ -1,0 +1,56 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from playmimic.cli.main import playmimic
+from tests.command import TRACK, refusal, run
+
+
+@pytest.mark.parametrize("command", playmimic.commands)
+def test_every_command_has_help_with_an_example(command):
+    assert f"Example: playmimic {command}" in run(command, "--help")
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, playmimic.cli.main; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numpy", "torch", "gymnasium", "pydantic"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["check", "dom"], 'Did you mean "doom"?'),
+        (["check", TRACK, "--set", "step=3"], 'Did you mean "steps"?'),
+        (["check", TRACK, "--set", "steps"], "must be KEY=VALUE"),
+        (["check", TRACK, "--set", 'faults={"0": "raise"}'], "the physics gave up"),
+        (["playtest", TRACK, "--out", "run"], "Say who plays"),
+        (["playtest", TRACK, "--out", "run", "--bot", "x.bot"], "x.bot does not exist"),
+        (["playtest", TRACK, "--out", "run", "--matches", "0"], "--matches"),
+        (["train", ".", "--out", "x.bot"], "holds no recordings"),
+        (["train", ".", "--out", "x.bot", "--minutes", "nan"], "not a finite number"),
+        (["train", ".", "--out", "x.bot", "--set", "a=1"], "--set goes with --game"),
+        (["inspect", "nowhere"], "nowhere does not exist"),
+        (["report", "."], "is not a run"),
+    ],
+)
+def test_a_wrong_call_gets_one_sentence_and_leaves_nothing(tmp_path, arguments, said):
+    assert said in refusal(*arguments, cwd=tmp_path)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_check_lists_what_a_game_offers_and_lacks():
+    said = run("check", TRACK)
+    assert 'Control "gear": 1 choice (1 to 3)' in said
+    assert 'metadata["bounds"]' in said
+
+
+def test_a_table_fills_the_spaces_of_a_game(tmp_path):
+    (tmp_path / "log.csv").write_text("x,y,gear,push\n0,1,2,0.5\n1,1,3,-1\n")
+    columns = "--observation", "x,y", "--action", "push,gear"
+    run("import", "log.csv", "--game", TRACK, *columns, "--out", "demos", cwd=tmp_path)
+    summary = json.loads(run("inspect", "demos", "--json", cwd=tmp_path))
+    assert [control["name"] for control in summary["groups"][0]["controls"]] == ["push", "gear"]
+    assert summary["steps"] == 2

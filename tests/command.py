@@ -1,0 +1,41 @@
+"""Running the real command, as a user does."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+REPOSITORY = Path(__file__).parents[1]
+COURIER = f"{REPOSITORY}/examples/courier.py:Courier"
+HURDLES = f"{REPOSITORY}/examples/hurdles.py:Hurdles"
+TRACK_FILE = REPOSITORY / "tests/running/track.py"
+TRACK = f"{TRACK_FILE}:Track"
+
+
+def start(*arguments, cwd=None):
+    command = [sys.executable, "-m", "playmimic", *map(str, arguments)]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, cwd=cwd, stdout=pipe, stderr=pipe, text=True)
+
+
+def run(*arguments, status=0, cwd=None):
+    with start(*arguments, cwd=cwd) as process:
+        out, errors = process.communicate()
+    assert process.returncode == status, errors
+    return out
+
+
+def refusal(*arguments, status=2, cwd=None):
+    """The last line of a call that fails."""
+    with start(*arguments, cwd=cwd) as process:
+        errors = process.communicate()[1]
+    assert process.returncode == status, errors
+    assert "Traceback" not in errors
+    return errors.splitlines()[-1]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)

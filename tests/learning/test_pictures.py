@@ -1,0 +1,121 @@
+import os
+import tracemalloc
+
+import numpy as np
+import pytest
+import torch
+from gymnasium import spaces
+
+import playmimic
+from playmimic.bots.file import read_bot
+from playmimic.core.errors import InputError
+from playmimic.learning.batches import Mix
+from playmimic.learning.recorded import read_recorded
+from playmimic.learning.settings import Settings
+from playmimic.learning.training import Training
+from playmimic.learning.workspace import Workspace
+from playmimic.recordings.match import Match
+from tests.learning.teaching import STICK, answers, learn, learned, show_pairs
+
+SHAPE = (72, 96)
+SEEN = spaces.Dict(
+    rgb=spaces.Box(0, 255, (*SHAPE, 3), np.uint8), depth=spaces.Box(0, np.inf, SHAPE), fuel=STICK
+)
+CONTROLS = spaces.Tuple([STICK, spaces.MultiBinary(1)])
+BACKBONE = "resnet18.a1_in1k"
+
+
+def scene(side, is_near):
+    """A target shows only in colour, and a wall only in depth."""
+    rgb = np.zeros((*SHAPE, 3), np.uint8)
+    left = int(40 + 40 * side)
+    rgb[20:50, left : left + 16, 0 if side < 0 else 1] = 255
+    depth = np.full(SHAPE, np.inf, np.float32)
+    depth[30:] = 2 if is_near else 30
+    return {"rgb": rgb, "depth": depth, "fuel": [0]}
+
+
+def aiming(rng):
+    side, is_near = rng.uniform(-1, 1), rng.random() < 0.5
+    return scene(side, is_near), ([side], [is_near])
+
+
+@pytest.fixture
+def demos(tmp_path):
+    show_pairs(tmp_path, SEEN, CONTROLS, aiming, steps=50, matches=6)
+    return tmp_path
+
+
+def test_the_bot_steers_by_colour_and_fires_by_depth(demos):
+    bot = learned(demos, 150)
+    for side, is_near in ((-0.6, True), (0.5, False)):
+        actions = np.median(answers(bot, scene(side, is_near), 21), axis=0)
+        assert actions == pytest.approx([side, is_near], abs=0.15)
+
+
+def test_a_channel_that_is_left_out_is_not_seen_and_not_needed(demos):
+    bot = learned(demos, 100, without=("rgb",))
+    assert np.median(answers(bot, scene(0, True), 21)[:, 1]) == 1
+    assert bot.act({**scene(0, False), "rgb": None})[1] == [0]
+
+
+@pytest.fixture
+def backbone():
+    import timm
+
+    try:
+        timm.create_model(BACKBONE, pretrained=True)
+    except Exception as error:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop(f"{BACKBONE} could not be downloaded: {error}")
+    return BACKBONE
+
+
+def test_a_frozen_pretrained_backbone_tells_left_from_right(demos, backbone):
+    bot = learned(demos, 100, encoder=backbone, fine_tune=False, without=("depth",))
+    left, right = (np.median(answers(bot, scene(side, True), 9)[:, 0]) for side in (-0.7, 0.7))
+    assert left < -0.3 < 0.3 < right
+
+
+def test_the_paper_preset_fine_tunes_a_backbone_for_each_stream(demos, backbone):
+    path = learn(demos, 1, "paper", encoder=backbone, fine_tune=True)
+    resnet18_bytes = 4 * 11.1e6
+    assert 2 * resnet18_bytes < len(read_bot(path).network) < 3 * resnet18_bytes
+    assert CONTROLS.contains(playmimic.load_bot(path).act(scene(0, True)))
+
+
+def test_a_misspelt_encoder_is_named(demos):
+    with pytest.raises(InputError, match='Did you mean "efficientnet_b0"'):
+        learn(demos, encoder="eficientnet_b0")
+
+
+def test_more_pictures_take_no_more_memory_or_reading_before_the_first_batch(tmp_path, monkeypatch):
+    read_frame, reads = Match.read_frame, []
+    monkeypatch.setattr(Match, "read_frame", lambda *given: reads.append(1) or read_frame(*given))
+
+    def first_batch(folder, matches):
+        show_pairs(folder, SEEN, CONTROLS, aiming, steps=100, matches=matches)
+        reads.clear()
+        tracemalloc.start()
+        recorded = read_recorded(playmimic.load(folder), ())
+        training = Training(recorded, Settings(), Workspace(folder / "x.bot"))
+        batches = training.prepare(deadline=np.inf)
+        next(batches.stream(first=0, size=64, mix=Mix(0, 0), seed=0, threads=0))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return len(reads), peak
+
+    first_batch(tmp_path / "warm up", 1)
+    (few_reads, few_bytes), (many_reads, many_bytes) = (
+        first_batch(tmp_path / str(matches), matches) for matches in (4, 16)
+    )
+    assert many_reads == few_reads
+    picture_bytes = 1200 * (3 + 4) * SHAPE[0] * SHAPE[1]
+    assert many_bytes - few_bytes < picture_bytes / 50
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+def test_training_uses_the_gpu_where_there_is_one(demos):
+    torch.cuda.reset_peak_memory_stats()
+    learn(demos, 20)
+    assert torch.cuda.max_memory_allocated() > 1e6

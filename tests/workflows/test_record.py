@@ -1,0 +1,63 @@
+import json
+
+import playmimic
+from tests.command import TRACK, TRACK_FILE, refusal, run, start, wait_for
+from tests.running.test_pool import have_ended
+
+
+def record(folder, *more):
+    return "record", TRACK, "--player", "steady", "--out", folder, *more
+
+
+def faults(**by_fault):
+    return "--set", f"faults={json.dumps({str(seed): name for name, seed in by_fault.items()})}"
+
+
+def seeds_and_lengths(folder):
+    return [(match.seed, len(match)) for match in playmimic.load(folder)]
+
+
+def test_each_call_adds_matches_with_new_seeds_unless_told_which(tmp_path):
+    assert "own chatter" not in run(*record(tmp_path, "--matches", 2))
+    run(*record(tmp_path, "--matches", 2, "--set", "steps=3"))
+    run(*record(tmp_path, "--matches", 1, "--seed", 1))
+    assert seeds_and_lengths(tmp_path) == [(0, 12), (1, 12), (2, 3), (3, 3), (1, 12)]
+
+
+def test_a_kill_in_match_3_leaves_no_process_and_resume_finishes_the_call(tmp_path):
+    folder, gate, pids = tmp_path / "demos", tmp_path / "gate", tmp_path / "pids"
+    call = record(folder, "--matches", 4, "--workers", 1, *faults(wait=2))
+    call += ("--set", f"gate={gate}", "--set", f"pids={pids}")
+    with start(*call) as process:
+        wait_for(gate.with_suffix(".reached").exists)
+        process.kill()
+    wait_for(lambda: have_ended(pids))
+    assert seeds_and_lengths(folder) == [(0, 12), (1, 12), (2, 5)]
+    gate.touch()
+    assert "after the 2 that were there" in run(*call, "--resume")
+    assert seeds_and_lengths(folder) == [(seed, 12) for seed in range(4)]
+
+
+def test_nan_from_the_game_is_named_and_harms_no_recording(tmp_path):
+    said = refusal(*record(tmp_path, "--matches", 3, "--workers", 1, *faults(nan=1)))
+    assert "seed 1" in said
+    assert 'NaN or infinity in the channel "place" at step 5' in said
+    assert seeds_and_lengths(tmp_path) == [(0, 12), (1, 5)]
+    assert json.loads(run("inspect", tmp_path, "--json"))["matches_with_nan"] == 0
+
+
+def test_a_crash_costs_one_match(tmp_path):
+    run(*record(tmp_path, "--matches", 3, *faults(exit=1)))
+    assert seeds_and_lengths(tmp_path) == [(0, 12), (1, 5), (2, 12)]
+
+
+def test_a_failing_player_stops_the_call(tmp_path):
+    call = "record", TRACK, "--player", f"{TRACK_FILE}:failing", "--out", tmp_path
+    assert "KeyError: 'speed'" in refusal(*call, "--workers", 1, status=3)
+    assert playmimic.load(tmp_path) == []
+
+
+def test_a_misspelt_player_makes_no_folder(tmp_path):
+    said = refusal("record", TRACK, "--player", "stedy", "--out", tmp_path / "demos")
+    assert 'Did you mean "steady"?' in said
+    assert list(tmp_path.iterdir()) == []
