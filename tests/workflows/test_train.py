@@ -37,7 +37,7 @@ def test_with_a_game_the_bot_is_also_tried_in_play(demos, tmp_path):
     assert "the recordings: 12; doing nothing: 12" in said
     manifest = json.loads(run("inspect", bot, "--json"))
     assert manifest["quality"]["trial"]["candidates"] >= 2
-    assert (manifest["style"]["history"], manifest["style"]["temperature"]) == (False, 0.3)
+    assert (manifest["style"]["history"], manifest["style"]["axis_temperature"]) == (False, 0.3)
     assert [path.name for path in tmp_path.iterdir()] == ["my.bot"]
 
     said = refusal("playtest", COURIER, "--bot", bot, "--out", tmp_path / "run")

@@ -12,17 +12,34 @@ def decide(
     weighed: Weighed[Array], levels: Floats, coding: Coding, style: Style, rng: np.random.Generator
 ) -> tuple[Floats, Ints]:
     """One row of axes and one of switches."""
-    options = np.arange(weighed.logits.shape[1])
-    evenly = np.zeros(len(options))
-    switches = [
-        pick(logits, evenly, options != switch.rest, style, rng)
-        for logits, switch in zip(weighed.logits, coding.switches, strict=False)
-    ]
+    switches = _switches(weighed.logits, coding, style, rng)
     if not coding.axes.each:
-        return np.empty(0), np.array(switches, int)
-    chosen = pick(weighed.log_p, weighed.log_q, _same_notches(weighed.notches), style, rng)
-    axes = coding.axes.decode(weighed.offsets[chosen], weighed.notches[chosen], levels)
-    return axes, np.array(switches, int)
+        return np.empty(0), switches
+    groups = _same_notches(weighed.notches)
+    temperatures = style.rest_temperature, style.axis_temperature
+    chosen = pick(weighed.log_p, weighed.log_q, groups, temperatures, rng)
+    return coding.axes.decode(weighed.offsets[chosen], weighed.notches[chosen], levels), switches
+
+
+def _switches(logits: Floats, coding: Coding, style: Style, rng: np.random.Generator) -> Ints:
+    """Rivals are drawn as one choice. Drawn apart, a bot would walk off while it picks up."""
+    taken = np.array([switch.rest for switch in coding.switches], int)
+    chances = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
+    chances /= chances.sum(axis=1, keepdims=True)
+    temperatures = style.rest_temperature, style.choice_temperature
+    for rivals in map(list, coding.rivals):
+        acting = chances[rivals]
+        rests = np.arange(len(rivals)), taken[rivals]
+        resting = acting[rests].sum() - (len(rivals) - 1)
+        acting[rests] = 0
+        with np.errstate(divide="ignore"):
+            log_p = np.log(np.append(acting, max(resting, 0)))
+        is_rest = np.arange(len(log_p)) == acting.size
+        chosen = pick(log_p, np.zeros(len(log_p)), is_rest, temperatures, rng)
+        if not is_rest[chosen]:
+            rival, option = divmod(chosen, acting.shape[1])
+            taken[rivals[rival]] = option
+    return taken
 
 
 def _same_notches(notches: Ints) -> Ints:

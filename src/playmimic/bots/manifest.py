@@ -19,8 +19,10 @@ class Style(Stored):
 
     history: bool  # sees what changed since its last decision
     lead: bool  # takes the action that the players took one decision later
-    temperature: NonNegativeFloat  # of which action: 1 is as varied as learned, 0 the likeliest
+    # At a temperature of 1 it is as varied as it learned to be, and at 0 it takes the likeliest.
     rest_temperature: NonNegativeFloat  # of whether to act at all
+    choice_temperature: NonNegativeFloat  # of which option or button
+    axis_temperature: NonNegativeFloat  # of how far
 
 
 class Switch(Stored):
@@ -38,6 +40,7 @@ class Coding(Stored):
     shrink_by: dict[str, PositiveInt]  # for each frame channel
     axes: Axes
     switches: tuple[Switch, ...]
+    rivals: tuple[tuple[int, ...], ...]  # all switches, in groups that are used one at a time
 
     @property
     def number_channels(self) -> Channels:

@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from playmimic.bots.manifest import Style
 from playmimic.core.arrays import Array, Floats
 
 
 def pick(
-    log_p: Floats, log_q: Floats, groups: Array, style: Style, rng: np.random.Generator
+    log_p: Floats,
+    log_q: Floats,
+    groups: Array,
+    temperatures: tuple[float, float],
+    rng: np.random.Generator,
 ) -> int:
     """Draw a candidate by the model's density p, where the candidates came from the density q.
 
@@ -15,13 +18,14 @@ def pick(
     acting are different groups: a player who moves off once in 60 steps must not be sharpened
     into one who moves off once in 3,600.
     """
-    if style.temperature == style.rest_temperature == 0:
+    between, within = temperatures
+    if between == within == 0:
         return int(log_p.argmax())
     weights = log_p - log_q
     masses = np.bincount(groups, np.exp(weights - weights.max()))
     with np.errstate(divide="ignore"):
-        group = _draw(np.log(masses), 0.0, style.rest_temperature, rng)
-    return _draw(np.where(groups == group, log_p, -np.inf), log_q, style.temperature, rng)
+        group = _draw(np.log(masses), 0.0, between, rng)
+    return _draw(np.where(groups == group, log_p, -np.inf), log_q, within, rng)
 
 
 def _draw(

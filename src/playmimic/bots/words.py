@@ -25,7 +25,8 @@ def describe_bot(manifest: Manifest) -> str:
             "Controls: " + ", ".join(f'"{one.name}" ({one.form})' for one in coding.spec.action),
             f"Decides: {pace}{rate}",
             f"Style: history {_on(style.history)}, lead {_on(style.lead)}, "
-            f"temperature {style.temperature:g}",
+            f"temperatures {style.rest_temperature:g} (whether to act), "
+            f"{style.choice_temperature:g} (which choice), {style.axis_temperature:g} (axes)",
             "",
             describe_quality(manifest),
         ]

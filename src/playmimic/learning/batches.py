@@ -40,12 +40,20 @@ class Batches:
         self.examples, self.device = examples, device
         self._sources = sources
 
-    def of(self, rows: Ints, history: Bools, lead: Bools) -> Batch:
+    def of(
+        self, rows: Ints, history: Bools, lead: Bools, rng: np.random.Generator | None = None
+    ) -> Batch:
+        """With `rng`, the numbers are jittered. An anchored axis still names the same place."""
         examples = self.examples
-        levels = examples.levels[rows]
+        levels, changes = examples.levels[rows], examples.changes[rows]
+        if rng:
+            levels, changes = (
+                table + spread * rng.standard_normal(table.shape, np.float32)
+                for table, spread in zip((levels, changes), examples.jitter, strict=True)
+            )
         taught = np.where(lead, examples.next_decision[rows], rows)
         offsets, notches = examples.coding.axes.encode(examples.axes[taught], levels)
-        numbers = network_input(levels, examples.changes[rows], history[:, None], lead[:, None])
+        numbers = network_input(levels, changes, history[:, None], lead[:, None])
         return Batch(
             numbers=self._tensor(numbers),
             frames=[self._tensor(source(rows)) for source in self._sources],
@@ -60,9 +68,10 @@ class Batches:
         cumulative: Floats = np.cumsum(self.examples.weights)
 
         def make(number: int) -> Batch:
-            row, history, lead = np.random.default_rng([seed, number]).random((3, size))
+            rng = np.random.default_rng([seed, number])
+            row, history, lead = rng.random((3, size))
             rows = np.searchsorted(cumulative, np.sort(row) * cumulative[-1], side="right")
-            return self.of(rows, history < mix.history, lead < mix.lead)
+            return self.of(rows, history < mix.history, lead < mix.lead, rng)
 
         if not threads:
             yield from map(make, count(first))

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from playmimic.bots.features import Features
 from playmimic.bots.manifest import Coding, Switch, seen_channels
 from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.controls import Controls
 from playmimic.core.errors import InputError
 from playmimic.core.pictures import shrink_factor
 from playmimic.core.spec import Spec
-from playmimic.learning.fit_controls import fit_axes, fit_switches, runs
+from playmimic.learning.fit_controls import fit_axes, fit_rivals, fit_switches, runs
 from playmimic.learning.fit_features import fit_features
 from playmimic.learning.recorded import Recorded
 from playmimic.learning.settings import Settings
@@ -19,6 +20,9 @@ _HELD_OUT_SHARE = 0.08
 _FEWEST_MATCHES_TO_SPARE_ONE = 5
 _OPENING_DECISIONS = 3
 
+_MOST_JITTER = 0.03  # of a standard deviation, and never more than a usual step
+_JITTER_OF_CHANGES = 0.2
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -26,6 +30,7 @@ class Examples:
     coding: Coding
     levels: Floats
     changes: Floats
+    jitter: tuple[Floats, Floats]  # standard deviations of noise, for levels and changes
     axes: Floats  # for the decision that starts at each row
     switches: Ints
     next_decision: Ints
@@ -42,6 +47,8 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
     features = fit_features(channels, recorded.numbers, before)
     levels, changes = features(recorded.numbers, before)
     axes = recorded.axes[recorded.shifted((stride - 1) // 2)]
+    switches = fit_switches(controls, recorded.switches, stride)
+    taught = _with_taps_kept(recorded, switches, stride)
     coding = Coding(
         spec=spec,
         without=settings.without,
@@ -52,7 +59,8 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
             for channel in seen_channels(spec, settings.without, frames=True)
         },
         axes=fit_axes(controls, axes, levels, anchors=settings.anchors),
-        switches=fit_switches(controls, recorded.switches, stride),
+        switches=switches,
+        rivals=fit_rivals(taught, switches),
     )
     held_out, held_out_matches = _hold_out(recorded, settings.seed)
     weights = np.where(held_out, 0.0, 1.0)
@@ -63,8 +71,9 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
         coding=coding,
         levels=levels,
         changes=changes,
+        jitter=_jitter(features, strength=float(settings.jitter)),
         axes=axes,
-        switches=_with_taps_kept(recorded, coding.switches, stride),
+        switches=taught,
         next_decision=recorded.shifted(stride),
         weights=weights,
         held_out=held_out,
@@ -79,6 +88,15 @@ def _stride(spec: Spec, decision_rate: float | None) -> int:
         reason = "is turn-based" if spec.turn_based else "does not say its steps a second"
         raise InputError(f"--decision-rate cannot be used: the recorded game {reason}.")
     return max(1, round(spec.rate / decision_rate))
+
+
+def _jitter(features: Features, strength: float) -> tuple[Floats, Floats]:
+    """A bot drifts off its teachers' paths, so it is taught their actions beside the paths too."""
+    level_gain, change_gain = np.array(features.levels.gain), np.array(features.changes.gain)
+    # A column that changes at a fixed pace, or not at all within a match, is left exact.
+    one_step = np.divide(level_gain, change_gain, out=0 * level_gain, where=change_gain > 0)
+    levels = np.minimum(one_step, _MOST_JITTER)
+    return strength * levels, strength * _JITTER_OF_CHANGES * (change_gain > 0)
 
 
 def _with_taps_kept(recorded: Recorded, switches: tuple[Switch, ...], stride: int) -> Ints:

@@ -14,6 +14,8 @@ _LEAST_NOTCH_SHARE = 0.04
 _LEAST_END_SHARE = 0.005
 _LEAST_NOTCH_VISITS = 3
 _ANCHOR_EXPLAINS = 0.75
+_FEWEST_BY_CHANCE = 8
+_RARELY = 0.03
 
 
 def runs(values: Array) -> tuple[Ints, Ints]:
@@ -31,6 +33,20 @@ def fit_switches(controls: Controls, switches: Ints, stride: int) -> tuple[Switc
         hold = min(stride, int(np.median(presses))) if presses.size else stride
         fitted.append(Switch(rest=rest, hold=hold))
     return tuple(fitted)
+
+
+def fit_rivals(values: Ints, switches: tuple[Switch, ...]) -> tuple[tuple[int, ...], ...]:
+    """Group the switches that are used together far more seldom than chance would have it."""
+    in_use = (values != [switch.rest for switch in switches]).astype(np.float32)
+    by_chance = np.outer(in_use.sum(axis=0), in_use.mean(axis=0))
+    are_rivals = (by_chance >= _FEWEST_BY_CHANCE) & (in_use.T @ in_use <= _RARELY * by_chance)
+    groups: list[list[int]] = []
+    for place in range(len(switches)):
+        if home := next((group for group in groups if are_rivals[place, group].all()), None):
+            home.append(place)
+        else:
+            groups.append([place])
+    return tuple(map(tuple, groups))
 
 
 def fit_axes(controls: Controls, values: Floats, levels: Floats, *, anchors: bool) -> Axes:

@@ -26,5 +26,7 @@ def choose_hardware(*, has_pictures: bool) -> Hardware:
         readers = min(8, max(1, cores - 1)) if has_pictures else 1
         return Hardware(torch.device("cuda"), batch=256, readers=readers)
     if not has_pictures:
+        # The layers are too small to share out, and threads that wait for a busy core crawl.
+        torch.set_num_threads(1)
         return Hardware(torch.device("cpu"), batch=256, readers=0)
     return Hardware(torch.device("cpu"), batch=128, readers=max(1, cores // 4))

@@ -1,11 +1,13 @@
-"""How many updates are left, by the plan and by the clock."""
+"""How long training goes on, by the plan and by the clock."""
 
 import time
 
 from playmimic.learning.examples import Examples
 from playmimic.learning.settings import Settings
 
-_PASSES = 400  # over the recordings; more taught the benchmarks' bots nothing
+_PASSES = 250  # over the recordings
+_FADING_PASSES = 20
+_MOST_DECAY = 0.7
 _FEWEST_PLANNED = 3000
 _FEWEST_UPDATES = 20  # so that even a budget spent on starting up leaves a bot
 _UNTIMED_UPDATES = 5  # The first ones also load libraries and fill caches.
@@ -14,6 +16,12 @@ _UNTIMED_UPDATES = 5  # The first ones also load libraries and fill caches.
 def planned_updates(examples: Examples, settings: Settings, batch: int) -> int:
     passes = round(_PASSES * examples.weights.sum() / batch)
     return settings.updates or max(_FEWEST_PLANNED, passes)
+
+
+def weight_decay(examples: Examples, settings: Settings, batch: int) -> float:
+    """Weights fade over a fixed number of passes, so that little data is not learned by rote."""
+    updates = _FADING_PASSES * examples.weights.sum() / batch
+    return min(1 / (settings.learning_rate * updates), _MOST_DECAY) * settings.weight_decay
 
 
 class Schedule:

@@ -29,20 +29,19 @@ class Settings(Stored):
     encoder: str = SMALL_CNN  # or the name of a timm model
     fine_tune: bool | None = None  # None: on a GPU
     separate_streams: bool = False
-    width: int = 256
-    energy_width: int = 64
-    dropout: float = 0.1
+    gated: bool = True
+    width: int = 128
+    energy_width: int = 32
 
     log_q: bool = True
     proposal: bool = True
     anchors: bool = True
     shorten_openings: bool = True
-    fakes: int = 16
+    jitter: bool = True
+    fakes: int = 8
 
     learning_rate: float = 2e-3
-    weight_decay: float = 0.05
-    components: int = 5
-    depth: int = 3
+    weight_decay: bool = True
 
     def is_pretrained(self, channel: Channel) -> bool:
         return channel.role == "rgb" and self.encoder != SMALL_CNN
@@ -55,12 +54,15 @@ _AS_PRINTED: dict[str, Any] = {
     "inference": None,
     "encoder": "efficientnet_b0",
     "separate_streams": True,
+    "gated": False,
+    "width": 256,
     "energy_width": 256,
-    "dropout": 0.0,
     "log_q": False,
     "proposal": False,
     "anchors": False,
     "shorten_openings": False,
+    "jitter": False,
+    "weight_decay": False,
     "fakes": 64,
     "learning_rate": 1e-3,
 }

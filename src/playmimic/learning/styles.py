@@ -1,14 +1,16 @@
 """How a bot plays unless told otherwise, and which other ways are worth a try in the game."""
 
-from playmimic.bots.manifest import Style
+from playmimic.bots.manifest import Coding, Style
+from playmimic.core.controls import Controls
 from playmimic.learning.batches import Mix
 from playmimic.learning.examples import Examples
 from playmimic.learning.fit_features import shows_motion
 from playmimic.learning.settings import Settings
 
-_TEMPERATURE = 0.5
-_OTHER_TEMPERATURES = (1.0, 0.1)
-_OTHER_WAY_SHARE = 0.25
+# A network's doubt about a choice is mostly its own, not the players'. But a sharpened axis or
+# rest settles on "stay put", and the bot then never moves off.
+_TEMPERATURES = {"rest_temperature": 1.0, "choice_temperature": 0.6, "axis_temperature": 1.0}
+_OTHER_WAY_SHARE = 0.3
 
 
 def default_style(examples: Examples, settings: Settings) -> Style:
@@ -19,13 +21,9 @@ def default_style(examples: Examples, settings: Settings) -> Style:
         history = not (
             examples.coding.frame_channels or shows_motion(examples.levels, examples.changes)
         )
-    temperature = _TEMPERATURE if settings.temperature is None else settings.temperature
-    return Style(
-        history=history,
-        lead=bool(settings.lead),
-        temperature=temperature,
-        rest_temperature=1.0 if settings.temperature is None else temperature,
-    )
+    given = settings.temperature
+    temperatures = _TEMPERATURES if given is None else dict.fromkeys(_TEMPERATURES, given)
+    return Style(history=history, lead=bool(settings.lead), **temperatures)
 
 
 def training_mix(style: Style, settings: Settings) -> Mix:
@@ -35,17 +33,27 @@ def training_mix(style: Style, settings: Settings) -> Mix:
         is_open = settings.auditions and given is None
         return abs(default - _OTHER_WAY_SHARE) if is_open else float(default)
 
-    return Mix(share(settings.history, style.history), share(settings.lead, style.lead))
+    # A bot that must sometimes do without its history does not lean on it.
+    history = min(share(settings.history, style.history), 1 - _OTHER_WAY_SHARE)
+    return Mix(history, share(settings.lead, style.lead))
 
 
-def other_styles(style: Style, settings: Settings) -> list[tuple[str, object]]:
-    """Single changes to the default, of those that the user left open."""
+def other_styles(style: Style, coding: Coding, settings: Settings) -> list[tuple[str, object]]:
+    """Single changes to the default, of those that the user left open and that can matter."""
     changes: list[tuple[str, object]] = []
-    if settings.history is None:
+    if settings.history is None and coding.number_channels:
         changes.append(("history", not style.history))
-    if settings.lead is None:
+    if settings.lead is None and not coding.spec.turn_based:
         changes.append(("lead", not style.lead))
-    if settings.temperature is None:
-        changes += [("temperature", other) for other in _OTHER_TEMPERATURES]
-        changes.append(("rest_temperature", 0.5))
+    if settings.temperature is not None:
+        return changes
+    samples = settings.method == "evolute" and settings.inference == "sample"
+    samples_axes = samples and coding.axes.each
+    if samples_axes:
+        changes.append(("axis_temperature", 0.6))
+    if coding.switches or samples_axes:
+        changes.append(("rest_temperature", 0.6))
+    ways_to_act = Controls(coding.spec).option_counts - 1
+    if any(ways_to_act[list(rivals)].sum() > 1 for rivals in coding.rivals):
+        changes += [("choice_temperature", 1.0), ("choice_temperature", 0.2)]
     return changes

@@ -15,7 +15,6 @@ from playmimic.core.stored import Stored
 from playmimic.learning.batches import Batch
 from playmimic.learning.evolute.encoders import Backbone
 from playmimic.learning.evolute.network import Evolute
-from playmimic.learning.settings import Settings
 
 _WARM_UP_SHARE = 0.02
 _BACKBONE_SLOWDOWN = 0.2  # Pretrained weights are nearly right already.
@@ -34,20 +33,22 @@ class Standing(Stored):
 
 
 class Trainer:
-    def __init__(self, network: Evolute, settings: Settings, fingerprint: str) -> None:
+    def __init__(
+        self, network: Evolute, learning_rate: float, weight_decay: float, fingerprint: str
+    ) -> None:
         self.network = network.train()
         # A running average of the weights plays more steadily than the last ones.
         self.average = copy.deepcopy(network, {id(network.frozen): network.frozen}).eval()
         self.standing = Standing(fingerprint=fingerprint)
         self.kept: dict[str, dict[str, Tensor]] = {}
-        self._learning_rate = settings.learning_rate
+        self._learning_rate = learning_rate
         self._live, self._averaged = (
             [tensor for tensor in _own_state(each).values() if tensor.is_floating_point()]
             for each in (network, self.average)
         )
         self._parameters = [each for each in network.parameters() if each.requires_grad]
         self._optimizer = torch.optim.AdamW(
-            _parameter_groups(network, settings.weight_decay), betas=(0.9, 0.99), fused=True
+            _parameter_groups(network, weight_decay), betas=(0.9, 0.99), fused=True
         )
 
     def update(self, batch: Batch, updates_left: float) -> None:

@@ -22,7 +22,7 @@ from playmimic.learning.frozen import FeatureFile
 from playmimic.learning.hardware import choose_hardware
 from playmimic.learning.judging import judge_controls
 from playmimic.learning.recorded import Recorded
-from playmimic.learning.schedule import Schedule, planned_updates
+from playmimic.learning.schedule import Schedule, planned_updates, weight_decay
 from playmimic.learning.settings import Settings
 from playmimic.learning.styles import default_style, training_mix
 from playmimic.learning.trainer import Trainer
@@ -33,7 +33,6 @@ LAST, BEST = "last", "best on the held-out steps"
 _CHECKS = 12
 _CHECKED_ROWS = 1024
 _SECONDS_BETWEEN_SAVES = 10
-_OVERFITTED = 1.15  # times the least held-out error
 
 
 class Training:
@@ -57,7 +56,12 @@ class Training:
         self._samples = [read(some_rows) for read in self._readers]
         torch.manual_seed(settings.seed)
         network = Evolute(examples, self._samples, settings).to(hardware.device)
-        self.trainer = Trainer(network, settings, fingerprint_of(recorded, settings))
+        self.trainer = Trainer(
+            network,
+            settings.learning_rate,
+            weight_decay(examples, settings, hardware.batch),
+            fingerprint_of(recorded, settings),
+        )
         if workspace.can_resume(self.trainer.standing.fingerprint):
             self.trainer.restore(workspace.checkpoint)
             remark(f"Carrying on after {duration(self.trainer.standing.seconds)} of training.")
@@ -74,10 +78,8 @@ class Training:
     def checkpoints(self) -> list[str]:
         """The one to use by default comes first."""
         errors = self.trainer.standing.errors
-        if not errors or errors[-1] <= min(errors):
-            return [LAST]
         # A network that fits its recordings closely plays better than its held-out error says.
-        return [BEST, LAST] if errors[-1] > _OVERFITTED * min(errors) else [LAST, BEST]
+        return [LAST, BEST] if errors and min(errors) < errors[-1] else [LAST]
 
     def run(self, deadline: float) -> None:
         """Train until the plan is done, or the monotonic clock reaches `deadline`."""

@@ -92,7 +92,10 @@ def _choose_by_play(
         BotFile(_manifest(training, default.style, Quality()), networks[name]).save(path)
     first, *others = names
     changes = [Change("checkpoint", path) for path in others]
-    changes += [Change(*change) for change in other_styles(default.style, training.settings)]
+    changes += [
+        Change(*change)
+        for change in other_styles(default.style, training.examples.coding, training.settings)
+    ]
     winner, trial = audition.choose(first, default.style, changes, deadline)
     name = names[winner.path]
     return _Choice(name, networks[name], winner.style or default.style, trial)

@@ -25,7 +25,7 @@ class Energy(nn.Module):
         self.axes, self.slots = shaped.usable.shape
         self.fakes, self.corrects = settings.fakes, settings.log_q
         self.shaped = shaped
-        self.proposal = Proposal(inputs, shaped, settings.components) if settings.proposal else None
+        self.proposal = Proposal(inputs, shaped) if settings.proposal else None
         # One layer over state and action joined is the sum of a layer over each.
         self.of_state = nn.Linear(inputs, width)
         self.of_action = nn.Linear(self.axes * (1 + self.slots), width, bias=False)

@@ -17,6 +17,7 @@ from playmimic.core.arrays import Floats, Ints
 # To compare a notch's chance with a density, it is given a width, in standard deviations.
 _LOG_NOTCH_WIDTH = float(np.log(0.25))
 _BINS = 48
+_BUMPS = 5
 _UNIFORM_SHARE = 0.15
 _NARROWEST = 0.01
 IMPOSSIBLE = -1e4  # a logarithm of 0 that gives no NaN in a gradient
@@ -133,13 +134,13 @@ class Mixture(NamedTuple):
 class Proposal(nn.Module):
     """Gives each state's Mixture. Fakes near the true action are the ones that teach the most."""
 
-    def __init__(self, inputs: int, shaped: Shaped, components: int) -> None:
+    def __init__(self, inputs: int, shaped: Shaped) -> None:
         super().__init__()
         self.shaped = shaped
         axes, slots = shaped.usable.shape
-        self.shape = components, axes, 2 + slots
-        self.weights = nn.Linear(inputs, components)
-        self.bumps = nn.Linear(inputs, components * axes * (2 + slots))
+        self.shape = _BUMPS, axes, 2 + slots
+        self.weights = nn.Linear(inputs, _BUMPS)
+        self.bumps = nn.Linear(inputs, _BUMPS * axes * (2 + slots))
 
     def forward(self, state: Tensor) -> Mixture:
         bumps = self.bumps(state).unflatten(1, self.shape)

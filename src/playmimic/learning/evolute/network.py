@@ -16,11 +16,13 @@ from playmimic.learning.evolute.encoders import Backbone, Canvas, depth_cnn, sma
 from playmimic.learning.evolute.energy import Energy
 from playmimic.learning.evolute.fakes import IMPOSSIBLE, Positions, Shaped
 from playmimic.learning.evolute.inference import make_search
+from playmimic.learning.evolute.layers import Gated, Products, dense
 from playmimic.learning.examples import Examples
 from playmimic.learning.settings import Settings
 
 _PICTURE_FEATURES = 192
 _DEPTH_FEATURES = 64
+_CASCADE = 3
 
 
 class Stream(nn.Module):
@@ -31,27 +33,19 @@ class Stream(nn.Module):
     ) -> None:
         super().__init__()
         width = settings.width
-        self.telemetry = nn.Sequential(nn.Linear(numbers, width), nn.SiLU())
+        self.telemetry = (Products if settings.gated else dense)(numbers, width)
         self.encoders = nn.ModuleList(encoder for encoder, _ in encoders)
-        self.join = nn.Linear(width + sum(size for _, size in encoders), width)
-        self.cascade = nn.ModuleList(
-            nn.Sequential(
-                nn.LayerNorm(width),
-                nn.SiLU(),
-                nn.Dropout(settings.dropout),
-                nn.Linear(width, width),
-            )
-            for _ in range(settings.depth)
+        self.cascade = nn.Sequential(
+            nn.Linear(width + sum(size for _, size in encoders), width),
+            *(Gated(width) if settings.gated else dense(width, width) for _ in range(_CASCADE)),
+            nn.LayerNorm(width),
+            nn.SiLU(),
         )
-        self.finish = nn.Sequential(nn.LayerNorm(width), nn.SiLU())
 
     def forward(self, numbers: Tensor, frames: Sequence[Tensor]) -> Tensor:
         seen = [encoder(frame) for encoder, frame in zip(self.encoders, frames, strict=True)]
-        state = self.join(torch.cat([self.telemetry(numbers), *seen], dim=1))
-        for layer in self.cascade:
-            state = state + layer(state)
-        finished: Tensor = self.finish(state)
-        return finished
+        state: Tensor = self.cascade(torch.cat([self.telemetry(numbers), *seen], dim=1))
+        return state
 
 
 class Evolute(nn.Module):
