@@ -61,7 +61,7 @@ def test_the_seed_alone_decides_the_actions(path):
 
 def test_a_reordered_dict_just_works(path):
     backwards = (dict(reversed(each.items())) for each in (SEEN, CONTROLS))
-    playmimic.load_bot(path).check_fit(game(*backwards))
+    playmimic.load_bot(path).adopt(game(*backwards))
     assert actions(path, 1, dict(reversed(LOOK.items()))) == actions(path, 1)
 
 
@@ -77,12 +77,12 @@ def test_a_reordered_dict_just_works(path):
 )
 def test_another_game_is_refused_with_the_difference(path, other, said):
     with pytest.raises(playmimic.InputError, match=said):
-        playmimic.load_bot(path).check_fit(other)
+        playmimic.load_bot(path).adopt(other)
 
 
 def test_a_new_channel_can_be_ignored(path):
     bot = playmimic.load_bot(path, ignore=["radar"])
-    bot.check_fit(game({**SEEN, "radar": SONAR}))
+    bot.adopt(game({**SEEN, "radar": SONAR}))
     assert bot.act({**LOOK, "radar": [0, 0]})["steer"] == pytest.approx([0.5], abs=0.05)
 
 
@@ -118,8 +118,15 @@ def test_a_newer_format_asks_for_a_newer_playmimic(tmp_path):
 
 def test_playing_needs_no_pytorch(path):
     code = (
-        "import sys; sys.modules['torch'] = None; import playmimic, playmimic.workflows.playtest;"
-        f"print(playmimic.load_bot(sys.argv[1]).act({LOOK})['steer'][0])"
+        "import sys, playmimic, playmimic.workflows.playtest;"
+        f"print(playmimic.load_bot(sys.argv[1]).act({LOOK})['steer'][0]);"
+        "assert 'torch' not in sys.modules"
     )
     steer = float(subprocess.check_output([sys.executable, "-c", code, path]))
     assert steer == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_game_with_narrower_axes_gets_no_action_outside_them(path):
+    bot = playmimic.load_bot(path)
+    bot.adopt(game(controls={**CONTROLS, "steer": spaces.Box(-0.25, 0.25, (1,))}))
+    assert bot.act(LOOK)["steer"] == [0.25]

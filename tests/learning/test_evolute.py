@@ -6,6 +6,7 @@ from gymnasium import spaces
 
 from tests.learning.teaching import NUMBER, STICK, answers, learned, show_pairs
 
+NARROW = {"width": 32, "energy_width": 32, "fakes": 16, "learning_rate": 1e-2}  # for speed
 TRIGGER = spaces.Box(0, 1, (1,))
 
 
@@ -13,7 +14,7 @@ TRIGGER = spaces.Box(0, 1, (1,))
 def test_shaped_fakes_bias_the_action_unless_log_q_corrects_them(tmp_path, log_q, is_right):
     show_pairs(tmp_path, NUMBER, STICK, lambda rng: ([0], rng.normal(0.3, 0.2, 1).clip(-1, 1)))
     # The printed method's fakes alone, where nothing but log q can put the bias right.
-    bot = learned(tmp_path, 400, "paper", log_q=log_q, inference="sample", temperature=1)
+    bot = learned(tmp_path, 400, "paper", log_q=log_q, inference="sample", temperature=1, **NARROW)
     # p / q for these fakes has its mean at 0.38, and the mean of 2,000 draws is good to 0.005.
     assert (abs(answers(bot, [0], 2000).mean() - 0.3) < 0.03) == is_right
 
@@ -50,7 +51,7 @@ def test_the_papers_searches_find_the_lowest_energy(tmp_path, inference):
 
     controls = spaces.Dict(sticks=spaces.Box(-1, 1, (2,)), fire=spaces.MultiBinary(1))
     show_pairs(tmp_path, NUMBER, controls, pair)
-    bot = learned(tmp_path, 250, "paper", inference=inference, fakes=16)
+    bot = learned(tmp_path, 250, "paper", inference=inference, **NARROW)
     for x in (-0.5, 0.5):
         action = bot.act([x])
         assert action["sticks"] == pytest.approx([0.6 * x, -0.4], abs=0.1)
@@ -80,3 +81,15 @@ def test_an_illegal_move_is_never_taken(tmp_path):
     seen = spaces.Dict(action_mask=spaces.MultiBinary(3))
     show_pairs(tmp_path, seen, spaces.Discrete(3), lambda rng: ({"action_mask": [1, 1, 1]}, 0))
     assert 0 not in answers(learned(tmp_path, 30), {"action_mask": np.array([0, 1, 1])})
+
+
+def test_switches_that_the_player_used_one_at_a_time_are_never_used_together(tmp_path):
+    def pair(rng):
+        way = rng.integers(3)
+        return [0], [way == 1, way == 2, rng.random() < 0.5]
+
+    show_pairs(tmp_path, NUMBER, spaces.MultiBinary(3), pair)
+    left, right, fire = answers(learned(tmp_path, 100), [0], 1000).T
+    assert not (left & right).any()
+    assert (left | right).mean() == pytest.approx(2 / 3, abs=0.06)
+    assert (left & fire).mean() == pytest.approx(1 / 6, abs=0.06)

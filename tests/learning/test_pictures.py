@@ -10,12 +10,14 @@ import playmimic
 from playmimic.bots.file import read_bot
 from playmimic.core.errors import InputError
 from playmimic.learning.batches import Mix
+from playmimic.learning.examples import make_examples
+from playmimic.learning.panning import find_pan
 from playmimic.learning.recorded import read_recorded
 from playmimic.learning.settings import Settings
 from playmimic.learning.training import Training
 from playmimic.learning.workspace import Workspace
 from playmimic.recordings.match import Match
-from tests.learning.teaching import STICK, answers, learn, learned, show_pairs
+from tests.learning.teaching import STICK, answers, learn, learned, show, show_pairs
 
 SHAPE = (72, 96)
 SEEN = spaces.Dict(
@@ -50,7 +52,7 @@ def test_the_bot_steers_by_colour_and_fires_by_depth(demos):
     bot = learned(demos, 150)
     for side, is_near in ((-0.6, True), (0.5, False)):
         actions = np.median(answers(bot, scene(side, is_near), 21), axis=0)
-        assert actions == pytest.approx([side, is_near], abs=0.15)
+        assert actions == pytest.approx([side, int(is_near)], abs=0.15)
 
 
 def test_a_channel_that_is_left_out_is_not_seen_and_not_needed(demos):
@@ -119,3 +121,30 @@ def test_training_uses_the_gpu_where_there_is_one(demos):
     torch.cuda.reset_peak_memory_stats()
     learn(demos, 20)
     assert torch.cuda.max_memory_allocated() > 1e6
+
+
+def test_the_axis_that_turns_the_view_is_found_with_its_pace(tmp_path):
+    rng = np.random.default_rng(0)
+    panorama = np.repeat(rng.integers(256, size=(1, 300, 3), dtype=np.uint8), 48, axis=0)
+    panorama, heading, steps = np.repeat(panorama, 4, axis=1), 0, []
+    for throttle, turn in rng.uniform(-1, 1, (120, 2)):
+        steps.append((np.roll(panorama, -heading, axis=1)[:, :64], [throttle, turn]))
+        heading -= round(20 * turn)  # This game counts its turns anticlockwise.
+    show(tmp_path, spaces.Box(0, 255, (48, 64, 3), np.uint8), spaces.Box(-1, 1, (2,)), [steps])
+    (match,) = playmimic.load(tmp_path)
+    examples = make_examples(read_recorded([match], ()), Settings())
+    pan = find_pan(examples, lambda rows: np.array([match.observation(t) for t in rows]))
+    assert pan.axis == 1
+    assert pan.scale / examples.coding.axes.each[1].scale == pytest.approx(-20 / 64, rel=0.05)
+    assert match.action(0).shape == learned(tmp_path, 5).act(match.observation(0)).shape
+
+
+@pytest.mark.parametrize("shape", [(4, 32, 32, 3), (4, 3, 32, 32), (4, 40, 40), (6, 5, 3)])
+def test_stacked_and_tiny_pictures_are_seen(tmp_path, shape):
+    def pair(rng):
+        is_lit = rng.integers(2)
+        return np.full(shape, 200 * is_lit, np.uint8), is_lit
+
+    show_pairs(tmp_path, spaces.Box(0, 255, shape, np.uint8), spaces.Discrete(2), pair, steps=10)
+    bot = learned(tmp_path, 40, temperature=0)
+    assert [bot.act(np.full(shape, level, np.uint8)) for level in (0, 200)] == [0, 1]

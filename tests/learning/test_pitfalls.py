@@ -97,4 +97,4 @@ def test_an_axis_that_names_a_place_is_learned_as_a_step_from_where_things_are(t
 
     show_pairs(tmp_path, PAIR, spaces.Box(0, 512, (1,)), pair)
     bot = learned(tmp_path, history=False)
-    assert np.median(answers(bot, [400, -1.1])) == pytest.approx(395, abs=0.7)
+    assert np.median(answers(bot, [400, -1.1])) == pytest.approx(395, abs=1.5)

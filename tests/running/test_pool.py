@@ -55,6 +55,7 @@ def test_each_way_to_fail_ends_one_match_and_leaves_no_process(tmp_path):
     [
         ("failing", "KeyError: 'speed'"),
         ("out_of_gears", '"gear" is [0], but must be 1 choice (1 to 3)'),
+        ("between_gears", "not whole numbers"),
         ("sleeping", "The player gave no answer"),
     ],
 )

@@ -74,3 +74,17 @@ def out_of_gears(seed):
 
 def sleeping(seed):
     return lambda observation, info: time.sleep(300)
+
+
+def between_gears(seed):
+    return lambda observation, info: {"push": [0], "gear": 1.9}
+
+
+def moves_house():
+    os.chdir("assets")
+    return Track()
+
+
+def only_one(**options):
+    Path("game.lock").touch(exist_ok=False)
+    return Track(**options)

@@ -65,6 +65,7 @@ def test_another_playtest_is_refused_unless_it_may_overwrite(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     assert "another --seed" in refusal(*playtest(tmp_path, "--seed", 9))
     assert "other --set options" in refusal(*playtest(tmp_path, "--set", "steps=3"))
+    assert "with 2 matches" in refusal(*playtest(tmp_path, "--matches", 1))
     run(*playtest(tmp_path, "--matches", 1, "--seed", 9, "--overwrite"))
     assert endings(tmp_path) == [(9, "finished")]
     assert (tmp_path / "notes.txt").read_text() == "mine"
@@ -85,3 +86,30 @@ def test_a_missing_reference_is_refused_before_anything_is_played(tmp_path):
     said = refusal(*playtest(tmp_path / "run", "--reference", tmp_path / "nowhere"))
     assert "nowhere does not exist" in said
     assert not (tmp_path / "run").exists()
+
+
+def test_a_game_that_changes_its_working_folder_leaves_its_matches_in_the_run(tmp_path):
+    (tmp_path / "assets").mkdir()
+    call = "playtest", f"{TRACK_FILE}:moves_house", "--player", "steady", "--matches", 1
+    run(*call, "--out", "run", cwd=tmp_path)
+    assert endings(tmp_path / "run") == [(0, "finished")]
+
+
+def test_a_game_that_runs_only_once_at_a_time_gets_one_worker(tmp_path):
+    call = "playtest", f"{TRACK_FILE}:only_one", "--player", "steady", "--matches", 3
+    run(*call, "--workers", 3, "--out", "run", cwd=tmp_path)
+    assert endings(tmp_path / "run") == [(seed, "finished") for seed in range(3)]
+
+
+def test_a_crash_is_reported_even_if_the_game_never_starts_again(tmp_path):
+    call = "playtest", f"{TRACK_FILE}:only_one", "--player", "steady", *faults(exit=0)
+    assert "failed to start" in refusal(*call, "--workers", 1, "--out", "run", cwd=tmp_path)
+    assert endings(tmp_path / "run") == [(0, "crash")]
+
+
+def test_an_edited_game_does_not_get_the_old_results(tmp_path):
+    call = "playtest", "game.py:Track", "--player", "steady", "--matches", 1, "--out", "run"
+    (tmp_path / "game.py").write_text(TRACK_FILE.read_text())
+    run(*call, cwd=tmp_path)
+    (tmp_path / "game.py").write_text(TRACK_FILE.read_text().replace("steps=12", "steps=3"))
+    assert "an earlier version" in refusal(*call, cwd=tmp_path)

@@ -1,7 +1,9 @@
 import json
 
+import gymnasium
 import pytest
 
+import playmimic
 from tests.command import COURIER, HURDLES, TRACK, refusal, run, start, wait_for
 
 
@@ -59,3 +61,14 @@ def test_a_killed_training_carries_on_and_more_or_less_time_can_be_given(demos, 
     with start(*call, "--minutes", 0.1) as process:
         assert "Carrying on after" in process.communicate()[1]
     assert "Method: evolute" in run("inspect", tmp_path / "my.bot")
+
+
+def test_a_bot_from_a_bare_table_plays_a_float32_game_and_names_the_way_to_any_other(tmp_path):
+    (tmp_path / "log.csv").write_text("a,b,c,torque\n" + "0,1,2,0.5\n1,0,2,-1\n" * 9)
+    columns = "--observation", "a,b,c", "--action", "torque"
+    run("import", "log.csv", *columns, "--out", "demos", cwd=tmp_path)
+    run("train", "demos", "--updates", 5, "--out", "my.bot", cwd=tmp_path)
+    env = gymnasium.make("Pendulum-v1")
+    assert env.action_space.contains(playmimic.load_bot(tmp_path / "my.bot").act(env.reset()[0]))
+    said = refusal("playtest", "gym:CartPole-v1", "--bot", "my.bot", "--out", "run", cwd=tmp_path)
+    assert "Import the table again with this game as --game" in said

@@ -13,10 +13,10 @@ from playmimic.bots.file import BotFile, damaged, read_bot
 from playmimic.bots.network import OnnxNetwork
 from playmimic.core.arrays import Floats, Ints, Values
 from playmimic.core.controls import MASK, Controls, side_by_side
-from playmimic.core.differences import spec_difference
+from playmimic.core.differences import spec_difference, way_out
 from playmimic.core.errors import BotError, BrokenStepError, InputError
-from playmimic.core.pictures import shrink
-from playmimic.core.spec import Spec, first_nan, join, split
+from playmimic.core.pictures import as_recorded
+from playmimic.core.spec import Channel, Spec, first_nan, join, split
 from playmimic.core.words import quoted
 
 
@@ -36,11 +36,14 @@ class Bot:
             self._network = OnnxNetwork(file.network)
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise damaged(path, error) from error
-        self._controls = Controls(coding.spec)
+        self._action = tuple(map(_as_played, coding.spec.action))
+        self._controls = Controls(coding.spec.model_copy(update={"action": self._action}))
         self._numbers, self._frames = coding.number_channels, coding.frame_channels
         self._ignored = {*coding.without, *ignore}
-        self._known_keys = {c.path[0] for c in coding.spec.observation if c.path}
-        self._known_keys |= {name.split(".")[0] for name in self._ignored}
+        self._known_keys: set[str | int] | None = {
+            *(channel.path[0] for channel in coding.spec.observation if channel.path),
+            *(name.split(".")[0] for name in self._ignored),
+        }
         self._flags = np.full((1, 1), style.history), np.full((1, 1), style.lead)
         self._rests = np.array([switch.rest for switch in coding.switches], int)
         self._holds = np.array([switch.hold for switch in coding.switches], int)
@@ -62,23 +65,27 @@ class Bot:
             self._axes, self._switches = self._decide(observation)
         self._steps += 1
         switches = np.where(since_decision < self._holds, self._switches, self._rests)
-        return join(self._coding.spec.action, self._controls.assemble(self._axes, switches))
+        axes = np.clip(self._axes, self._controls.axis_low, self._controls.axis_high)
+        return join(self._action, self._controls.assemble(axes, switches))
 
-    def check_fit(self, game: Spec) -> None:
-        """Refuse a game that is not the one that the bot learned."""
+    def adopt(self, game: Spec) -> None:
+        """Take on a game's nesting, types and limits, or refuse one that the bot did not learn."""
         trained = self._coding.spec
-        difference = spec_difference(
+        if difference := spec_difference(
             trained, game, we=self._name, they="this game", ignoring=self._ignored
+        ):
+            advice = way_out(trained, game, self._ignored)
+            raise InputError(f"The bot does not fit the game: {difference}. {advice}.")
+        channels = {channel.name: channel for channel in game.observation}
+        controls = {control.name: control for control in game.action}
+        self._numbers, self._frames = (
+            tuple(own.model_copy(update={"path": channels[own.name].path}) for own in each)
+            for each in (self._numbers, self._frames)
         )
-        if difference is None:
-            return
-        had, has = ({c.name for c in spec.observation} - self._ignored for spec in (trained, game))
-        advice = "Record this game and train again"
-        if had & has and had - has:
-            advice += f", or train with --without {min(had - has)}"
-        elif had < has:
-            advice += f", or play on with --ignore {min(has - had)}"
-        raise InputError(f"The bot does not fit the game: {difference}. {advice}.")
+        self._known_keys = None
+        self._action = game.action
+        in_own_order = tuple(controls[control.name] for control in trained.action)
+        self._controls = Controls(game.model_copy(update={"action": in_own_order}))
 
     def _decide(self, observation: Any) -> tuple[Floats, Ints]:
         values = self._read(observation)
@@ -88,7 +95,10 @@ class Bot:
         weighed = self._network(
             network_input(levels, changes, *self._flags),
             self._rng.random(self._network.noise_shape, np.float32),
-            [shrink(values[c.name], self._coding.shrink_by[c.name])[None] for c in self._frames],
+            [
+                as_recorded(c, values[c.name], self._coding.shrink_by[c.name])[None]
+                for c in self._frames
+            ],
         )
         if np.isnan(weighed.logits).any() or np.isnan(weighed.offsets).any():
             raise BotError(f"The network of {self._name} gave NaN. Train it again.")
@@ -101,7 +111,7 @@ class Bot:
         keys = list(observation) if isinstance(observation, Mapping) else []
         try:
             values = split(self._numbers + self._frames, observation)
-            if unknown := [key for key in keys if key not in self._known_keys]:
+            if self._known_keys and (unknown := [k for k in keys if k not in self._known_keys]):
                 raise BrokenStepError(f"it was not trained with {quoted(unknown)}")
             if channel := first_nan(values):
                 raise BrokenStepError(f'"{channel}" holds NaN')
@@ -109,3 +119,9 @@ class Bot:
             has = f" (the observation has {quoted(keys)})" if keys else ""
             raise InputError(f"{self._name} cannot use this observation: {error}{has}.") from error
         return values
+
+
+def _as_played(control: Channel) -> Channel:
+    """A table's numbers are float64, which a float32 Box refuses. Both kinds take float32."""
+    is_guessed = control.columns and control.dtype == "float64" and np.isinf(control.high).all()
+    return control.model_copy(update={"dtype": "float32"}) if is_guessed else control

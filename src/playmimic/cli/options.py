@@ -16,6 +16,8 @@ class _HomePath(click.Path):
     """No shell expands ~ in playmimic.toml, or on Windows."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not str(value).strip():
+            self.fail("The path is empty.", param, ctx)
         return Path(value).expanduser()
 
 

@@ -103,7 +103,7 @@ def playtest(
     if player and (bot is None or shared.was_typed("player")):
         name, choice = player, choose_player(player, ignore)
     elif bot:
-        name, choice = str(bot), BotPlayer(bot, ignore)
+        name, choice = str(bot), BotPlayer(bot.absolute(), ignore)
     else:
         raise click.UsageError("Say who plays: --bot BOT, or --player random to try the game.")
     chosen = GameChoice(game, options, hang_seconds)

@@ -43,3 +43,16 @@ def spec_difference(
     if math.isclose(ours.rate, theirs.rate, rel_tol=0.05):
         return None
     return f"{we} runs at {ours.rate:.3g} steps a second, but {they} at {theirs.rate:.3g}"
+
+
+def way_out(learned: Spec, game: Spec, ignoring: Collection[str]) -> str:
+    """What to do about recordings, or a bot, that do not fit a game."""
+    if any(control.columns for control in learned.action):
+        return "Import the table again with this game as --game, and train on that"
+    had, has = ({c.name for c in spec.observation} - set(ignoring) for spec in (learned, game))
+    advice = "Record this game and train again"
+    if had & has and had - has:
+        return f"{advice}, or train with --without {min(had - has)}"
+    if had < has:
+        return f"{advice}, or playtest a bot with --ignore {min(has - had)}"
+    return advice

@@ -12,6 +12,10 @@ class BrokenStepError(InputError):
     """The game gave something that does not fit what it declared."""
 
 
+class WontStartError(InputError):
+    """The game could not be opened."""
+
+
 class BotError(Exception):
     """A bot, or its training, failed."""
 

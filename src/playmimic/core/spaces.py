@@ -98,6 +98,8 @@ def _channel(path: _Path, space: Any, side: _Side) -> Channel:
 
 
 def _role(path: _Path, box: spaces.Box) -> Role:
+    if len(box.shape) == 4 and math.prod(box.shape) >= _SMALLEST_GRID:
+        return "grid"  # a stack of the last few pictures
     if len(box.shape) not in (2, 3):
         return "numbers"
     if path[-1:] == ("depth",):

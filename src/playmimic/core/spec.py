@@ -90,6 +90,8 @@ class Channel(Stored):
             )
         if given.dtype.kind == "f" and self.dtype[0] != "f" and not np.isfinite(given).all():
             raise BrokenStepError(f'"{self.name}" holds NaN or infinity, not a whole number')
+        if given.dtype.kind == "f" and self.kind != "box" and (given % 1).any():
+            raise BrokenStepError(f'"{self.name}" holds {whole!r:.40}, not whole numbers')
         return np.array(given, dtype=self.dtype, order="C").reshape(self.shape)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import gymnasium
 
-from playmimic.core.errors import InputError, describe, needs_extra
+from playmimic.core.errors import InputError, WontStartError, describe, needs_extra
 from playmimic.core.game import Game
 from playmimic.core.user_code import load_callable, names_python_file
 from playmimic.core.words import did_you_mean, quoted
@@ -30,7 +30,7 @@ def open_game(name: str, options: Mapping[str, Any]) -> Game:
     try:
         env = make(**options)
     except (Exception, SystemExit) as error:
-        raise InputError(f"The game {name} failed to start: {describe(error)}") from error
+        raise WontStartError(f"The game {name} failed to start: {describe(error)}") from error
     if not isinstance(env, gymnasium.Env):
         raise InputError(f"{name} gave {type(env).__name__}, not a gymnasium.Env.")
     try:

@@ -12,7 +12,7 @@ from playmimic.core.errors import InputError
 from playmimic.core.pictures import shrink_factor
 from playmimic.core.spec import Spec
 from playmimic.learning.fit_controls import fit_axes, fit_rivals, fit_switches, runs
-from playmimic.learning.fit_features import fit_features
+from playmimic.learning.fit_features import apply_features, fit_features
 from playmimic.learning.recorded import Recorded
 from playmimic.learning.settings import Settings
 
@@ -45,7 +45,7 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
     before = recorded.numbers[recorded.shifted(-stride)]
     channels = seen_channels(spec, settings.without, frames=False)
     features = fit_features(channels, recorded.numbers, before)
-    levels, changes = features(recorded.numbers, before)
+    levels, changes = apply_features(features, recorded.numbers, before)
     axes = recorded.axes[recorded.shifted((stride - 1) // 2)]
     switches = fit_switches(controls, recorded.switches, stride)
     taught = _with_taps_kept(recorded, switches, stride)

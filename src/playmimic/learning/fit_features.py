@@ -5,25 +5,44 @@ from collections.abc import Iterator
 import numpy as np
 
 from playmimic.bots.features import Columns, Features, Scaler
-from playmimic.core.arrays import Bools, Floats
+from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.spec import Channels
 
 _FULL_TURNS = (2 * np.pi, 360.0)
 _MOST_CATEGORIES = 1024
+_MOST_CELLS = 10_000_000  # of a table that anything is fitted on
+_MOST_FITTED_COLUMNS = 512
 _OUTLIER_SHARE = 0.005
 _MARGIN = 0.25  # beyond the recorded range, as a share of it, that a value may go in play
 
 
 def fit_features(channels: Channels, now: Floats, before: Floats) -> Features:
     columns = _fit_columns(channels, now, before)
-    levels = columns(now)
-    return Features(
-        columns=columns, levels=_fit_scaler(levels), changes=_fit_scaler(levels - columns(before))
-    )
+    rows = _some_rows(len(now), columns(now[:1]).size)
+    levels = columns(now[rows])
+    changes = levels - columns(before[rows])
+    return Features(columns=columns, levels=_fit_scaler(levels), changes=_fit_scaler(changes))
+
+
+def apply_features(features: Features, now: Floats, before: Floats) -> tuple[Floats, Floats]:
+    """A part at a time, since the steps in between take many times the memory of the result."""
+    levels, changes = np.empty((2, len(now), features.size), np.float32)
+    for rows in np.array_split(np.arange(len(now)), 1 + 10 * levels.size // _MOST_CELLS):
+        levels[rows], changes[rows] = features(now[rows], before[rows])
+    return levels, changes
+
+
+def _some_rows(rows: int, columns: int) -> Ints:
+    most = _MOST_CELLS // max(columns, 1)
+    return np.sort(np.random.default_rng(0).permutation(rows)[:most])
 
 
 def linear_fit(levels: Floats, targets: Floats) -> tuple[Floats, Floats]:
     """Ridge weights, and the share of each target's variance that they explain."""
+    if not targets.size or levels.shape[1] > _MOST_FITTED_COLUMNS:
+        return np.zeros((levels.shape[1], targets.shape[1])), np.zeros(targets.shape[1])
+    some = _some_rows(*levels.shape)
+    levels, targets = levels[some], targets[some]
     inputs = levels - levels.mean(axis=0, dtype=np.float64)
     centred = targets - targets.mean(axis=0, dtype=np.float64)
     rows, size = inputs.shape
@@ -36,6 +55,8 @@ def linear_fit(levels: Floats, targets: Floats) -> tuple[Floats, Floats]:
 
 def shows_motion(levels: Floats, changes: Floats) -> bool:
     """Whether the observation already holds a speed: a column that tells how another changes."""
+    if len(levels) < 2 or levels.shape[1] > _MOST_FITTED_COLUMNS:
+        return False
     moving = (changes != np.median(changes, axis=0)).mean(axis=0) > 0.5
     # A value that flips at every step also gives away its own change, and is no speed.
     smooth = (np.diff(levels, axis=0) ** 2).mean(axis=0) < levels.var(axis=0)

@@ -29,4 +29,4 @@ def choose_hardware(*, has_pictures: bool) -> Hardware:
         # The layers are too small to share out, and threads that wait for a busy core crawl.
         torch.set_num_threads(1)
         return Hardware(torch.device("cpu"), batch=256, readers=0)
-    return Hardware(torch.device("cpu"), batch=128, readers=max(1, cores // 4))
+    return Hardware(torch.device("cpu"), batch=64, readers=max(1, cores // 4))

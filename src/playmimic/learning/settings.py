@@ -29,6 +29,8 @@ class Settings(Stored):
     encoder: str = SMALL_CNN  # or the name of a timm model
     fine_tune: bool | None = None  # None: on a GPU
     separate_streams: bool = False
+    joins_depth: bool = True  # to the colours, in the small CNN
+    pointer: bool = True
     gated: bool = True
     width: int = 128
     energy_width: int = 32
@@ -41,6 +43,7 @@ class Settings(Stored):
     fakes: int = 8
 
     learning_rate: float = 2e-3
+    muon: bool = True  # where there are pictures
     weight_decay: bool = True
 
     def is_pretrained(self, channel: Channel) -> bool:
@@ -54,6 +57,8 @@ _AS_PRINTED: dict[str, Any] = {
     "inference": None,
     "encoder": "efficientnet_b0",
     "separate_streams": True,
+    "joins_depth": False,
+    "pointer": False,
     "gated": False,
     "width": 256,
     "energy_width": 256,
@@ -63,6 +68,7 @@ _AS_PRINTED: dict[str, Any] = {
     "shorten_openings": False,
     "jitter": False,
     "weight_decay": False,
+    "muon": False,
     "fakes": 64,
     "learning_rate": 1e-3,
 }

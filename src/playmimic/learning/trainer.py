@@ -2,22 +2,22 @@
 
 import copy
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor
+from torch.optim import Optimizer
 
 from playmimic.core.errors import BotError
 from playmimic.core.files import replacing
 from playmimic.core.stored import Stored
 from playmimic.learning.batches import Batch
-from playmimic.learning.evolute.encoders import Backbone
 from playmimic.learning.evolute.network import Evolute
 
 _WARM_UP_SHARE = 0.02
-_BACKBONE_SLOWDOWN = 0.2  # Pretrained weights are nearly right already.
 _AVERAGE_EVERY = 4
 
 
@@ -29,12 +29,17 @@ class Standing(Stored):
     share: float = 0.0  # of the whole schedule
     seconds: float = 0.0
     checks: int = 0
+    checked_rows: int = 0
     errors: tuple[float, ...] = ()  # on the held-out steps, at each check so far
 
 
 class Trainer:
     def __init__(
-        self, network: Evolute, learning_rate: float, weight_decay: float, fingerprint: str
+        self,
+        network: Evolute,
+        optimizers: Sequence[Optimizer],
+        learning_rate: float,
+        fingerprint: str,
     ) -> None:
         self.network = network.train()
         # A running average of the weights plays more steadily than the last ones.
@@ -47,24 +52,23 @@ class Trainer:
             for each in (network, self.average)
         )
         self._parameters = [each for each in network.parameters() if each.requires_grad]
-        self._optimizer = torch.optim.AdamW(
-            _parameter_groups(network, weight_decay), betas=(0.9, 0.99), fused=True
-        )
+        self._optimizers = optimizers
 
     def update(self, batch: Batch, updates_left: float) -> None:
         """Learn from one batch, and move along the schedule so as to end after `updates_left`."""
         updates, share = self.standing.updates + 1, self.standing.share
         share = 1.0 if updates_left <= 1 else share + (1 - share) / updates_left
         rate = min(1, share / _WARM_UP_SHARE) * (0.51 + 0.49 * math.cos(math.pi * share))
-        for group in self._optimizer.param_groups:
+        for group in (group for each in self._optimizers for group in each.param_groups):
             group["lr"] = self._learning_rate * rate * group["speed"]
 
-        self._optimizer.zero_grad()
+        self.network.zero_grad()
         torch.autograd.backward(self.network.loss(*batch))
         norm = torch.nn.utils.clip_grad_norm_(self._parameters, 5.0, foreach=True)
         if not norm.isfinite():
             raise BotError(f"Training broke down at update {updates}: its gradient is not finite.")
-        self._optimizer.step()
+        for optimizer in self._optimizers:
+            optimizer.step()
 
         if updates % _AVERAGE_EVERY == 0 or share == 1:
             # It spans about the last twentieth of the updates so far.
@@ -85,13 +89,16 @@ class Trainer:
         return self.average
 
     def save(self, path: Path) -> None:
-        moments = self._optimizer.state_dict()["state"]
         parts = {
             "network": _own_state(self.network),
             "average": _own_state(self.average),
             "random": _random_state(),
             **{f"kept {name}": state for name, state in self.kept.items()},
-            **{f"moments {number}": state for number, state in moments.items()},
+            **{
+                f"optimizer {place} {number}": state
+                for place, optimizer in enumerate(self._optimizers)
+                for number, state in optimizer.state_dict()["state"].items()
+            },
         }
         tensors = {
             f"{part}/{key}": tensor.to("cpu", copy=True).contiguous()
@@ -110,8 +117,11 @@ class Trainer:
         self.network.load_state_dict(parts["network"], strict=False)
         self.average.load_state_dict(parts["average"], strict=False)
         self.kept = _named(parts, "kept ")
-        moments = {int(number): state for number, state in _named(parts, "moments ").items()}
-        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
+        for place, optimizer in enumerate(self._optimizers):
+            states = _named(parts, f"optimizer {place} ")
+            numbered = {int(number): state for number, state in states.items()}
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": numbered})
+            _match_layouts(optimizer)
         torch.set_rng_state(parts["random"]["cpu"])
         if "cuda" in parts["random"] and torch.cuda.is_available():
             torch.cuda.set_rng_state(parts["random"]["cuda"])
@@ -128,6 +138,14 @@ def _own_state(network: Evolute) -> dict[str, Tensor]:
     return {key: tensor for key, tensor in state.items() if not key.startswith("frozen.")}
 
 
+def _match_layouts(optimizer: Optimizer) -> None:
+    """A file holds no memory layout, and the fused Adam takes that of the weights for granted."""
+    for weights, state in optimizer.state.items():
+        for name, tensor in state.items():
+            if tensor.shape == weights.shape:
+                state[name] = torch.empty_like(weights).copy_(tensor)
+
+
 def _random_state() -> dict[str, Tensor]:
     on_gpu = {"cuda": torch.cuda.get_rng_state()} if torch.cuda.is_available() else {}
     return {"cpu": torch.get_rng_state(), **on_gpu}
@@ -137,22 +155,3 @@ def _named(parts: dict[str, dict[str, Tensor]], prefix: str) -> dict[str, dict[s
     return {
         name.removeprefix(prefix): part for name, part in parts.items() if name.startswith(prefix)
     }
-
-
-def _parameter_groups(network: Evolute, weight_decay: float) -> list[dict[str, object]]:
-    pretrained = {
-        parameter
-        for module in network.modules()
-        if isinstance(module, Backbone)
-        for parameter in module.parameters()
-    }
-    groups: dict[tuple[float, float], list[Tensor]] = {}
-    for parameter in network.parameters():
-        if parameter.requires_grad:
-            speed = _BACKBONE_SLOWDOWN if parameter in pretrained else 1.0
-            decay = weight_decay if parameter.dim() > 1 else 0.0
-            groups.setdefault((speed, decay), []).append(parameter)
-    return [
-        {"params": parameters, "speed": speed, "weight_decay": decay}
-        for (speed, decay), parameters in groups.items()
-    ]

@@ -14,16 +14,18 @@ from playmimic.core.arrays import Array, Ints
 from playmimic.core.progress import progress, remark
 from playmimic.core.words import count, duration
 from playmimic.learning.batches import Batches, FrameSource, Mix
-from playmimic.learning.evolute.network import Evolute
+from playmimic.learning.evolute.network import Evolute, pan_place
 from playmimic.learning.examples import make_examples
 from playmimic.learning.export import to_onnx
 from playmimic.learning.frames import FrameReader
 from playmimic.learning.frozen import FeatureFile
 from playmimic.learning.hardware import choose_hardware
 from playmimic.learning.judging import judge_controls
+from playmimic.learning.optimizers import make_optimizers
+from playmimic.learning.panning import Pan, find_pan
 from playmimic.learning.recorded import Recorded
 from playmimic.learning.schedule import Schedule, planned_updates, weight_decay
-from playmimic.learning.settings import Settings
+from playmimic.learning.settings import SMALL_CNN, Settings
 from playmimic.learning.styles import default_style, training_mix
 from playmimic.learning.trainer import Trainer
 from playmimic.learning.validation import held_out_error, spread_rows
@@ -31,7 +33,9 @@ from playmimic.learning.workspace import Workspace, fingerprint_of
 
 LAST, BEST = "last", "best on the held-out steps"
 _CHECKS = 12
-_CHECKED_ROWS = 1024
+_CHECKS_SHARE = 0.05  # of the time
+_SECONDS_TO_JUDGE = 1.0
+_FEWEST_ROWS, _MOST_ROWS = 16, 1024
 _SECONDS_BETWEEN_SAVES = 10
 
 
@@ -55,13 +59,14 @@ class Training:
         some_rows = spread_rows(np.arange(len(examples.weights)), 32)
         self._samples = [read(some_rows) for read in self._readers]
         torch.manual_seed(settings.seed)
-        network = Evolute(examples, self._samples, settings).to(hardware.device)
-        self.trainer = Trainer(
+        network = Evolute(examples, self._samples, self._find_pan(), settings).to(hardware.device)
+        optimizers = make_optimizers(
             network,
-            settings.learning_rate,
             weight_decay(examples, settings, hardware.batch),
-            fingerprint_of(recorded, settings),
+            muon=settings.muon and has_pictures,
         )
+        fingerprint = fingerprint_of(recorded, settings)
+        self.trainer = Trainer(network, optimizers, settings.learning_rate, fingerprint)
         if workspace.can_resume(self.trainer.standing.fingerprint):
             self.trainer.restore(workspace.checkpoint)
             remark(f"Carrying on after {duration(self.trainer.standing.seconds)} of training.")
@@ -101,10 +106,10 @@ class Training:
         with progress(f"Training on the {hardware.name}") as advance, closing(batches):
             while trainer.standing.share < 1:
                 trainer.update(next(batches), schedule.updates_left(trainer.standing.updates))
+                trainer.note(seconds=time.monotonic() - began)
                 standing = trainer.standing
                 if standing.share * _CHECKS >= standing.checks + 1:
-                    self._check()
-                trainer.note(seconds=time.monotonic() - began)
+                    self._check(is_late=time.monotonic() > deadline + _SECONDS_TO_JUDGE)
                 if standing.share == 1 or time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
                     trainer.save(self._workspace.checkpoint)
                     saved = time.monotonic()
@@ -114,7 +119,15 @@ class Training:
         return to_onnx(self.trainer.recall(checkpoint), self._samples)
 
     def judge(self, checkpoint: str, style: Style) -> tuple[ControlQuality, ...]:
-        return judge_controls(self.trainer.recall(checkpoint), self._batches, self._checked, style)
+        seconds = _SECONDS_TO_JUDGE + self.seconds * _CHECKS_SHARE / _CHECKS
+        rows = spread_rows(self._held_out, self._affordable_rows(seconds))
+        return judge_controls(self.trainer.recall(checkpoint), self._batches, rows, style)
+
+    def _find_pan(self) -> Pan | None:
+        place = pan_place(self.examples.coding.frame_channels)
+        if place is None or not (self.settings.pointer and self.settings.encoder == SMALL_CNN):
+            return None
+        return find_pan(self.examples, self._readers[place])
 
     @property
     def _mix(self) -> Mix:
@@ -137,25 +150,34 @@ class Training:
             sources[place] = features
         examples = replace(examples, weights=examples.weights * usable)
         self._batches = Batches(examples, sources, self._hardware.device)
-        # Fine-tuning on a CPU takes so long for each picture that checks must be small.
-        is_slow = self.trainer.network.is_fine_tuned and not self._hardware.is_gpu
-        self._checked = spread_rows(
-            np.flatnonzero(examples.held_out & usable), 32 if is_slow else _CHECKED_ROWS
-        )
+        self._held_out = np.flatnonzero(examples.held_out & usable)
         return self._batches
+
+    def _affordable_rows(self, seconds: float) -> int:
+        """With a search or a large backbone, a held-out row takes hundreds of times as long."""
+        probe = self._held_out[:_FEWEST_ROWS]
+        if not len(probe):
+            return 0
+        began = time.monotonic()
+        held_out_error(self.trainer.average, self._batches, probe, self.style)
+        affordable = seconds * len(probe) / (time.monotonic() - began + 1e-9)
+        return int(np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS))
 
     @torch.no_grad()
     def _digest(self, place: int, rows: Ints) -> Array:
         frames = torch.from_numpy(self._readers[place](rows)).to(self._hardware.device)
         return self.trainer.network.digest(place, frames).cpu().numpy()
 
-    def _check(self) -> None:
+    def _check(self, *, is_late: bool) -> None:
         trainer = self.trainer
         trainer.keep(LAST)
         trainer.note(checks=int(trainer.standing.share * _CHECKS))
-        if not len(self._checked):
+        if is_late or not len(self._held_out):
             return
-        error = held_out_error(trainer.average, self._batches, self._checked, self.style)
+        if not trainer.standing.checked_rows:
+            trainer.note(checked_rows=self._affordable_rows(_CHECKS_SHARE * self.seconds))
+        rows = spread_rows(self._held_out, trainer.standing.checked_rows)
+        error = held_out_error(trainer.average, self._batches, rows, self.style)
         if error < min(trainer.standing.errors, default=np.inf):
             trainer.keep(BEST)
         trainer.note(errors=(*trainer.standing.errors, error))

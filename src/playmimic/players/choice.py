@@ -9,7 +9,7 @@ import numpy as np
 
 from playmimic.bots.file import read_bot
 from playmimic.bots.manifest import Style
-from playmimic.core.controls import Controls
+from playmimic.core.controls import MASK, Controls
 from playmimic.core.errors import InputError
 from playmimic.core.game import Act, Game, Player
 from playmimic.core.spec import join
@@ -26,10 +26,11 @@ def names_bot(name: str) -> bool:
 
 def choose_player(name: str, ignore: tuple[str, ...] = ()) -> PlayerChoice:
     if names_bot(name):
-        return BotPlayer(Path(name), ignore)
+        return BotPlayer(Path(name).absolute(), ignore)
     if ignore:
         raise InputError(f'--ignore is for bots, and the player "{name}" is not one.')
-    return NamedPlayer(name)
+    # In full, since a game may change its working folder.
+    return NamedPlayer(str(Path(name).absolute()) if names_python_file(name) else name)
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class BotPlayer:
         if self.style:
             file = replace(file, manifest=file.manifest.model_copy(update={"style": self.style}))
         bot = Bot(file, self.path, self.ignore)
-        bot.check_fit(game.spec)
+        bot.adopt(game.spec)
 
         def start(seed: int) -> Act:
             bot.reset(seed)
@@ -85,9 +86,12 @@ class RestingPlayer:
         coding = read_bot(self.bot).manifest.coding
         axes = np.array([axis.rest for axis in coding.axes.each])
         switches = np.array([switch.rest for switch in coding.switches], int)
-        rest = Controls(coding.spec).assemble(axes, switches)
+        controls = Controls(coding.spec)
 
         def act(observation: Any, info: dict[str, Any]) -> Any:
-            return join(coding.spec.action, rest)
+            taken = switches
+            if controls.is_masked and not observation[MASK][switches[0]]:
+                taken = np.argmax(observation[MASK], keepdims=True)
+            return join(game.spec.action, controls.assemble(axes, taken))
 
         return lambda seed: act

@@ -4,16 +4,11 @@ import threading
 import zlib
 
 import numpy as np
-import simplejpeg
 import zstandard
 
 from playmimic.core.arrays import Array, Values
-from playmimic.core.pictures import shrink, shrunk_shape
+from playmimic.core.pictures import from_jpeg, is_jpeg, thin_out, to_jpeg
 from playmimic.core.spec import Channel, Channels, Spec
-
-_JPEG_QUALITY = 90
-# In a picture this small a pixel is often a whole tile, which JPEG would smear.
-_LARGEST_EXACT_PICTURE = 64 * 64
 
 
 class _Zstd(threading.local):
@@ -58,22 +53,15 @@ def unpack(channels: Channels, rows: list[bytes]) -> Values:
 
 
 def encode_frame(channel: Channel, frame: Array) -> bytes:
-    if _is_jpeg(channel):
-        data: bytes = simplejpeg.encode_jpeg(frame, _JPEG_QUALITY, colorsubsampling="420")
-        return data
+    if is_jpeg(channel):
+        return to_jpeg(frame)
     return _zstd.compressor.compress(pack((channel,), {channel.name: frame}))
 
 
 def decode_frame(channel: Channel, data: bytes, shrink_by: int = 1) -> Array:
     """Raises ValueError where the data is not a frame of this channel."""
-    # Decoding into a buffer of the declared size keeps a damaged header from asking for more.
-    if _is_jpeg(channel):
-        frame = np.empty(shrunk_shape(channel.shape, shrink_by), np.uint8)
-        height, width, _ = frame.shape
-        decoded = simplejpeg.decode_jpeg(data, min_height=height, min_width=width, buffer=frame)
-        if decoded.shape != frame.shape:
-            raise ValueError("a picture has the wrong size")
-        return frame
+    if is_jpeg(channel):
+        return from_jpeg(channel, data, shrink_by)
     frame = np.empty(channel.shape, _stored_type(channel))
     try:
         with _zstd.decompressor.stream_reader(data) as reader:
@@ -81,17 +69,8 @@ def decode_frame(channel: Channel, data: bytes, shrink_by: int = 1) -> Array:
                 raise ValueError("a picture is cut short")
     except zstandard.ZstdError as error:
         raise ValueError("a picture cannot be unpacked") from error
-    return shrink(frame, shrink_by)
+    return thin_out(frame, shrink_by)
 
 
 def _stored_type(channel: Channel) -> np.dtype[np.generic]:
     return np.dtype(channel.dtype).newbyteorder("<")
-
-
-def _is_jpeg(channel: Channel) -> bool:
-    return (
-        channel.role == "rgb"
-        and channel.dtype == "uint8"
-        and channel.shape[2:] == (3,)
-        and channel.size > 3 * _LARGEST_EXACT_PICTURE
-    )

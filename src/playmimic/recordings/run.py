@@ -20,6 +20,7 @@ class RunPlan(Stored):
     options: dict[str, JsonValue] = Field(default_factory=dict)
     player: str  # a bot's file, or any other PLAYER, as it was typed
     player_digest: str | None = None  # of the bot's file
+    code_digest: str | None = None  # of the game's and the player's FILE.py
     seed: int
     matches: int
     max_steps: int | None = None

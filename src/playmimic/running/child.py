@@ -37,7 +37,7 @@ def serve(pulse: Pulse) -> None:
             game = game or open_game(name, options)
             reply = task(game, pulse)
         except InputError as error:
-            reply = InputError(str(error))
+            reply = error
         except OSError as error:
             reply = InputError(describe(error))
         except Exception as error:

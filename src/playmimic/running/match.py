@@ -24,7 +24,7 @@ class Job:
 
     header: Header
     player: PlayerChoice
-    folder: Path
+    folder: Path  # in full, since a game may change its working folder
     keep_pictures: bool
     max_steps: int | None = None
 

@@ -11,8 +11,9 @@ from functools import partial
 from itertools import islice
 from typing import Self, TypeVar
 
-from playmimic.core.errors import InputError
+from playmimic.core.errors import InputError, WontStartError
 from playmimic.core.game import Game
+from playmimic.core.progress import remark
 from playmimic.core.spec import Spec
 from playmimic.players.choice import PlayerChoice
 from playmimic.recordings.recovery import recover
@@ -37,10 +38,11 @@ class Pool:
         self._game = game
         self._size = workers or default_workers()
         self._threads = ThreadPoolExecutor(self._size)
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
         self._closing = False
+        self._may_add = True
 
     def __enter__(self) -> Self:
         return self
@@ -52,6 +54,7 @@ class Pool:
         """Matches still being played are sealed as interrupted."""
         with self._lock:
             self._closing = True
+            self._lock.notify_all()
             for worker in self._busy:
                 worker.kill()
         self._threads.shutdown(cancel_futures=True)
@@ -84,6 +87,19 @@ class Pool:
 
     def _play(self, job: Job) -> Result:
         try:
+            return self._try(job)
+        except WontStartError as error:
+            # A game that holds a port or a lock runs only once at a time.
+            with self._lock:
+                if self._closing or not (self._idle or self._busy):
+                    raise
+                if self._may_add:
+                    remark(f"No more workers are added. {error}")
+                self._may_add = False
+            return self._try(job)
+
+    def _try(self, job: Job) -> Result:
+        try:
             with self._borrow() as worker:
                 result = worker.run(partial(play_match, job))
                 if result.ending == "crash":
@@ -108,6 +124,9 @@ class Pool:
     @contextmanager
     def _borrow(self) -> Iterator[Worker]:
         with self._lock:
+            self._lock.wait_for(
+                lambda: self._closing or self._may_add or self._idle or not self._busy
+            )
             if self._closing:
                 raise InputError("The matches were stopped.")
             worker = self._idle.pop() if self._idle else Worker(self._game)
@@ -121,16 +140,18 @@ class Pool:
             if worker in self._busy:
                 self._busy.remove(worker)
                 self._idle.append(worker)
+                self._lock.notify_all()
 
     def _retire(self, worker: Worker) -> None:
+        worker.close()
         with self._lock:
             self._busy.discard(worker)
-        worker.close()
+            self._lock.notify_all()
 
-    def _failed_outside_a_match(self, lost: WorkerLostError) -> InputError:
+    def _failed_outside_a_match(self, lost: WorkerLostError) -> WontStartError:
         last_lines = "\n".join(lost.log.strip().splitlines()[-5:])
         printed = f" It last printed:\n{last_lines}" if last_lines else ""
-        return InputError(f"The game {self._game.name} {lost.how}.{printed}")
+        return WontStartError(f"The game {self._game.name} {lost.how}.{printed}")
 
 
 def _spec_for(player: PlayerChoice | None, game: Game, pulse: Pulse) -> Spec:

@@ -4,10 +4,11 @@ import hashlib
 from pathlib import Path
 
 from playmimic.core.differences import channel_difference
-from playmimic.core.errors import InputError
+from playmimic.core.errors import InputError, WontStartError
 from playmimic.core.files import make_folder, only_user
 from playmimic.core.progress import progress, remark
 from playmimic.core.spec import Spec
+from playmimic.core.user_code import names_python_file
 from playmimic.core.words import count
 from playmimic.players.choice import BotPlayer, PlayerChoice
 from playmimic.recordings.folder import load, load_some
@@ -23,6 +24,7 @@ _MUST_MATCH = {
     "game": "another game",
     "options": "other --set options",
     "player_digest": "another bot",
+    "code_digest": "an earlier version of the game's or the player's Python file",
     "seed": "another --seed",
     "max_steps": "another --max-steps",
 }
@@ -52,6 +54,7 @@ def playtest(
             options=dict(game.options),
             player=player_name,
             player_digest=_digest(player.path) if isinstance(player, BotPlayer) else None,
+            code_digest=_code_digest(game.name, player_name),
             seed=seed,
             matches=matches,
             max_steps=max_steps,
@@ -62,7 +65,7 @@ def playtest(
             plan = _take_over(run, plan, overwrite)
             try:
                 _play(pool, _jobs(run, plan, spec, player))
-            except KeyboardInterrupt:
+            except (KeyboardInterrupt, WontStartError):
                 pool.close()
                 write_report(run)
                 remark(f"{run / PAGE_FILE} shows the matches that were played.")
@@ -87,7 +90,7 @@ def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerChoice) -> list[Jo
         spec=spec, batch=plan.batch, game=plan.game, options=plan.options, player=plan.player
     )
     return [
-        Job(header.numbered(index, plan.seed), player, folder, False, plan.max_steps)
+        Job(header.numbered(index, plan.seed), player, folder.absolute(), False, plan.max_steps)
         for index in range(plan.matches)
         if index not in done
     ]
@@ -116,6 +119,8 @@ def _take_over(run: Path, plan: RunPlan, overwrite: bool) -> RunPlan:
 
 def _difference(earlier: RunPlan, plan: RunPlan) -> str | None:
     # A bot is known by its contents, so that its file may move.
+    if plan.matches < earlier.matches:
+        return f"{earlier.matches} matches"
     if not plan.player_digest and earlier.player != plan.player:
         return "another player"
     differing = (name for name in _MUST_MATCH if getattr(earlier, name) != getattr(plan, name))
@@ -133,6 +138,11 @@ def _clear(run: Path, reference: Path | None) -> None:
 
 def _digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _code_digest(*names: str) -> str | None:
+    files = [Path(name.rpartition(":")[0]) for name in names if names_python_file(name)]
+    return " ".join(map(_digest, files)) or None
 
 
 def _warn_if_unlike(recording: Match, spec: Spec) -> None:

@@ -47,7 +47,7 @@ def record(
             spec=spec, batch=call.batch, game=game.name, options=dict(game.options), player=player
         )
         jobs = [
-            Job(header.numbered(index, call.first_seed), choice, out, True, max_steps)
+            Job(header.numbered(index, call.first_seed), choice, out.absolute(), True, max_steps)
             for index in range(matches)
             if index not in call.done
         ]
@@ -59,6 +59,8 @@ def record(
                 advance(endings.total() / len(jobs), f"{endings.total()} of {len(jobs)} matches")
     if jobs and not endings["finished"]:
         raise InputError(f"No match reached its end. Try: playmimic check {game.name}")
+    if not jobs:
+        return f"The last such call into {out} was finished, so there is nothing to resume."
     words = f"Recorded {count(len(jobs), 'match')} of {player} in {out}"
     if len(jobs) < matches:
         words += f", after the {matches - len(jobs)} that were there"

@@ -8,7 +8,7 @@ from pathlib import Path
 from playmimic.bots.file import BotFile, read_bot
 from playmimic.bots.manifest import Manifest, Style, TrainedOn
 from playmimic.bots.quality import Quality, Trial
-from playmimic.core.differences import spec_difference
+from playmimic.core.differences import spec_difference, way_out
 from playmimic.core.errors import InputError, needs_extra
 from playmimic.core.spec import Spec
 from playmimic.learning.recorded import Recorded, read_recorded
@@ -53,7 +53,7 @@ def train(
     recorded = read_recorded(list(matches.values()), settings.without)
     spec = _spec_of(game, recorded, settings) if game else None
     settings = settings.model_copy(update={"auditions": game is not None})
-    workspace = Workspace(out)
+    workspace = Workspace(out.absolute())
     with workspace.claimed():
         training = Training(recorded, settings, workspace)
         began -= training.seconds
@@ -125,7 +125,8 @@ def _spec_of(game: GameChoice, recorded: Recorded, settings: Settings) -> Spec:
     if difference := spec_difference(
         recorded.spec, spec, we="the recording", they=game.name, ignoring=settings.without
     ):
-        raise InputError(f"The recordings are not of this game: {difference}.")
+        advice = way_out(recorded.spec, spec, settings.without)
+        raise InputError(f"The recordings are not of this game: {difference}. {advice}.")
     return spec
 
 

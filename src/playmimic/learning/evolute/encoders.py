@@ -1,7 +1,8 @@
 """The networks that look at pictures."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -11,10 +12,9 @@ from torch.nn import functional
 from playmimic.core.arrays import Array
 from playmimic.core.errors import InputError, describe
 from playmimic.core.words import did_you_mean
+from playmimic.learning.evolute.layers import dense
 
-_SMALL_CNN_SIDE = 34  # the longer side after the first layer, which sets the cost
-_SMALL_CNN_WIDTHS = [24, 32, 48]
-_DEPTH_CNN_SIDE = 25
+_DEPTH_CNN_SIDE = 25  # the longer side after the first layer
 
 
 class Canvas(nn.Module):
@@ -23,7 +23,7 @@ class Canvas(nn.Module):
     def __init__(self, sample: Array) -> None:
         super().__init__()
         shape = sample.shape[1:]
-        self.channels_first = len(shape) == 3 and shape[0] < min(shape[1:])
+        self.channels_first = len(shape) >= 3 and shape[-3] < min(shape[-2:])
         finite = sample[np.isfinite(sample)]
         self.low, self.high = float(finite.min(initial=0)), float(finite.max(initial=0))
         if sample.dtype == np.uint8 and self.high > 127:
@@ -34,6 +34,10 @@ class Canvas(nn.Module):
     def forward(self, frames: Tensor) -> Tensor:
         if frames.dim() == 3:
             frames = frames[..., None]
+        if frames.dim() == 5 and self.channels_first:
+            frames = frames.flatten(1, 2)
+        elif frames.dim() == 5:
+            frames = frames.permute(0, 2, 3, 1, 4).flatten(3)
         # Colours stay last in memory, where a CPU's convolutions are several times as fast.
         frames = frames.permute(0, 2, 3, 1).contiguous() if self.channels_first else frames
         frames = frames.permute(0, 3, 1, 2)
@@ -45,39 +49,65 @@ class Canvas(nn.Module):
         return frames.float().mul_(1 / (self.high - self.low))
 
 
-def small_cnn(canvas: Canvas, outputs: int) -> nn.Sequential:
-    layers = _convolutions(canvas, _SMALL_CNN_SIDE, _SMALL_CNN_WIDTHS)
-    return nn.Sequential(canvas, layers, nn.Linear(_size_after(layers, canvas), outputs), nn.SiLU())
+class Seen(NamedTuple):
+    features: Tensor
+    columns: Tensor | None = None  # a Pointer's log chances
 
 
-def depth_cnn(canvas: Canvas, outputs: int) -> nn.Sequential:
+class Encoder(nn.Module):
+    """Is given the frames of every picture channel, and looks at its own."""
+
+    outputs: int
+
+
+class DepthCnn(Encoder):
     """The paper's: two convolutions, then three dense layers."""
-    layers = _convolutions(canvas, _DEPTH_CNN_SIDE, [16, 16])
-    sizes = [_size_after(layers, canvas), outputs, outputs]
-    dense = [part for size in sizes for part in (nn.Linear(size, outputs), nn.SiLU())]
-    return nn.Sequential(canvas, layers, *dense)
 
+    outputs = 64
 
-def _convolutions(canvas: Canvas, side: int, widths: list[int]) -> nn.Sequential:
-    patch = math.ceil(max(canvas.height, canvas.width) / side)
-    tile = min(patch, canvas.height), min(patch, canvas.width)
-    layers = nn.Sequential()
-    for inputs, outputs in zip([canvas.channels, *widths], widths, strict=False):
-        layers.append(
-            nn.Conv2d(inputs, outputs, 3, stride=2, padding=1, bias=False)
-            if layers
-            else nn.Conv2d(inputs, outputs, tile, stride=tile, bias=False)
+    def __init__(self, place: int, canvas: Canvas) -> None:
+        super().__init__()
+        self.place = place
+        sides = canvas.height, canvas.width
+        stride = math.ceil(max(sides) / _DEPTH_CNN_SIDE)
+        cells = math.prod(math.ceil(side / (2 * stride)) for side in sides)
+        self.layers = nn.Sequential(
+            canvas,
+            *convolution(canvas.channels, 16, stride | 1, stride),
+            *convolution(16, 16, 3, stride=2),
+            nn.Flatten(),
+            *(dense(size, self.outputs) for size in (16 * cells, self.outputs, self.outputs)),
         )
-        layers.extend([nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)])
-    # Flattened, not pooled: where a thing is on the screen is what a player steers by.
-    return layers.append(nn.Flatten())
+
+    def forward(self, frames: Sequence[Tensor]) -> Seen:
+        return Seen(self.layers(frames[self.place]))
 
 
-@torch.no_grad()
-def _size_after(layers: nn.Module, canvas: Canvas) -> int:
-    size = layers.eval()(torch.zeros(1, canvas.channels, canvas.height, canvas.width)).shape[1]
-    layers.train()
-    return int(size)
+def convolution(inputs: int, outputs: int, size: int, stride: int) -> list[nn.Module]:
+    return [
+        nn.Conv2d(inputs, outputs, size, stride, padding=size // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    ]
+
+
+class Pretrained(Encoder):
+    """A frozen backbone is not part of it: its frames have been through that already."""
+
+    outputs = 192
+
+    def __init__(self, place: int, backbone: "Backbone", *, is_frozen: bool) -> None:
+        super().__init__()
+        self.place = place
+        self.layers = nn.Sequential(
+            *([] if is_frozen else [backbone]),
+            # A feature that hardly varies in the recordings must not be blown up in play.
+            nn.BatchNorm1d(backbone.outputs, eps=1e-2),
+            dense(backbone.outputs, self.outputs),
+        )
+
+    def forward(self, frames: Sequence[Tensor]) -> Seen:
+        return Seen(self.layers(frames[self.place]))
 
 
 class Backbone(nn.Module):

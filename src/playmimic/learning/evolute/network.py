@@ -11,41 +11,48 @@ from torch.nn import functional
 from playmimic.bots.network import Weighed
 from playmimic.core.arrays import Array
 from playmimic.core.controls import Controls
-from playmimic.core.spec import Channel
-from playmimic.learning.evolute.encoders import Backbone, Canvas, depth_cnn, small_cnn
+from playmimic.core.spec import Channels
+from playmimic.learning.evolute.encoders import (
+    Backbone,
+    Canvas,
+    DepthCnn,
+    Encoder,
+    Pretrained,
+    Seen,
+)
 from playmimic.learning.evolute.energy import Energy
 from playmimic.learning.evolute.fakes import IMPOSSIBLE, Positions, Shaped
 from playmimic.learning.evolute.inference import make_search
 from playmimic.learning.evolute.layers import Gated, Products, dense
+from playmimic.learning.evolute.small_cnn import Pointer, SmallCnn
 from playmimic.learning.examples import Examples
+from playmimic.learning.panning import Pan
 from playmimic.learning.settings import Settings
 
-_PICTURE_FEATURES = 192
-_DEPTH_FEATURES = 64
 _CASCADE = 3
+_POINTER_WEIGHT = 2.0
 
 
 class Stream(nn.Module):
     """From the telemetry and each picture, through a cascade of dense layers, to one vector."""
 
-    def __init__(
-        self, numbers: int, encoders: Sequence[tuple[nn.Module, int]], settings: Settings
-    ) -> None:
+    def __init__(self, numbers: int, encoders: Sequence[Encoder], settings: Settings) -> None:
         super().__init__()
         width = settings.width
         self.telemetry = (Products if settings.gated else dense)(numbers, width)
-        self.encoders = nn.ModuleList(encoder for encoder, _ in encoders)
+        self.encoders = nn.ModuleList(encoders)
         self.cascade = nn.Sequential(
-            nn.Linear(width + sum(size for _, size in encoders), width),
+            nn.Linear(width + sum(encoder.outputs for encoder in encoders), width),
             *(Gated(width) if settings.gated else dense(width, width) for _ in range(_CASCADE)),
             nn.LayerNorm(width),
             nn.SiLU(),
         )
 
-    def forward(self, numbers: Tensor, frames: Sequence[Tensor]) -> Tensor:
-        seen = [encoder(frame) for encoder, frame in zip(self.encoders, frames, strict=True)]
-        state: Tensor = self.cascade(torch.cat([self.telemetry(numbers), *seen], dim=1))
-        return state
+    def forward(self, numbers: Tensor, frames: Sequence[Tensor]) -> Seen:
+        seen = [encoder(frames) for encoder in self.encoders]
+        joined = torch.cat([self.telemetry(numbers), *(each.features for each in seen)], dim=1)
+        columns = next((each.columns for each in seen if each.columns is not None), None)
+        return Seen(self.cascade(joined).float(), columns)
 
 
 class Evolute(nn.Module):
@@ -53,7 +60,9 @@ class Evolute(nn.Module):
 
     undeclared: Tensor
 
-    def __init__(self, examples: Examples, samples: Sequence[Array], settings: Settings) -> None:
+    def __init__(
+        self, examples: Examples, samples: Sequence[Array], pan: Pan | None, settings: Settings
+    ) -> None:
         """`samples` holds a few frames of each picture channel, to size and scale the encoders."""
         super().__init__()
         coding, width = examples.coding, settings.width
@@ -73,7 +82,7 @@ class Evolute(nn.Module):
         self.streams = nn.ModuleList(
             Stream(
                 self.numbers,
-                [self._encoder(place, *each, settings) for place, each in enumerate(pictures)],
+                self._encoders(coding.frame_channels, samples, pan, settings),
                 settings,
             )
             for _ in range(streams)
@@ -113,7 +122,7 @@ class Evolute(nn.Module):
         return self.frozen[str(place)](frames) if str(place) in self.frozen else frames
 
     def weigh(self, numbers: Tensor, noise: Tensor, frames: Sequence[Tensor]) -> Weighed[Tensor]:
-        logits, state = self._see(numbers, frames)
+        logits, (state, _) = self._see(numbers, frames)
         if self.energy and self.search:
             at, log_p, log_q = self.search(self.energy, self.energy(state), noise)
             return Weighed(logits, at.offsets, at.notches, log_p, log_q)
@@ -125,8 +134,11 @@ class Evolute(nn.Module):
     def loss(
         self, numbers: Tensor, frames: Sequence[Tensor], axes: Positions, switches: Tensor
     ) -> Tensor:
-        logits, state = self._see(numbers, frames)
+        logits, (state, columns) = self._see(numbers, frames)
         loss = logits.new_zeros(())
+        if columns is not None:
+            (pointer,) = (part for part in self.streams[-1].modules() if isinstance(part, Pointer))
+            loss += _POINTER_WEIGHT * pointer.loss(columns.float(), axes)
         if self.switch_count:
             loss += functional.cross_entropy(logits.transpose(1, 2), switches) * self.switch_count
         if self.energy:
@@ -137,28 +149,52 @@ class Evolute(nn.Module):
             )
         return loss
 
-    def _see(self, numbers: Tensor, frames: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-        """The switches' logits, and the state for the axes."""
+    def _see(self, numbers: Tensor, frames: Sequence[Tensor]) -> tuple[Tensor, Seen]:
+        """The switches' logits, and what the stream for the axes saw."""
         # Half precision pays in the convolutions of a GPU, and would blur a density.
         halve = numbers.is_cuda and self.training and bool(frames) and _has_bfloat16()
         with torch.autocast("cuda", torch.bfloat16) if halve else nullcontext():
-            states = [stream(numbers, frames).float() for stream in self.streams]
-        logits = self.switches(states[0]).unflatten(1, self.undeclared.shape) + self.undeclared
-        return logits, states[-1]
+            seen = [stream(numbers, frames) for stream in self.streams]
+        logits = (
+            self.switches(seen[0].features).unflatten(1, self.undeclared.shape) + self.undeclared
+        )
+        return logits, seen[-1]
 
-    def _encoder(
-        self, place: int, channel: Channel, canvas: Canvas, settings: Settings
-    ) -> tuple[nn.Module, int]:
-        if channel.role == "depth":
-            return depth_cnn(canvas, _DEPTH_FEATURES), _DEPTH_FEATURES
-        if not settings.is_pretrained(channel):
-            return small_cnn(canvas, _PICTURE_FEATURES), _PICTURE_FEATURES
-        tuned = [Backbone(settings.encoder, canvas)] if settings.fine_tune else []
-        backbone = tuned[0] if tuned else self.frozen[str(place)]
-        assert isinstance(backbone, Backbone)
-        size = backbone.outputs
-        head = nn.BatchNorm1d(size), nn.Linear(size, _PICTURE_FEATURES), nn.SiLU()
-        return nn.Sequential(*tuned, *head), _PICTURE_FEATURES
+    def _encoders(
+        self, channels: Channels, samples: Sequence[Array], pan: Pan | None, settings: Settings
+    ) -> list[Encoder]:
+        encoders: list[Encoder] = []
+        depths = [place for place, channel in enumerate(channels) if channel.role == "depth"]
+        for place, channel in enumerate(channels):
+            if settings.is_pretrained(channel):
+                is_frozen = str(place) in self.frozen
+                canvas = Canvas(samples[place])
+                backbone = (
+                    self.frozen[str(place)] if is_frozen else Backbone(settings.encoder, canvas)
+                )
+                assert isinstance(backbone, Backbone)
+                encoders.append(Pretrained(place, backbone, is_frozen=is_frozen))
+            elif channel.role != "depth":
+                size = _size(samples[place])
+                fits = [each for each in depths if _size(samples[each]) == size][:1]
+                joined = fits if channel.role == "rgb" and settings.joins_depth else []
+                depths = [each for each in depths if each not in joined]
+                encoders.append(
+                    SmallCnn(
+                        [place, *joined], samples, pan if place == pan_place(channels) else None
+                    )
+                )
+        return encoders + [DepthCnn(place, Canvas(samples[place])) for place in depths]
+
+
+def pan_place(channels: Channels) -> int | None:
+    """The picture that shows the player's view."""
+    return next((place for place, channel in enumerate(channels) if channel.role == "rgb"), None)
+
+
+def _size(sample: Array) -> tuple[int, int]:
+    canvas = Canvas(sample)
+    return canvas.height, canvas.width
 
 
 def _has_bfloat16() -> bool:

@@ -1,0 +1,68 @@
+"""Finding the axis that turns the view, from how the picture slides when it is used."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from playmimic.core.arrays import Array, Floats, Ints
+from playmimic.learning.examples import Examples
+
+_PAIRS = 200
+_FEWEST_PAIRS = 30
+_LEAST_CORRELATION = 0.5
+_LEAST_REACH = 0.25  # of the picture's width, at the end of the axis's travel
+
+
+class Pan(NamedTuple):
+    """The player turns toward the column `centre + scale * offset`, in widths from the middle."""
+
+    axis: int
+    centre: float
+    scale: float
+
+
+def find_pan(examples: Examples, read: Callable[[Ints], Array]) -> Pan | None:
+    coding = examples.coding
+    rows = np.flatnonzero(examples.next_decision - np.arange(len(examples.axes)) == coding.stride)
+    rows = np.sort(np.random.default_rng(0).permutation(rows)[:_PAIRS])
+    if len(rows) < _FEWEST_PAIRS or not coding.axes.each:
+        return None
+    slides = _slides(read(rows), read(examples.next_decision[rows]))
+    found = []
+    for place, axis in enumerate(coding.axes.each):
+        is_free = ~np.isin(examples.axes[rows, place], axis.notches)
+        values, seen = examples.axes[rows[is_free], place], slides[is_free]
+        if axis.anchor or len(values) < _FEWEST_PAIRS or not (np.ptp(values) and np.ptp(seen)):
+            continue
+        correlation = stats.spearmanr(values, seen).statistic
+        if abs(correlation) >= _LEAST_CORRELATION:
+            # Where one step turns the view only a little, the player still steers by the whole.
+            least = _LEAST_REACH / max(axis.high - axis.rest, axis.rest - axis.low)
+            pace = np.sign(correlation) * max(abs(stats.siegelslopes(seen, values).slope), least)
+            pan = Pan(place, float(pace * (axis.centre - axis.rest)), float(pace * axis.scale))
+            found.append((abs(correlation), pan))
+    return max(found)[1] if found else None
+
+
+def _slides(before: Array, after: Array) -> Floats:
+    """How far the view moved to the right, in widths."""
+    height, width = before.shape[1:3]
+    # The middle rows: above and below them a game draws its gauges, which do not move.
+    band = slice(height // 4, height // 2 + 1)
+    first, second = (
+        np.nan_to_num(frames[:, band].reshape(len(frames), -1, width, frames[0, 0, 0].size))
+        .mean(axis=3, dtype=np.float32)
+        .clip(-1e6, 1e6)
+        for frames in (before, after)
+    )
+    shifts = sorted(range(-(width // 3), width // 3 + 1), key=abs)
+    gaps = [
+        np.abs(
+            first[..., max(shift, 0) : width + min(shift, 0)]
+            - second[..., max(-shift, 0) : width - max(shift, 0)]
+        ).mean(axis=(1, 2))
+        for shift in shifts
+    ]
+    return np.asarray(np.take(shifts, np.argmin(gaps, axis=0)) / width)
