@@ -15,13 +15,12 @@ def test_shaped_fakes_bias_the_action_unless_log_q_corrects_them(tmp_path, log_q
     show_pairs(tmp_path, NUMBER, STICK, lambda rng: ([0], rng.normal(0.3, 0.2, 1).clip(-1, 1)))
     # The printed method's fakes alone, where nothing but log q can put the bias right.
     bot = learned(tmp_path, 400, "paper", log_q=log_q, inference="sample", temperature=1, **NARROW)
-    # p / q for these fakes has its mean at 0.38, and the mean of 2,000 draws is good to 0.005.
+    # These fakes crowd round 0, so p / q leans away from it. 2,000 draws are good to 0.005.
     assert (abs(answers(bot, [0], 2000).mean() - 0.3) < 0.03) == is_right
 
 
 def test_the_default_method_gives_back_the_players_spread(tmp_path):
     show_pairs(tmp_path, NUMBER, STICK, lambda rng: ([0], rng.normal(0.3, 0.2, 1).clip(-1, 1)))
-    # Without log q the fakes drawn from the model itself would sharpen or flatten it.
     drawn = answers(learned(tmp_path, 600, temperature=1), [0], 2000)
     assert drawn.mean() == pytest.approx(0.3, abs=0.025)
     assert drawn.std() == pytest.approx(0.2, abs=0.025)

@@ -1,5 +1,7 @@
 """How to use this machine."""
 
+import ctypes
+import platform
 from dataclasses import dataclass
 
 import torch
@@ -29,4 +31,14 @@ def choose_hardware(*, has_pictures: bool) -> Hardware:
         # The layers are too small to share out, and threads that wait for a busy core crawl.
         torch.set_num_threads(1)
         return Hardware(torch.device("cpu"), batch=256, readers=0)
+    _reuse_freed_memory()
     return Hardware(torch.device("cpu"), batch=64, readers=max(1, cores // 4))
+
+
+def _reuse_freed_memory() -> None:
+    """glibc hands each large tensor back to the system, and faulting it in again costs a tenth."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 256 << 20)
+        libc.mallopt(mmap_threshold, 32 << 20)

@@ -14,7 +14,8 @@ from playmimic.core.arrays import Array, Ints
 from playmimic.core.progress import progress, remark
 from playmimic.core.words import count, duration
 from playmimic.learning.batches import Batches, FrameSource, Mix
-from playmimic.learning.evolute.network import Evolute, pan_place
+from playmimic.learning.evolute.eyes import Eyes, view_place
+from playmimic.learning.evolute.network import Evolute
 from playmimic.learning.examples import make_examples
 from playmimic.learning.export import to_onnx
 from playmimic.learning.frames import FrameReader
@@ -59,7 +60,8 @@ class Training:
         some_rows = spread_rows(np.arange(len(examples.weights)), 32)
         self._samples = [read(some_rows) for read in self._readers]
         torch.manual_seed(settings.seed)
-        network = Evolute(examples, self._samples, self._find_pan(), settings).to(hardware.device)
+        eyes = Eyes(examples.coding.frame_channels, self._samples, self._find_pan(), settings)
+        network = Evolute(examples, eyes, settings).to(hardware.device)
         optimizers = make_optimizers(
             network,
             weight_decay(examples, settings, hardware.batch),
@@ -124,7 +126,7 @@ class Training:
         return judge_controls(self.trainer.recall(checkpoint), self._batches, rows, style)
 
     def _find_pan(self) -> Pan | None:
-        place = pan_place(self.examples.coding.frame_channels)
+        place = view_place(self.examples.coding.frame_channels)
         if place is None or not (self.settings.pointer and self.settings.encoder == SMALL_CNN):
             return None
         return find_pan(self.examples, self._readers[place])

@@ -128,7 +128,12 @@ class Backbone(nn.Module):
             self.outputs = int(self.eval()._features(blank).shape[1])
 
     def forward(self, frames: Tensor) -> Tensor:
-        return self._features(self.canvas(frames))
+        pictures = self.canvas(frames)
+        if not (frames.is_cuda and self.training and torch.cuda.is_bf16_supported(False)):
+            return self._features(pictures)
+        # Half precision pays here. In the other layers it would blur positions and densities.
+        with torch.autocast("cuda", torch.bfloat16):
+            return self._features(pictures).float()
 
     def _features(self, pictures: Tensor) -> Tensor:
         # Three colours as they are, without alpha; grey is repeated by broadcasting.

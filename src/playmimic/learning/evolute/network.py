@@ -1,7 +1,6 @@
 """The whole of EVOLUTE: encoders, the FF-BC stream and the energy stream."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import Self
 
 import torch
@@ -9,24 +8,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from playmimic.bots.network import Weighed
-from playmimic.core.arrays import Array
 from playmimic.core.controls import Controls
-from playmimic.core.spec import Channels
-from playmimic.learning.evolute.encoders import (
-    Backbone,
-    Canvas,
-    DepthCnn,
-    Encoder,
-    Pretrained,
-    Seen,
-)
+from playmimic.learning.evolute.encoders import Encoder, Seen
 from playmimic.learning.evolute.energy import Energy
+from playmimic.learning.evolute.eyes import Eyes
 from playmimic.learning.evolute.fakes import IMPOSSIBLE, Positions, Shaped
 from playmimic.learning.evolute.inference import make_search
 from playmimic.learning.evolute.layers import Gated, Products, dense
-from playmimic.learning.evolute.small_cnn import Pointer, SmallCnn
+from playmimic.learning.evolute.small_cnn import Pointer
 from playmimic.learning.examples import Examples
-from playmimic.learning.panning import Pan
 from playmimic.learning.settings import Settings
 
 _CASCADE = 3
@@ -52,7 +42,7 @@ class Stream(nn.Module):
         seen = [encoder(frames) for encoder in self.encoders]
         joined = torch.cat([self.telemetry(numbers), *(each.features for each in seen)], dim=1)
         columns = next((each.columns for each in seen if each.columns is not None), None)
-        return Seen(self.cascade(joined).float(), columns)
+        return Seen(self.cascade(joined), columns)
 
 
 class Evolute(nn.Module):
@@ -60,32 +50,17 @@ class Evolute(nn.Module):
 
     undeclared: Tensor
 
-    def __init__(
-        self, examples: Examples, samples: Sequence[Array], pan: Pan | None, settings: Settings
-    ) -> None:
-        """`samples` holds a few frames of each picture channel, to size and scale the encoders."""
+    def __init__(self, examples: Examples, eyes: Eyes, settings: Settings) -> None:
         super().__init__()
         coding, width = examples.coding, settings.width
         counts = torch.from_numpy(Controls(coding.spec).option_counts)
         self.switch_count, self.axis_count = len(counts), len(coding.axes.each)
         self.numbers = 2 * coding.features.size + 2
-        pictures = list(zip(coding.frame_channels, map(Canvas, samples), strict=True))
-        self.frozen = nn.ModuleDict(
-            {
-                str(place): Backbone(settings.encoder, canvas).requires_grad_(False)
-                for place, (channel, canvas) in enumerate(pictures)
-                if settings.is_pretrained(channel) and not settings.fine_tune
-            }
-        )
+        self.frozen = eyes.frozen()
         has_energy = self.axis_count > 0 and settings.method == "evolute"
         streams = 2 if settings.separate_streams and has_energy and self.switch_count else 1
         self.streams = nn.ModuleList(
-            Stream(
-                self.numbers,
-                self._encoders(coding.frame_channels, samples, pan, settings),
-                settings,
-            )
-            for _ in range(streams)
+            Stream(self.numbers, eyes.encoders(), settings) for _ in range(streams)
         )
 
         # A button is a choice of two: the cross-entropy is then the paper's binary one.
@@ -102,10 +77,6 @@ class Evolute(nn.Module):
             self.search = make_search(self.energy, settings.inference)
         self.noise_shape = self.search.noise_shape if self.search else (1, 1)
         self.to(memory_format=torch.channels_last)
-
-    @property
-    def is_fine_tuned(self) -> bool:
-        return any(isinstance(module, Backbone) for module in self.streams.modules())
 
     def forward(self, numbers: Tensor, noise: Tensor, *frames: Tensor) -> tuple[Tensor, ...]:
         """What the bot's file computes."""
@@ -138,64 +109,18 @@ class Evolute(nn.Module):
         loss = logits.new_zeros(())
         if columns is not None:
             (pointer,) = (part for part in self.streams[-1].modules() if isinstance(part, Pointer))
-            loss += _POINTER_WEIGHT * pointer.loss(columns.float(), axes)
+            loss += _POINTER_WEIGHT * pointer.loss(columns, axes)
         if self.switch_count:
             loss += functional.cross_entropy(logits.transpose(1, 2), switches) * self.switch_count
         if self.energy:
             loss += self.energy.loss(self.energy(state), axes)
         elif self.regression and self.axis_count:
-            loss += (
-                functional.mse_loss(self.regression(state), axes.offsets[:, 0]) * self.axis_count
-            )
+            misses = self.regression(state) - axes.offsets[:, 0]
+            loss += misses.square().sum(dim=1).mean()
         return loss
 
     def _see(self, numbers: Tensor, frames: Sequence[Tensor]) -> tuple[Tensor, Seen]:
         """The switches' logits, and what the stream for the axes saw."""
-        # Half precision pays in the convolutions of a GPU, and would blur a density.
-        halve = numbers.is_cuda and self.training and bool(frames) and _has_bfloat16()
-        with torch.autocast("cuda", torch.bfloat16) if halve else nullcontext():
-            seen = [stream(numbers, frames) for stream in self.streams]
-        logits = (
-            self.switches(seen[0].features).unflatten(1, self.undeclared.shape) + self.undeclared
-        )
-        return logits, seen[-1]
-
-    def _encoders(
-        self, channels: Channels, samples: Sequence[Array], pan: Pan | None, settings: Settings
-    ) -> list[Encoder]:
-        encoders: list[Encoder] = []
-        depths = [place for place, channel in enumerate(channels) if channel.role == "depth"]
-        for place, channel in enumerate(channels):
-            if settings.is_pretrained(channel):
-                is_frozen = str(place) in self.frozen
-                canvas = Canvas(samples[place])
-                backbone = (
-                    self.frozen[str(place)] if is_frozen else Backbone(settings.encoder, canvas)
-                )
-                assert isinstance(backbone, Backbone)
-                encoders.append(Pretrained(place, backbone, is_frozen=is_frozen))
-            elif channel.role != "depth":
-                size = _size(samples[place])
-                fits = [each for each in depths if _size(samples[each]) == size][:1]
-                joined = fits if channel.role == "rgb" and settings.joins_depth else []
-                depths = [each for each in depths if each not in joined]
-                encoders.append(
-                    SmallCnn(
-                        [place, *joined], samples, pan if place == pan_place(channels) else None
-                    )
-                )
-        return encoders + [DepthCnn(place, Canvas(samples[place])) for place in depths]
-
-
-def pan_place(channels: Channels) -> int | None:
-    """The picture that shows the player's view."""
-    return next((place for place, channel in enumerate(channels) if channel.role == "rgb"), None)
-
-
-def _size(sample: Array) -> tuple[int, int]:
-    canvas = Canvas(sample)
-    return canvas.height, canvas.width
-
-
-def _has_bfloat16() -> bool:
-    return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+        seen = [stream(numbers, frames) for stream in self.streams]
+        logits = self.switches(seen[0].features).unflatten(1, self.undeclared.shape)
+        return logits + self.undeclared, seen[-1]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from playmimic.core.arrays import Array
 from playmimic.learning.evolute.encoders import Canvas, Encoder, Seen, convolution
@@ -27,7 +28,6 @@ class SmallCnn(Encoder):
         self.places = places
         self.tiles = _Tiles([samples[place] for place in places])
         self.layers = nn.Sequential(
-            nn.BatchNorm2d(_TILE_FEATURES),
             nn.ReLU(inplace=True),
             *convolution(_TILE_FEATURES, _MAP_FEATURES, 3, stride=2),
             *convolution(_MAP_FEATURES, _MAP_FEATURES, 3, stride=1),
@@ -55,6 +55,7 @@ class SmallCnn(Encoder):
 class _Tiles(nn.Module):
     """Cuts pictures into tiles, and whitens each: most of a raw tile is just its brightness."""
 
+    mean: Tensor
     whitening: Tensor
 
     def __init__(self, samples: Sequence[Array]) -> None:
@@ -62,26 +63,31 @@ class _Tiles(nn.Module):
         canvases = [Canvas(sample) for sample in samples]
         self.canvases = nn.ModuleList(canvases)
         sides = canvases[0].height, canvases[0].width
-        self.shape = [min(side, math.ceil(max(sides) / _TILES_ACROSS)) for side in sides]
+        tile = math.ceil(max(sides) / _TILES_ACROSS)
+        self.shape = min(sides[0], tile), min(sides[1], tile)
         self.counts = [side // length for side, length in zip(sides, self.shape, strict=True)]
         self.share_of_width = self.shape[1] / sides[1]
-        tiles = self._cut([torch.from_numpy(sample) for sample in samples]).flatten(0, 2).double()
-        tiles = tiles - tiles.mean(dim=0)
-        variances, directions = torch.linalg.eigh(tiles.T @ tiles / len(tiles))
+        pictures = self._joined([torch.from_numpy(sample) for sample in samples])
+        tiles = functional.unfold(pictures, self.shape, stride=self.shape).transpose(1, 2)
+        tiles = tiles.flatten(0, 1).double()
+        mean = tiles.mean(dim=0)
+        variances, directions = torch.linalg.eigh((tiles - mean).T @ (tiles - mean) / len(tiles))
         whitening = directions * (variances + 1e-4).rsqrt() @ directions.T
         self.register_buffer("whitening", whitening.float())
-        self.mix = nn.Linear(len(whitening), _TILE_FEATURES, bias=False)
+        self.register_buffer("mean", mean.float())
+        self.mix = nn.Linear(len(whitening), _TILE_FEATURES)
 
     def forward(self, frames: Sequence[Tensor]) -> Tensor:
-        return (self._cut(frames) @ (self.mix.weight @ self.whitening).T).permute(0, 3, 1, 2)
+        # The whitening goes into the few weights, and not over the many tiles.
+        weights = self.mix.weight @ self.whitening
+        kernels = weights.reshape(_TILE_FEATURES, -1, *self.shape)
+        bias = self.mix.bias - weights @ self.mean
+        return functional.conv2d(self._joined(frames), kernels, bias, stride=self.shape)
 
-    def _cut(self, frames: Sequence[Tensor]) -> Tensor:
-        (height, width), (rows, columns) = self.shape, self.counts
-        planes = []
-        for canvas, frame in zip(self.canvases, frames, strict=True):
-            whole = canvas(frame).permute(0, 2, 3, 1)[:, : rows * height, : columns * width]
-            planes += whole.reshape(len(frame), rows, height, columns, -1).unbind(2)
-        return torch.cat(planes, dim=3)
+    def _joined(self, frames: Sequence[Tensor]) -> Tensor:
+        pictures = (canvas(frame) for canvas, frame in zip(self.canvases, frames, strict=True))
+        # Joined with the colours last, which keeps them last in memory.
+        return torch.cat([each.permute(0, 2, 3, 1) for each in pictures], 3).permute(0, 3, 1, 2)
 
 
 class _Spots(nn.Module):

@@ -1,0 +1,64 @@
+"""Which encoder looks at which picture channel."""
+
+from collections.abc import Sequence
+
+from torch import nn
+
+from playmimic.core.arrays import Array
+from playmimic.core.spec import Channels
+from playmimic.learning.evolute.encoders import Backbone, Canvas, DepthCnn, Encoder, Pretrained
+from playmimic.learning.evolute.small_cnn import SmallCnn
+from playmimic.learning.panning import Pan
+from playmimic.learning.settings import Settings
+
+
+class Eyes:
+    """`samples` holds a few frames of each channel, to size and scale the encoders."""
+
+    def __init__(
+        self, channels: Channels, samples: Sequence[Array], pan: Pan | None, settings: Settings
+    ) -> None:
+        self._channels, self._samples = channels, samples
+        self._pan, self._settings = pan, settings
+        self._canvases = [Canvas(sample) for sample in samples]
+        self._frozen = {
+            place: self._backbone(place).requires_grad_(False)
+            for place, channel in enumerate(channels)
+            if settings.is_pretrained(channel) and not settings.fine_tune
+        }
+
+    def frozen(self) -> nn.ModuleDict:
+        """The backbones that do not learn, by the channel's place. Streams share them."""
+        return nn.ModuleDict({str(place): backbone for place, backbone in self._frozen.items()})
+
+    def encoders(self) -> list[Encoder]:
+        """A new set, for one stream."""
+        encoders: list[Encoder] = []
+        depths = [place for place, channel in enumerate(self._channels) if channel.role == "depth"]
+        for place, channel in enumerate(self._channels):
+            if self._settings.is_pretrained(channel):
+                backbone = self._frozen.get(place) or self._backbone(place)
+                encoders.append(Pretrained(place, backbone, is_frozen=place in self._frozen))
+            elif channel.role != "depth":
+                joined = [depth for depth in depths if self._joins(place, depth)][:1]
+                depths = [depth for depth in depths if depth not in joined]
+                pan = self._pan if place == view_place(self._channels) else None
+                encoders.append(SmallCnn([place, *joined], self._samples, pan))
+        return encoders + [DepthCnn(place, self._canvases[place]) for place in depths]
+
+    def _backbone(self, place: int) -> Backbone:
+        return Backbone(self._settings.encoder, self._canvases[place])
+
+    def _joins(self, place: int, depth: int) -> bool:
+        sizes = {
+            (self._canvases[each].height, self._canvases[each].width) for each in (place, depth)
+        }
+        return (
+            self._settings.joins_depth and self._channels[place].role == "rgb" and len(sizes) == 1
+        )
+
+
+def view_place(channels: Channels) -> int | None:
+    """The channel that shows the player's view, with its colours last."""
+    views = (p for p, each in enumerate(channels) if each.role == "rgb" and each.shape[2:] <= (4,))
+    return next(views, None)
