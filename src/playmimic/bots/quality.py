@@ -14,6 +14,7 @@ class Misses(Stored):
     bot: float
     do_nothing: float
     repeat_last: float
+    chance: float  # the bot's own actions, at other steps
 
 
 class ControlQuality(Stored):

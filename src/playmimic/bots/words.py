@@ -61,7 +61,7 @@ def _table(quality: Quality) -> Iterator[str]:
         else "the end of each match, which it never saw"
     )
     yield f"How far it was from the player in {held_out} (less is better):"
-    rows = [("", "bot", "do nothing", "repeat the last action")]
+    rows: list[tuple[str, ...]] = [("", "bot", "do nothing", "repeat the last action", "chance")]
     for control in quality.controls[:_MOST_CONTROLS]:
         measure = "average miss" if control.kind == "axis" else "steps wrong"
         rows.append((f"{control.label}, {measure}", *_figures(control, control.always)))
@@ -73,10 +73,9 @@ def _table(quality: Quality) -> Iterator[str]:
         yield "  ".join(["", title.ljust(widths[0]), *figures])
 
 
-def _figures(control: ControlQuality, misses: Misses) -> tuple[str, str, str]:
+def _figures(control: ControlQuality, misses: Misses) -> Iterator[str]:
     form = "{:.3g}" if control.kind == "axis" else "{:.1%}"
-    bot, idle, repeating = map(form.format, (misses.bot, misses.do_nothing, misses.repeat_last))
-    return bot, idle, repeating
+    return map(form.format, (misses.bot, misses.do_nothing, misses.repeat_last, misses.chance))
 
 
 def _verdict(controls: tuple[ControlQuality, ...]) -> Iterator[str]:
@@ -84,13 +83,19 @@ def _verdict(controls: tuple[ControlQuality, ...]) -> Iterator[str]:
     if not used:
         yield "The player touched no control there, so this says little."
         return
-    unclear = [one.label for one in used if one.always.bot >= _CLEARLY * one.always.do_nothing]
-    if not unclear:
+    unlike_rest = [one for one in used if one.always.bot >= _CLEARLY * one.always.do_nothing]
+    timed = [one.label for one in unlike_rest if one.always.bot < _CLEARLY * one.always.chance]
+    if not unlike_rest:
         yield "It is nearer the player than doing nothing, on every control."
-    else:
+    if timed:
         yield (
-            f"On {quoted(unclear)} it is no nearer the player than doing nothing: the player may "
-            "act by chance or on something that the bot cannot see, or more recordings are needed."
+            f"On {quoted(timed)} it beats chance but not doing nothing, as is usual where players "
+            "pick their own moment."
+        )
+    if guessed := [one.label for one in unlike_rest if one.label not in timed]:
+        yield (
+            f"On {quoted(guessed)} it is no better than chance: the player may act on something "
+            "that the bot cannot see, or more recordings are needed."
         )
     changed = [misses for control in used if (misses := control.at_changes)]
     if changed:

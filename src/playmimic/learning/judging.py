@@ -68,10 +68,14 @@ def _judge(
     last: Floats,
     played: Floats,
 ) -> ControlQuality:
+    shuffled = np.random.default_rng(0).permutation(played)
+    guesses = {"bot": played, "do_nothing": rest, "repeat_last": last, "chance": shuffled}
+
     def misses(where: Bools) -> Misses:
-        gaps = (np.abs(guess - truth)[where] for guess in (played, rest, last))
-        bot, idle, repeating = (float((gap if kind == "axis" else gap > 0).mean()) for gap in gaps)
-        return Misses(bot=bot, do_nothing=idle, repeat_last=repeating)
+        gaps = {name: np.abs(truth - guess)[where] for name, guess in guesses.items()}
+        return Misses(
+            **{name: (gap if kind == "axis" else gap > 0).mean() for name, gap in gaps.items()}
+        )
 
     changed = np.abs(truth - last) > clearly
     return ControlQuality(
