@@ -32,7 +32,9 @@ def choose_hardware(*, has_pictures: bool) -> Hardware:
         torch.set_num_threads(1)
         return Hardware(torch.device("cpu"), batch=256, readers=0)
     _reuse_freed_memory()
-    return Hardware(torch.device("cpu"), batch=64, readers=max(1, cores // 4))
+    readers = max(1, cores // 4)
+    torch.set_num_threads(max(1, cores - readers))
+    return Hardware(torch.device("cpu"), batch=64, readers=readers)
 
 
 def _reuse_freed_memory() -> None:
