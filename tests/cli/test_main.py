@@ -54,3 +54,9 @@ def test_a_table_fills_the_spaces_of_a_game(tmp_path):
     summary = json.loads(run("inspect", "demos", "--json", cwd=tmp_path))
     assert [control["name"] for control in summary["groups"][0]["controls"]] == ["push", "gear"]
     assert summary["steps"] == 2
+
+
+def test_training_without_pytorch_names_the_command_that_installs_it(tmp_path):
+    # `python -m` looks in the working folder first.
+    (tmp_path / "torch.py").write_text("raise ModuleNotFoundError(name='torch')")
+    assert 'pip install ".[train]"' in refusal("train", ".", "--out", "x.bot", cwd=tmp_path)

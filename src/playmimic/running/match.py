@@ -76,6 +76,7 @@ def play_match(job: Job, game: Game, pulse: Pulse) -> Result:
         is_ours = isinstance(error, BrokenStepError)
         path = writer.finish(ending, describe(error), None if is_ours else _trace(error))
         return Result(job, path, ending, describe(error), is_ours and ending == "crash")
+    pulse.beat(Turn.SETTING_UP)  # A slow disk is no hang of the game's.
     return Result(job, writer.finish("finished"), "finished")
 
 

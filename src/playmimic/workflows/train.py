@@ -13,13 +13,13 @@ from playmimic.core.errors import InputError, needs_extra
 from playmimic.core.spec import Spec
 from playmimic.learning.recorded import Recorded, read_recorded
 from playmimic.learning.settings import SMALL_CNN, Settings
-from playmimic.learning.styles import other_styles
 from playmimic.recordings.folder import load_some
 from playmimic.running.pool import Pool
 from playmimic.running.worker import GameChoice
 from playmimic.workflows.audition import Audition, Change
 
 with needs_extra("train", "Training"):
+    from playmimic.learning.styles import other_styles
     from playmimic.learning.training import Training
     from playmimic.learning.workspace import Workspace
 
