@@ -69,7 +69,8 @@ def _judge(
     played: Floats,
 ) -> ControlQuality:
     shuffled = np.random.default_rng(0).permutation(played)
-    guesses = {"bot": played, "do_nothing": rest, "repeat_last": last, "chance": shuffled}
+    idle = np.full_like(truth, rest)
+    guesses = {"bot": played, "do_nothing": idle, "repeat_last": last, "chance": shuffled}
 
     def misses(where: Bools) -> Misses:
         gaps = {name: np.abs(truth - guess)[where] for name, guess in guesses.items()}
