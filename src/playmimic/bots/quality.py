@@ -29,7 +29,7 @@ class ControlQuality(Stored):
 class Trial(Stored):
     """Matches played in the game during training."""
 
-    candidates: int
+    candidates: int  # that played enough to be compared
     matches: int  # played by the bot that was kept
     score: float
     score_doing_nothing: float | None

@@ -116,9 +116,11 @@ def _in_play(trial: Trial) -> str:
         "doing nothing": trial.score_doing_nothing,
     }
     beside = "; ".join(f"{who}: {score:.4g}" for who, score in others.items() if score is not None)
-    return (
-        f"In the game it scored {trial.score:.4g} over {count(trial.matches, 'match')}"
-        + (f" ({beside})" if beside else "")
-        + f". Of {count(trial.candidates, 'way')} to play that were tried, none was clearly more "
-        "like the recordings."
+    choice = (
+        f"Of {trial.candidates} ways to play that were tried, none was clearly more like the "
+        "recordings."
+        if trial.candidates > 1
+        else "No other way to play was compared with it."
     )
+    played = f"In the game it scored {trial.score:.4g} over {count(trial.matches, 'match')}"
+    return f"{played} ({beside}). {choice}" if beside else f"{played}. {choice}"

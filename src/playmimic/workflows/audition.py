@@ -132,7 +132,7 @@ class Audition:
         if (score := _mean_score(self._played.get(winner, {}))) is None:
             return None
         return Trial(
-            candidates=len(self._played.keys() - {resting}),
+            candidates=sum(len(each) > 1 for who, each in self._played.items() if who != resting),
             matches=len(self._played[winner]),
             score=score,
             score_doing_nothing=_mean_score(self._played.get(resting, {})),
