@@ -7,6 +7,7 @@ import numpy as np
 from playmimic.bots.features import Columns, Features, Scaler
 from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.spec import Channels
+from playmimic.learning.rows import spread_rows
 
 _FULL_TURNS = (2 * np.pi, 360.0)
 _MOST_CATEGORIES = 1024
@@ -33,8 +34,7 @@ def apply_features(features: Features, now: Floats, before: Floats) -> tuple[Flo
 
 
 def _some_rows(rows: int, columns: int) -> Ints:
-    most = _MOST_CELLS // max(columns, 1)
-    return np.sort(np.random.default_rng(0).permutation(rows)[:most])
+    return spread_rows(np.arange(rows), _MOST_CELLS // max(columns, 1))
 
 
 def linear_fit(levels: Floats, targets: Floats) -> tuple[Floats, Floats]:

@@ -8,6 +8,7 @@ from scipy import stats
 
 from playmimic.core.arrays import Array, Floats, Ints
 from playmimic.learning.examples import Examples
+from playmimic.learning.rows import spread_rows
 
 _PAIRS = 200
 _FEWEST_PAIRS = 30
@@ -25,8 +26,8 @@ class Pan(NamedTuple):
 
 def find_pan(examples: Examples, read: Callable[[Ints], Array]) -> Pan | None:
     coding = examples.coding
-    rows = np.flatnonzero(examples.next_decision - np.arange(len(examples.axes)) == coding.stride)
-    rows = np.sort(np.random.default_rng(0).permutation(rows)[:_PAIRS])
+    has_next = examples.next_decision - np.arange(len(examples.axes)) == coding.stride
+    rows = spread_rows(np.flatnonzero(has_next), _PAIRS)
     if len(rows) < _FEWEST_PAIRS or not coding.axes.each:
         return None
     slides = _slides(read(rows), read(examples.next_decision[rows]))

@@ -25,11 +25,12 @@ from playmimic.learning.judging import judge_controls
 from playmimic.learning.optimizers import make_optimizers
 from playmimic.learning.panning import Pan, find_pan
 from playmimic.learning.recorded import Recorded
+from playmimic.learning.rows import spread_rows
 from playmimic.learning.schedule import Schedule, planned_updates, weight_decay
 from playmimic.learning.settings import SMALL_CNN, Settings
 from playmimic.learning.styles import default_style, training_mix
 from playmimic.learning.trainer import Trainer
-from playmimic.learning.validation import held_out_error, spread_rows
+from playmimic.learning.validation import held_out_error
 from playmimic.learning.workspace import Workspace, fingerprint_of
 
 LAST, BEST = "last", "best on the held-out steps"

@@ -18,11 +18,6 @@ _ROWS_AT_ONCE = 64
 _DRAWS = 16
 
 
-def spread_rows(rows: Ints, most: int) -> Ints:
-    """At most `most` of them, the same ones every time."""
-    return np.sort(np.random.default_rng(0).permutation(rows)[:most])
-
-
 @torch.no_grad()
 def weigh_rows(
     network: Evolute, batches: Batches, rows: Ints, style: Style

@@ -14,7 +14,7 @@ from playmimic.players.choice import BotPlayer, PlayerChoice
 from playmimic.recordings.folder import load, load_some
 from playmimic.recordings.match import Match
 from playmimic.recordings.run import MATCHES_FOLDER, PLAN_FILE, RunPlan, read_plan
-from playmimic.recordings.schema import Header, new_batch
+from playmimic.recordings.schema import SEALED, UNSEALED, Header, new_batch
 from playmimic.report.write import JSON_FILE, PAGE_FILE, Report, write_report
 from playmimic.running.match import Job
 from playmimic.running.pool import Pool
@@ -118,9 +118,9 @@ def _take_over(run: Path, plan: RunPlan, overwrite: bool) -> RunPlan:
 
 
 def _difference(earlier: RunPlan, plan: RunPlan) -> str | None:
-    # A bot is known by its contents, so that its file may move.
     if plan.matches < earlier.matches:
         return f"{earlier.matches} matches"
+    # A bot is known by its contents, so that its file may move.
     if not plan.player_digest and earlier.player != plan.player:
         return "another player"
     differing = (name for name in _MUST_MATCH if getattr(earlier, name) != getattr(plan, name))
@@ -131,7 +131,7 @@ def _clear(run: Path, reference: Path | None) -> None:
     folder = run / MATCHES_FOLDER
     if reference == folder.resolve():
         raise InputError(f"--overwrite would remove the --reference in {folder}.")
-    played = (path for ending in ("match", "recording*") for path in folder.glob(f"*.{ending}"))
+    played = (*folder.glob(f"*{SEALED}"), *folder.glob(f"*{UNSEALED}*"))
     for path in (run / JSON_FILE, run / PAGE_FILE, *played):
         path.unlink(missing_ok=True)
 
