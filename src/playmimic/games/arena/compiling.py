@@ -1,0 +1,28 @@
+"""Compiling with Numba, so that only the first start is slow."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_EDITION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
+
+def compiled(function: Function) -> Function:
+    """For a function that Python calls."""
+    # Numba's cache goes by this name, and would miss a change to a helper in another file.
+    function.__qualname__ += f"_{_EDITION:08x}"
+    try:
+        return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    except RuntimeError:  # Neither this folder nor the user's cache can be written to.
+        return cast(Function, numba.njit(error_model="numpy")(function))
+
+
+def helper(function: Function) -> Function:
+    """For a function that compiled code calls. Without a wrapper for Python it compiles sooner."""
+    return cast(Function, register_jitable(error_model="numpy")(function))
