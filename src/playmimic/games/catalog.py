@@ -3,6 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,29 +16,44 @@ from playmimic.core.user_code import load_callable, names_python_file
 from playmimic.core.words import did_you_mean, quoted
 
 
+def _arena() -> Callable[..., Any]:
+    from playmimic.games.arena.game import Arena  # Numba is slow to import.
+
+    return Arena
+
+
 def _doom() -> Callable[..., Any]:
     with needs_extra("doom", "The game doom"):
         from playmimic.games.doom.game import Doom
     return Doom
 
 
-_BUILT_IN = {"doom": _doom}
+_BUILT_IN = {"arena": _arena, "doom": _doom}
 
 
-def open_game(name: str, options: Mapping[str, Any]) -> Game:
+def open_game(name: str, options: Mapping[str, Any], *, rendering: bool = False) -> Game:
+    """With `rendering`, the game is asked for pictures, if it takes a render_mode."""
     make = _maker(name)
     _refuse_unknown_options(name, make, options)
     try:
-        env = make(**options)
+        env, render_mode = _make(make, options, rendering)
     except (Exception, SystemExit) as error:
         raise WontStartError(f"The game {name} failed to start: {describe(error)}") from error
     if not isinstance(env, gymnasium.Env):
         raise InputError(f"{name} gave {type(env).__name__}, not a gymnasium.Env.")
     try:
-        return Game(env)
+        return Game(env, render_mode)
     except InputError:
         env.close()
         raise
+
+
+def _make(make: Callable[..., Any], options: Mapping[str, Any], rendering: bool) -> tuple[Any, Any]:
+    if rendering and "render_mode" not in options:
+        # These are the ways in which games refuse the keyword, or that mode.
+        with suppress(TypeError, ValueError, AssertionError):
+            return make(**options, render_mode="rgb_array"), "rgb_array"
+    return make(**options), options.get("render_mode")
 
 
 def _maker(name: str) -> Callable[..., Any]:
