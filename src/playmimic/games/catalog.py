@@ -28,7 +28,13 @@ def _doom() -> Callable[..., Any]:
     return Doom
 
 
-_BUILT_IN = {"arena": _arena, "doom": _doom}
+def _stk() -> Callable[..., Any]:
+    with needs_extra("stk", "The game stk"):
+        from playmimic.games.stk.game import SuperTuxKart
+    return SuperTuxKart
+
+
+_BUILT_IN = {"arena": _arena, "doom": _doom, "stk": _stk}
 
 
 def open_game(name: str, options: Mapping[str, Any], *, rendering: bool = False) -> Game:
