@@ -3,6 +3,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pytest
 
 from playmimic.core.errors import InputError
@@ -14,6 +15,28 @@ from level_sizes import SMALL
 
 def make(size=SMALL):
     return gymnasium.make("FrozenLake-v1", map_name=size)
+
+class Drawn(gymnasium.Env):
+    action_space = observation_space = gymnasium.spaces.Discrete(2)
+
+    def __init__(self, render_mode=None):
+        self.mode = render_mode
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {}
+
+    def render(self):
+        return [[0.0, 1.0]] if self.mode == "rgb_array" else None
+
+class Printed(Drawn):
+    def __init__(self, render_mode=None):
+        assert render_mode in (None, "ansi")
+
+class Filmed(Printed):
+    observation_space = gymnasium.spaces.Dict(rgb=gymnasium.spaces.Box(0, 255, (3, 5, 6), "uint8"))
+
+    def reset(self, *, seed=None, options=None):
+        return {"rgb": self.observation_space["rgb"].high}, {}
 
 def nothing():
     return None
@@ -48,6 +71,25 @@ def test_a_game_opens_with_its_options(name: str, options: dict[str, Any], tiles
     with closing(open_game(name, options)) as game:
         assert game.spec.observation[0].high == (tiles - 1,)
         assert game.spec.max_steps == 100
+
+
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [("gym:FrozenLake-v1", (256, 256)), ("lake.py:Drawn", (1, 2)), ("lake.py:Filmed", (5, 6))],
+)
+def test_a_game_shows_what_it_renders_or_else_what_it_observes(
+    name: str, size: tuple[int, int]
+) -> None:
+    with closing(open_game(name, {}, rendering=True)) as game:
+        picture = game.picture(game.reset(0))
+        assert game.shows
+    assert (picture.shape, picture.dtype) == ((*size, 3), np.uint8)
+    assert picture.max() > 200
+
+
+@pytest.mark.parametrize("name", ["lake.py:make", "lake.py:Printed"])
+def test_a_game_that_takes_no_such_render_mode_still_opens(name: str) -> None:
+    assert not open_game(name, {}, rendering=True).shows
 
 
 def test_two_files_of_one_name_are_different_games(tmp_path: Path) -> None:

@@ -1,4 +1,7 @@
 import json
+import subprocess
+import sys
+import tomllib
 
 import playmimic
 from tests.command import TRACK, TRACK_FILE, refusal, run, start, wait_for
@@ -61,3 +64,11 @@ def test_a_misspelt_player_makes_no_folder(tmp_path):
     said = refusal("record", TRACK, "--player", "stedy", "--out", tmp_path / "demos")
     assert 'Did you mean "steady"?' in said
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_default_bindings_are_printed_without_a_window_or_pygame():
+    program = "import sys; sys.modules['pygame'] = None; import playmimic.__main__"
+    call = [sys.executable, "-c", program, "record", TRACK, "--print-bindings"]
+    printed = tomllib.loads(subprocess.run(call, capture_output=True, text=True, check=True).stdout)
+    assert printed["controls"]["push"]["low"][0] == "left"
+    assert list(printed["controls"]["gear"]) == ["1", "2", "3", "rest"]

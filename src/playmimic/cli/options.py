@@ -8,8 +8,10 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-GAME_HELP = "GAME is doom, gym:ID, gym:MODULE:ID or FILE.py:NAME."
-PLAYER_HELP = "random, one of the game's scripted players, FILE.py:NAME, or a bot's file"
+from playmimic.running.limits import ENDLESS, HANG_SECONDS
+
+GAME_HELP = "GAME is arena, doom, stk, gym:ID, gym:MODULE:ID or FILE.py:NAME."
+PLAYER_HELP = "person, random, one of the game's scripted players, FILE.py:NAME, or a bot's file"
 
 
 class _HomePath(click.Path):
@@ -47,6 +49,11 @@ def refuse_without_game(game: str | None, **flags: str) -> None:
             raise click.UsageError(f"{flag} goes with --game.")
 
 
+def refuse_bindings_without_person(player: str) -> None:
+    if player != "person" and was_typed("bindings"):
+        raise click.UsageError(f"--bindings is for a person, and {player} plays.")
+
+
 def _read_settings(context: click.Context, option: click.Parameter, typed: Any) -> dict[str, Any]:
     settings = {}
     for pair in (*(context.default_map or {}).get("options", ()), *typed):
@@ -74,7 +81,7 @@ workers = click.option(
 hang_seconds = click.option(
     "--hang-seconds",
     type=ABOVE_ZERO,
-    default=30.0,
+    default=HANG_SECONDS,
     show_default=True,
     metavar="T",
     help="A game that takes longer over one step or reset has hung.",
@@ -83,7 +90,10 @@ max_steps = click.option(
     "--max-steps",
     type=COUNT,
     metavar="N",
-    help="End a match after this many steps.  [default: the game's limit, or else 100000]",
+    help=f"End a match after this many steps.  [default: the game's limit, or else {ENDLESS}]",
+)
+bindings = click.option(
+    "--bindings", type=PATH, metavar="FILE", help="A TOML file that changes a person's keys."
 )
 matches = click.option(
     "--matches", type=COUNT, default=20, show_default=True, metavar="N", help="Matches to play."

@@ -34,9 +34,13 @@ def check(game: str, options: dict[str, Any], seed: int, hang_seconds: float) ->
 
 @click.command(epilog=shared.GAME_HELP)
 @click.argument("game")
-@click.option("--out", type=shared.PATH, required=True, metavar="DIR", help="The folder to add to.")
+@click.option("--out", type=shared.PATH, metavar="DIR", help="The folder to add to.  [required]")
 @click.option(
-    "--player", default="person", metavar="PLAYER", help=f"Who plays: {shared.PLAYER_HELP}."
+    "--player",
+    default="person",
+    show_default=True,
+    metavar="PLAYER",
+    help=f"Who plays: {shared.PLAYER_HELP}.",
 )
 @shared.matches
 @click.option(
@@ -50,15 +54,31 @@ def check(game: str, options: dict[str, Any], seed: int, hang_seconds: float) ->
 @shared.hang_seconds
 @shared.max_steps
 @click.option("--resume", is_flag=True, help="Finish the same call, which was interrupted.")
-def record(game: str, options: dict[str, Any], hang_seconds: float, **rest: Any) -> None:
-    """Record matches to learn from.
+@shared.bindings
+@click.option("--print-bindings", is_flag=True, help="Only print the default keys, as such a file.")
+def record(
+    game: str,
+    out: Path | None,
+    options: dict[str, Any],
+    hang_seconds: float,
+    print_bindings: bool,
+    **rest: Any,
+) -> None:
+    """Record matches to learn from. A person plays them in a window.
 
-    Example: playmimic record doom --player teacher --matches 40 --out demos
+    Example: playmimic record arena --matches 10 --out demos
     """
     from playmimic.running.worker import GameChoice
-    from playmimic.workflows.record import record
+    from playmimic.workflows.record import default_bindings_file, record
 
-    click.echo(record(GameChoice(game, options, hang_seconds), **rest))
+    shared.refuse_bindings_without_person(rest["player"])
+    chosen = GameChoice(game, options, hang_seconds)
+    if print_bindings:
+        click.echo(default_bindings_file(chosen))
+    elif out is None:
+        raise click.UsageError("Missing option '--out'.")
+    else:
+        click.echo(record(chosen, out, **rest))
 
 
 @click.command(epilog=shared.GAME_HELP)
@@ -80,6 +100,8 @@ def record(game: str, options: dict[str, Any], hang_seconds: float, **rest: Any)
     help="A channel that the game has gained since the bot was trained. May be repeated.",
 )
 @click.option("--overwrite", is_flag=True, help="Replace the playtest that RUN holds.")
+@click.option("--watch", is_flag=True, help="Show the matches in a window, in real time.")
+@shared.bindings
 def playtest(
     game: str,
     bot: Path | None,
@@ -88,6 +110,7 @@ def playtest(
     options: dict[str, Any],
     hang_seconds: float,
     ignore: tuple[str, ...],
+    bindings: Path | None,
     **rest: Any,
 ) -> Status:
     """Let a bot play, and write a report. The same call carries on after an interruption.
@@ -101,11 +124,12 @@ def playtest(
     if shared.was_typed("bot") and shared.was_typed("player"):
         raise click.UsageError("Give --bot or --player, not both.")
     if player and (bot is None or shared.was_typed("player")):
-        name, choice = player, choose_player(player, ignore)
+        name, choice = player, choose_player(player, ignore, bindings)
     elif bot:
         name, choice = str(bot), BotPlayer(bot.absolute(), ignore)
     else:
         raise click.UsageError("Say who plays: --bot BOT, or --player random to try the game.")
+    shared.refuse_bindings_without_person(name)
     chosen = GameChoice(game, options, hang_seconds)
     return _conclude(playtest(chosen, choice, out, player_name=name, **rest), out)
 

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import gymnasium
 import numpy as np
 
-from playmimic.core.arrays import Values
-from playmimic.core.errors import BrokenStepError
+from playmimic.core.arrays import Array, Values
+from playmimic.core.errors import BrokenStepError, InputError, describe
 from playmimic.core.spaces import spec_of
 from playmimic.core.spec import Point, Spec, first_nan, split
 
@@ -16,6 +16,11 @@ Act: TypeAlias = Callable[[Any, dict[str, Any]], Any]
 """`act(observation, info) -> action`, in the game's own spaces."""
 Player: TypeAlias = Callable[[int], Act]
 """Called once a match, with its seed."""
+
+SHOWS_NOTHING = (
+    'The game has nothing to show in a window: it gives no picture for render_mode="rgb_array", '
+    'and its observation has no "rgb".'
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +54,20 @@ class Step:
 
 
 class Game:
-    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
+    def __init__(self, env: gymnasium.Env[Any, Any], render_mode: str | None = None) -> None:
+        """`render_mode` is the one that `env` was made with, which not every game remembers."""
         self.env = env
         self.spec = spec_of(env)
+        self._renders = (
+            (env.render_mode or render_mode) == "rgb_array"
+            and "rgb_array" in (env.metadata.get("render_modes") or ["rgb_array"])
+            and _has_render(env)
+        )
+        self._rgb = next((c.name for c in self.spec.observation if c.role == "rgb"), None)
+
+    @property
+    def shows(self) -> bool:
+        return self._renders or self._rgb is not None
 
     @property
     def scripted_players(self) -> Mapping[str, Player]:
@@ -64,8 +80,40 @@ class Game:
     def step(self, action: Any) -> Step:
         return read_step(self.spec, self.env.step(action))
 
+    def picture(self, step: Step) -> Array:
+        """What a person should see at the latest step, as H x W x 3 bytes."""
+        try:
+            picture: Any = self.env.render() if self._renders else None
+            if picture is None and self._rgb:
+                picture = step.values[self._rgb]
+            if picture is not None:
+                return _as_rgb(np.asarray(picture))
+        except Exception as error:
+            cause = describe(error).rstrip(".")
+            raise InputError(f"The game failed to draw its picture: {cause}.") from error
+        raise InputError(SHOWS_NOTHING)
+
     def close(self) -> None:
         self.env.close()
+
+
+def _has_render(env: gymnasium.Env[Any, Any]) -> bool:
+    if type(env).render is gymnasium.Wrapper.render and isinstance(env, gymnasium.Wrapper):
+        return _has_render(env.env)
+    return type(env).render is not gymnasium.Env.render
+
+
+def _as_rgb(picture: Array) -> Array:
+    if picture.ndim not in (2, 3) or not picture.size or picture.dtype.kind not in "biuf":
+        raise InputError(f"{picture!r:.40} is no H x W x 3 array")
+    picture = np.atleast_3d(picture)
+    if picture.shape[2] > 4 >= picture.shape[0]:
+        picture = picture.transpose(1, 2, 0)  # Its colours came first, as PyTorch has them.
+    if picture.dtype != np.uint8:
+        in_shares = picture.dtype.kind in "bf" and picture.max() <= 1
+        picture = (picture * (255 if in_shares else 1)).clip(0, 255).astype(np.uint8)
+    colours = picture[..., :3] if picture.shape[2] >= 3 else picture[..., [0, 0, 0]]
+    return np.ascontiguousarray(colours)
 
 
 def read_reset(spec: Spec, result: Any) -> Step:

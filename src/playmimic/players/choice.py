@@ -16,21 +16,65 @@ from playmimic.core.spec import join
 from playmimic.core.user_code import load_callable, names_python_file
 from playmimic.core.words import did_you_mean
 from playmimic.games.random_play import random_player
+from playmimic.players.window.line import line
 
 PlayerChoice: TypeAlias = Callable[[Game], Player]
+PERSON = "person"
 
 
 def names_bot(name: str) -> bool:
     return not names_python_file(name) and (name.endswith(".bot") or Path(name).is_file())
 
 
-def choose_player(name: str, ignore: tuple[str, ...] = ()) -> PlayerChoice:
-    if names_bot(name):
+def choose_player(
+    name: str, ignore: tuple[str, ...] = (), bindings: Path | None = None
+) -> PlayerChoice:
+    if name != PERSON and names_bot(name):
         return BotPlayer(Path(name).absolute(), ignore)
     if ignore:
         raise InputError(f'--ignore is for bots, and the player "{name}" is not one.')
+    if name == PERSON:
+        return Person(bindings)
     # In full, since a game may change its working folder.
     return NamedPlayer(str(Path(name).absolute()) if names_python_file(name) else name)
+
+
+def other_players(game: Game) -> str:
+    """A sentence on who can play without a window."""
+    names = ", ".join(["random", *game.scripted_players])
+    return f"Give --player {names}, FILE.py:NAME or a bot's file."
+
+
+@dataclass(frozen=True)
+class Person:
+    """Whoever is at the window."""
+
+    bindings: Path | None = None
+
+    def __call__(self, game: Game) -> Player:
+        return lambda seed: lambda observation, info: join(game.spec.action, line.take_turn())
+
+
+@dataclass(frozen=True)
+class Watched:
+    """Another player, held to the pace of the window."""
+
+    player: PlayerChoice
+
+    def __call__(self, game: Game) -> Player:
+        player = self.player(game)
+
+        def start(seed: int) -> Act:
+            act = player(seed)
+
+            def act_in_turn(observation: Any, info: dict[str, Any]) -> Any:
+                action = act(observation, info)
+                line.take_turn()
+                return action
+
+            return act_in_turn
+
+        return start
 
 
 @dataclass(frozen=True)
@@ -43,15 +87,8 @@ class NamedPlayer:
             return players[self.name]
         if names_python_file(self.name):
             return load_callable(self.name)
-        others = f"Give --player {', '.join(players)}, FILE.py:NAME or a bot's file."
-        if self.name == "person":
-            raise InputError(
-                "playmimic has no window of its own for a person to play in. Record people by "
-                f"wrapping the game in playmimic.Recorder. {others}"
-            )
-        raise InputError(
-            f'There is no player "{self.name}". {others}{did_you_mean(self.name, players)}'
-        )
+        guess = did_you_mean(self.name, [*players, PERSON])
+        raise InputError(f'There is no player "{self.name}". {other_players(game)}{guess}')
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A folder of recordings."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -18,21 +19,16 @@ def load(folder: str | PathLike[str]) -> list[Match]:
     if not folder.is_dir():
         problem = "is a file" if folder.exists() else "does not exist"
         raise InputError(f"{folder} {problem}; a folder of recordings is needed.")
-    recover_folder(folder)
-    # macOS leaves a hidden twin beside each file that it copies to another kind of disk.
-    paths = (path for path in folder.glob(f"*{SEALED}") if not path.name.startswith("."))
-    matches = (match for match in map(Match, paths) if not _never_began(match))
-    return sorted(matches, key=lambda match: (match.header.batch, match.header.index, match.path))
+    return _in_order(map(Match, _sealed_files(folder)))
 
 
 def load_readable(folder: Path) -> list[Match]:
     """As `load`, for work that a damaged file need not stop."""
-    recover_folder(folder)
     matches = []
-    for path in sorted(folder.glob(f"[!.]*{SEALED}")):
+    for path in _sealed_files(folder):
         with suppress(InputError):
             matches.append(Match(path))
-    return matches
+    return _in_order(matches)
 
 
 def load_some(folder: Path) -> list[Match]:
@@ -46,6 +42,17 @@ def load_some(folder: Path) -> list[Match]:
         else "Make some with `playmimic record` or `playmimic import`."
     )
     raise InputError(f"{folder} holds no recordings. {advice}")
+
+
+def _sealed_files(folder: Path) -> list[Path]:
+    recover_folder(folder)
+    # macOS leaves a hidden twin beside each file that it copies to another kind of disk.
+    return sorted(folder.glob(f"[!.]*{SEALED}"))
+
+
+def _in_order(matches: Iterable[Match]) -> list[Match]:
+    begun = (match for match in matches if not _never_began(match))
+    return sorted(begun, key=lambda match: (match.header.batch, match.header.index, match.path))
 
 
 def _never_began(match: Match) -> bool:

@@ -9,6 +9,7 @@ from pydantic import Field, JsonValue
 
 from playmimic.core.spec import Spec
 from playmimic.core.stored import Stored
+from playmimic.recordings.handling import Handling
 
 VERSION = 1
 APPLICATION_ID = 0x504C4D4D  # "PLMM"
@@ -70,6 +71,7 @@ class Outcome(Stored):
     out_of_time: bool = False  # ended by a time limit, not by the game's rules
     cause: str | None = None  # of a crash, a hang or a bot error, in one line
     log: str | None = None
+    handling: Handling | None = None  # where a person played in playmimic's window
 
     @property
     def was_played_out(self) -> bool:

@@ -15,6 +15,7 @@ from playmimic.core.progress import progress
 from playmimic.core.spec import Channel, Spec
 from playmimic.core.stored import Stored
 from playmimic.core.words import count, duration
+from playmimic.recordings.handling import Service
 from playmimic.recordings.match import Match, Track
 
 _MOST_LISTED = 24
@@ -90,6 +91,7 @@ class Summary(Stored):
     events: dict[str, int]
     matches_with_positions: int
     matches_with_nan: int
+    window: Service | None  # over the matches that a person played in playmimic's window
     groups: list[Group]
 
     def in_words(self) -> str:
@@ -110,6 +112,8 @@ class Summary(Stored):
             f"{self.bytes / 1e6:,.2f} MB on disk",
             *(f"{name}: {fact or 'not recorded'}" for name, fact in facts.items()),
         ]
+        if self.window:
+            lines += self.window.lines()
         if self.matches_with_nan:
             lines.append(
                 f"NaN, a value that is no number: in {count(self.matches_with_nan, 'match')}"
@@ -258,5 +262,6 @@ def summarise(matches: Sequence[Match]) -> Summary:
         events=dict(events.most_common()),
         matches_with_positions=with_positions,
         matches_with_nan=with_nan,
+        window=Service.of((len(match), match.outcome.handling) for match in matches),
         groups=[group.summary(groups[0].spec) for group in groups],
     )

@@ -12,6 +12,7 @@ from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder, publish
 from playmimic.core.game import Step
 from playmimic.recordings import codec
+from playmimic.recordings.handling import Handling
 from playmimic.recordings.schema import (
     APPLICATION_ID,
     SEALED,
@@ -61,28 +62,43 @@ class MatchWriter:
         self._write_row(codec.pack(self._spec.action, action))
         self.steps += 1
 
-    def finish(self, ending: Ending, cause: str | None = None, log: str | None = None) -> Path:
+    def finish(
+        self,
+        ending: Ending,
+        cause: str | None = None,
+        log: str | None = None,
+        handling: Handling | None = None,
+    ) -> Path:
         """Seal the match under its final name."""
         last = self._seen
         if last is not None:
             self._write_row(None)
+        self._flush()
         outcome = Outcome(
             ending=ending,
             won=last.won if last else None,
             out_of_time=ending == "finished" and last is not None and last.truncated,
             cause=cause,
             log=log,
+            handling=handling,
         )
         with self._writing():
             return seal(self._database, self.path, outcome)
 
     def discard(self) -> None:
+        self._flush()
         self._database.close()
         self.path.unlink(missing_ok=True)
 
     def _write_row(self, action: bytes | None) -> None:
-        step = self._seen
-        assert step is not None, "an action needs an observation before it"
+        assert self._seen is not None, "an action needs an observation before it"
+        self._store(self.steps, self._seen, action)
+        self._seen = None
+
+    def _flush(self) -> None:
+        """Wait for every row that `_store` has put off. Here it puts off none."""
+
+    def _store(self, number: int, step: Step, action: bytes | None) -> None:
         blobs = (
             codec.pack(self._numbers, step.values),
             action,
@@ -93,15 +109,14 @@ class MatchWriter:
         with self._writing(), self._database as database:
             database.execute(
                 "INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (self.steps, *blobs, codec.checksum(*blobs)),
+                (number, *blobs, codec.checksum(*blobs)),
             )
             for place, channel in self._frames:
                 data = codec.encode_frame(channel, step.values[channel.name])
                 database.execute(
                     "INSERT OR REPLACE INTO frames VALUES (?, ?, ?, ?)",
-                    (self.steps, place, data, codec.checksum(data)),
+                    (number, place, data, codec.checksum(data)),
                 )
-        self._seen = None
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -12,12 +12,14 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 from playmimic.core.errors import BotError, InputError, describe
 from playmimic.games.catalog import open_game
+from playmimic.players.window.line import line
 from playmimic.running.processes import end_family
 from playmimic.running.pulse import Pulse, Turn
 
@@ -29,12 +31,13 @@ def serve(pulse: Pulse) -> None:
         faulthandler.register(signal.SIGUSR1, all_threads=False)
     requests: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(inbox, requests), daemon=True).start()
-    name, options = requests.get()
+    line.tell, line.hear = partial(_send, outbox), partial(_answer, requests)
+    name, options, rendering = requests.get()
     game = None
     while (task := requests.get()) is not None:
         reply: Any
         try:
-            game = game or open_game(name, options)
+            game = game or open_game(name, options, rendering=rendering)
             reply = task(game, pulse)
         except InputError as error:
             reply = error
@@ -43,10 +46,20 @@ def serve(pulse: Pulse) -> None:
         except Exception as error:
             reply = BotError(f"A worker failed: {describe(error)}\n{traceback.format_exc()}")
         pulse.beat(Turn.SETTING_UP)
-        pickle.dump(reply, outbox)
-        outbox.flush()
+        _send(outbox, reply)
     if game:
         game.close()
+
+
+def _send(outbox: BinaryIO, message: object) -> None:
+    pickle.dump(message, outbox, pickle.HIGHEST_PROTOCOL)
+    outbox.flush()
+
+
+def _answer(requests: SimpleQueue[Any]) -> Any:
+    if (answer := requests.get()) is None:
+        requests.put(None)  # The request to close stands for whoever asks next.
+    return answer
 
 
 def _take_the_pipes() -> tuple[BinaryIO, BinaryIO]:

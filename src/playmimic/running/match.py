@@ -1,21 +1,24 @@
 """The loop that plays every match, and records it."""
 
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from playmimic.core.arrays import Values
+from playmimic.core.controls import MASK, Controls
 from playmimic.core.errors import BrokenStepError, describe
 from playmimic.core.game import Act, Game, Player, Step
 from playmimic.core.spec import Spec, first_nan, join, split
-from playmimic.players.choice import PlayerChoice
-from playmimic.recordings.schema import Ending, Header
+from playmimic.players.choice import Person, PlayerChoice
+from playmimic.players.window.line import Question, Sight, StoppedError, line
+from playmimic.recordings.queued import QueuedWriter
+from playmimic.recordings.schema import SEALED, Ending, Header
 from playmimic.recordings.writer import MatchWriter
+from playmimic.running.limits import ENDLESS
 from playmimic.running.pulse import Pulse, Turn
-
-ENDLESS = 100_000  # steps after which a match is ended, where nothing else sets a limit
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Job:
     folder: Path  # in full, since a game may change its working folder
     keep_pictures: bool
     max_steps: int | None = None
+    shown: bool = False  # in the supervisor's window
 
     @property
     def seed(self) -> int:
@@ -37,7 +41,7 @@ class Job:
 @dataclass(frozen=True)
 class Result:
     job: Job
-    path: Path
+    path: Path  # No file is there if the match was stopped before its first step.
     ending: Ending
     cause: str | None = None
     broke_its_spec: bool = False  # The game gave NaN, or something that it had not declared.
@@ -50,34 +54,60 @@ def player_for(choice: PlayerChoice, game: Game) -> Player:
 
 def play_match(job: Job, game: Game, pulse: Pulse) -> Result:
     player = player_for(job.player, game)
-    writer = MatchWriter(job.folder, job.header, keep_pictures=job.keep_pictures)
-    limit = min(filter(None, (job.max_steps, game.spec.max_steps)), default=ENDLESS)
+    is_person = isinstance(job.player, Person)
+    kind_of_writer = QueuedWriter if is_person else MatchWriter
+    writer = kind_of_writer(job.folder, job.header, keep_pictures=job.keep_pictures)
+    ending: Ending = "finished"
+    error = None
     try:
-        with _Blame("bot-error"):
-            act = _start(player, job.seed)
-        pulse.beat(Turn.GAME)
-        with _Blame("crash"):
-            step = _sound(game.reset(job.seed), 0)
-        writer.saw(step)
-        while not step.is_last:
-            pulse.beat(Turn.PLAYER)
-            with _Blame("bot-error"):
-                action = _checked(game.spec, act(step.observation, step.info))
-            pulse.beat(Turn.GAME)
-            writer.did(action)
-            with _Blame("crash"):
-                # As it was recorded, so that playing the recording again gives the same match.
-                step = _sound(game.step(join(game.spec.action, action)), writer.steps)
-            if writer.steps >= limit and not step.is_last:
-                step = replace(step, truncated=True)
-            writer.saw(step)
+        _play(job, game, player, writer, pulse)
     except _MatchError as failure:
         ending, error = failure.ending, failure.error
-        is_ours = isinstance(error, BrokenStepError)
-        path = writer.finish(ending, describe(error), None if is_ours else _trace(error))
-        return Result(job, path, ending, describe(error), is_ours and ending == "crash")
     pulse.beat(Turn.SETTING_UP)  # A slow disk is no hang of the game's.
-    return Result(job, writer.finish("finished"), "finished")
+    cause, log = _account(error)
+    if ending == "interrupted" and not writer.steps:
+        writer.discard()
+        return Result(job, writer.path.with_suffix(SEALED), ending, cause)
+    path = writer.finish(ending, cause, log, line.ask(Question.HANDLING) if is_person else None)
+    broke_its_spec = ending == "crash" and isinstance(error, BrokenStepError)
+    return Result(job, path, ending, cause, broke_its_spec)
+
+
+def _play(job: Job, game: Game, player: Player, writer: MatchWriter, pulse: Pulse) -> None:
+    limit = min(filter(None, (job.max_steps, game.spec.max_steps)), default=ENDLESS)
+    show = _shower(game) if job.shown else lambda step: None
+    with _Blame("bot-error"):
+        act = _start(player, job.seed)
+    pulse.beat(Turn.GAME)
+    with _Blame("crash"):
+        step = _sound(game.reset(job.seed), 0)
+    writer.saw(step)
+    show(step)
+    while not step.is_last:
+        pulse.beat(Turn.PLAYER)
+        with _Blame("bot-error"):
+            action = _checked(game.spec, act(step.observation, step.info))
+        pulse.beat(Turn.GAME)
+        writer.did(action)
+        with _Blame("crash"):
+            # As it was recorded, so that playing the recording again gives the same match.
+            step = _sound(game.step(join(game.spec.action, action)), writer.steps)
+        if writer.steps >= limit and not step.is_last:
+            step = replace(step, truncated=True)
+        writer.saw(step)
+        show(step)
+
+
+def _shower(game: Game) -> Callable[[Step], None]:
+    is_masked = Controls(game.spec).is_masked
+
+    def show(step: Step) -> None:
+        # Not a crash: watching must find nothing that a playtest without it would not.
+        with _Blame("interrupted"):
+            picture = game.picture(step)
+        line.tell(Sight(picture, step.reward, step.values[MASK] if is_masked else None))
+
+    return show
 
 
 class _MatchError(Exception):
@@ -96,7 +126,8 @@ class _Blame:
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         if error is not None:
-            raise _MatchError(self._ending, error)
+            stopped = isinstance(error, StoppedError)
+            raise _MatchError("interrupted" if stopped else self._ending, error)
 
 
 def _start(player: Player, seed: int) -> Act:
@@ -126,6 +157,13 @@ def _checked(spec: Spec, action: Any) -> Values:
     except BrokenStepError as error:
         raise BrokenStepError(f"In the player's action, {error}.") from error
     return values
+
+
+def _account(error: BaseException | None) -> tuple[str | None, str | None]:
+    """The cause and the log of an ending."""
+    if error is None or isinstance(error, StoppedError):
+        return None, None
+    return describe(error), None if isinstance(error, BrokenStepError) else _trace(error)
 
 
 def _trace(error: BaseException) -> str:

@@ -20,7 +20,7 @@ from playmimic.recordings.recovery import recover
 from playmimic.recordings.schema import SEALED, UNSEALED, Ending
 from playmimic.running.match import Job, Result, play_match, player_for
 from playmimic.running.pulse import Pulse, Turn
-from playmimic.running.worker import GameChoice, Worker, WorkerLostError
+from playmimic.running.worker import Audience, GameChoice, Worker, WorkerLostError
 
 _MOST_WORKERS_BY_DEFAULT = 16
 _T = TypeVar("_T")
@@ -85,6 +85,10 @@ class Pool:
             done, playing = wait(playing, timeout=0.2, return_when=FIRST_COMPLETED)
             yield from (future.result() for future in done)
 
+    def play_before(self, audience: Audience, job: Job) -> Result:
+        """One match, attended from this thread, since macOS gives windows to no other."""
+        return self._try(job, audience)
+
     def _play(self, job: Job) -> Result:
         try:
             return self._try(job)
@@ -98,10 +102,10 @@ class Pool:
                 self._may_add = False
             return self._try(job)
 
-    def _try(self, job: Job) -> Result:
+    def _try(self, job: Job, audience: Audience | None = None) -> Result:
         try:
             with self._borrow() as worker:
-                result = worker.run(partial(play_match, job))
+                result = worker.run(partial(play_match, job), audience)
                 if result.ending == "crash":
                     self._retire(worker)  # It may be in any state now.
                 return result

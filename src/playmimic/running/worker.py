@@ -14,13 +14,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from playmimic.core.game import Game
+from playmimic.players.window.line import Question, Sight
+from playmimic.running.limits import HANG_SECONDS
 from playmimic.running.processes import end_family, how_it_ended
 from playmimic.running.pulse import Pulse, Turn
 
-HANG_SECONDS = 30.0
 _SECONDS_TO_SET_UP = 180.0
 _SECONDS_TO_CLOSE = 3.0
 _POLL_SECONDS = 0.05
@@ -33,6 +34,15 @@ class GameChoice:
     name: str  # GAME, as it was typed
     options: Mapping[str, Any] = field(default_factory=dict)
     hang_seconds: float = HANG_SECONDS
+    rendering: bool = False  # whether a window will want its pictures
+
+
+class Audience(Protocol):
+    """A window that a task talks to. The time that it takes is never a hang."""
+
+    def hear(self, message: Sight | Question) -> Any: ...
+
+    def idle(self) -> None: ...
 
 
 class WorkerLostError(Exception):
@@ -60,9 +70,9 @@ class Worker:
         )
         self._replies: SimpleQueue[Any] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
-        self._send((game.name, dict(game.options)))
+        self._send((game.name, dict(game.options), game.rendering))
 
-    def run(self, task: Callable[[Game, Pulse], _T]) -> _T:
+    def run(self, task: Callable[[Game, Pulse], _T], audience: Audience | None = None) -> _T:
         self._log.truncate(0)
         self._send(task)
         beats, silence = self._pulse.beats, 0.0
@@ -71,7 +81,14 @@ class Worker:
                 reply: _T = self._replies.get(timeout=_POLL_SECONDS)
                 if isinstance(reply, Exception):
                     raise reply
-                return reply
+                if not (audience and isinstance(reply, Sight | Question)):
+                    return reply
+                answer = audience.hear(reply)
+                if isinstance(reply, Question):
+                    self._send(answer)
+                continue
+            if audience:
+                audience.idle()
             turn = self._pulse.turn
             if (status := self._process.poll()) is not None:
                 raise WorkerLostError(how_it_ended(status), turn, self._printed(), hung=False)

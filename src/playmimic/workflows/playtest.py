@@ -1,6 +1,8 @@
 """`playtest`: play matches into a run's folder, and report on them."""
 
 import hashlib
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from playmimic.core.differences import channel_difference
@@ -10,7 +12,7 @@ from playmimic.core.progress import progress, remark
 from playmimic.core.spec import Spec
 from playmimic.core.user_code import names_python_file
 from playmimic.core.words import count
-from playmimic.players.choice import BotPlayer, PlayerChoice
+from playmimic.players.choice import BotPlayer, Person, PlayerChoice
 from playmimic.recordings.folder import load, load_some
 from playmimic.recordings.match import Match
 from playmimic.recordings.run import MATCHES_FOLDER, PLAN_FILE, RunPlan, read_plan
@@ -18,6 +20,7 @@ from playmimic.recordings.schema import SEALED, UNSEALED, Header, new_batch
 from playmimic.report.write import JSON_FILE, PAGE_FILE, Report, write_report
 from playmimic.running.match import Job
 from playmimic.running.pool import Pool
+from playmimic.running.stage import Stage
 from playmimic.running.worker import GameChoice
 
 _MUST_MATCH = {
@@ -42,10 +45,13 @@ def playtest(
     workers: int | None = None,
     max_steps: int | None = None,
     overwrite: bool = False,
+    watch: bool = False,
 ) -> Report:
     recordings = load_some(reference) if reference else []
-    with Pool(game, workers) as pool:
+    shown = watch or isinstance(player, Person)
+    with Pool(replace(game, rendering=shown), workers) as pool, ExitStack() as stack:
         spec = pool.spec(player)
+        stage = stack.enter_context(Stage(pool, game.name, player)) if shown else None
         if recordings:
             _warn_if_unlike(recordings[0], spec)
         plan = RunPlan(
@@ -64,7 +70,7 @@ def playtest(
         with only_user(run, "playtest"):
             plan = _take_over(run, plan, overwrite)
             try:
-                _play(pool, _jobs(run, plan, spec, player))
+                _play(pool, stage, _jobs(run, plan, spec, player), matches)
             except (KeyboardInterrupt, WontStartError):
                 pool.close()
                 write_report(run)
@@ -74,10 +80,14 @@ def playtest(
         return write_report(run)
 
 
-def _play(pool: Pool, jobs: list[Job]) -> None:
+def _play(pool: Pool, stage: Stage | None, jobs: list[Job], matches: int) -> None:
+    done = 0
     with progress("Playing") as advance:
-        for done, _ in enumerate(pool.play(jobs), 1):
+        for result in stage.play(jobs, matches) if stage else pool.play(jobs):
+            done += result.ending != "interrupted"
             advance(done / len(jobs), f"{done} of {count(len(jobs), 'match')}")
+    if stage and done < len(jobs):
+        raise KeyboardInterrupt  # The window was closed, which leaves the run as Ctrl-C does.
 
 
 def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerChoice) -> list[Job]:

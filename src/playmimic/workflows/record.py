@@ -1,19 +1,24 @@
 """`record`: add matches to a folder."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from playmimic.core.errors import BotError, InputError
 from playmimic.core.files import make_folder
 from playmimic.core.progress import progress, remark
 from playmimic.core.words import count
-from playmimic.players.choice import choose_player
+from playmimic.players.choice import PERSON, choose_player
+from playmimic.players.person.file import as_toml
 from playmimic.recordings.folder import load_readable
+from playmimic.recordings.handling import Service
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Header, new_batch
 from playmimic.running.match import Job, Result
 from playmimic.running.pool import Pool
+from playmimic.running.stage import Stage, bindings_for
 from playmimic.running.worker import GameChoice
 
 
@@ -34,11 +39,13 @@ def record(
     workers: int | None = None,
     max_steps: int | None = None,
     resume: bool = False,
+    bindings: Path | None = None,
 ) -> str:
     """Returns what was done, in words."""
-    choice = choose_player(player)
-    with Pool(game, workers) as pool:
+    choice = choose_player(player, bindings=bindings)
+    with Pool(replace(game, rendering=player == PERSON), workers) as pool, ExitStack() as stack:
         spec = pool.spec(choice)
+        stage = stack.enter_context(Stage(pool, game.name, choice)) if player == PERSON else None
         make_folder(out)
         there = load_readable(out)
         call = _call_to_resume(there, game, player, seed) if resume else None
@@ -51,24 +58,70 @@ def record(
             for index in range(matches)
             if index not in call.done
         ]
-        endings = Counter[str]()
-        with progress("Recording") as advance:
-            for result in pool.play(jobs):
-                _heed(result)
-                endings[result.ending] += 1
-                advance(endings.total() / len(jobs), f"{endings.total()} of {len(jobs)} matches")
-    if jobs and not endings["finished"]:
-        raise InputError(f"No match reached its end. Try: playmimic check {game.name}")
-    if not jobs:
-        return f"The last such call into {out} was finished, so there is nothing to resume."
+        if not jobs:
+            return f"The last such call into {out} was finished, so there is nothing to resume."
+        if stage:
+            kept = _kept(stage.play(jobs, matches), out)
+            if not (kept or stage.was_closed):
+                raise _never_ends(game)
+            return _in_words(kept, out)
+        if not _play(pool, jobs)["finished"]:
+            raise _never_ends(game)
     words = f"Recorded {count(len(jobs), 'match')} of {player} in {out}"
     if len(jobs) < matches:
         words += f", after the {matches - len(jobs)} that were there"
     return f"{words}, with seeds {call.first_seed} to {call.first_seed + matches - 1}."
 
 
+def default_bindings_file(game: GameChoice) -> str:
+    with Pool(game, 1) as pool:
+        return as_toml(bindings_for(pool))
+
+
+def _never_ends(game: GameChoice) -> InputError:
+    return InputError(f"No match reached its end. Try: playmimic check {game.name}")
+
+
+def _play(pool: Pool, jobs: list[Job]) -> Counter[str]:
+    endings = Counter[str]()
+    with progress("Recording") as advance:
+        for result in pool.play(jobs):
+            _heed(result)
+            endings[result.ending] += 1
+            advance(endings.total() / len(jobs), f"{endings.total()} of {len(jobs)} matches")
+    return endings
+
+
+def _kept(results: Iterator[Result], out: Path) -> list[Match]:
+    """A person's matches. What they came to is said however the call ends."""
+    remark("Play in the window. Closing it ends the recording, and keeps what was played.")
+    kept = []
+    try:
+        for result in results:
+            _heed(result)
+            if result.path.exists():
+                kept.append(Match(result.path))
+    except BaseException:
+        if kept:
+            remark(_in_words(kept, out))
+        raise
+    return kept
+
+
+def _in_words(kept: list[Match], out: Path) -> str:
+    if not kept:
+        return "No match was kept."
+    first, last = kept[0].seed, kept[-1].seed
+    seeds = f"the seed {first}" if first == last else f"seeds {first} to {last}"
+    words = f"Recorded {count(len(kept), 'match')} of {PERSON} in {out}, with {seeds}."
+    if not kept[-1].outcome.was_played_out:
+        words += f" The last was stopped after {count(len(kept[-1]), 'step')}."
+    service = Service.of((len(match), match.outcome.handling) for match in kept)
+    return "\n".join([words, *(service.lines() if service else ())])
+
+
 def _heed(result: Result) -> None:
-    if result.ending == "finished":
+    if result.ending in ("finished", "interrupted"):
         return
     kept = "The steps before it are kept."
     if not len(Match(result.path)):
@@ -97,7 +150,9 @@ def _call_to_resume(
             done = (
                 match.header.index
                 for match in there
-                if match.header.batch == header.batch and match.outcome.was_played_out
+                if match.header.batch == header.batch
+                # Playing it again would replace it, and a person's steps cannot be had again.
+                and (match.outcome.was_played_out or player == PERSON)
             )
             return _Call(header.batch, header.seed - header.index, frozenset(done))
     return None

@@ -1,0 +1,55 @@
+"""What a worker and the window say to each other, and the worker's end of the line.
+
+The window has a process apart from the game's, so it outlives a crash, and a game that uses
+pygame or another display cannot take its events or hide it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from playmimic.core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What the game shows now. It gets no answer."""
+
+    picture: Array  # H x W x 3, uint8
+    reward: float
+    mask: Array | None  # 1 for each legal move
+
+
+class Question(Enum):
+    TURN = auto()  # Answered when the next step is due: with the action, where a person plays.
+    HANDLING = auto()  # How a person's match went, to be stored with it.
+
+
+class Answer(Enum):
+    GO = auto()
+    STOP = auto()
+
+
+class StoppedError(Exception):
+    """The match was ended from the window."""
+
+
+class _Line:
+    """Each worker process has one, which it connects when it starts."""
+
+    tell: Callable[[Sight | Question], None]
+    hear: Callable[[], Any]
+
+    def ask(self, question: Question) -> Any:
+        self.tell(question)
+        return self.hear()
+
+    def take_turn(self) -> Any:
+        answer = self.ask(Question.TURN)
+        if answer is None or answer is Answer.STOP:
+            raise StoppedError
+        return answer
+
+
+line = _Line()

@@ -1,0 +1,226 @@
+"""The window's side of a match: it shows, keeps time, pauses, and gives a person's actions."""
+
+import time
+from enum import Enum
+from typing import Any
+
+from playmimic.core.arrays import Values
+from playmimic.core.spec import Spec
+from playmimic.core.words import count
+from playmimic.players.person.bindings import Bindings
+from playmimic.players.person.hands import Hands
+from playmimic.players.person.inputs import Inputs
+from playmimic.players.person.names import DISCARD, GO_ON, PAUSE
+from playmimic.players.window.cards import Card, bindings_table, unbound
+from playmimic.players.window.devices import Devices, Happening
+from playmimic.players.window.line import Answer, Question, Sight
+from playmimic.players.window.pace import Pace
+from playmimic.players.window.screen import Screen
+from playmimic.recordings.handling import Handling, drift_in_words
+
+_RATE, _MOVES_A_SECOND = 30.0, 3.0  # for a game that names no rate
+_POLL_SECONDS = 0.01
+_SECONDS_AFTER_THE_LAST = 10.0
+_ENTER, _ESCAPE, _BACKSPACE = "Enter, or pad Start", "Esc, or pad Start", "Backspace, or pad Back"
+
+
+class State(Enum):
+    READY = "ready"
+    PLAYING = "playing"
+    PAUSED = "paused"
+    OVER = "over"
+    DISCARDED = "discarded"
+    CLOSED = "closed"
+
+
+class Window:
+    """With `bindings` a person plays in it, and without them a person only watches."""
+
+    def __init__(self, game: str, spec: Spec, bindings: Bindings | None) -> None:
+        self._state = State.READY if bindings else State.PLAYING
+        self.got_ctrl_c = False
+        self._game, self._spec, self._bindings = game, spec, bindings
+        self._inputs = Inputs(bindings.dead_zone if bindings else 0)
+        self._hands = bindings and Hands(spec, bindings, self._inputs)
+        self._screen = Screen()
+        self._devices = Devices(self._inputs, self._screen)
+        self._pace = Pace(spec.rate or (_MOVES_A_SECOND if spec.turn_based else _RATE))
+        self._sight: Sight | None = None
+        self._match, self._steps, self._score = "", 0, 0.0
+        self._last_card = Card("")
+
+    @property
+    def is_closed(self) -> bool:
+        return self._state is State.CLOSED
+
+    @property
+    def is_discarded(self) -> bool:
+        return self._state is State.DISCARDED
+
+    def begin(self, match: str) -> None:
+        if self._state is State.DISCARDED:
+            self._state = State.READY
+        self._match, self._steps, self._score = match, 0, 0.0
+        self._pace.dropped = 0
+
+    def hear(self, message: Sight | Question) -> Any:
+        """Returns the answer, if the message needs one."""
+        try:
+            if isinstance(message, Sight):
+                return self._show(message)
+            return self._turn() if message is Question.TURN else self._handling()
+        except KeyboardInterrupt:
+            # The match is sealed first, as when the window is closed.
+            self.got_ctrl_c = True
+            self._enter(State.CLOSED)
+            return self._handling() if message is Question.HANDLING else Answer.STOP
+
+    def idle(self) -> None:
+        """Heed whatever has happened since the last call."""
+        for event in self._devices.poll():
+            if state := self._state_after(event):
+                self._enter(state)
+            elif isinstance(event, Happening):
+                self._draw()
+
+    def review(self, ending: str, is_last: bool) -> None:
+        """After a person's match, until they keep it or discard it."""
+        # A game that fails before its first picture has opened no window to answer in.
+        if self._sight is None or self._state in (State.CLOSED, State.DISCARDED):
+            return
+        facts = f"{self._match}: {count(self._steps, 'step')}, score {self._score:g}."
+        onward = "keep it, and finish" if is_last else "keep it, and play the next"
+        commands = ((_ENTER, onward), (_BACKSPACE, "discard it, and play it again"))
+        closing = [f"The window closes by itself after {_SECONDS_AFTER_THE_LAST:g} seconds."]
+        notes = (facts, *self._warnings(), *closing * is_last)
+        self._last_card = Card(ending, commands, notes=notes)
+        self._enter(State.OVER)
+        end = time.monotonic() + _SECONDS_AFTER_THE_LAST
+        while self._state is State.OVER and not (is_last and time.monotonic() > end):
+            time.sleep(_POLL_SECONDS)
+            self.idle()
+
+    def close(self) -> None:
+        self._screen.close()
+
+    def _show(self, sight: Sight) -> None:
+        self._sight = sight
+        self._score += sight.reward
+        self._draw()
+        if not self._steps:
+            self.idle()
+            self._set_off()
+
+    def _turn(self) -> Values | Answer:
+        while True:
+            self.idle()
+            if self._state in (State.CLOSED, State.DISCARDED):
+                return Answer.STOP
+            if self._state is not State.PLAYING:
+                time.sleep(_POLL_SECONDS)
+            elif (answer := self._try_a_step()) is not None:
+                self._steps += 1
+                return answer
+
+    def _try_a_step(self) -> Values | Answer | None:
+        """Sleeps a moment, and gives nothing, if it is not yet time."""
+        assert self._sight
+        if self._hands and self._spec.turn_based:
+            refusal = self._hands.refusal
+            if (move := self._hands.move(self._sight.mask)) is None:
+                if self._hands.refusal != refusal:
+                    self._draw()
+                time.sleep(_POLL_SECONDS)
+            return move
+        now = time.perf_counter()
+        if now < self._pace.due:
+            time.sleep(min(self._pace.due - now, _POLL_SECONDS))
+            return None
+        self._pace.step(now)
+        if self._hands:
+            return self._hands.held(self._pace.seconds, self._sight.mask)
+        self._inputs.forget()
+        return Answer.GO
+
+    def _handling(self) -> Handling:
+        assert self._bindings
+        return Handling(
+            dropped_steps=self._pace.dropped,
+            dead_zone=self._bindings.dead_zone,
+            drift=self._inputs.drift(),
+        )
+
+    def _state_after(self, event: str | Happening) -> State | None:
+        person = self._bindings is not None
+        pauses = event in PAUSE or (event == "space" and not person)
+        if event is Happening.CLOSED:
+            return State.CLOSED
+        if self._state is State.PLAYING and (pauses or (person and event is Happening.LOST_TOUCH)):
+            return State.PAUSED
+        if self._state in (State.READY, State.PAUSED, State.OVER) and event in GO_ON:
+            return State.PLAYING
+        if self._state is State.PAUSED and pauses:
+            return State.PLAYING
+        if self._state in (State.PAUSED, State.OVER) and person and event in DISCARD:
+            return State.DISCARDED
+        return None
+
+    def _enter(self, state: State) -> None:
+        was, self._state = self._state, state
+        if state is State.CLOSED:
+            self._screen.hide()
+        # After a review, the card stays until the next match has a picture.
+        elif was is not State.OVER:
+            self._draw()
+        self._set_off()
+
+    def _set_off(self) -> None:
+        playing = self._state is State.PLAYING
+        self._screen.hold_mouse(playing and bool(self._bindings and self._bindings.takes_mouse))
+        if self._hands:
+            self._hands.forget()
+        self._pace.start(time.perf_counter())
+
+    def _draw(self) -> None:
+        if self._sight and self._state is not State.CLOSED:
+            state = self._state.value
+            if self._state is State.PLAYING and self._hands and self._spec.turn_based:
+                state = f"move {self._steps + 1}"
+                if self._hands.refusal:
+                    state += f" ({self._hands.refusal} is not allowed now)"
+            title = f"{self._match}: {state} - {self._game} - playmimic"
+            self._screen.draw(self._sight.picture, title, self._card())
+
+    def _card(self) -> Card | None:
+        if self._state is State.OVER:
+            return self._last_card
+        if self._state not in (State.READY, State.PAUSED):
+            return None
+        if not self._bindings:
+            commands = (("Space, or Esc", "go on"), ("Close the window", "stop the playtest"))
+            return Card("Paused", commands, notes=(f"{self._match}, step {self._steps:,}.",))
+        table = bindings_table(self._bindings, self._spec.turn_based)
+        notes = (*self._equipment(), *self._warnings())
+        leave = ("Close the window", "stop, and keep what was played")
+        if self._state is State.READY:
+            pause = (_ESCAPE, "pause, or discard a match")
+            return Card(self._match, ((_ENTER, "start"), pause, leave), table, notes)
+        discard = (_BACKSPACE, "discard this match, and play it again")
+        return Card("Paused", ((_ESCAPE, "go on"), discard, leave), table, notes)
+
+    def _equipment(self) -> list[str]:
+        assert self._bindings
+        pads = self._devices.gamepads()
+        notes = [f"Gamepad: {', '.join(pads) or 'none. One can be plugged in at any time'}."]
+        if self._devices.has_unmapped_gamepad():
+            notes.append("SDL does not know a gamepad: map it in SDL_GAMECONTROLLERCONFIG.")
+        if missing := unbound(self._bindings):
+            more = f" and {len(missing) - 3:,} more" if len(missing) > 3 else ""
+            notes.append(f"No input is bound to {', '.join(missing[:3])}{more}.")
+        return [*notes, "For other keys: --print-bindings > FILE, edit it, then --bindings FILE."]
+
+    def _warnings(self) -> list[str]:
+        assert self._bindings
+        dropped = [f"{count(self._pace.dropped, 'step')} dropped."] if self._pace.dropped else []
+        drifts = self._inputs.drift().items()
+        return [*dropped, *(drift_in_words(*drift, self._bindings.dead_zone) for drift in drifts)]

@@ -1,0 +1,95 @@
+"""Playing matches one after another in a window: a person's, or a bot's for a person to watch."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from playmimic.core.errors import InputError
+from playmimic.core.game import SHOWS_NOTHING, Game
+from playmimic.core.spec import Spec
+from playmimic.players.choice import Person, PlayerChoice, Watched, other_players
+from playmimic.players.person.bindings import Bindings
+from playmimic.players.person.file import read_bindings
+from playmimic.players.person.guess import default_bindings
+from playmimic.players.person.offer import read_offer
+from playmimic.running.match import Job, Result
+from playmimic.running.pool import Pool
+from playmimic.running.pulse import Pulse
+
+_ENDINGS = {"crash": "The game crashed", "hang": "The game hung"}
+
+
+class Stage:
+    """Refuses at once where nobody could see the game. The window opens with the first match."""
+
+    def __init__(self, pool: Pool, game: str, player: PlayerChoice) -> None:
+        self._pool = pool
+        self._is_person = isinstance(player, Person)
+        facts = pool.ask(_facts)
+        self._way_out = facts.other_players if self._is_person else "Leave out --watch."
+        if not facts.shows:
+            raise InputError(f"{SHOWS_NOTHING} {self._way_out}")
+        bindings = bindings_for(pool, player.bindings) if isinstance(player, Person) else None
+
+        # Only a call that wants a window loads pygame.
+        from playmimic.players.window.screen import find_display
+        from playmimic.players.window.window import Window
+
+        if not find_display():
+            raise InputError(f"There is no display here to open a window on. {self._way_out}")
+        self._window = Window(Path(game).name, facts.spec, bindings)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._window.close()
+
+    @property
+    def was_closed(self) -> bool:
+        return self._window.is_closed
+
+    def play(self, jobs: Sequence[Job], matches: int) -> Iterator[Result]:
+        """The matches that are kept, of the call's `matches`. Closing the window ends them."""
+        for job in jobs:
+            player = job.player if self._is_person else Watched(job.player)
+            shown = replace(job, player=player, shown=True)
+            if result := self._play_until_kept(shown, matches, is_last=job is jobs[-1]):
+                yield result
+            if self._window.got_ctrl_c:
+                raise KeyboardInterrupt
+            if self.was_closed:
+                return
+
+    def _play_until_kept(self, job: Job, matches: int, is_last: bool) -> Result | None:
+        while True:
+            self._window.begin(f"Match {job.header.index + 1} of {matches}, seed {job.seed}")
+            result = self._pool.play_before(self._window, job)
+            if result.ending == "interrupted" and result.cause:
+                raise InputError(f"{result.cause} {self._way_out}")
+            if self._is_person and result.ending != "bot-error" and not result.broke_its_spec:
+                self._window.review(_ENDINGS.get(result.ending, "The match is over"), is_last)
+            if not self._window.is_discarded:
+                return result if result.path.exists() else None
+            result.path.unlink(missing_ok=True)
+
+
+def bindings_for(pool: Pool, file: Path | None = None) -> Bindings:
+    defaults = pool.ask(_default_bindings)
+    return read_bindings(file, defaults) if file else defaults
+
+
+@dataclass(frozen=True)
+class _Facts:
+    spec: Spec
+    shows: bool
+    other_players: str
+
+
+def _facts(game: Game, pulse: Pulse) -> _Facts:
+    return _Facts(game.spec, game.shows, other_players(game))
+
+
+def _default_bindings(game: Game, pulse: Pulse) -> Bindings:
+    return default_bindings(game.spec, read_offer(game))
