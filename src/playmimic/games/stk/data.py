@@ -43,6 +43,10 @@ def arenas(data: Path) -> list[str]:
     )
 
 
+def starting_places(data: Path, track: str) -> int:
+    return len(ElementTree.parse(data / "tracks" / track / "scene.xml").findall("start"))
+
+
 def bounds(data: Path, track: str) -> NDArray[np.float32]:
     """Rows of the lowest and the highest x and y on the map. The engine calls that y "z"."""
     vertices = ElementTree.parse(data / "tracks" / track / "navmesh.xml").iter("vertex")

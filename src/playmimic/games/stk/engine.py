@@ -2,6 +2,7 @@
 
 import faulthandler
 import os
+import re
 import select
 import signal
 import subprocess
@@ -23,7 +24,8 @@ _SOFTWARE_DRAWING = {
         "-GL_EXT_texture_filter_anisotropic -GL_ARB_texture_filter_anisotropic"
     ),
 }
-_LOG_BYTES = 1000
+_LOG_BYTES = 4000
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
 
 class EngineError(RuntimeError):
@@ -56,7 +58,7 @@ class Engine:
 
     def check(self) -> None:
         if self._process.poll() is not None:
-            raise EngineError(self._why_it_ended())
+            raise self._failure()
 
     def close(self) -> None:
         self._process.kill()  # It has nothing to save.
@@ -69,15 +71,20 @@ class Engine:
             self._connection.send((method, arguments))
             outcome: Outcome = self._connection.recv()
         except (EOFError, OSError):
-            raise EngineError(self._why_it_ended()) from None
+            raise self._failure() from None
         return outcome
 
-    def _why_it_ended(self) -> str:
+    def _failure(self) -> EngineError:
         status = self._process.wait()
-        how = f"status {status}" if status >= 0 else f"signal {signal.Signals(-status).name}"
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_BYTES))
-        printed = self._log.read().decode(errors="replace").strip()
-        return f"The SuperTuxKart engine ended with {how}. The last that it printed:\n{printed}"
+        printed = _COLOUR_CODE.sub("", self._log.read().decode(errors="replace")).strip()
+        if status < 0:
+            how = f"was ended by {signal.Signals(-status).name}."
+        else:
+            how = f"exited with status {status}: " + printed.rpartition("\n")[2]
+        error = EngineError(f"The SuperTuxKart engine {how}")
+        error.add_note(f"The last that it printed:\n{printed}")
+        return error
 
 
 def _environment(display: str, home: Path) -> dict[str, str]:

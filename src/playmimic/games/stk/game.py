@@ -25,7 +25,7 @@ from playmimic.games.stk.battle import (
     Setup,
 )
 from playmimic.games.stk.controls import Action, Controls, action_space, as_action, from_action
-from playmimic.games.stk.data import arenas, bounds, find_data, private_home
+from playmimic.games.stk.data import arenas, bounds, find_data, private_home, starting_places
 from playmimic.games.stk.engine import Engine, EngineError
 from playmimic.games.stk.native import PYSTK_VERSION
 from playmimic.games.stk.pictures import HEIGHT, WIDTH, black_pictures
@@ -51,7 +51,6 @@ class SuperTuxKart(gymnasium.Env[Any, Any]):
         data: str | os.PathLike[str] | None = None,
         render_mode: str | None = None,
     ) -> None:
-        _check_whole_number("opponents", opponents, 1, MAX_OPPONENTS)
         _check_whole_number("difficulty", difficulty, 0, 2)
         if type(match_seconds) not in (int, float) or not 0 < match_seconds < math.inf:
             raise InputError(f"match_seconds must be a number above 0, not {match_seconds!r}.")
@@ -64,6 +63,8 @@ class SuperTuxKart(gymnasium.Env[Any, Any]):
         folder = find_data(data)
         if track not in (tracks := arenas(folder)):
             raise InputError(f"track must be one of {', '.join(tracks)}, not {track!r}.")
+        room = min(MAX_OPPONENTS, starting_places(folder, track) - 1)
+        _check_whole_number(f"On {track}, opponents", opponents, 1, room)
 
         self.render_mode = render_mode
         self.draws_pictures = True
