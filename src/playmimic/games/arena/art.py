@@ -47,7 +47,7 @@ def _noise(blur: float | tuple[float, float], shape: tuple[int, int] = (TEXELS, 
 
 
 def _tint(colour: Colour, brightness: Pixels) -> Pixels:
-    return brightness[..., None] * np.array(colour)
+    return brightness[..., None] * np.array(colour, np.float64)
 
 
 def _surfaces() -> dict[str, Pixels]:
@@ -162,7 +162,7 @@ def _sky() -> Pixels:
     height = np.linspace(0, 1, shape[0])[:, None] * np.ones(shape)
 
     def blend(under: Pixels, over: Colour, share: Pixels) -> Pixels:
-        return under + np.clip(share, 0, 1)[..., None] * (np.array(over) - under)
+        return under + np.clip(share, 0, 1)[..., None] * (np.array(over, np.float64) - under)
 
     sky = blend(_tint(HAZE, np.ones(shape)), (66, 128, 214), height**0.7)
     clouds = _noise((7, 45), shape) + 0.35 * _noise((2.5, 10), shape) - 0.7

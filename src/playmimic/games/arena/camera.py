@@ -20,7 +20,7 @@ from playmimic.games.arena.art import (
     paint,
 )
 from playmimic.games.arena.compiling import compiled, helper
-from playmimic.games.arena.maps import TILE
+from playmimic.games.arena.maps import TILE, WALLS
 from playmimic.games.arena.scenery import (
     CAR_SHAPE,
     CRATE_SHAPE,
@@ -37,6 +37,9 @@ HORIZON = 0.46  # of the way down the picture
 _EYE_HEIGHT = 1.5
 _NEAREST = 0.4
 _FAR = 1000.0
+_TALLEST = max(wall.height for wall in WALLS.values())
+# Shifts that turn a texel's number into its tile's, and into its sample of light's.
+_TILE_BITS, _LIGHT_BITS = int(math.log2(TEXELS)), int(math.log2(TEXELS / TILE / LIGHT_SAMPLES))
 _HAZE = HAZE[0] | HAZE[1] << 8 | HAZE[2] << 16
 
 Picture = NDArray[np.uint8]
@@ -77,7 +80,7 @@ def _develop(
         colour = colours[pixel]
         rgb[3 * pixel], rgb[3 * pixel + 1], rgb[3 * pixel + 2] = colour, colour >> 8, colour >> 16
     for pixel in range(len(depths)):
-        depth[pixel] = min(np.int32(depths[pixel] * np.float32(DEPTH_LEVELS)), 255)
+        depth[pixel] = min(depths[pixel] * np.float32(DEPTH_LEVELS), np.float32(255))
 
 
 @compiled
@@ -130,22 +133,27 @@ def _moving_things(view: _View, state: State, sprites: NDArray[np.uint32]) -> No
 @helper
 def _ground(view: _View, scenery: Scenery, surfaces: NDArray[np.uint32]) -> None:
     height, width = view.colours.shape
-    east, north = scenery.light.shape
+    east, north = scenery.surfaces.shape[0] * TEXELS, scenery.surfaces.shape[1] * TEXELS
     texels = TEXELS / TILE  # in a metre
     for row in range(int(view.horizon), height):
         depth = _depth_of_flat(view, 0.0, row)
         stride = depth / view.focal * texels
         level, haze = _level(stride * math.sqrt(depth / _EYE_HEIGHT)), _haze(depth)
-        x = (view.x + OUTSKIRTS + depth * view.cos) * texels - (width - 1) / 2 * stride * view.sin
-        y = (view.y + OUTSKIRTS + depth * view.sin) * texels + (width - 1) / 2 * stride * view.cos
+        dx, dy = _ray(view, 0)
+        x, y = (
+            (view.x + OUTSKIRTS + depth * dx) * texels,
+            (view.y + OUTSKIRTS + depth * dy) * texels,
+        )
         for column in range(width):
-            u, v = int(x + column * stride * view.sin), int(y - column * stride * view.cos)
-            i, j = u // int(texels / LIGHT_SAMPLES), v // int(texels / LIGHT_SAMPLES)
-            if 0 <= i < east and 0 <= j < north:  # Walls hide whatever lies beyond.
-                surface = scenery.surfaces[u // TEXELS, v // TEXELS]
-                texel = surfaces[surface, level, u % TEXELS >> level, v % TEXELS >> level]
-                view.colours[row, column] = _lit(texel, scenery.light[i, j], haze)
             view.depths[row, column] = depth
+        for column in range(width):
+            u, v = int(x), int(y)
+            x, y = x + stride * view.sin, y - stride * view.cos
+            if 0 <= u < east and 0 <= v < north:  # Walls hide whatever lies beyond.
+                surface = scenery.surfaces[np.uintp(u >> _TILE_BITS), np.uintp(v >> _TILE_BITS)]
+                texel = surfaces[surface, level, _texel(u, level), _texel(v, level)]
+                light = scenery.light[np.uintp(u >> _LIGHT_BITS), np.uintp(v >> _LIGHT_BITS)]
+                view.colours[row, column] = _lit(texel, light, haze)
 
 
 @helper
@@ -167,15 +175,17 @@ def _walls(view: _View, scenery: Scenery, surfaces: NDArray[np.uint32], column: 
         if not (0 <= i < scenery.heights.shape[0] and 0 <= j < scenery.heights.shape[1]):
             break
         height, depth = scenery.heights[i, j], tiles * TILE
+        if (view.horizon - top) * depth > (_TALLEST - _EYE_HEIGHT) * view.focal:
+            break  # Nothing farther away is tall enough to show.
         first = _row(view, height, depth) if height > 0 else top
         if first >= top:
             continue
         pace = TEXELS * depth / (height * view.focal)  # texels to a pixel
         level, haze = _level(max(pace, TEXELS * tiles / view.focal)), _haze(depth)
-        strip = surfaces[scenery.surfaces[i, j], level, int(along * TEXELS) % TEXELS >> level]
+        strip = surfaces[scenery.surfaces[i, j], level, _texel(int(along * TEXELS), level)]
         start = TEXELS * (1 - _EYE_HEIGHT / height) + (0.5 - view.horizon) * pace
         for row in range(first, min(top, _row(view, 0.0, depth))):
-            texel = strip[min(int(start + row * pace), TEXELS - 1) >> level]
+            texel = strip[_texel(int(start + row * pace), level)]
             view.colours[row, column], view.depths[row, column] = _lit(texel, light, haze), depth
         top = first
     return top
@@ -276,6 +286,12 @@ def _row(view: _View, height: float, depth: float) -> int:
 @helper
 def _column(view: _View, across: float) -> int:
     return int(min(max(across + 0.5, 0.0), view.colours.shape[1]))
+
+
+@helper
+def _texel(number: int, level: int) -> np.uintp:
+    # An unsigned index is faster, as it needs no test for counting from the end.
+    return np.uintp((number & TEXELS - 1) >> level)
 
 
 @helper

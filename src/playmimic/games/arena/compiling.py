@@ -10,6 +10,8 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Nothing here allocates, and counting references to arrays would slow both compiling and play.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _EDITION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
 
@@ -18,11 +20,11 @@ def compiled(function: Function) -> Function:
     # Numba's cache goes by this name, and would miss a change to a helper in another file.
     function.__qualname__ += f"_{_EDITION:08x}"
     try:
-        return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # Neither this folder nor the user's cache can be written to.
-        return cast(Function, numba.njit(error_model="numpy")(function))
+        return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
 def helper(function: Function) -> Function:
     """For a function that compiled code calls. Without a wrapper for Python it compiles sooner."""
-    return cast(Function, register_jitable(error_model="numpy")(function))
+    return register_jitable(**_OPTIONS)(function)

@@ -12,17 +12,9 @@ from numpy.typing import NDArray
 
 from playmimic.core.game import Player
 from playmimic.games.arena.hands import Finger, Thumb, Wobble
-from playmimic.games.arena.maps import GROUNDS
-from playmimic.games.arena.routes import ARRIVED, routes_of, waypoint
-from playmimic.games.arena.terrain import (
-    CAR_RADIUS,
-    clamp,
-    room,
-    swerve,
-    terrain_of,
-    tile_at,
-    wrapped,
-)
+from playmimic.games.arena.navigator import Navigator, Pose
+from playmimic.games.arena.styles import STYLES, Style
+from playmimic.games.arena.terrain import wrapped
 from playmimic.games.arena.weapons import BULLET_SPEED
 
 Observation = dict[str, NDArray[Any]]
@@ -31,7 +23,6 @@ Info = dict[str, Any]
 
 _ANTICIPATION_SECONDS = 0.1
 _TOO_CLOSE = 6.0
-_GROUND_NAMES = [ground.name for ground in GROUNDS.values()]
 
 
 class Sighting(NamedTuple):
@@ -44,143 +35,11 @@ class Sighting(NamedTuple):
     vy: float = 0.0
 
 
-class Style(NamedTuple):
-    reaction_seconds: float
-    thumb_speed: float  # in a second, where 1 is from the stick's middle to its rim
-    tremor: float
-    pace: float  # the speed that it likes on a straight
-    fighting_pace: float
-    berth: float  # the gap that it leaves to walls and obstacles
-    left_habit: float  # the chance of passing on the left when both ways are as good
-    haunts: Mapping[str, float]  # how much it likes places on each ground; 1 if not named
-    off_road_cost: float
-    chase_angle: float  # how far it turns off its way for an opponent
-    gun_range: float
-    burst_seconds: float
-    rockets_wanted: int  # With fewer, it turns off its way for a crate.
-
-
-STYLES = {
-    "hunter": Style(
-        reaction_seconds=0.2,
-        thumb_speed=8,
-        tremor=0.1,
-        pace=16,
-        fighting_pace=13,
-        berth=0.7,
-        left_habit=0.5,
-        haunts={"paving": 30, "road": 3},
-        off_road_cost=0.8,
-        chase_angle=1.0,
-        gun_range=40,
-        burst_seconds=0.6,
-        rockets_wanted=3,
-    ),
-    "racer": Style(
-        reaction_seconds=0.27,
-        thumb_speed=6.5,
-        tremor=0.06,
-        pace=21,
-        fighting_pace=21,
-        berth=0.7,
-        left_habit=0.65,
-        haunts={"road": 40},
-        off_road_cost=3,
-        chase_angle=0.4,
-        gun_range=30,
-        burst_seconds=0.4,
-        rockets_wanted=1,
-    ),
-    "scavenger": Style(
-        reaction_seconds=0.38,
-        thumb_speed=5,
-        tremor=0.18,
-        pace=11,
-        fighting_pace=6,
-        berth=1.0,
-        left_habit=0.35,
-        haunts={"grass": 20, "sand": 14},
-        off_road_cost=0.6,
-        chase_angle=0.7,
-        gun_range=34,
-        burst_seconds=0.25,
-        rockets_wanted=9,
-    ),
-}
-
-
-class _Car(NamedTuple):
-    x: float
-    y: float
-    heading: float
-    speed: float
-
-    def towards(self, x: float, y: float) -> tuple[float, float]:
-        """The turn to the left that would face a point, and the distance to it."""
-        dx, dy = x - self.x, y - self.y
-        return wrapped(math.atan2(dy, dx) - self.heading), math.hypot(dx, dy)
-
-
 class _Intent(NamedTuple):
     steering: float = 0.0
     throttle: float = 0.0
     primary: bool = False
     secondary: bool = False
-
-
-class _Navigator:
-    """Picks places to go to, and the way round whatever is in between."""
-
-    def __init__(self, rows: str, style: Style, dice: random.Random) -> None:
-        terrain = terrain_of(rows)
-        self._clearance = terrain.clearance
-        self._routes = routes_of(rows, style.off_road_cost)
-        self._places: list[list[float]] = self._routes.places.tolist()
-        grounds = (_GROUND_NAMES[tile_at(terrain.ground, x, y)] for x, y in self._places)
-        self._likings = [style.haunts.get(ground, 1.0) for ground in grounds]
-        self._style, self._dice = style, dice
-        self._place: int | None = None
-        self._leaning = 0.0
-        self._is_swerving = False
-
-    def forget(self) -> None:
-        self._place = None
-
-    def onward(self, car: _Car) -> float:
-        """The turn that follows the route."""
-        if self._place is not None and car.towards(*self._places[self._place])[1] > ARRIVED:
-            has_route, x, y = waypoint(self._routes, self._place, car.x, car.y)
-            if has_route:
-                return car.towards(x, y)[0]
-        places = range(len(self._places))
-        appeals = [self._appeal(place, car) for place in places]
-        self._place = self._dice.choices(places, appeals)[0] if any(appeals) else None
-        return 0.0
-
-    def _appeal(self, place: int, car: _Car) -> float:
-        has_route, x, y = waypoint(self._routes, place, car.x, car.y)
-        distance = car.towards(*self._places[place])[1]
-        if not has_route or distance <= ARRIVED:
-            return 0.0
-        # People seldom turn back, and seldom set out for somewhere that they have all but reached.
-        is_ahead = abs(car.towards(x, y)[0]) < 1.2
-        return self._likings[place] * (1 if is_ahead else 0.05) * (1 if distance > 25 else 0.1)
-
-    def clear_of_obstacles(self, car: _Car, turn: float, reach: float) -> float:
-        way = car.x, car.y, car.heading + turn, CAR_RADIUS + self._style.berth, reach
-        left = swerve(self._clearance, *way, 1.0)
-        if left == 0:
-            self._is_swerving = False
-            return turn
-        if not self._is_swerving:
-            # One whim for each obstacle. It decides only where both ways are much alike.
-            self._leaning = 0.25 if self._dice.random() < self._style.left_habit else -0.25
-            self._is_swerving = True
-        right = swerve(self._clearance, *way, -1.0)
-        return turn + (left if abs(turn + left) - self._leaning < abs(turn + right) else right)
-
-    def room_ahead(self, car: _Car, turn: float = 0.0) -> float:
-        return room(self._clearance, car.x, car.y, car.heading + turn, CAR_RADIUS, 25.0)
 
 
 class Driver:
@@ -195,7 +54,7 @@ class Driver:
         self._throttle = Thumb(dice, style.thumb_speed, style.tremor)
         self._primary, self._secondary = Finger(dice, style.burst_seconds), Finger(dice, 0.16)
         self._drift = Wobble(dice, 1.2)
-        self._navigator: _Navigator | None = None
+        self._navigator: Navigator | None = None
         self._glimpses: deque[tuple[float, list[Sighting]]] = deque([(0.0, [])])
         self._now = self._last_moving = self._reverse_until = 0.0
         self._reverse_steering = 0.0
@@ -213,20 +72,20 @@ class Driver:
         }
 
     def _decide(self, observation: Observation, info: Info) -> _Intent:
-        style = self.style
-        navigator = self._navigator = self._navigator or _Navigator(info["map"], style, self._dice)
+        style, seconds = self.style, info["step_seconds"]
+        navigator = self._navigator = self._navigator or Navigator(info["map"], style, self._dice)
         noticed = self._notice(info["sightings"])
         if info["health"] <= 0:
             navigator.forget()
             self._last_moving, self._reverse_until, self._heading = self._now, 0.0, None
-            return _Intent()
+            return _Intent(throttle=1.0)  # It waits for the next life with its foot down.
         cos, sin = observation["direction"].tolist()
         x, y = info["position"]
-        car = _Car(x, y, math.atan2(sin, cos), observation["speed"].item())
+        car = Pose(x, y, math.atan2(sin, cos), observation["speed"].item())
         rockets = observation["ammunition"].item()
 
-        turn, pace = navigator.onward(car) + 0.1 * self._drift.at(self._now), style.pace
-        reach = 5 + 0.45 * abs(car.speed)
+        turn = navigator.onward(car, seconds) + 0.1 * self._drift.at(self._now)
+        pace, reach = style.pace, 5 + 0.45 * abs(car.speed)
         primary = secondary = False
         if opponent := self._easiest(car, noticed, "opponent"):
             aim, distance = opponent
@@ -239,7 +98,7 @@ class Driver:
             turn, reach = crate[0], min(reach, crate[1])
         turn = navigator.clear_of_obstacles(car, turn, reach)
         steering, throttle = self._back_out(car, turn) or self._drive(
-            car, turn, min(pace, 4 + navigator.room_ahead(car)), info["step_seconds"]
+            car, turn, min(pace, 4 + navigator.room_ahead(car)), seconds
         )
         return _Intent(steering, throttle, primary, secondary)
 
@@ -251,7 +110,7 @@ class Driver:
             glimpses.popleft()
         return glimpses[0][1]
 
-    def _easiest(self, car: _Car, noticed: list[Sighting], kind: str) -> tuple[float, float] | None:
+    def _easiest(self, car: Pose, noticed: list[Sighting], kind: str) -> tuple[float, float] | None:
         """The turn and distance to where the nearest and most central of a kind should be now."""
         targets = []
         for seen in noticed:
@@ -261,7 +120,7 @@ class Driver:
                 targets.append(car.towards(seen.x + lead * seen.vx, seen.y + lead * seen.vy))
         return min(targets, key=lambda target: target[1] * (1 + 2 * abs(target[0])), default=None)
 
-    def _drive(self, car: _Car, turn: float, pace: float, seconds: float) -> tuple[float, float]:
+    def _drive(self, car: Pose, turn: float, pace: float, seconds: float) -> tuple[float, float]:
         # It eases off the stick before the car has come round, or it would weave.
         turning = 0.0 if self._heading is None else wrapped(car.heading - self._heading) / seconds
         self._heading = car.heading
@@ -271,7 +130,7 @@ class Driver:
         # A little too fast is cured by lifting off, not by braking.
         return steering, throttle if throttle > 0 else min(throttle + 0.25, 0.0)
 
-    def _back_out(self, car: _Car, turn: float) -> tuple[float, float] | None:
+    def _back_out(self, car: Pose, turn: float) -> tuple[float, float] | None:
         if abs(car.speed) > 1:
             self._last_moving = self._now
         if self._now - self._last_moving > 0.4 + self._reaction_seconds:

@@ -87,7 +87,7 @@ class Arena(gymnasium.Env[Any, Any]):
             secondary=spaces.MultiBinary(1),
         )
         self._camera, self._screen_camera = Camera(WIDTH, HEIGHT), Camera(*SCREEN)
-        # A first frame and picture compile everything here, where no time limit takes it for a hang.
+        # A first frame and picture compile everything now, so that no step is taken for a hang.
         self._start(self._own_map, np.random.default_rng(0))
         self._pictures = self._camera.shoot(self._state, scenery_of(self._map))
         self._has_begun = False
@@ -166,7 +166,7 @@ class Arena(gymnasium.Env[Any, Any]):
             "position": position,
             "events": events,
             "health": float(player["health"]),
-            "sightings": [self._sighting(number) for number in self._in_view.nonzero()[0]],
+            "sightings": [self._sighting(number) for number in self._in_view.nonzero()[0].tolist()],
             "map": self._map,
             "step_seconds": 1 / self._rate,
         }

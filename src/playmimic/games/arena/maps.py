@@ -6,7 +6,9 @@ from typing import NamedTuple
 from playmimic.core.errors import InputError
 
 TILE = 4.0
-MOST_TILES = 100  # along either side
+# Routes to every start and crate are worked out before a match. These keep that to seconds.
+MOST_TILES = 64  # along either side
+MOST_PLACES = 100
 
 
 class Ground(NamedTuple):
@@ -46,9 +48,9 @@ OBSTACLES = {
     "T": Obstacle("tree", 0.85, 7.0),
     "*": Obstacle("boulder", 1.4, 2.3),
 }
-START, AMMUNITION = "S", "A"
+START, AMMUNITION = _PLACES = "S", "A"
 COMMENT = ";"
-_TILES = (*GROUNDS, *WALLS, *OBSTACLES, START, AMMUNITION)
+_TILES = (*GROUNDS, *WALLS, *OBSTACLES, *_PLACES)
 
 
 class _Row(NamedTuple):
@@ -84,6 +86,10 @@ def read_map(text: str, source: str) -> str:
         raise mistake(rows[0], MOST_TILES, f"a map is at most {MOST_TILES} tiles wide")
     if len(rows) > MOST_TILES:
         raise mistake(rows[MOST_TILES], 0, f"a map has at most {MOST_TILES} rows")
+    places = [(row, i) for row in rows for i, tile in enumerate(row.tiles) if tile in _PLACES]
+    if len(places) > MOST_PLACES:
+        problem = f"a map has at most {MOST_PLACES} of {START} and {AMMUNITION} together"
+        raise mistake(*places[MOST_PLACES], problem)
     if not any(START in row.tiles for row in rows):
         raise mistake(rows[-1], width - 1, f"the map ends without an {START}, where cars start")
     return "\n".join(row.tiles for row in rows)

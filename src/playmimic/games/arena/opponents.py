@@ -7,7 +7,8 @@ from playmimic.games.arena.routes import ARRIVED, Routes, waypoint
 from playmimic.games.arena.state import FRAME, Record, State, bearing, roll, sees
 from playmimic.games.arena.terrain import CAR_RADIUS, Clearance, clamp, room, swerve, wrapped
 
-_HALF_VIEW = 1.0
+_VIEW = 1.0  # radians to either side
+_LOOK_AHEAD = 7.0
 _CRUISING_SPEED = 11.0
 _AIM_ERROR = 0.22
 _TOO_CLOSE = 7.0
@@ -29,7 +30,7 @@ def control(state: State, routes: Routes, number: int) -> None:
     to_go = math.hypot(routes.places[car.place, 0] - car.x, routes.places[car.place, 1] - car.y)
     if not has_route or to_go < ARRIVED:
         car.place = int(roll(state.dice) * len(routes.places))
-    turn, reach = bearing(car, x, y), 7.0
+    turn = bearing(car, x, y)
 
     car.primary = car.secondary = 0
     if car.target >= 0:
@@ -40,7 +41,7 @@ def control(state: State, routes: Routes, number: int) -> None:
         car.secondary = car.primary and roll(state.dice) < 0.25 * FRAME
         if distance > _TOO_CLOSE:
             turn = aim
-    _steer(car, state.clearance, car.heading + turn, reach)
+    _steer(car, state.clearance, car.heading + turn)
 
 
 @helper
@@ -51,18 +52,17 @@ def _nearest_foe(state: State, number: int) -> int:
         foe = state.cars[other]
         distance = math.hypot(foe.x - car.x, foe.y - car.y)
         is_fair_game = other != number and foe.health > 0 and foe.idle_for < _LOSES_INTEREST_SECONDS
-        if is_fair_game and distance < nearest:
-            if sees(state.clearance, car, foe.x, foe.y, _HALF_VIEW):
-                target, nearest = other, distance
+        if is_fair_game and distance < nearest and sees(state.clearance, car, foe.x, foe.y, _VIEW):
+            target, nearest = other, distance
     return target
 
 
 @helper
-def _steer(car: Record, clearance: Clearance, course: float, reach: float) -> None:
+def _steer(car: Record, clearance: Clearance, course: float) -> None:
     berth = CAR_RADIUS + 0.4
     turn = wrapped(course - car.heading)
-    left = turn + swerve(clearance, car.x, car.y, course, berth, reach, 1.0)
-    right = turn + swerve(clearance, car.x, car.y, course, berth, reach, -1.0)
+    left = turn + swerve(clearance, car.x, car.y, course, berth, _LOOK_AHEAD, 1.0)
+    right = turn + swerve(clearance, car.x, car.y, course, berth, _LOOK_AHEAD, -1.0)
     turn = left if abs(left) < abs(right) else right
     ahead = room(clearance, car.x, car.y, car.heading, CAR_RADIUS, 12.0)
     pace = min(_CRUISING_SPEED / (1 + 0.6 * abs(turn)), 3 + ahead)

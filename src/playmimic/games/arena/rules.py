@@ -30,6 +30,7 @@ _CRATE_REACH = CAR_RADIUS + 1.2
 _BUMP_SPEED = 4.0
 _IDLE_SPEED = 1.0
 _SAFE_DISTANCE = 30.0
+_COMPASS_POINTS = 32
 
 
 @compiled
@@ -98,7 +99,7 @@ def _collect(state: State, number: int) -> None:
 
 @helper
 def _respawn(state: State, number: int, places: int) -> None:
-    """At any start that is a safe way from the other cars, or else at the safest."""
+    """At any start far from the other cars, or else the safest, facing open space."""
     x = y = safety = -1.0
     for start in range(len(state.starts)):
         start_x, start_y = state.starts[start, 0], state.starts[start, 1]
@@ -116,8 +117,8 @@ def _respawn(state: State, number: int, places: int) -> None:
     car.hurt_for = car.idle_for = car.reversing_for = 0.0
     car.place, car.target = int(roll(state.dice) * places), -1
     most_room = -1.0
-    for _ in range(12):
-        heading = math.tau * roll(state.dice)
-        ahead = room(state.clearance, x, y, heading, 2 * CAR_RADIUS, 25.0)
+    for point in range(_COMPASS_POINTS):
+        heading = math.tau * point / _COMPASS_POINTS
+        ahead = room(state.clearance, x, y, heading, CAR_RADIUS + 0.5, 25.0) + roll(state.dice)
         if ahead > most_room:
             car.heading, most_room = heading, ahead

@@ -23,6 +23,7 @@ RESPAWN_SECONDS = 2.0
 _RANGE = 55.0
 _GUN_SECONDS, _ROCKET_SECONDS = 0.125, 1.0
 _BULLET_DAMAGE, _ROCKET_DAMAGE = 8.0, 70.0
+_ARMOUR = 0.6  # the share of damage that the player takes, being one against many
 _SCATTER = 0.03
 _HIT_RADIUS = CAR_RADIUS + 0.4
 _BLAST_RADIUS = 5.0
@@ -103,7 +104,7 @@ def _home(cars: Records, rocket: Record) -> None:
 @helper
 def _hurt(state: State, victim: int, attacker: int, damage: float) -> None:
     car = state.cars[victim]
-    car.health = max(car.health - damage, 0.0)
+    car.health = max(car.health - damage * (_ARMOUR if victim == PLAYER else 1), 0.0)
     car.hurt_for = 0.1
     state.cars[attacker].idle_for = 0.0
     if car.health == 0:
