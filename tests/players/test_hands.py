@@ -96,6 +96,7 @@ def test_the_defaults_reach_every_control_with_inputs_of_its_own(space, turn_bas
         (spaces.Dict(steerAngle=axis(0, 255), brake=BUTTON), "+s", [127.5, 1]),
         (spaces.Dict(steer=spaces.Discrete(3)), "+left, +right", [2]),
         (spaces.Dict(steer=spaces.Discrete(3)), "+x", [1]),
+        (spaces.Dict(fire_back=BUTTON, brake=BUTTON, fire=BUTTON), "+down, +space", [0, 1, 1]),
         (spaces.Discrete(5), "+4, +2", [2]),
         (spaces.Discrete(90), "+left shift, +1", [37]),
     ],
@@ -171,14 +172,17 @@ def test_a_move_of_several_controls_is_made_of_the_keys_held_together():
     assert person.does("-3, -right, +2, -2").moves() == [[3, 1], [2, 0]]
 
 
-def test_only_beats_that_pass_with_no_step_are_dropped():
-    pace = Pace(10)
+def test_a_moments_delay_is_made_up_and_a_longer_one_drops_steps():
+    pace = Pace(100)
     pace.start(0)
-    for now in (0.1, 0.29, 0.3, 0.65, 0.7):
+    for now in (0.01, 0.055, 0.056, 0.057, 0.058, 0.06):
         pace.step(now)
-    pace.start(50)
-    pace.step(50.1)
-    assert (pace.dropped, pace.due) == (2, pytest.approx(50.2))
+    assert (pace.dropped, pace.due) == (0, pytest.approx(0.07))
+    pace.step(0.275)
+    assert (pace.dropped, pace.due) == (20, pytest.approx(0.28))
+    pace.start(50)  # after a pause
+    pace.step(50.01)
+    assert pace.dropped == 20
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

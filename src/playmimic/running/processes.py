@@ -1,8 +1,10 @@
-"""Ending a worker together with every process that its game started."""
+"""What a worker needs of the operating system, above all an end to what its game started."""
 
 import os
 import signal
+import sys
 from contextlib import suppress
+from typing import IO
 
 import psutil
 
@@ -19,6 +21,15 @@ def end_family(leader: int) -> None:
     if hasattr(os, "killpg"):
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(leader, signal.SIGKILL)
+
+
+def widen(pipe: IO[bytes]) -> None:
+    """A picture in 64 kB pieces waits for a core a dozen times, which a busy machine makes slow."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 def how_it_ended(status: int) -> str:

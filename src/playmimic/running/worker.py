@@ -19,7 +19,7 @@ from typing import Any, Protocol, TypeVar
 from playmimic.core.game import Game
 from playmimic.players.window.line import Question, Sight
 from playmimic.running.limits import HANG_SECONDS
-from playmimic.running.processes import end_family, how_it_ended
+from playmimic.running.processes import end_family, how_it_ended, widen
 from playmimic.running.pulse import Pulse, Turn
 
 _SECONDS_TO_SET_UP = 180.0
@@ -68,6 +68,8 @@ class Worker:
             env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ},
             start_new_session=True,  # Ctrl-C is the supervisor's to handle.
         )
+        if game.rendering and self._process.stdout:
+            widen(self._process.stdout)
         self._replies: SimpleQueue[Any] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
         self._send((game.name, dict(game.options), game.rendering))
@@ -86,6 +88,7 @@ class Worker:
                 answer = audience.hear(reply)
                 if isinstance(reply, Question):
                     self._send(answer)
+                    audience.idle()
                 continue
             if audience:
                 audience.idle()

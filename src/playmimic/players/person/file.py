@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import textwrap
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
@@ -13,9 +14,13 @@ from playmimic.core.errors import InputError
 from playmimic.core.text import read_text
 from playmimic.core.words import did_you_mean, quoted
 from playmimic.players.person.bindings import Binding, Bindings, Chord, spell
-from playmimic.players.person.names import NAMED, PLACES, RESERVED, is_input
+from playmimic.players.person.names import MOUSE, NAMED, PAD, PLACES, RESERVED, is_input
 
 _MOST_LISTED = 12
+_GLOSSARY = (
+    "A key is its character, or a name such as up, space, return, tab, left ctrl, f1 or keypad 1. "
+    f"Other inputs: {', '.join(name for name in (*MOUSE, *PAD) if name not in RESERVED)}."
+)
 _SYNONYMS = {"enter": "return", "esc": "escape"} | {
     key: f"left {key}" for key in ("shift", "ctrl", "alt")
 }
@@ -24,6 +29,8 @@ _SYNONYMS = {"enter": "return", "esc": "escape"} | {
 def as_toml(bindings: Bindings) -> str:
     lines = [
         '# Any one input of a list will do. "left shift + a" needs both.',
+        *textwrap.wrap(_GLOSSARY, 100, initial_indent="# ", subsequent_indent="# "),
+        "",
         f"dead_zone = {bindings.dead_zone:g}  # the share of a stick's travel that counts as none",
         f"mouse_speed = {bindings.mouse_speed:g}  # pixels a second that take an axis to its end",
     ]

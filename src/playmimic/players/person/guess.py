@@ -97,10 +97,13 @@ class _Dealer:
                 if mentions(control.name, words):
                     self._give_pair(control, [pair])
         for words, group in habits.GROUPS.items():
-            for control, slot in self._empty_slots():
+            # "fire" has a better claim than "fire_back".
+            for control, slot in sorted(self._empty_slots(), key=lambda each: len(each[0].name)):
                 # The name of a two-way control says nothing of one of its ways.
                 name = control.name if len(self._wanted(control)) == 1 else ""
-                if mentions(control.meanings.get(slot, name), words):
+                if mentions(control.meanings.get(slot, name), words) and _has_key(
+                    self._free(group)
+                ):
                     self._give(control, slot, self._free(group))
 
     def deal_the_rest(self) -> None:

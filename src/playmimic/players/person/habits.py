@@ -37,15 +37,15 @@ PAIRS: dict[str, Pair] = {
     "pitch": (("mouse down", *AIM_ALONG[0]), ("mouse up", *AIM_ALONG[1])),
 }
 GROUPS: dict[str, Group] = {
-    "left west": LEFT,
-    "right east": RIGHT,
-    "up north forward forwards": UP,
-    "down south back backward backwards": DOWN,
     "throttle accel accelerate acceleration gas thrust": GAS,
     "brake reverse": BRAKE,
     "jump": ("space", "pad a"),
     "secondary alt altattack": OTHER_FIRE,
     "primary fire shoot attack": (*FIRE, "right shoulder"),
+    "left west": LEFT,
+    "right east": RIGHT,
+    "up north forward forwards": UP,
+    "down south back backward backwards": DOWN,
     "wait pass noop stay": (".", "pad y"),
 }
 AIMING = "aim look camera turret"

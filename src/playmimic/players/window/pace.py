@@ -1,8 +1,10 @@
 """Keeping a game to its rate."""
 
+_MOST_TO_MAKE_UP = 0.05  # seconds. A longer burst of steps would be played blind.
+
 
 class Pace:
-    """A beat for each step. A beat that passes with no step is a dropped step."""
+    """A beat for each step. A beat that never gets its step is a dropped step."""
 
     def __init__(self, rate: float) -> None:
         self.seconds = 1 / rate
@@ -14,7 +16,7 @@ class Pace:
         self.due = now + self.seconds
 
     def step(self, now: float) -> None:
-        # Lost beats are not made up, since a burst of steps would be played blind.
-        missed = max(0, int((now - self.due) / self.seconds))
+        late = now - self.due
+        missed = int(late / self.seconds) if late > _MOST_TO_MAKE_UP else 0
         self.dropped += missed
         self.due += (missed + 1) * self.seconds

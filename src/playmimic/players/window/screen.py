@@ -12,7 +12,7 @@ from playmimic.players.window.sdl import pygame
 _UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
 _FIRST_SIZE = (1280, 960)  # at most
 _LEAST_SIZE = (560, 400)
-_MOST_ROWS = 20  # in a table, before it is set as a paragraph
+_MOST_ROWS = 20  # in a table, before only its keys are listed, in columns
 _CARD_WIDTH = 760
 _WHITE, _GREY, _GOLD, _SHADE = "#f2f2f2", "#a9b1bd", "#ffd166", (14, 17, 23, 232)
 
@@ -96,8 +96,10 @@ def _render(card: Card) -> pygame.Surface:
     large, plain, small = (pygame.Font(None, size) for size in (44, 27, 23))
     parts = [_write(large, card.heading)]
     if len(card.table) > _MOST_ROWS:
-        text = ";   ".join(f"{row[1]}: {row[0]}" for row in card.table[1:])
-        parts.append(_write(small, text))
+        entries = [f"{row[0]}: {row[1]}" for row in card.table[1:]]
+        starts = range(0, len(entries), _MOST_ROWS)
+        columns = ("\n".join(entries[start : start + _MOST_ROWS]) for start in starts)
+        parts.append(_grid([[_write(small, column) for column in columns]]))
     elif card.table:
         heads, *rows = card.table
         cells = [[_write(small, head, _GREY) for head in heads]]

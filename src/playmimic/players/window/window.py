@@ -46,6 +46,7 @@ class Window:
         self._devices = Devices(self._inputs, self._screen)
         self._pace = Pace(spec.rate or (_MOVES_A_SECOND if spec.turn_based else _RATE))
         self._sight: Sight | None = None
+        self._is_stale = False
         self._match, self._steps, self._score = "", 0, 0.0
         self._last_card = Card("")
 
@@ -62,6 +63,7 @@ class Window:
             self._state = State.READY
         self._match, self._steps, self._score = match, 0, 0.0
         self._pace.dropped = 0
+        self._sight = None  # The last picture stays, until the game has been reset.
 
     def hear(self, message: Sight | Question) -> Any:
         """Returns the answer, if the message needs one."""
@@ -76,16 +78,14 @@ class Window:
             return self._handling() if message is Question.HANDLING else Answer.STOP
 
     def idle(self) -> None:
-        """Heed whatever has happened since the last call."""
-        for event in self._devices.poll():
-            if state := self._state_after(event):
-                self._enter(state)
-            elif isinstance(event, Happening):
-                self._draw()
+        """While nobody waits for the window."""
+        self._heed()
+        if self._is_stale:
+            self._draw()
 
     def review(self, ending: str, is_last: bool) -> None:
         """After a person's match, until they keep it or discard it."""
-        # A game that fails before its first picture has opened no window to answer in.
+        # A game that fails before its first picture may have opened no window to answer in.
         if self._sight is None or self._state in (State.CLOSED, State.DISCARDED):
             return
         facts = f"{self._match}: {count(self._steps, 'step')}, score {self._score:g}."
@@ -97,8 +97,8 @@ class Window:
         self._enter(State.OVER)
         end = time.monotonic() + _SECONDS_AFTER_THE_LAST
         while self._state is State.OVER and not (is_last and time.monotonic() > end):
-            time.sleep(_POLL_SECONDS)
-            self.idle()
+            self._wait()
+            self._heed()
 
     def close(self) -> None:
         self._screen.close()
@@ -106,35 +106,49 @@ class Window:
     def _show(self, sight: Sight) -> None:
         self._sight = sight
         self._score += sight.reward
-        self._draw()
+        # Where the next step is already due, the game gets it first and works while this is drawn.
+        self._is_stale = True
         if not self._steps:
-            self.idle()
+            self._heed()
+            self._draw()
             self._set_off()
+
+    def _heed(self) -> None:
+        for event in self._devices.poll():
+            if state := self._state_after(event):
+                self._enter(state)
+            self._is_stale |= isinstance(event, Happening)
+
+    def _wait(self, seconds: float = _POLL_SECONDS) -> None:
+        """Spends a moment, which may be a shorter one."""
+        if self._is_stale:
+            self._draw()
+        else:
+            time.sleep(min(seconds, _POLL_SECONDS))
 
     def _turn(self) -> Values | Answer:
         while True:
-            self.idle()
+            self._heed()
             if self._state in (State.CLOSED, State.DISCARDED):
                 return Answer.STOP
             if self._state is not State.PLAYING:
-                time.sleep(_POLL_SECONDS)
+                self._wait()
             elif (answer := self._try_a_step()) is not None:
                 self._steps += 1
                 return answer
 
     def _try_a_step(self) -> Values | Answer | None:
-        """Sleeps a moment, and gives nothing, if it is not yet time."""
+        """Waits a moment, and gives nothing, if it is not yet time."""
         assert self._sight
         if self._hands and self._spec.turn_based:
             refusal = self._hands.refusal
             if (move := self._hands.move(self._sight.mask)) is None:
-                if self._hands.refusal != refusal:
-                    self._draw()
-                time.sleep(_POLL_SECONDS)
+                self._is_stale |= self._hands.refusal != refusal
+                self._wait()
             return move
         now = time.perf_counter()
         if now < self._pace.due:
-            time.sleep(min(self._pace.due - now, _POLL_SECONDS))
+            self._wait(self._pace.due - now)
             return None
         self._pace.step(now)
         if self._hands:
@@ -166,13 +180,11 @@ class Window:
         return None
 
     def _enter(self, state: State) -> None:
-        was, self._state = self._state, state
+        self._state = state
         if state is State.CLOSED:
             self._screen.hide()
-        # After a review, the card stays until the next match has a picture.
-        elif was is not State.OVER:
-            self._draw()
         self._set_off()
+        self._is_stale = True
 
     def _set_off(self) -> None:
         playing = self._state is State.PLAYING
@@ -182,7 +194,8 @@ class Window:
         self._pace.start(time.perf_counter())
 
     def _draw(self) -> None:
-        if self._sight and self._state is not State.CLOSED:
+        self._is_stale = False
+        if self._sight and self._state not in (State.CLOSED, State.DISCARDED):
             state = self._state.value
             if self._state is State.PLAYING and self._hands and self._spec.turn_based:
                 state = f"move {self._steps + 1}"
