@@ -21,6 +21,8 @@ class Axis(Stored):
     scale: float
     anchor: tuple[float, ...] = ()
     notches: tuple[float, ...] = ()
+    is_key: bool = False  # It was never between its notches.
+    travel: float = 0.0  # the players' mean change in a step
 
 
 class Axes(Stored):

@@ -10,6 +10,7 @@ import numpy as np
 from playmimic.bots.decision import decide
 from playmimic.bots.features import network_input
 from playmimic.bots.file import BotFile, damaged, read_bot
+from playmimic.bots.hands import Hands
 from playmimic.bots.network import OnnxNetwork
 from playmimic.core.arrays import Floats, Ints, Values
 from playmimic.core.controls import MASK, Controls, side_by_side
@@ -45,8 +46,6 @@ class Bot:
             *(name.split(".")[0] for name in self._ignored),
         }
         self._flags = np.full((1, 1), style.history), np.full((1, 1), style.lead)
-        self._rests = np.array([switch.rest for switch in coding.switches], int)
-        self._holds = np.array([switch.hold for switch in coding.switches], int)
         if needed := set(ignore) & {channel.name for channel in self._numbers + self._frames}:
             raise InputError(f"{name} needs {quoted(sorted(needed))}, so it cannot be ignored.")
         self.reset()
@@ -54,18 +53,18 @@ class Bot:
     def reset(self, seed: int | None = None) -> None:
         """Start a match. The same seed and observations give the same actions."""
         # The game often gets the same seed, and must not share a stream with its player.
-        self._rng = np.random.default_rng(None if seed is None else [seed, 2])
+        rng = np.random.default_rng(None if seed is None else [seed, 2])
+        self._hands = Hands(self._coding, self._style, self._network.noise_shape, rng)
         self._steps = 0
         self._before: Floats | None = None
 
     def act(self, observation: Any) -> Any:
         """The action for this observation, in the game's own spaces."""
-        since_decision = self._steps % self._coding.stride
-        if since_decision == 0:
-            self._axes, self._switches = self._decide(observation)
+        if self._steps % self._coding.stride == 0:
+            self._hands.decided(*self._decide(observation))
         self._steps += 1
-        switches = np.where(since_decision < self._holds, self._switches, self._rests)
-        axes = np.clip(self._axes, self._controls.axis_low, self._controls.axis_high)
+        axes, switches = self._hands.move()
+        axes = np.clip(axes, self._controls.axis_low, self._controls.axis_high)
         return join(self._action, self._controls.assemble(axes, switches))
 
     def adopt(self, game: Spec) -> None:
@@ -92,9 +91,10 @@ class Bot:
         now = side_by_side(self._numbers, values, rows=1)
         levels, changes = self._coding.features(now, now if self._before is None else self._before)
         self._before = now
+        luck = self._hands.luck()
         weighed = self._network(
             network_input(levels, changes, *self._flags),
-            self._rng.random(self._network.noise_shape, np.float32),
+            luck.candidates,
             [
                 as_recorded(c, values[c.name], self._coding.shrink_by[c.name])[None]
                 for c in self._frames
@@ -105,7 +105,7 @@ class Bot:
         if self._controls.is_masked and MASK in observation:
             legal = np.ravel(observation[MASK]) > 0
             weighed.logits[0, ~legal & legal.any()] = -np.inf
-        return decide(weighed, levels[0], self._coding, self._style, self._rng)
+        return decide(weighed, levels[0], self._coding, self._style, luck)
 
     def _read(self, observation: Any) -> Values:
         keys = list(observation) if isinstance(observation, Mapping) else []

@@ -1,33 +1,52 @@
 """From what the network weighed to the position of each control."""
 
+from typing import Generic, NamedTuple, TypeVar
+
 import numpy as np
 
 from playmimic.bots.manifest import Coding, Style
 from playmimic.bots.network import Weighed
 from playmimic.bots.sampling import pick
 from playmimic.core.arrays import Array, Floats, Ints
+from playmimic.core.controls import Controls
+
+_T = TypeVar("_T")
+
+
+class Luck(NamedTuple, Generic[_T]):
+    """The uniform random numbers that one decision takes."""
+
+    candidates: _T  # The network draws them with it.
+    axes: _T
+    switches: list[_T]  # for each group of rivals
+
+
+def luck_shapes(coding: Coding, noise_shape: tuple[int, ...]) -> Luck[tuple[int, ...]]:
+    options = int(Controls(coding.spec).option_counts.max(initial=1))
+    switches: list[tuple[int, ...]] = [(2, len(rivals) * options + 1) for rivals in coding.rivals]
+    return Luck(noise_shape, (2, noise_shape[-2]), switches)
 
 
 def decide(
-    weighed: Weighed[Array], levels: Floats, coding: Coding, style: Style, rng: np.random.Generator
+    weighed: Weighed[Array], levels: Floats, coding: Coding, style: Style, luck: Luck[Floats]
 ) -> tuple[Floats, Ints]:
     """One row of axes and one of switches."""
-    switches = _switches(weighed.logits, coding, style, rng)
+    switches = _switches(weighed.logits, coding, style, luck.switches)
     if not coding.axes.each:
         return np.empty(0), switches
     groups = _same_notches(weighed.notches)
     temperatures = style.rest_temperature, style.axis_temperature
-    chosen = pick(weighed.log_p, weighed.log_q, groups, temperatures, rng)
+    chosen = pick(weighed.log_p, weighed.log_q, groups, temperatures, luck.axes)
     return coding.axes.decode(weighed.offsets[chosen], weighed.notches[chosen], levels), switches
 
 
-def _switches(logits: Floats, coding: Coding, style: Style, rng: np.random.Generator) -> Ints:
+def _switches(logits: Floats, coding: Coding, style: Style, lucks: list[Floats]) -> Ints:
     """Rivals are drawn as one choice. Drawn apart, a bot would walk off while it picks up."""
     taken = np.array([switch.rest for switch in coding.switches], int)
     chances = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
     chances /= chances.sum(axis=1, keepdims=True)
     temperatures = style.rest_temperature, style.choice_temperature
-    for rivals in map(list, coding.rivals):
+    for rivals, luck in zip(map(list, coding.rivals), lucks, strict=True):
         acting = chances[rivals]
         rests = np.arange(len(rivals)), taken[rivals]
         resting = acting[rests].sum() - (len(rivals) - 1)
@@ -35,7 +54,7 @@ def _switches(logits: Floats, coding: Coding, style: Style, rng: np.random.Gener
         with np.errstate(divide="ignore"):
             log_p = np.log(np.append(acting, max(resting, 0)))
         is_rest = np.arange(len(log_p)) == acting.size
-        chosen = pick(log_p, np.zeros(len(log_p)), is_rest, temperatures, rng)
+        chosen = pick(log_p, np.zeros(len(log_p)), is_rest.astype(int), temperatures, luck)
         if not is_rest[chosen]:
             rival, option = divmod(chosen, acting.shape[1])
             taken[rivals[rival]] = option

@@ -23,11 +23,13 @@ class Style(Stored):
     rest_temperature: NonNegativeFloat  # of whether to act at all
     choice_temperature: NonNegativeFloat  # of which option or button
     axis_temperature: NonNegativeFloat  # of how far
+    steady_hands: bool = False  # The controls move no more than the players' did.
+    shakiness: tuple[float, ...] = ()  # how many times too far each axis travels without that
 
 
 class Switch(Stored):
     rest: int  # the option that is taken when nothing is done
-    hold: PositiveInt  # steps until it goes back to rest, if no new decision comes first
+    press: PositiveInt  # steps for which the players usually stayed with another option
 
 
 class Coding(Stored):

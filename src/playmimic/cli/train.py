@@ -78,10 +78,15 @@ from playmimic.cli import options as shared
     help="1 is as varied as it learned; 0 always takes the likeliest action.",
 )
 @click.option(
+    "--steady-hands/--no-steady-hands",
+    default=None,
+    help="Whether its controls are kept as calm as the players' were.  [default: in real time]",
+)
+@click.option(
     "--decision-rate",
     type=shared.ABOVE_ZERO,
     metavar="HZ",
-    help="Decisions a second.  [default: one at every step]",
+    help="Decisions a second.  [default: at every step, or from 15 with pictures]",
 )
 @click.option(
     "--updates",

@@ -17,6 +17,18 @@ Act: TypeAlias = Callable[[Any, dict[str, Any]], Any]
 Player: TypeAlias = Callable[[int], Act]
 """Called once a match, with its seed."""
 
+
+@dataclass(frozen=True)
+class Glancing:
+    """An `Act` that looks at pictures only in every so many steps, from the first; 0 for never."""
+
+    act: Act
+    every: int
+
+    def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
+        return self.act(observation, info)
+
+
 SHOWS_NOTHING = (
     'The game has nothing to show in a window: it gives no picture for render_mode="rgb_array", '
     'and its observation has no "rgb".'
@@ -64,6 +76,7 @@ class Game:
             and _has_render(env)
         )
         self._rgb = next((c.name for c in self.spec.observation if c.role == "rgb"), None)
+        self._can_skip_pictures = hasattr(env.unwrapped, "draws_pictures")
 
     @property
     def shows(self) -> bool:
@@ -73,6 +86,11 @@ class Game:
     def scripted_players(self) -> Mapping[str, Player]:
         players: Mapping[str, Player] = getattr(self.env.unwrapped, "scripted_players", {})
         return players
+
+    def want_pictures(self, wanted: bool) -> None:
+        """Say whether the coming observations' pictures will be looked at, if the game cares."""
+        if self._can_skip_pictures:
+            self.env.set_wrapper_attr("draws_pictures", wanted)
 
     def reset(self, seed: int) -> Step:
         return read_reset(self.spec, self.env.reset(seed=seed))

@@ -1,6 +1,6 @@
 """What the network is shown and taught at each step, and which steps it is tested on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,15 +10,17 @@ from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.controls import Controls
 from playmimic.core.errors import InputError
 from playmimic.core.pictures import shrink_factor
-from playmimic.core.spec import Spec
+from playmimic.core.spec import Channel
 from playmimic.learning.fit_controls import fit_axes, fit_rivals, fit_switches, runs
-from playmimic.learning.fit_features import apply_features, fit_features
+from playmimic.learning.fit_features import apply_features, fit_features, place_columns
 from playmimic.learning.recorded import Recorded
 from playmimic.learning.settings import Settings
 
 _HELD_OUT_SHARE = 0.08
 _FEWEST_MATCHES_TO_SPARE_ONE = 5
 _OPENING_DECISIONS = 3
+_LEAST_DECISION_RATE = 15
+_SHARP, _BLUNT = 192, 96  # pixels along the longer side of a picture, at least
 
 _MOST_JITTER = 0.03  # of a standard deviation, and never more than a usual step
 _JITTER_OF_CHANGES = 0.2
@@ -30,6 +32,7 @@ class Examples:
     coding: Coding
     levels: Floats
     changes: Floats
+    place: tuple[int, ...]  # the columns of `levels` that say where the player is
     jitter: tuple[Floats, Floats]  # standard deviations of noise, for levels and changes
     axes: Floats  # for the decision that starts at each row
     switches: Ints
@@ -41,13 +44,13 @@ class Examples:
 
 def make_examples(recorded: Recorded, settings: Settings) -> Examples:
     spec, controls = recorded.spec, Controls(recorded.spec)
-    stride = _stride(spec, settings.decision_rate)
+    stride = _stride(recorded, settings)
     before = recorded.numbers[recorded.shifted(-stride)]
     channels = seen_channels(spec, settings.without, frames=False)
     features = fit_features(channels, recorded.numbers, before)
     levels, changes = apply_features(features, recorded.numbers, before)
     axes = recorded.axes[recorded.shifted((stride - 1) // 2)]
-    switches = fit_switches(controls, recorded.switches, stride)
+    switches = fit_switches(controls, recorded.switches)
     taught = _with_taps_kept(recorded, switches, stride)
     coding = Coding(
         spec=spec,
@@ -55,10 +58,12 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
         stride=stride,
         features=features,
         shrink_by={
-            channel.name: shrink_factor(channel, 192 if settings.is_pretrained(channel) else 96)
+            channel.name: shrink_factor(
+                channel, _SHARP if settings.is_pretrained(channel) else _BLUNT
+            )
             for channel in seen_channels(spec, settings.without, frames=True)
         },
-        axes=fit_axes(controls, axes, levels, anchors=settings.anchors),
+        axes=fit_axes(controls, axes, levels, _travels(recorded), anchors=settings.anchors),
         switches=switches,
         rivals=fit_rivals(taught, switches),
     )
@@ -71,6 +76,7 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
         coding=coding,
         levels=levels,
         changes=changes,
+        place=place_columns(levels, recorded.positions) if settings.waves else (),
         jitter=_jitter(features, strength=float(settings.jitter)),
         axes=axes,
         switches=taught,
@@ -81,9 +87,36 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
     )
 
 
-def _stride(spec: Spec, decision_rate: float | None) -> int:
+def sharpened(examples: Examples, view: Channel) -> Examples:
+    """With more pixels for a view, and for the pictures that are seen together with it."""
+    coding = examples.coding
+    alike = (each for each in coding.frame_channels if each.shape[:2] == view.shape[:2])
+    shrink_by = coding.shrink_by | {each.name: shrink_factor(each, _SHARP) for each in alike}
+    return replace(examples, coding=coding.model_copy(update={"shrink_by": shrink_by}))
+
+
+def _travels(recorded: Recorded) -> Floats:
+    changes = np.abs(recorded.axes[recorded.shifted(1)] - recorded.axes)
+    return np.asarray(changes.sum(axis=0) / max(np.count_nonzero(recorded.steps_left), 1))
+
+
+def _is_unhurried(recorded: Recorded, stride: int) -> bool:
+    """Whether the controls mostly stay as they are for that many steps."""
+    later = recorded.shifted(stride)
+    moves = np.square(recorded.axes[later] - recorded.axes).mean(axis=0)
+    switches = (recorded.switches[later] != recorded.switches).mean(axis=0)
+    return bool((moves <= 0.4 * recorded.axes.var(axis=0)).all() and (switches <= 0.15).all())
+
+
+def _stride(recorded: Recorded, settings: Settings) -> int:
+    spec, decision_rate = recorded.spec, settings.decision_rate
     if decision_rate is None:
-        return 1
+        # A look at a picture costs more than all else in a step, so it takes no more than it needs.
+        sees = seen_channels(spec, settings.without, frames=True)
+        if not (sees and settings.paces_itself and spec.rate) or spec.turn_based:
+            return 1
+        strides = range(int(spec.rate / _LEAST_DECISION_RATE), 1, -1)
+        return next((stride for stride in strides if _is_unhurried(recorded, stride)), 1)
     if spec.rate is None or spec.turn_based:
         reason = "is turn-based" if spec.turn_based else "does not say its steps a second"
         raise InputError(f"--decision-rate cannot be used: the recorded game {reason}.")

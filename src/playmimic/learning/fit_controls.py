@@ -24,14 +24,13 @@ def runs(values: Array) -> tuple[Ints, Ints]:
     return starts, np.diff(starts, append=len(values))
 
 
-def fit_switches(controls: Controls, switches: Ints, stride: int) -> tuple[Switch, ...]:
+def fit_switches(controls: Controls, switches: Ints) -> tuple[Switch, ...]:
     fitted = []
     for options, is_button in zip(switches.T, controls.is_button, strict=True):
         rest = 0 if is_button else int(np.bincount(options).argmax())
         starts, lengths = runs(options)
         presses = lengths[options[starts] != rest]
-        hold = min(stride, int(np.median(presses))) if presses.size else stride
-        fitted.append(Switch(rest=rest, hold=hold))
+        fitted.append(Switch(rest=rest, press=int(np.median(presses)) if presses.size else 1))
     return tuple(fitted)
 
 
@@ -49,7 +48,9 @@ def fit_rivals(values: Ints, switches: tuple[Switch, ...]) -> tuple[tuple[int, .
     return tuple(map(tuple, groups))
 
 
-def fit_axes(controls: Controls, values: Floats, levels: Floats, *, anchors: bool) -> Axes:
+def fit_axes(
+    controls: Controls, values: Floats, levels: Floats, travels: Floats, *, anchors: bool
+) -> Axes:
     weights, explained = linear_fit(levels, values)
     return Axes(
         each=tuple(
@@ -58,7 +59,7 @@ def fit_axes(controls: Controls, values: Floats, levels: Floats, *, anchors: boo
                 (controls.axis_low[place], controls.axis_high[place]),
                 levels,
                 weights[:, place] if anchors and explained[place] > _ANCHOR_EXPLAINS else None,
-            )
+            ).model_copy(update={"travel": float(travels[place])})
             for place in range(values.shape[1])
         )
     )
@@ -84,6 +85,7 @@ def _fit_axis(
         scale=float(max(remainder.std(), 1e-3 * values.std())) if low < high else 1.0,
         anchor=() if anchor is None else tuple(anchor.tolist()),
         notches=notches,
+        is_key=bool(np.isin(values, notches).all()),
     )
 
 

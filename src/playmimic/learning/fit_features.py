@@ -64,6 +64,19 @@ def shows_motion(levels: Floats, changes: Floats) -> bool:
     return bool((explained > 0.8).any())
 
 
+def place_columns(levels: Floats, positions: Floats) -> tuple[int, ...]:
+    """The two columns that are the player's place on the map, if the observation has them."""
+    known = np.flatnonzero(np.isfinite(positions).all(axis=1))
+    rows = known[_some_rows(len(known), levels.shape[1])]
+    if not (len(rows) and levels.size):
+        return ()
+    seen, true = (table[rows] - table[rows].mean(axis=0) for table in (levels, positions))
+    lengths = np.outer(np.linalg.norm(true, axis=0), np.linalg.norm(seen, axis=0))
+    correlations = np.abs(true.T @ seen) / (lengths + 1e-30)
+    is_there = (correlations.max(axis=1) > 0.995).all()
+    return tuple(correlations.argmax(axis=1).tolist()) if is_there else ()
+
+
 def _fit_columns(channels: Channels, now: Floats, before: Floats) -> Columns:
     plain, angles, categories = [], [], []
     largest = 2 * float(np.abs(now[np.isfinite(now)]).max(initial=0.5))

@@ -4,7 +4,8 @@ from typing import Literal
 
 import numpy as np
 
-from playmimic.bots.decision import decide
+from playmimic.bots.decision import Luck, decide, luck_shapes
+from playmimic.bots.hands import LEEWAY
 from playmimic.bots.manifest import Style
 from playmimic.bots.network import Weighed
 from playmimic.bots.quality import ControlQuality, Misses
@@ -43,20 +44,35 @@ def judge_controls(
     )
 
 
-def _play(network: Evolute, batches: Batches, rows: Ints, style: Style) -> Floats:
+def shakiness(network: Evolute, batches: Batches, rows: Ints, style: Style) -> tuple[float, ...]:
+    """How many times as far as the players' each axis would travel, with fresh luck every time."""
+    coding = batches.examples.coding
+    if not (len(rows) and coding.axes.each):
+        return ()
+    now = _play(network, batches, rows, style, seed=1)
+    then = _play(network, batches, batches.examples.next_decision[rows], style, seed=2)
+    travels = np.abs(then - now).mean(axis=0) / coding.stride
+    return tuple(
+        float(travel / (LEEWAY * axis.travel)) if axis.travel else 1.0
+        for axis, travel in zip(coding.axes.each, travels, strict=False)
+    )
+
+
+def _play(network: Evolute, batches: Batches, rows: Ints, style: Style, seed: int = 0) -> Floats:
     """What the bot does on seeing each row: its axes, then its switches."""
-    examples, rng = batches.examples, np.random.default_rng(0)
+    examples, rng = batches.examples, np.random.default_rng(seed)
+    shapes = luck_shapes(examples.coding, network.noise_shape)
     weighed = (
         Weighed(*one)
         for _, many in weigh_rows(network, batches, rows, style)
         for one in zip(*(part.cpu().numpy() for part in many), strict=True)
     )
-    return np.array(
-        [
-            np.concatenate(decide(one, levels, examples.coding, style, rng))
-            for one, levels in zip(weighed, examples.levels[rows], strict=True)
-        ]
-    )
+    played = []
+    for one, levels in zip(weighed, examples.levels[rows], strict=True):
+        switches: list[Floats] = [rng.random(shape) for shape in shapes.switches]
+        luck: Luck[Floats] = Luck(np.empty(0), rng.random(shapes.axes), switches)
+        played.append(np.concatenate(decide(one, levels, examples.coding, style, luck)))
+    return np.array(played)
 
 
 def _judge(

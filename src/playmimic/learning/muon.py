@@ -13,7 +13,7 @@ from torch.optim.optimizer import ParamsT
 _MOMENTUM = 0.9
 _ADAM_STEP_SIZE = 0.2  # the usual root mean square of Adam's step, so that both take like rates
 _QUINTIC = 3.4445, -4.775, 2.0315
-_ROUNDS = 5
+_ROUNDS = 4
 
 
 class Muon(torch.optim.Optimizer):

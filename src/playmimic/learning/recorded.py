@@ -25,6 +25,7 @@ class Recorded:
     numbers: Floats
     axes: Floats
     switches: Ints
+    positions: Floats  # on the map; NaN where the game did not say
     match_of: Ints  # each row's place in `matches`
     step_of: Ints  # each row's step in its match
     steps_left: Ints  # after this one, in its match
@@ -49,15 +50,19 @@ def read_recorded(matches: Sequence[Match], without: tuple[str, ...]) -> Recorde
             _refuse_nan(match, seen, track.actions)
             axes, switches = controls.flatten(track.actions)
             _refuse_unknown_options(match, controls, switches)
-            tables.append((side_by_side(channels, seen, len(match)), axes, switches))
+            numbers = side_by_side(channels, seen, len(match))
+            nowhere = np.full((len(match), 2), np.nan)
+            positions = nowhere if track.positions is None else track.positions[: len(match)]
+            tables.append((numbers, axes, switches, positions))
             advance(done / len(matches))
-    numbers, axes, switches = map(np.concatenate, zip(*tables, strict=True))
+    numbers, axes, switches, positions = map(np.concatenate, zip(*tables, strict=True))
     return Recorded(
         matches=matches,
         spec=spec,
         numbers=numbers,
         axes=np.clip(axes, controls.axis_low, controls.axis_high),
         switches=switches,
+        positions=positions,
         match_of=np.repeat(np.arange(len(matches)), [len(match) for match in matches]),
         step_of=np.concatenate([np.arange(len(match)) for match in matches]),
         steps_left=np.concatenate([np.arange(len(match))[::-1] for match in matches]),

@@ -17,13 +17,15 @@ class Settings(Stored):
     method: Method = "evolute"
     seed: int = 0
     without: tuple[str, ...] = ()
-    decision_rate: float | None = None  # decisions a second; None: every step
+    decision_rate: float | None = None  # decisions a second
+    paces_itself: bool = True  # else it decides at every step
     updates: int | None = None
     auditions: bool = False  # in the game, for whatever is left None
 
     history: bool | None = None
     lead: bool | None = None
     temperature: float | None = None
+    steady_hands: bool | None = None
     inference: Inference | None = "sample"  # None: the minimum, by whichever search can find it
 
     encoder: str = SMALL_CNN  # or the name of a timm model
@@ -31,6 +33,7 @@ class Settings(Stored):
     separate_streams: bool = False
     joins_depth: bool = True  # to the colours, in the small CNN
     pointer: bool = True
+    waves: bool = True
     gated: bool = True
     width: int = 128
     energy_width: int = 32
@@ -54,11 +57,14 @@ _AS_PRINTED: dict[str, Any] = {
     "history": False,
     "lead": False,
     "temperature": 0.0,
+    "steady_hands": False,
+    "paces_itself": False,
     "inference": None,
     "encoder": "efficientnet_b0",
     "separate_streams": True,
     "joins_depth": False,
     "pointer": False,
+    "waves": False,
     "gated": False,
     "width": 256,
     "energy_width": 256,

@@ -23,7 +23,11 @@ def default_style(examples: Examples, settings: Settings) -> Style:
         )
     given = settings.temperature
     temperatures = _TEMPERATURES if given is None else dict.fromkeys(_TEMPERATURES, given)
-    return Style(history=history, lead=bool(settings.lead), **temperatures)
+    steady = settings.steady_hands
+    if steady is None:
+        steady = settings.method == "evolute" and not examples.coding.spec.turn_based
+    fields = {"history": history, "lead": bool(settings.lead), "steady_hands": steady}
+    return Style.model_validate(fields | temperatures)
 
 
 def training_mix(style: Style, settings: Settings) -> Mix:
@@ -45,6 +49,8 @@ def other_styles(style: Style, coding: Coding, settings: Settings) -> list[tuple
         changes.append(("history", not style.history))
     if settings.lead is None and not coding.spec.turn_based:
         changes.append(("lead", not style.lead))
+    if settings.steady_hands is None and style.steady_hands:
+        changes.append(("steady_hands", False))
     if settings.temperature is not None:
         return changes
     samples = settings.method == "evolute" and settings.inference == "sample"

@@ -16,12 +16,12 @@ from playmimic.core.words import count, duration
 from playmimic.learning.batches import Batches, FrameSource, Mix
 from playmimic.learning.evolute.eyes import Eyes, view_place
 from playmimic.learning.evolute.network import Evolute
-from playmimic.learning.examples import make_examples
+from playmimic.learning.examples import Examples, make_examples, sharpened
 from playmimic.learning.export import to_onnx
 from playmimic.learning.frames import FrameReader
 from playmimic.learning.frozen import FeatureFile
 from playmimic.learning.hardware import choose_hardware
-from playmimic.learning.judging import judge_controls
+from playmimic.learning.judging import judge_controls, shakiness
 from playmimic.learning.optimizers import make_optimizers
 from playmimic.learning.panning import Pan, find_pan
 from playmimic.learning.recorded import Recorded
@@ -38,6 +38,7 @@ _CHECKS = 12
 _CHECKS_SHARE = 0.05  # of the time
 _SECONDS_TO_JUDGE = 1.0
 _FEWEST_ROWS, _MOST_ROWS = 16, 1024
+_ROWS_FOR_HANDS = 128
 _SECONDS_BETWEEN_SAVES = 10
 
 
@@ -50,18 +51,17 @@ class Training:
         if settings.fine_tune is None:
             settings = settings.model_copy(update={"fine_tune": hardware.is_gpu})
         self.settings, self._workspace = settings, workspace
-        self.examples = examples = make_examples(recorded, settings)
-        self.style = default_style(examples, settings)
-
         reader = FrameReader(recorded, hardware.readers + 1)
+        examples, pan = _with_pan(make_examples(recorded, settings), reader, settings)
+        self.examples, self.style = examples, default_style(examples, settings)
         self._readers: list[FrameSource] = [
             partial(reader.read, channel, examples.coding.shrink_by[channel.name])
             for channel in examples.coding.frame_channels
         ]
-        some_rows = spread_rows(np.arange(len(examples.weights)), 32)
+        some_rows = spread_rows(np.arange(len(examples.weights)), 64)
         self._samples = [read(some_rows) for read in self._readers]
         torch.manual_seed(settings.seed)
-        eyes = Eyes(examples.coding.frame_channels, self._samples, self._find_pan(), settings)
+        eyes = Eyes(examples.coding.frame_channels, self._samples, pan, settings)
         network = Evolute(examples, eyes, settings).to(hardware.device)
         optimizers = make_optimizers(
             network,
@@ -117,6 +117,10 @@ class Training:
                     trainer.save(self._workspace.checkpoint)
                     saved = time.monotonic()
                 advance(standing.share, count(standing.updates, "update"))
+        if self.style.steady_hands:
+            rows = spread_rows(np.flatnonzero(self._batches.examples.weights), _ROWS_FOR_HANDS)
+            shaky = shakiness(trainer.average, self._batches, rows, self.style)
+            self.style = self.style.model_copy(update={"shakiness": shaky})
 
     def export(self, checkpoint: str) -> bytes:
         return to_onnx(self.trainer.recall(checkpoint), self._samples)
@@ -125,12 +129,6 @@ class Training:
         seconds = _SECONDS_TO_JUDGE + self.seconds * _CHECKS_SHARE / _CHECKS
         rows = spread_rows(self._held_out, self._affordable_rows(seconds))
         return judge_controls(self.trainer.recall(checkpoint), self._batches, rows, style)
-
-    def _find_pan(self) -> Pan | None:
-        place = view_place(self.examples.coding.frame_channels)
-        if place is None or not (self.settings.pointer and self.settings.encoder == SMALL_CNN):
-            return None
-        return find_pan(self.examples, self._readers[place])
 
     @property
     def _mix(self) -> Mix:
@@ -184,3 +182,16 @@ class Training:
         if error < min(trainer.standing.errors, default=np.inf):
             trainer.keep(BEST)
         trainer.note(errors=(*trainer.standing.errors, error))
+
+
+def _with_pan(
+    examples: Examples, reader: FrameReader, settings: Settings
+) -> tuple[Examples, Pan | None]:
+    channels = examples.coding.frame_channels
+    place = view_place(channels)
+    if place is None or not (settings.pointer and settings.encoder == SMALL_CNN):
+        return examples, None
+    view = channels[place]
+    sharp = sharpened(examples, view)
+    pan = find_pan(examples, partial(reader.read, view, sharp.coding.shrink_by[view.name]))
+    return sharp if pan else examples, pan

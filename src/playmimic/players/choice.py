@@ -11,7 +11,7 @@ from playmimic.bots.file import read_bot
 from playmimic.bots.manifest import Style
 from playmimic.core.controls import MASK, Controls
 from playmimic.core.errors import InputError
-from playmimic.core.game import Act, Game, Player
+from playmimic.core.game import Act, Game, Glancing, Player
 from playmimic.core.spec import join
 from playmimic.core.user_code import load_callable, names_python_file
 from playmimic.core.words import did_you_mean
@@ -105,10 +105,12 @@ class BotPlayer:
             file = replace(file, manifest=file.manifest.model_copy(update={"style": self.style}))
         bot = Bot(file, self.path, self.ignore)
         bot.adopt(game.spec)
+        coding = file.manifest.coding
+        looks_every = coding.stride if coding.frame_channels else 0
 
         def start(seed: int) -> Act:
             bot.reset(seed)
-            return lambda observation, info: bot.act(observation)
+            return Glancing(lambda observation, info: bot.act(observation), looks_every)
 
         return start
 
@@ -131,4 +133,4 @@ class RestingPlayer:
                 taken = np.argmax(observation[MASK], keepdims=True)
             return join(game.spec.action, controls.assemble(axes, taken))
 
-        return lambda seed: act
+        return lambda seed: Glancing(act, every=0)

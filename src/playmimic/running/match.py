@@ -10,7 +10,7 @@ from typing import Any
 from playmimic.core.arrays import Values
 from playmimic.core.controls import MASK, Controls
 from playmimic.core.errors import BrokenStepError, describe
-from playmimic.core.game import Act, Game, Player, Step
+from playmimic.core.game import Act, Game, Glancing, Player, Step
 from playmimic.core.spec import Spec, first_nan, join, split
 from playmimic.players.choice import Person, PlayerChoice
 from playmimic.players.window.line import Question, Sight, StoppedError, line
@@ -78,6 +78,8 @@ def _play(job: Job, game: Game, player: Player, writer: MatchWriter, pulse: Puls
     show = _shower(game) if job.shown else lambda step: None
     with _Blame("bot-error"):
         act = _start(player, job.seed)
+    looked_at = _looked_at(job, act)
+    game.want_pictures(looked_at(0))
     pulse.beat(Turn.GAME)
     with _Blame("crash"):
         step = _sound(game.reset(job.seed), 0)
@@ -89,6 +91,7 @@ def _play(job: Job, game: Game, player: Player, writer: MatchWriter, pulse: Puls
             action = _checked(game.spec, act(step.observation, step.info))
         pulse.beat(Turn.GAME)
         writer.did(action)
+        game.want_pictures(looked_at(writer.steps))
         with _Blame("crash"):
             # As it was recorded, so that playing the recording again gives the same match.
             step = _sound(game.step(join(game.spec.action, action)), writer.steps)
@@ -96,6 +99,13 @@ def _play(job: Job, game: Game, player: Player, writer: MatchWriter, pulse: Puls
             step = replace(step, truncated=True)
         writer.saw(step)
         show(step)
+
+
+def _looked_at(job: Job, act: Act) -> Callable[[int], bool]:
+    """Whether anyone needs the pictures of a step."""
+    if job.keep_pictures or job.shown or not isinstance(act, Glancing):
+        return lambda step: True
+    return lambda step: act.every > 0 and step % act.every == 0
 
 
 def _shower(game: Game) -> Callable[[Step], None]:

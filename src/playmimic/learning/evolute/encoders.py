@@ -49,9 +49,16 @@ class Canvas(nn.Module):
         return frames.float().mul_(1 / (self.high - self.low))
 
 
+class Columns(NamedTuple):
+    """A view, from left to right."""
+
+    interest: Tensor  # observations x columns: the log odds that the player turns toward it
+    features: Tensor
+
+
 class Seen(NamedTuple):
     features: Tensor
-    columns: Tensor | None = None  # a Pointer's log chances
+    columns: Columns | None = None
 
 
 class Encoder(nn.Module):
@@ -83,7 +90,9 @@ class DepthCnn(Encoder):
         return Seen(self.layers(frames[self.place]))
 
 
-def convolution(inputs: int, outputs: int, size: int, stride: int) -> list[nn.Module]:
+def convolution(
+    inputs: int, outputs: int, size: int, stride: int | tuple[int, int]
+) -> list[nn.Module]:
     return [
         nn.Conv2d(inputs, outputs, size, stride, padding=size // 2, bias=False),
         nn.BatchNorm2d(outputs),

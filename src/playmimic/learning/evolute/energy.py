@@ -7,7 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from playmimic.learning.evolute.encoders import Seen
 from playmimic.learning.evolute.fakes import Mixture, Positions, Proposal, Shaped, noise_width
+from playmimic.learning.evolute.pointer import Pointer
 from playmimic.learning.settings import Settings
 
 
@@ -19,13 +21,16 @@ class Context(NamedTuple):
 
 
 class Energy(nn.Module):
-    def __init__(self, inputs: int, shaped: Shaped, settings: Settings) -> None:
+    def __init__(
+        self, inputs: int, shaped: Shaped, pointer: Pointer | None, settings: Settings
+    ) -> None:
         super().__init__()
         width = settings.energy_width
         self.axes, self.slots = shaped.usable.shape
         self.fakes, self.corrects = settings.fakes, settings.log_q
         self.shaped = shaped
         self.proposal = Proposal(inputs, shaped) if settings.proposal else None
+        self.pointer = pointer
         # One layer over state and action joined is the sum of a layer over each.
         self.of_state = nn.Linear(inputs, width)
         self.of_action = nn.Linear(self.axes * (1 + self.slots), width, bias=False)
@@ -33,8 +38,11 @@ class Energy(nn.Module):
             nn.SiLU(), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, 1, bias=False)
         )
 
-    def forward(self, state: Tensor) -> Context:
-        return Context(self.of_state(state), self.proposal(state) if self.proposal else None)
+    def forward(self, seen: Seen) -> Context:
+        guess = self.proposal(seen.features) if self.proposal else None
+        if guess and self.pointer:
+            guess = self.pointer(guess, *seen)
+        return Context(self.of_state(seen.features), guess)
 
     def log_p(self, context: Context, at: Positions) -> Tensor:
         """Minus the energy. With a proposal, the layers only have to correct its guess."""

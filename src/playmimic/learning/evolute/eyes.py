@@ -8,6 +8,7 @@ from playmimic.core.arrays import Array
 from playmimic.core.spec import Channels
 from playmimic.learning.evolute.encoders import Backbone, Canvas, DepthCnn, Encoder, Pretrained
 from playmimic.learning.evolute.small_cnn import SmallCnn
+from playmimic.learning.evolute.view_cnn import ViewCnn
 from playmimic.learning.panning import Pan
 from playmimic.learning.settings import Settings
 
@@ -19,7 +20,7 @@ class Eyes:
         self, channels: Channels, samples: Sequence[Array], pan: Pan | None, settings: Settings
     ) -> None:
         self._channels, self._samples = channels, samples
-        self._pan, self._settings = pan, settings
+        self.pan, self._settings = pan, settings
         self._canvases = [Canvas(sample) for sample in samples]
         self._frozen = {
             place: self._backbone(place).requires_grad_(False)
@@ -42,17 +43,16 @@ class Eyes:
             elif channel.role != "depth":
                 joined = [depth for depth in depths if self._joins(place, depth)][:1]
                 depths = [depth for depth in depths if depth not in joined]
-                pan = self._pan if place == view_place(self._channels) else None
-                encoders.append(SmallCnn([place, *joined], self._samples, pan))
+                is_view = self.pan and place == view_place(self._channels)
+                encoders.append((ViewCnn if is_view else SmallCnn)([place, *joined], self._samples))
         return encoders + [DepthCnn(place, self._canvases[place]) for place in depths]
 
     def _backbone(self, place: int) -> Backbone:
         return Backbone(self._settings.encoder, self._canvases[place])
 
     def _joins(self, place: int, depth: int) -> bool:
-        sizes = {
-            (self._canvases[each].height, self._canvases[each].width) for each in (place, depth)
-        }
+        canvases = self._canvases[place], self._canvases[depth]
+        sizes = {(each.height, each.width, each.channels_first) for each in canvases}
         return (
             self._settings.joins_depth and self._channels[place].role == "rgb" and len(sizes) == 1
         )

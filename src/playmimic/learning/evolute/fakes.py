@@ -19,7 +19,7 @@ _LOG_NOTCH_WIDTH = float(np.log(0.25))
 _BINS = 48
 _BUMPS = 5
 _UNIFORM_SHARE = 0.15
-_NARROWEST = 0.01
+NARROWEST = 0.01
 IMPOSSIBLE = -1e4  # a logarithm of 0 that gives no NaN in a gradient
 
 
@@ -50,7 +50,7 @@ class Shaped(nn.Module):
 
     def __init__(self, axes: Axes, offsets: Floats, notches: Ints) -> None:
         super().__init__()
-        low, high = offsets.min(axis=0) - _NARROWEST, offsets.max(axis=0) + _NARROWEST
+        low, high = offsets.min(axis=0) - NARROWEST, offsets.max(axis=0) + NARROWEST
         slots = axes.notch_values.shape[1]
         shares = np.array([np.bincount(used, minlength=slots) for used in notches.T]) / len(notches)
         usable = shares > 0
@@ -144,10 +144,14 @@ class Proposal(nn.Module):
 
     def forward(self, state: Tensor) -> Mixture:
         bumps = self.bumps(state).unflatten(1, self.shape)
-        notches = bumps[..., 2:] + (1 - self.shaped.usable) * IMPOSSIBLE
-        return Mixture(
-            log_weights=self.weights(state).log_softmax(-1),
-            centres=bumps[..., 0],
-            widths=_NARROWEST + functional.softplus(bumps[..., 1] - 1),
-            log_notches=notches.log_softmax(-1),
-        )
+        return mixture_of(self.weights(state).log_softmax(-1), bumps, self.shaped)
+
+
+def mixture_of(log_weights: Tensor, bumps: Tensor, shaped: Shaped) -> Mixture:
+    """The last dimension of `bumps` holds a centre, a width, and a logit for each notch number."""
+    return Mixture(
+        log_weights=log_weights,
+        centres=bumps[..., 0],
+        widths=NARROWEST + functional.softplus(bumps[..., 1] - 1),
+        log_notches=(bumps[..., 2:] + (1 - shaped.usable) * IMPOSSIBLE).log_softmax(-1),
+    )

@@ -14,22 +14,24 @@ from playmimic.learning.evolute.energy import Energy
 from playmimic.learning.evolute.eyes import Eyes
 from playmimic.learning.evolute.fakes import IMPOSSIBLE, Positions, Shaped
 from playmimic.learning.evolute.inference import make_search
-from playmimic.learning.evolute.layers import Gated, Products, dense
-from playmimic.learning.evolute.small_cnn import Pointer
+from playmimic.learning.evolute.layers import Gated, Products, Waves, dense
+from playmimic.learning.evolute.pointer import Pointer
+from playmimic.learning.evolute.view_cnn import ViewCnn
 from playmimic.learning.examples import Examples
 from playmimic.learning.settings import Settings
 
 _CASCADE = 3
-_POINTER_WEIGHT = 2.0
 
 
 class Stream(nn.Module):
     """From the telemetry and each picture, through a cascade of dense layers, to one vector."""
 
-    def __init__(self, numbers: int, encoders: Sequence[Encoder], settings: Settings) -> None:
+    def __init__(self, waves: Waves, encoders: Sequence[Encoder], settings: Settings) -> None:
         super().__init__()
         width = settings.width
-        self.telemetry = (Products if settings.gated else dense)(numbers, width)
+        self.telemetry = nn.Sequential(
+            waves, (Products if settings.gated else dense)(waves.outputs, width)
+        )
         self.encoders = nn.ModuleList(encoders)
         self.cascade = nn.Sequential(
             nn.Linear(width + sum(encoder.outputs for encoder in encoders), width),
@@ -60,7 +62,8 @@ class Evolute(nn.Module):
         has_energy = self.axis_count > 0 and settings.method == "evolute"
         streams = 2 if settings.separate_streams and has_energy and self.switch_count else 1
         self.streams = nn.ModuleList(
-            Stream(self.numbers, eyes.encoders(), settings) for _ in range(streams)
+            Stream(Waves(self.numbers, examples.place), eyes.encoders(), settings)
+            for _ in range(streams)
         )
 
         # A button is a choice of two: the cross-entropy is then the paper's binary one.
@@ -73,7 +76,10 @@ class Evolute(nn.Module):
         self.energy, self.search = None, None
         if has_energy:
             shaped = Shaped(coding.axes, *coding.axes.encode(examples.axes, examples.levels))
-            self.energy = Energy(width, shaped, settings)
+            views = (each for each in self.streams[-1].modules() if isinstance(each, ViewCnn))
+            view, pan = next(views, None), eyes.pan
+            pointer = Pointer(width, shaped, view.across, pan) if view and pan else None
+            self.energy = Energy(width, shaped, pointer, settings)
             self.search = make_search(self.energy, settings.inference)
         self.noise_shape = self.search.noise_shape if self.search else (1, 1)
         self.to(memory_format=torch.channels_last)
@@ -93,29 +99,26 @@ class Evolute(nn.Module):
         return self.frozen[str(place)](frames) if str(place) in self.frozen else frames
 
     def weigh(self, numbers: Tensor, noise: Tensor, frames: Sequence[Tensor]) -> Weighed[Tensor]:
-        logits, (state, _) = self._see(numbers, frames)
+        logits, seen = self._see(numbers, frames)
         if self.energy and self.search:
-            at, log_p, log_q = self.search(self.energy, self.energy(state), noise)
+            at, log_p, log_q = self.search(self.energy, self.energy(seen), noise)
             return Weighed(logits, at.offsets, at.notches, log_p, log_q)
         assert self.regression
-        offsets = self.regression(state)[:, None]
+        offsets = self.regression(seen.features)[:, None]
         certain = torch.zeros_like(offsets[..., 0])
         return Weighed(logits, offsets, torch.zeros_like(offsets).long(), certain, certain + 0)
 
     def loss(
         self, numbers: Tensor, frames: Sequence[Tensor], axes: Positions, switches: Tensor
     ) -> Tensor:
-        logits, (state, columns) = self._see(numbers, frames)
+        logits, seen = self._see(numbers, frames)
         loss = logits.new_zeros(())
-        if columns is not None:
-            (pointer,) = (part for part in self.streams[-1].modules() if isinstance(part, Pointer))
-            loss += _POINTER_WEIGHT * pointer.loss(columns, axes)
         if self.switch_count:
             loss += functional.cross_entropy(logits.transpose(1, 2), switches) * self.switch_count
         if self.energy:
-            loss += self.energy.loss(self.energy(state), axes)
+            loss += self.energy.loss(self.energy(seen), axes)
         elif self.regression and self.axis_count:
-            misses = self.regression(state) - axes.offsets[:, 0]
+            misses = self.regression(seen.features) - axes.offsets[:, 0]
             loss += misses.square().sum(dim=1).mean()
         return loss
 

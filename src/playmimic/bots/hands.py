@@ -1,0 +1,145 @@
+"""From a bot's decisions to controls that move as its players' did.
+
+Fresh random draws at every decision would shake the stick and flutter the buttons. The likeliest
+action would not, but never takes the rarer route. So a draw is kept for a while, and the action
+follows the game under it, as a player's does who has made up their mind.
+"""
+
+import numpy as np
+
+from playmimic.bots.decision import Luck, luck_shapes
+from playmimic.bots.manifest import Coding, Style
+from playmimic.core.arrays import Floats, Ints
+
+LEEWAY = 1.1  # A stick may travel this many times as far as the players' before it is steadied.
+_USUAL_RATE = 10.0  # steps a second, where the recordings do not say
+_LONGEST_RESOLVE_SECONDS = 0.5
+_LAG_SHARE = 0.3  # of the time for which a draw is kept
+_SECONDS_TO_ADAPT = 5.0
+_QUICKEST_FINGER_SECONDS = 0.1
+_SNAP = 0.06  # of an axis's range
+
+
+class Dice:
+    """Random numbers that are thrown again only now and then."""
+
+    def __init__(self, shape: tuple[int, ...], rng: np.random.Generator) -> None:
+        self._shape, self._rng = shape, rng
+        self._decisions_left = 0.0
+
+    def drop(self) -> None:
+        self._decisions_left = 0.0
+
+    def read(self, keep_for: float) -> Floats:
+        if self._decisions_left <= 0:
+            self._decisions_left += keep_for
+            self._faces = self._rng.random(self._shape, np.float32)
+        self._decisions_left -= 1
+        return self._faces
+
+
+class Hands:
+    """For one match. At each decision call `luck`, then `decided`; at each step, `move`."""
+
+    def __init__(
+        self, coding: Coding, style: Style, noise_shape: tuple[int, ...], rng: np.random.Generator
+    ) -> None:
+        shapes = luck_shapes(coding, noise_shape)
+        rate = (coding.spec.rate or _USUAL_RATE) / coding.stride  # decisions a second
+        longest = max(1.0, _LONGEST_RESOLVE_SECONDS * rate)
+        self._dice = Luck(
+            Dice(shapes.candidates, rng),
+            Dice(shapes.axes, rng),
+            [Dice(shape, rng) for shape in shapes.switches],
+        )
+        self._rests = np.array([control.rest for control in (*coding.axes.each, *coding.switches)])
+        self._sticks = _Sticks(coding, style, rate, longest)
+        self._fingers = _Fingers(coding, style, rate, longest)
+
+    def luck(self) -> Luck[Floats]:
+        resolve = self._sticks.resolve
+        return Luck(
+            candidates=self._dice.candidates.read(resolve),
+            axes=self._dice.axes.read(resolve),
+            switches=list(map(Dice.read, self._dice.switches, self._fingers.resolves)),
+        )
+
+    def decided(self, axes: Floats, switches: Ints) -> None:
+        self._sticks.aim(axes)
+        self._fingers.aim(switches)
+        # Kept while waiting, a chance to move off of 1 in 60 steps would become 1 in 60 draws.
+        if (np.concatenate([axes, switches]) == self._rests).all():
+            for dice in (self._dice.candidates, self._dice.axes, *self._dice.switches):
+                dice.drop()
+
+    def move(self) -> tuple[Floats, Ints]:
+        return self._sticks.move(), self._fingers.move()
+
+
+class _Sticks:
+    """Each axis grows steadier while it travels further than the players' did, and no further."""
+
+    def __init__(self, coding: Coding, style: Style, rate: float, longest: float) -> None:
+        axes = coding.axes.each
+        self._stride, self._longest = coding.stride, longest if style.steady_hands else 1.0
+        self._gain = 1 / (max(_SECONDS_TO_ADAPT * rate, 50) * coding.stride)
+        self._notches = coding.axes.notch_values
+        self._is_key = np.array([axis.is_key for axis in axes], bool)
+        self._snap = np.array([_SNAP * (axis.high - axis.low) for axis in axes])
+        self._allowance = np.array([LEEWAY * axis.travel + 1e-12 for axis in axes])
+        # 1 is no steadying at all.
+        self._steadiness = np.clip(style.shakiness or np.ones(len(axes)), 1, self._longest)
+        self._given: Floats | None = None
+
+    @property
+    def resolve(self) -> float:
+        """Decisions for which a draw is kept."""
+        return float(self._steadiness.mean()) if len(self._steadiness) else 1.0
+
+    def aim(self, target: Floats) -> None:
+        self._target = target
+        if self._given is None:
+            self._given = self._thumb = target
+        self._lands = (target[:, None] == self._notches).any(axis=1) & ~self._is_key
+
+    def move(self) -> Floats:
+        if self._longest == 1 or not len(self._target):
+            return self._target
+        lag = _LAG_SHARE * (self._steadiness - 1) * self._stride  # in steps
+        gap = (self._target - self._thumb) * (lag / (1 + lag))
+        gap[self._lands & (np.abs(gap) < self._snap)] = 0
+        given = self._thumb = self._target - gap
+        if self._is_key.any():
+            nearest = np.nan_to_num(np.abs(self._notches - given[:, None]), nan=np.inf).argmin(1)
+            given = np.where(self._is_key, self._notches[np.arange(len(given)), nearest], given)
+        excess = np.abs(given - self._given) / self._allowance - 1
+        grown = self._steadiness * (1 + self._gain * excess)
+        self._steadiness, self._given = np.clip(grown, 1, self._longest), given
+        return given
+
+
+class _Fingers:
+    """Buttons that the players held are held, and those that they tapped are tapped."""
+
+    def __init__(self, coding: Coding, style: Style, rate: float, longest: float) -> None:
+        switches, stride = coding.switches, coding.stride
+        self._rests = np.array([switch.rest for switch in switches], int)
+        presses = np.array([switch.press for switch in switches], int)
+        self._holds = np.minimum(presses, stride)
+        spans = presses / stride / 2 * style.steady_hands  # half a usual press, in decisions
+        resolves = np.clip(np.floor(spans), 1, longest)
+        self.resolves = [resolves[list(rivals)].min() for rivals in coding.rivals]
+        self._least = np.minimum(np.floor(spans), round(_QUICKEST_FINGER_SECONDS * rate))
+        # One rival's release must not be put off while the next is pressed.
+        self._least[[place for each in coding.rivals if len(each) > 1 for place in each]] = 0
+        self._down, self._ages = self._rests, np.full(len(switches), np.inf)
+
+    def aim(self, wanted: Ints) -> None:
+        changes = (wanted != self._down) & (self._ages >= self._least)
+        self._down = np.where(changes, wanted, self._down)
+        self._ages = np.where(changes, 1, self._ages + 1)
+        self._steps = 0
+
+    def move(self) -> Ints:
+        self._steps += 1
+        return np.where(self._steps <= self._holds, self._down, self._rests)

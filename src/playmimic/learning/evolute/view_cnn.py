@@ -1,0 +1,87 @@
+"""The default eyes for a view that the player turns: sharp across the middle, coarse elsewhere."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from playmimic.core.arrays import Array
+from playmimic.learning.evolute.encoders import Columns, Encoder, Seen, convolution
+from playmimic.learning.evolute.layers import BIAS_GAIN, dense, strength
+from playmimic.learning.evolute.tiles import Tiles
+
+COLUMN_FEATURES = 32
+_COLUMNS = 50
+_BAND_SHARE = 0.27  # of the picture's height, about its middle
+_TILE_FEATURES, _LAYOUT_FEATURES = 16, 64
+_DULL = -4.0  # the interest of an empty place; about 1 in all, over the whole band
+
+
+class ViewCnn(Encoder):
+    """Whatever a player turns toward starts as a few pixels on the horizon."""
+
+    across: Tensor  # where each column is, in widths from the middle
+    outputs = _LAYOUT_FEATURES + COLUMN_FEATURES + 2
+
+    def __init__(self, places: Sequence[int], samples: Sequence[Array]) -> None:
+        super().__init__()
+        self.places = places
+        samples = [samples[place] for place in places]
+        height, width = samples[0].shape[1:3]
+        self.side = side = math.ceil(width / _COLUMNS)
+        rows = min(height, side * max(1, round(_BAND_SHARE * height / side)))
+        self.band = slice((height - rows) // 2, (height + rows) // 2)
+
+        fine = Tiles([each[:, self.band] for each in samples], side, _TILE_FEATURES, brightens=True)
+        self.finder = nn.Sequential(
+            fine,
+            *convolution(_TILE_FEATURES, COLUMN_FEATURES, 3, stride=(2, 1)),
+            *convolution(COLUMN_FEATURES, COLUMN_FEATURES, 3, stride=(2, 1)),
+        )
+        self.interest = nn.Linear(COLUMN_FEATURES, 1)
+        # None for columns: it would learn that players face their targets, and blind the edges.
+        self.row_bias = nn.Parameter(torch.zeros(math.ceil(fine.rows / 4), 1, 1))
+        self.register_buffer("across", (torch.arange(fine.columns) + 0.5) * side / width - 0.5)
+
+        thinned = [each[:, ::side, ::side] for each in samples]
+        coarse = Tiles(thinned, 3, _TILE_FEATURES, brightens=True)
+        cells = math.ceil(coarse.rows / 4) * math.ceil(coarse.columns / 4)
+        self.layout = nn.Sequential(
+            coarse,
+            *convolution(_TILE_FEATURES, 24, 3, stride=2),
+            *convolution(24, 16, 3, stride=2),
+            nn.Flatten(),
+            dense(16 * cells, _LAYOUT_FEATURES),
+        )
+
+    def forward(self, frames: Sequence[Tensor]) -> Seen:
+        frames = [frames[place] for place in self.places]
+        columns = self._columns([frame[:, self.band] for frame in frames])
+        attention = columns.interest.softmax(dim=1)
+        features = (
+            self.layout([frame[:, :: self.side, :: self.side] for frame in frames]),
+            (attention[:, None] @ columns.features)[:, 0],
+            4 * attention @ self.across[:, None],
+            strength(columns.interest - _DULL),
+        )
+        return Seen(torch.cat(features, dim=1), columns)
+
+    def _columns(self, bands: Sequence[Tensor]) -> Columns:
+        if self.training:
+            # A thing looks much the same in a mirror, even where the right action does not.
+            fitting = slice(len(self.across) * self.side)
+            mirrored = [_mirror_some(band[:, :, fitting]) for band in bands]
+            cells = _mirror_some(self.finder(mirrored).permute(0, 2, 3, 1))
+        else:
+            cells = self.finder(bands).permute(0, 2, 3, 1)
+        interest = 2 * (self.interest(cells) + BIAS_GAIN * self.row_bias) + _DULL
+        features = (interest.softmax(dim=1) * cells).sum(dim=1)
+        return Columns(interest.logsumexp(dim=1)[..., 0], features)
+
+
+def _mirror_some(batch: Tensor) -> Tensor:
+    """Every other picture of a batch, left for right."""
+    mirrored = batch.clone()
+    mirrored[::2] = batch[::2].flip(2)
+    return mirrored
