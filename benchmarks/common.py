@@ -28,7 +28,8 @@ def playmimic(*arguments: object) -> str:
 
 
 def record(game: str, player: str, matches: int, out: Path) -> Path:
-    playmimic("record", game, "--player", player, "--matches", matches, "--out", out, "--resume")
+    if (missing := matches - len(list(out.glob("*.match")))) > 0:
+        playmimic("record", game, "--player", player, "--matches", missing, "--out", out)
     return out
 
 

@@ -2,7 +2,7 @@
 
 from common import parser_for, playtest, record, train, with_interval
 
-RECORDED, PLAYED = 40, 20
+RECORDED, PLAYED = 120, 20
 BOTS = {
     "bot": ("--minutes", 20),
     "blind": ("--minutes", 5, "--without", "rgb", "--without", "depth"),

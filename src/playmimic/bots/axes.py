@@ -39,6 +39,10 @@ class Axes(Stored):
         free = np.clip(self._origins(levels) + offsets * self._scales, *self._ranges)
         return np.where(notches > 0, self.notch_values[np.arange(len(self.each)), notches], free)
 
+    @property
+    def any_anchored(self) -> bool:
+        return any(axis.anchor for axis in self.each)
+
     @cached_property
     def notch_values(self) -> Floats:
         """By axis and notch number; NaN for number 0 and past an axis's last."""

@@ -12,6 +12,7 @@ from playmimic.bots.features import network_input
 from playmimic.bots.file import BotFile, damaged, read_bot
 from playmimic.bots.hands import Hands
 from playmimic.bots.network import OnnxNetwork
+from playmimic.bots.recoveries import Impatience
 from playmimic.core.arrays import Floats, Ints, Values
 from playmimic.core.controls import MASK, Controls, side_by_side
 from playmimic.core.differences import spec_difference, way_out
@@ -55,6 +56,8 @@ class Bot:
         # The game often gets the same seed, and must not share a stream with its player.
         rng = np.random.default_rng(None if seed is None else [seed, 2])
         self._hands = Hands(self._coding, self._style, self._network.noise_shape, rng)
+        recoveries = self._coding.recoveries
+        self._impatience = recoveries and Impatience(recoveries, self._coding.rests, rng)
         self._steps = 0
         self._before: Floats | None = None
 
@@ -105,7 +108,13 @@ class Bot:
         if self._controls.is_masked and MASK in observation:
             legal = np.ravel(observation[MASK]) > 0
             weighed.logits[0, ~legal & legal.any()] = -np.inf
-        return decide(weighed, levels[0], self._coding, self._style, luck)
+        axes, switches = decide(
+            weighed, levels[0], self._coding, self._style, luck, self._hands.cooling
+        )
+        if not self._impatience:
+            return axes, switches
+        action = self._impatience.overrule(levels[0], np.concatenate([axes, switches]))
+        return action[: len(axes)], action[len(axes) :].astype(int)
 
     def _read(self, observation: Any) -> Values:
         keys = list(observation) if isinstance(observation, Mapping) else []

@@ -28,14 +28,19 @@ def luck_shapes(coding: Coding, noise_shape: tuple[int, ...]) -> Luck[tuple[int,
 
 
 def decide(
-    weighed: Weighed[Array], levels: Floats, coding: Coding, style: Style, luck: Luck[Floats]
+    weighed: Weighed[Array],
+    levels: Floats,
+    coding: Coding,
+    style: Style,
+    luck: Luck[Floats],
+    cooling: float = 1.0,
 ) -> tuple[Floats, Ints]:
-    """One row of axes and one of switches."""
+    """One row of axes and one of switches. `cooling` multiplies the axes' temperatures."""
     switches = _switches(weighed.logits, coding, style, luck.switches)
     if not coding.axes.each:
         return np.empty(0), switches
     groups = _same_notches(weighed.notches)
-    temperatures = style.rest_temperature, style.axis_temperature
+    temperatures = cooling * style.rest_temperature, cooling * style.axis_temperature
     chosen = pick(weighed.log_p, weighed.log_q, groups, temperatures, luck.axes)
     return coding.axes.decode(weighed.offsets[chosen], weighed.notches[chosen], levels), switches
 

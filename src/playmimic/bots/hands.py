@@ -14,6 +14,7 @@ from playmimic.core.arrays import Floats, Ints
 LEEWAY = 1.1  # A stick may travel this many times as far as the players' before it is steadied.
 _USUAL_RATE = 10.0  # steps a second, where the recordings do not say
 _LONGEST_RESOLVE_SECONDS = 0.5
+_MOST_COOLING = 0.5  # Any cooler, and it would never take the rarer route.
 _LAG_SHARE = 0.3  # of the time for which a draw is kept
 _SECONDS_TO_ADAPT = 5.0
 _QUICKEST_FINGER_SECONDS = 0.1
@@ -52,7 +53,7 @@ class Hands:
             Dice(shapes.axes, rng),
             [Dice(shape, rng) for shape in shapes.switches],
         )
-        self._rests = np.array([control.rest for control in (*coding.axes.each, *coding.switches)])
+        self._rests, self._is_waiting = coding.rests, True
         self._sticks = _Sticks(coding, style, rate, longest)
         self._fingers = _Fingers(coding, style, rate, longest)
 
@@ -64,11 +65,17 @@ class Hands:
             switches=list(map(Dice.read, self._dice.switches, self._fingers.resolves)),
         )
 
+    @property
+    def cooling(self) -> float:
+        """Much of what shakes a stick is the network's doubt, and not the players' variety."""
+        return 1.0 if self._is_waiting else max(1 / self._sticks.resolve, _MOST_COOLING)
+
     def decided(self, axes: Floats, switches: Ints) -> None:
         self._sticks.aim(axes)
         self._fingers.aim(switches)
         # Kept while waiting, a chance to move off of 1 in 60 steps would become 1 in 60 draws.
-        if (np.concatenate([axes, switches]) == self._rests).all():
+        self._is_waiting = bool((np.concatenate([axes, switches]) == self._rests).all())
+        if self._is_waiting:
             for dice in (self._dice.candidates, self._dice.axes, *self._dice.switches):
                 dice.drop()
 

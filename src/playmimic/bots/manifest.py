@@ -2,11 +2,14 @@
 
 from typing import Literal, TypeAlias
 
+import numpy as np
 from pydantic import JsonValue, NonNegativeFloat, PositiveInt
 
 from playmimic.bots.axes import Axes
 from playmimic.bots.features import Features
 from playmimic.bots.quality import Quality
+from playmimic.bots.recoveries import Recoveries
+from playmimic.core.arrays import Floats
 from playmimic.core.spec import Channels, Spec
 from playmimic.core.stored import Stored
 
@@ -43,6 +46,12 @@ class Coding(Stored):
     axes: Axes
     switches: tuple[Switch, ...]
     rivals: tuple[tuple[int, ...], ...]  # all switches, in groups that are used one at a time
+    recoveries: Recoveries | None = None
+
+    @property
+    def rests(self) -> Floats:
+        """The action that is doing nothing: axes, then switches."""
+        return np.array([control.rest for control in (*self.axes.each, *self.switches)], float)
 
     @property
     def number_channels(self) -> Channels:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from playmimic.bots.axes import Axes
 from playmimic.bots.features import Features
 from playmimic.bots.manifest import Coding, Switch, seen_channels
 from playmimic.core.arrays import Bools, Floats, Ints
@@ -13,6 +14,7 @@ from playmimic.core.pictures import shrink_factor
 from playmimic.core.spec import Channel
 from playmimic.learning.fit_controls import fit_axes, fit_rivals, fit_switches, runs
 from playmimic.learning.fit_features import apply_features, fit_features, place_columns
+from playmimic.learning.fit_recoveries import fit_recoveries
 from playmimic.learning.recorded import Recorded
 from playmimic.learning.settings import Settings
 
@@ -20,6 +22,9 @@ _HELD_OUT_SHARE = 0.08
 _FEWEST_MATCHES_TO_SPARE_ONE = 5
 _OPENING_DECISIONS = 3
 _LEAST_DECISION_RATE = 15
+_MOST_FORESIGHT_SECONDS = 0.17
+_SLOW_THUMB = 0.5  # of an axis's variance: its mean squared move in that time
+_MOST_RARITY = 4
 _SHARP, _BLUNT = 192, 96  # pixels along the longer side of a picture, at least
 
 _MOST_JITTER = 0.03  # of a standard deviation, and never more than a usual step
@@ -49,7 +54,11 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
     channels = seen_channels(spec, settings.without, frames=False)
     features = fit_features(channels, recorded.numbers, before)
     levels, changes = apply_features(features, recorded.numbers, before)
-    axes = recorded.axes[recorded.shifted((stride - 1) // 2)]
+    fitted_axes = fit_axes(
+        controls, recorded.axes, levels, _travels(recorded), anchors=settings.anchors
+    )
+    foresight = _foresight(recorded, fitted_axes) if settings.foresight else 0
+    axes = recorded.axes[recorded.shifted(max(foresight, (stride - 1) // 2))]
     switches = fit_switches(controls, recorded.switches)
     taught = _with_taps_kept(recorded, switches, stride)
     coding = Coding(
@@ -63,20 +72,27 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
             )
             for channel in seen_channels(spec, settings.without, frames=True)
         },
-        axes=fit_axes(controls, axes, levels, _travels(recorded), anchors=settings.anchors),
+        axes=fitted_axes,
         switches=switches,
         rivals=fit_rivals(taught, switches),
     )
+    place = place_columns(levels, recorded.positions) if settings.knows_places else ()
+    # A cursor's old places mean nothing elsewhere, and an old move may not be legal now.
+    if not (spec.turn_based or controls.is_masked or fitted_axes.any_anchored):
+        recoveries = fit_recoveries(recorded, levels, place, coding.rests, stride)
+        coding = coding.model_copy(update={"recoveries": recoveries})
     held_out, held_out_matches = _hold_out(recorded, settings.seed)
     weights = np.where(held_out, 0.0, 1.0)
     if settings.shorten_openings:
         weights *= _opening_weights(recorded, _OPENING_DECISIONS * stride)
+    if settings.favour_rare and coding.frame_channels:
+        weights *= _rarity_weights(levels)
     return Examples(
         recorded=recorded,
         coding=coding,
         levels=levels,
         changes=changes,
-        place=place_columns(levels, recorded.positions) if settings.waves else (),
+        place=place,
         jitter=_jitter(features, strength=float(settings.jitter)),
         axes=axes,
         switches=taught,
@@ -98,6 +114,36 @@ def sharpened(examples: Examples, view: Channel) -> Examples:
 def _travels(recorded: Recorded) -> Floats:
     changes = np.abs(recorded.axes[recorded.shifted(1)] - recorded.axes)
     return np.asarray(changes.sum(axis=0) / max(np.count_nonzero(recorded.steps_left), 1))
+
+
+def _foresight(recorded: Recorded, axes: Axes) -> int:
+    """How many steps ahead a stick's position shows what its player wants now.
+
+    A thumb takes time, and so does a bot's steadied hand. Taught the present position, a bot that
+    stands at a wall never reverses: by the time its players' throttle was back, they were moving.
+    """
+    if recorded.spec.turn_based or axes.any_anchored or not axes.each:
+        return 0
+    for steps in range(int(_MOST_FORESIGHT_SECONDS * (recorded.spec.rate or 0)), 0, -1):
+        moves = np.square(recorded.axes[recorded.shifted(steps)] - recorded.axes).mean(axis=0)
+        if (moves <= _SLOW_THUMB * recorded.axes.var(axis=0)).all():
+            return steps
+    return 0
+
+
+def _rarity_weights(levels: Floats) -> Floats:
+    """Pictures allow few passes, so the states in which a bot needs most help come up more often.
+
+    The weight depends on the state alone, and so does not change which action is right in it.
+    """
+    weights = np.ones(len(levels))
+    for column in levels.T:
+        bins = np.floor(2 * column - (2 * column).min()).astype(int)  # half a deviation wide
+        counts = np.bincount(bins)
+        usual = len(column) / np.count_nonzero(counts)
+        weights = np.maximum(weights, np.sqrt(usual / counts[bins]))
+    weights = np.minimum(weights, _MOST_RARITY)
+    return np.asarray(weights / weights.mean())
 
 
 def _is_unhurried(recorded: Recorded, stride: int) -> bool:

@@ -33,7 +33,9 @@ class Settings(Stored):
     separate_streams: bool = False
     joins_depth: bool = True  # to the colours, in the small CNN
     pointer: bool = True
-    waves: bool = True
+    knows_places: bool = True
+    foresight: bool = True
+    favour_rare: bool = True
     gated: bool = True
     width: int = 128
     energy_width: int = 32
@@ -64,7 +66,9 @@ _AS_PRINTED: dict[str, Any] = {
     "separate_streams": True,
     "joins_depth": False,
     "pointer": False,
-    "waves": False,
+    "knows_places": False,
+    "foresight": False,
+    "favour_rare": False,
     "gated": False,
     "width": 256,
     "energy_width": 256,

@@ -40,8 +40,8 @@ class Energy(nn.Module):
 
     def forward(self, seen: Seen) -> Context:
         guess = self.proposal(seen.features) if self.proposal else None
-        if guess and self.pointer:
-            guess = self.pointer(guess, *seen)
+        if guess and self.pointer and seen.columns:
+            guess = self.pointer(guess, seen.features, seen.columns)
         return Context(self.of_state(seen.features), guess)
 
     def log_p(self, context: Context, at: Positions) -> Tensor:

@@ -1,0 +1,41 @@
+"""Getting free as the players did.
+
+A network that sees one moment cannot tell a bump from a minute against the same wall.
+"""
+
+import numpy as np
+from pydantic import PositiveInt
+
+from playmimic.core.arrays import Floats
+from playmimic.core.stored import Stored
+
+
+class Recoveries(Stored):
+    place: tuple[int, ...]  # the columns of the levels that say where the player is
+    crawl: float  # From one decision to the next, a shorter way than this is standing still,
+    leap: float  # and a longer one than this is a respawn.
+    patience: PositiveInt  # decisions for which a player keeps trying without getting anywhere
+    moves: tuple[tuple[tuple[float, ...], ...], ...]  # by recovery and decision: axes, switches
+
+
+class Impatience:
+    """For one match. Plays a recovery once the bot has tried in vain for longer than players do."""
+
+    def __init__(self, recoveries: Recoveries, rests: Floats, rng: np.random.Generator) -> None:
+        self._recoveries, self._rests, self._rng = recoveries, rests, rng
+        self._place: Floats | None = None
+        self._in_vain = 0
+        self._to_play: list[tuple[float, ...]] = []
+
+    def overrule(self, levels: Floats, action: Floats) -> Floats:
+        known = self._recoveries
+        place = levels[list(known.place)]
+        moved = np.inf if self._place is None else np.linalg.norm(place - self._place)
+        self._place = place
+        if moved > known.leap:
+            self._to_play.clear()
+        is_trying = not self._to_play and (action != self._rests).any()
+        self._in_vain = self._in_vain + 1 if is_trying and moved < known.crawl else 0
+        if self._in_vain > known.patience:
+            self._to_play = list(known.moves[self._rng.integers(len(known.moves))])
+        return np.array(self._to_play.pop(0)) if self._to_play else action
