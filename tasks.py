@@ -1,6 +1,6 @@
-"""Set playmimic up in .venv, then run its example or its tests. Needs only Python 3.11 or later.
+"""Set playmimic up in .venv, then run its demo or its tests. Needs only Python 3.11 or later.
 
-python tasks.py run     record, train and playtest the example game, into out/
+python tasks.py run     `playmimic demo`: record, train and playtest the arena, into out/demo
 python tasks.py test    run the tests; further arguments go to pytest
 python tasks.py lint    run ruff, mypy and import-linter
 """
@@ -16,7 +16,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
-GAME = "examples/courier.py:Courier"
 
 
 def call(program: str, *arguments: str) -> None:
@@ -38,12 +37,7 @@ def install(extra: str) -> None:
 
 def run() -> None:
     install("train")
-    call("playmimic", "record", GAME, "--player", "dawdler", "--out", "out/demos")
-    call("playmimic", "train", "out/demos", "--minutes", "1", "--out", "out/courier.bot")
-    call(
-        *("playmimic", "playtest", GAME, "--bot", "out/courier.bot", "--seed", "1000"),
-        *("--reference", "out/demos", "--out", "out/run", "--overwrite"),
-    )
+    call("playmimic", "demo", "--out", "out/demo")
 
 
 def test(*arguments: str) -> None:

@@ -51,6 +51,12 @@ def playtest(game: str, player: object, run: Path, matches: int, *options: objec
     return json.loads((run / "report.json").read_text())
 
 
-def with_interval(estimate: Any) -> str:
-    low, high = estimate["interval"]
-    return f"{estimate['mean']:.1f} ({low:.1f} to {high:.1f})"
+def with_interval(estimate: Any, decimals: int = 1) -> str:
+    mean, low, high = (f"{each:.{decimals}f}" for each in (estimate["mean"], *estimate["interval"]))
+    return f"{mean} ({low} to {high})"
+
+
+def hands_ratio(report: Any) -> str:
+    """Each axis's movement, over that in the recordings."""
+    rows = (row for row in report["hands"]["rows"] if row["kind"] == "movement")
+    return ", ".join(f"{row['control']} {row['ratio']:.2f}" for row in rows if row["reference"])

@@ -17,6 +17,7 @@ from playmimic.learning.settings import Settings
 from playmimic.learning.training import Training
 from playmimic.learning.workspace import Workspace
 from playmimic.recordings.match import Match
+from playmimic.workflows.train import train
 from tests.learning.teaching import STICK, answers, learn, learned, show, show_pairs
 
 SHAPE = (72, 96)
@@ -79,6 +80,20 @@ def test_a_frozen_pretrained_backbone_tells_left_from_right(demos, backbone):
     assert left < -0.3 < 0.3 < right
 
 
+def test_a_cache_saves_a_second_training_from_looking_again(demos, backbone, monkeypatch):
+    digest, looks = Training._digest, []
+    monkeypatch.setattr(
+        Training, "_digest", lambda *given: looks.extend(given[2]) or digest(*given)
+    )
+    for method in ("evolute", "ff-bc"):
+        looks.append("a training")
+        settings = Settings(encoder=backbone, method=method, decision_rate=2, updates=1)
+        train([demos], demos / "x.bot", settings, minutes=600, cache=demos / "cache")
+    # Each looks at one picture to learn the features' size.
+    assert len(looks) == 2 + 2 + 300 // 5
+    assert looks[-2] == "a training"
+
+
 def test_the_paper_preset_fine_tunes_a_backbone_for_each_stream(demos, backbone):
     path = learn(demos, 1, "paper", encoder=backbone, fine_tune=True)
     resnet18_bytes = 4 * 11.1e6
@@ -137,6 +152,26 @@ def test_the_axis_that_turns_the_view_is_found_with_its_pace(tmp_path):
     assert pan.axis == 1
     assert pan.scale / examples.coding.axes.each[1].scale == pytest.approx(-20 / 64, rel=0.05)
     assert match.action(0).shape == learned(tmp_path, 5).act(match.observation(0)).shape
+
+
+def test_a_bot_turns_toward_a_speck_in_columns_where_its_player_never_saw_one(tmp_path):
+    rng = np.random.default_rng(0)
+    panorama = np.repeat(rng.integers(120, size=(1, 300, 3), dtype=np.uint8), 30, axis=0)
+    panorama = np.repeat(panorama, 4, axis=1)
+
+    def view(heading, turn):
+        picture = np.roll(panorama, -heading, axis=1)[:, :100].copy()
+        picture[13:17, 49 + round(40 * turn) :][:, :2] = 255
+        return picture
+
+    heading, steps = 0, []
+    for turn in (turn for turn in rng.uniform(-1, 1, 1000) if not 0.3 < turn < 0.7):
+        steps.append((view(heading, turn), [turn]))
+        heading += round(40 * turn)
+    show(tmp_path, spaces.Box(0, 255, (30, 100, 3), np.uint8), STICK, [steps])
+    bot = learned(tmp_path, 150)
+    for turn in (-0.6, 0.5):
+        assert np.median(answers(bot, view(77, turn), 11)) == pytest.approx(turn, abs=0.08)
 
 
 @pytest.mark.parametrize("shape", [(4, 32, 32, 3), (4, 3, 32, 32), (4, 40, 40), (6, 5, 3)])

@@ -180,3 +180,12 @@ def test_a_run_with_no_matches_has_a_report(tmp_path: Path) -> None:
 def test_a_folder_that_is_no_run_is_refused(tmp_path: Path) -> None:
     with pytest.raises(InputError, match="is not a run"):
         write_report(tmp_path)
+
+
+def test_speed_is_set_side_by_side_in_seconds(tmp_path):
+    run = make_run(tmp_path, [Lap(blocked_at=50)] * 3, [Lap()] * 3)
+    hands = write_report(run).data.hands
+    (speed,) = (row for row in hands.rows if row.kind == "speed")
+    # A radius of about 10, an eighth of a radian a step, and 5 steps a second.
+    assert (hands.unit, speed.reference.mean) == ("second", pytest.approx(6.25, rel=0.05))
+    assert speed.ratio == pytest.approx(0.5)

@@ -1,12 +1,16 @@
+import gymnasium
 import psutil
 import pytest
+from gymnasium import spaces
 
 from playmimic.core.errors import InputError
+from playmimic.core.game import Game, Glancing
 from playmimic.players.choice import NamedPlayer
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Header, new_batch
-from playmimic.running.match import Job
+from playmimic.running.match import Job, play_match
 from playmimic.running.pool import Pool
+from playmimic.running.pulse import Pulse
 from playmimic.running.worker import GameChoice
 from tests.command import TRACK, TRACK_FILE, wait_for
 
@@ -28,6 +32,34 @@ def have_ended(pids_file):
             return False
 
     return not any(is_running(int(pid)) for pid in pids_file.read_text().split())
+
+
+class Sketcher(gymnasium.Env):
+    observation_space = action_space = spaces.Discrete(1)
+    draws_pictures = True
+
+    def reset(self, *, seed=None, options=None):
+        self.drew = [self.draws_pictures]
+        return 0, {}
+
+    def step(self, action):
+        self.drew.append(self.draws_pictures)
+        return 0, 0.0, len(self.drew) == 5, False, {}
+
+
+@pytest.mark.parametrize(
+    ("every", "keep_pictures", "drawn"),
+    [(3, False, [0, 3]), (0, False, []), (3, True, range(5)), (None, False, range(5))],
+)
+def test_a_game_draws_only_the_pictures_that_someone_needs(tmp_path, every, keep_pictures, drawn):
+    def act(observation, info):
+        return 0
+
+    game, glancing = Game(Sketcher()), act if every is None else Glancing(act, every)
+    header = Header(spec=game.spec, batch=new_batch(), seed=0)
+    job = Job(header, lambda game: lambda seed: glancing, tmp_path, keep_pictures)
+    assert play_match(job, game, Pulse(tmp_path / "pulse")).ending == "finished"
+    assert game.env.drew == [step in drawn for step in range(5)]
 
 
 def test_each_way_to_fail_ends_one_match_and_leaves_no_process(tmp_path):

@@ -53,7 +53,8 @@ class Hands:
             Dice(shapes.axes, rng),
             [Dice(shape, rng) for shape in shapes.switches],
         )
-        self._rests, self._is_waiting = coding.rests, True
+        self._rests, self._usual_wait = coding.rests, coding.usual_wait / coding.stride
+        self._waited = np.inf  # decisions with every control at rest
         self._sticks = _Sticks(coding, style, rate, longest)
         self._fingers = _Fingers(coding, style, rate, longest)
 
@@ -68,14 +69,15 @@ class Hands:
     @property
     def cooling(self) -> float:
         """Much of what shakes a stick is the network's doubt, and not the players' variety."""
-        return 1.0 if self._is_waiting else max(1 / self._sticks.resolve, _MOST_COOLING)
+        return 1.0 if self._waited else max(1 / self._sticks.resolve, _MOST_COOLING)
 
     def decided(self, axes: Floats, switches: Ints) -> None:
         self._sticks.aim(axes)
         self._fingers.aim(switches)
-        # Kept while waiting, a chance to move off of 1 in 60 steps would become 1 in 60 draws.
-        self._is_waiting = bool((np.concatenate([axes, switches]) == self._rests).all())
-        if self._is_waiting:
+        is_waiting = (np.concatenate([axes, switches]) == self._rests).all()
+        self._waited = self._waited + 1 if is_waiting else 0
+        # With luck that is kept, a chance to move off of 1 in 60 steps is one of 1 in 60 draws.
+        if self._waited > self._usual_wait:
             for dice in (self._dice.candidates, self._dice.axes, *self._dice.switches):
                 dice.drop()
 
@@ -115,7 +117,8 @@ class _Sticks:
         lag = _LAG_SHARE * (self._steadiness - 1) * self._stride  # in steps
         gap = (self._target - self._thumb) * (lag / (1 + lag))
         gap[self._lands & (np.abs(gap) < self._snap)] = 0
-        given = self._thumb = self._target - gap
+        self._thumb = self._target - gap
+        given: Floats = self._thumb
         if self._is_key.any():
             nearest = np.nan_to_num(np.abs(self._notches - given[:, None]), nan=np.inf).argmin(1)
             given = np.where(self._is_key, self._notches[np.arange(len(given)), nearest], given)

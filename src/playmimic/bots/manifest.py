@@ -46,12 +46,14 @@ class Coding(Stored):
     axes: Axes
     switches: tuple[Switch, ...]
     rivals: tuple[tuple[int, ...], ...]  # all switches, in groups that are used one at a time
+    usual_wait: int = 0  # steps for which the players left every control at rest, in mid-match
     recoveries: Recoveries | None = None
 
     @property
     def rests(self) -> Floats:
         """The action that is doing nothing: axes, then switches."""
-        return np.array([control.rest for control in (*self.axes.each, *self.switches)], float)
+        rests = [axis.rest for axis in self.axes.each] + [each.rest for each in self.switches]
+        return np.array(rests, np.float64)
 
     @property
     def number_channels(self) -> Channels:

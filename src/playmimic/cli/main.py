@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from playmimic.cli import data, play, train
+from playmimic.cli import data, demo, play, train
 from playmimic.cli.defaults import read_defaults
 from playmimic.cli.status import Status
 from playmimic.core.errors import BotError, InputError, describe
@@ -22,17 +22,18 @@ def playmimic(context: click.Context) -> None:
     """Playtest a game with bots that learn from recordings of people.
 
     \b
-      playmimic record GAME --player PLAYER --out demos
+      playmimic record GAME --out demos
       playmimic train demos --out driver.bot
       playmimic playtest GAME --bot driver.bot --reference demos --out run
 
+    `playmimic demo` does all three on a built-in game.
     A playmimic.toml in the working folder gives defaults for any option.
     """
     context.default_map = read_defaults(playmimic.commands)
 
 
 for _command in (
-    *(play.check, play.record, play.playtest, play.report),
+    *(demo.demo, play.check, play.record, play.playtest, play.report),
     *(data.import_, data.inspect, train.train),
 ):
     playmimic.add_command(_command)

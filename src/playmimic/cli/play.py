@@ -131,7 +131,7 @@ def playtest(
         raise click.UsageError("Say who plays: --bot BOT, or --player random to try the game.")
     shared.refuse_bindings_without_person(name)
     chosen = GameChoice(game, options, hang_seconds)
-    return _conclude(playtest(chosen, choice, out, player_name=name, **rest), out)
+    return conclude(playtest(chosen, choice, out, player_name=name, **rest), out)
 
 
 @click.command()
@@ -143,10 +143,10 @@ def report(run: Path) -> Status:
     """
     from playmimic.report.write import write_report
 
-    return _conclude(write_report(run), run)
+    return conclude(write_report(run), run)
 
 
-def _conclude(report: "Report", run: Path) -> Status:
+def conclude(report: "Report", run: Path) -> Status:
     from playmimic.report.write import PAGE_FILE
 
     click.echo(f"{report.in_words()}\nReport: {run / PAGE_FILE}")

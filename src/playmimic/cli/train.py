@@ -56,6 +56,12 @@ from playmimic.cli import options as shared
     help="Whether a pretrained encoder goes on learning.  [default: on a GPU]",
 )
 @click.option(
+    "--cache",
+    type=shared.PATH,
+    metavar="DIR",
+    help="Keep what a frozen encoder saw here, for later trainings on the same recordings.",
+)
+@click.option(
     "--inference",
     type=click.Choice(["sample", "grid", "no-grad"]),
     help="Draw a stick position by its chance, or search for the likeliest.  [default: sample]",
@@ -104,6 +110,7 @@ def train(
     hang_seconds: float,
     preset: Literal["default", "paper"],
     without: tuple[str, ...],
+    cache: Path | None,
     **given: Any,
 ) -> None:
     """Train a bot on recordings. The same call carries on after an interruption.
@@ -127,6 +134,7 @@ def train(
         minutes=minutes,
         game=GameChoice(game, options, hang_seconds) if game else None,
         workers=workers,
+        cache=cache,
         began=began,
     )
     click.echo(f"{describe_quality(manifest)}\n\nBot: {out}")

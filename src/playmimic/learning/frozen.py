@@ -1,24 +1,36 @@
 """A frozen backbone's features, computed once and kept on disk."""
 
+import hashlib
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from playmimic.core.arrays import Array, Ints
+from playmimic.core.arrays import Array, Bools, Ints
 from playmimic.core.progress import progress, remark
+from playmimic.learning.examples import Examples
 
 _ROWS_AT_ONCE = 32
+
+
+def name_of_features(examples: Examples, encoder: str, sample: Array) -> str:
+    """The same for every training that shows this backbone the same pictures."""
+    recorded = examples.recorded
+    digest = hashlib.sha256(f"{encoder} {examples.coding.stride}".encode())
+    for part in (recorded.step_of, recorded.positions, sample):
+        digest.update(part.tobytes())
+    return f"{digest.hexdigest()[:24]}.features"
 
 
 class FeatureFile:
     """Rows are appended in a shuffled order, so that any first part is a fair sample."""
 
-    def __init__(self, path: Path, rows: int, digest: Callable[[Ints], Array]) -> None:
+    def __init__(self, path: Path, wanted: Bools, digest: Callable[[Ints], Array]) -> None:
         self._path, self._digest = path, digest
-        self._order = np.random.default_rng(0).permutation(rows)
-        self.place_of = np.argsort(self._order)
+        self._order = np.random.default_rng(0).permutation(np.flatnonzero(wanted))
+        self.place_of = np.full(len(wanted), len(wanted))
+        self.place_of[self._order] = np.arange(len(self._order))
         self._width = digest(self._order[:1]).shape[1]
         path.touch()
         self._open()

@@ -13,10 +13,12 @@ from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.controls import Controls
 from playmimic.learning.batches import Batches
 from playmimic.learning.evolute.network import Evolute
+from playmimic.learning.rows import spread_rows
 from playmimic.learning.validation import weigh_rows
 
 _CLEAR_MOVE = 0.1  # of the range that the players used
 _FEWEST_CHANGES = 10
+_ROWS_FOR_HANDS = 128
 
 
 def judge_controls(
@@ -44,13 +46,15 @@ def judge_controls(
     )
 
 
-def shakiness(network: Evolute, batches: Batches, rows: Ints, style: Style) -> tuple[float, ...]:
+def shakiness(network: Evolute, batches: Batches, style: Style) -> tuple[float, ...]:
     """How many times as far as the players' each axis would travel, with fresh luck every time."""
-    coding = batches.examples.coding
+    examples, coding = batches.examples, batches.examples.coding
+    is_seen = examples.weights > 0
+    rows = spread_rows(np.flatnonzero(is_seen & is_seen[examples.next_decision]), _ROWS_FOR_HANDS)
     if not (len(rows) and coding.axes.each):
         return ()
     now = _play(network, batches, rows, style, seed=1)
-    then = _play(network, batches, batches.examples.next_decision[rows], style, seed=2)
+    then = _play(network, batches, examples.next_decision[rows], style, seed=2)
     travels = np.abs(then - now).mean(axis=0) / coding.stride
     return tuple(
         float(travel / (LEEWAY * axis.travel)) if axis.travel else 1.0

@@ -19,7 +19,7 @@ from playmimic.learning.evolute.network import Evolute
 from playmimic.learning.examples import Examples, make_examples, sharpened
 from playmimic.learning.export import to_onnx
 from playmimic.learning.frames import FrameReader
-from playmimic.learning.frozen import FeatureFile
+from playmimic.learning.frozen import FeatureFile, name_of_features
 from playmimic.learning.hardware import choose_hardware
 from playmimic.learning.judging import judge_controls, shakiness
 from playmimic.learning.optimizers import make_optimizers
@@ -38,7 +38,6 @@ _CHECKS = 12
 _CHECKS_SHARE = 0.05  # of the time
 _SECONDS_TO_JUDGE = 1.0
 _FEWEST_ROWS, _MOST_ROWS = 16, 1024
-_ROWS_FOR_HANDS = 128
 _SECONDS_BETWEEN_SAVES = 10
 
 
@@ -118,8 +117,7 @@ class Training:
                     saved = time.monotonic()
                 advance(standing.share, count(standing.updates, "update"))
         if self.style.steady_hands:
-            rows = spread_rows(np.flatnonzero(self._batches.examples.weights), _ROWS_FOR_HANDS)
-            shaky = shakiness(trainer.average, self._batches, rows, self.style)
+            shaky = shakiness(trainer.average, self._batches, self.style)
             self.style = self.style.model_copy(update={"shakiness": shaky})
 
     def export(self, checkpoint: str) -> bytes:
@@ -138,11 +136,13 @@ class Training:
         """Pass the pictures through a frozen backbone, in half of the time at most."""
         examples, sources = self.examples, list(self._readers)
         usable = np.ones(len(examples.weights), bool)
+        # The pictures between two decisions are near copies, and not worth a backbone's time.
+        at_decisions = examples.recorded.step_of % examples.coding.stride == 0
         places = [int(place) for place in self.trainer.network.frozen]
         for place in places:
-            name = f"{self.trainer.standing.fingerprint}-{place}.features"
+            name = name_of_features(examples, self.settings.encoder, self._samples[place])
             features = FeatureFile(
-                self._workspace.folder / name, len(usable), partial(self._digest, place)
+                self._workspace.cache / name, at_decisions, partial(self._digest, place)
             )
             if not (self.trainer.standing.updates and features.filled):
                 now = time.monotonic()

@@ -29,13 +29,15 @@ def fingerprint_of(recorded: Recorded, settings: Settings) -> str:
 
 
 class Workspace:
-    def __init__(self, bot: Path) -> None:
+    def __init__(self, bot: Path, cache: Path | None = None) -> None:
         self.folder = bot.with_name(f"{bot.name}.training")
         self.checkpoint = self.folder / "checkpoint.safetensors"
+        self.cache = cache or self.folder  # for what other trainings could use too
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Afterwards the folder is gone, unless training broke off and left a checkpoint."""
+        make_folder(self.cache)
         make_folder(self.folder)
         if not (self.folder / _MARK).exists() and any(self.folder.iterdir()):
             raise InputError(f"{self.folder} is in the way of training. Move it, or change --out.")

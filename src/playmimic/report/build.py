@@ -11,6 +11,7 @@ from playmimic.recordings.folder import load
 from playmimic.recordings.match import Match
 from playmimic.recordings.run import MATCHES_FOLDER, RunPlan, read_plan
 from playmimic.report import caveats, words
+from playmimic.report.hands import compare_hands
 from playmimic.report.measures import Measure, summarise, take_measures
 from playmimic.report.model import BotFailure, Difference, Likeness, ReportData
 from playmimic.report.sides import Played, Side, printable, read_sides
@@ -31,6 +32,7 @@ class Report:
     data: ReportData
     names: words.Names
     measures: list[Measure]
+    hands: list[Measure]
     maps: Maps | None
 
     @property
@@ -54,6 +56,7 @@ class Report:
         sentences = (
             likeness and words.on_likeness(likeness),
             words.on_results(self.names, self.measures),
+            words.on_hands(self.names, self.data.hands),
             stuck and f"The {self.names.tested} got stuck for good in {stuck} of {matches}.",
             faults and f"The game crashed or hung in {faults} of {matches}.",
         )
@@ -76,6 +79,8 @@ class Report:
                     f"{end} {getattr(at, name):.2f}" for end, at in ends.items() if at
                 )
                 lines.append(f"  {name.upper()}: {getattr(likeness, name):.2f} ({scale})")
+        if on_hands := words.on_hands(self.names, self.data.hands):
+            lines.append(f"  {on_hands}")
         lines += [
             f"{one.id} in {count(one.matches, 'match')}: {one.cause or 'no cause is known'}"
             for one in self.data.findings
@@ -94,6 +99,7 @@ def build_report(run: Path) -> Report:
     )
     measures = take_measures(tested, reference)
     maps, likeness = _compare_maps(tested, reference)
+    hand_measures, hands = compare_hands(tested, reference)
     data = ReportData(
         game=plan.game,
         player=plan.player,
@@ -102,12 +108,13 @@ def build_report(run: Path) -> Report:
         reference=summarise(reference, measures, is_reference=True) if reference.results else None,
         differences=[Difference(measure=one.key, gap=gap) for one in measures if (gap := one.gap)],
         likeness=likeness,
+        hands=hands,
         findings=_findings(tested),
         bot_failures=_bot_failures(tested),
         cautions=list(caveats.cautions(plan, tested, reference, likeness)),
         not_measured=list(caveats.not_measured(tested, reference, likeness)),
     )
-    return Report(plan, data, words.Names.of(plan, reference), measures, maps)
+    return Report(plan, data, words.Names.of(plan, reference), measures, hand_measures, maps)
 
 
 def _load_if_there(folder: Path | None) -> list[Match]:

@@ -41,6 +41,12 @@ class Measure:
     def event(self) -> str | None:
         return self.key.removeprefix(_EVENT) if self.key.startswith(_EVENT) else None
 
+    @property
+    def ratio(self) -> float | None:
+        if not (self.tested and self.reference and self.reference.estimate.mean):
+            return None
+        return self.tested.estimate.mean / self.reference.estimate.mean
+
     @cached_property
     def gap(self) -> Gap | None:
         if not (self.tested and self.reference):

@@ -1,6 +1,6 @@
 """What report.json holds. docs/reports.md describes each field."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
@@ -12,6 +12,8 @@ from playmimic.recordings.schema import Ending
 
 VERSION = 1
 KILL = "kill"
+HandsKind: TypeAlias = Literal["movement", "hold", "speed"]
+TimeUnit: TypeAlias = Literal["second", "step"]
 
 
 class Part(BaseModel):
@@ -60,6 +62,19 @@ class Likeness(Part):
     bandwidth: Point
 
 
+class HandsRow(Part):
+    kind: HandsKind
+    control: str | None
+    bots: Estimate | None
+    reference: Estimate | None
+    ratio: float | None
+
+
+class Hands(Part):
+    unit: TimeUnit
+    rows: list[HandsRow]
+
+
 class Difference(Part):
     measure: str
     gap: Gap
@@ -86,6 +101,7 @@ class ReportData(Part):
     reference: Summary | None
     differences: list[Difference]
     likeness: Likeness | None
+    hands: Hands
     findings: list[Finding]
     bot_failures: list[BotFailure]
     cautions: list[str]

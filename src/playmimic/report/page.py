@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from itertools import groupby, islice
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -12,6 +13,7 @@ from playmimic.report.measures import Measure
 from playmimic.report.model import KILL
 
 _MOST_EVENT_CHARTS = 12
+_MOST_CHARTS_OF_A_KIND = 8
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,19 @@ def render_page(report: Report) -> str:
         measured={measure.key for measure in report.measures if measure.tested},
         comparisons=[charts.comparison(one) for one in charted],
         events_left_out=len(left_out),
+        hands=[charts.comparison(one) for one in _some_of_each_kind(report.hands)],
+        like_hands=words.LIKE_HANDS,
         gauges=charts.gauges(likeness) if likeness else [],
         panels=_panels(report),
         place_on_map=charts.place_on_map,
         ramp=pictures.RAMP,
         kill=KILL,
     )
+
+
+def _some_of_each_kind(hands: list[Measure]) -> list[Measure]:
+    kinds = groupby(hands, key=lambda measure: measure.key)
+    return [one for _, alike in kinds for one in islice(alike, _MOST_CHARTS_OF_A_KIND)]
 
 
 def _is_dull(measure: Measure) -> bool:

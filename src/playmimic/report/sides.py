@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from playmimic.analysis.control_use import ControlUse, control_use_of
 from playmimic.analysis.controls import Controls
 from playmimic.analysis.grid import known_rows, usable_bounds
 from playmimic.analysis.stuck import Motion, StuckRule
@@ -25,6 +26,7 @@ class Played:
     score: float | None
     events: dict[str, int]
     motion: Motion | None
+    control_use: ControlUse
 
     @classmethod
     def read(cls, match: Match) -> "Played":
@@ -38,6 +40,7 @@ class Played:
             score=float(track.rewards.sum()) if has_score else None,
             events=dict(sorted(Counter(printable(name) for _, name in track.events).items())),
             motion=motion,
+            control_use=control_use_of(match.spec, track.actions, track.positions),
         )
 
     @property

@@ -6,7 +6,7 @@ from playmimic.core.words import count
 from playmimic.recordings.run import RunPlan
 from playmimic.report.caveats import FEW_MATCHES
 from playmimic.report.measures import Measure, Scale
-from playmimic.report.model import Likeness, ReportData
+from playmimic.report.model import Hands, Likeness, ReportData
 from playmimic.report.sides import Side
 
 _MOST_NAMED = 4
@@ -15,6 +15,7 @@ _MAIN_RESULTS = ("score", "win_rate", "time_alive", "kills")
 _MUCH_ALIKE = 0.9  # of the SIM that can be expected
 _PARTLY_ALIKE = 0.6
 _SAME_SPOTS = 0.8  # of the ceiling's CC
+LIKE_HANDS = 1.5  # at most this many times as much, or as little
 _LEAST_ROOM = 0.05  # in SIM, between the floor and the ceiling
 
 
@@ -89,6 +90,22 @@ def on_likeness(likeness: Likeness) -> str:
             "whether a player gets around, not whether it has the same habits."
         )
     return f"{scale}, and roaming evenly would give {floor.sim:.0%}."
+
+
+def on_hands(names: Names, hands: Hands) -> str | None:
+    """Of the axis that is least like the reference's."""
+    ratios = {
+        row.control: row.ratio
+        for row in hands.rows
+        if row.kind == "movement" and row.ratio is not None
+    }
+    if not ratios:
+        return None
+    control, ratio = max(ratios.items(), key=lambda each: max(each[1], 1 / (each[1] + 1e-9)))
+    if 1 / LIKE_HANDS <= ratio <= LIKE_HANDS:
+        return f"The {names.tested}'s sticks move about as much as those of the {names.reference}."
+    times = number(round(ratio, 1 if ratio > 1 else 2))
+    return f'The {names.tested} moves "{control}" {times} times as much as the {names.reference}.'
 
 
 def on_results(names: Names, measures: list[Measure]) -> str | None:

@@ -44,16 +44,21 @@ def train(
     minutes: float,
     game: GameChoice | None = None,
     workers: int | None = None,
+    cache: Path | None = None,
     began: float | None = None,
 ) -> Manifest:
     """`began` is when the budget started, on the monotonic clock."""
     began = time.monotonic() if began is None else began
     _refuse_to_replace(out)
+    if cache and (settings.encoder == SMALL_CNN or settings.fine_tune):
+        raise InputError("--cache is for a pretrained --encoder that is --frozen.")
+    if cache:
+        settings = settings.model_copy(update={"fine_tune": False})
     matches = {match.path.resolve(): match for folder in folders for match in load_some(folder)}
     recorded = read_recorded(list(matches.values()), settings.without)
     spec = _spec_of(game, recorded, settings) if game else None
     settings = settings.model_copy(update={"auditions": game is not None})
-    workspace = Workspace(out.absolute())
+    workspace = Workspace(out.absolute(), cache)
     with workspace.claimed():
         training = Training(recorded, settings, workspace)
         began -= training.seconds

@@ -45,7 +45,7 @@ class Tiles(nn.Module):
         kernels = weights.reshape(len(weights), -1, *self.shape)
         first, *others = zip(
             self._pictures(frames),
-            kernels.split([canvas.channels for canvas in self.canvases], dim=1),
+            torch.split(kernels, [canvas.channels for canvas in self.canvases], dim=1),
             strict=True,
         )
         # One convolution for each picture is quicker than weaving their pixels together.

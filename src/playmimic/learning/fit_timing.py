@@ -1,0 +1,79 @@
+"""Working out from the recordings how often a bot decides, and which moment it is taught."""
+
+import numpy as np
+
+from playmimic.bots.axes import Axes
+from playmimic.bots.manifest import Switch, seen_channels
+from playmimic.core.arrays import Floats, Ints
+from playmimic.core.errors import InputError
+from playmimic.learning.fit_controls import runs
+from playmimic.learning.recorded import Recorded
+from playmimic.learning.settings import Settings
+
+_LEAST_DECISION_RATE = 15
+_MOST_FORESIGHT_SECONDS = 0.17
+_SLOW_THUMB = 0.5  # of an axis's variance: its mean squared move in that time
+
+
+def fit_stride(recorded: Recorded, settings: Settings) -> int:
+    spec, decision_rate = recorded.spec, settings.decision_rate
+    if decision_rate is None:
+        # A look at a picture costs more than all else in a step, so it takes no more than it needs.
+        sees = seen_channels(spec, settings.without, frames=True)
+        if not (sees and settings.paces_itself and spec.rate) or spec.turn_based:
+            return 1
+        strides = range(int(spec.rate / _LEAST_DECISION_RATE), 1, -1)
+        return next((stride for stride in strides if _is_unhurried(recorded, stride)), 1)
+    if spec.rate is None or spec.turn_based:
+        reason = "is turn-based" if spec.turn_based else "does not say its steps a second"
+        raise InputError(f"--decision-rate cannot be used: the recorded game {reason}.")
+    return max(1, round(spec.rate / decision_rate))
+
+
+def _is_unhurried(recorded: Recorded, stride: int) -> bool:
+    """Whether the controls mostly stay as they are for that many steps."""
+    later = recorded.shifted(stride)
+    moves = np.square(recorded.axes[later] - recorded.axes).mean(axis=0)
+    switches = (recorded.switches[later] != recorded.switches).mean(axis=0)
+    return bool((moves <= 0.4 * recorded.axes.var(axis=0)).all() and (switches <= 0.15).all())
+
+
+def fit_foresight(recorded: Recorded, axes: Axes) -> int:
+    """How many steps ahead a stick's position shows what its player wants now.
+
+    A thumb takes time, and so does a bot's steadied hand. Taught the present position, a bot that
+    stands at a wall never reverses: by the time its players' throttle was back, they were moving.
+    """
+    if recorded.spec.turn_based or axes.any_anchored or not axes.each:
+        return 0
+    for steps in range(int(_MOST_FORESIGHT_SECONDS * (recorded.spec.rate or 0)), 0, -1):
+        moves = np.square(recorded.axes[recorded.shifted(steps)] - recorded.axes).mean(axis=0)
+        if (moves <= _SLOW_THUMB * recorded.axes.var(axis=0)).all():
+            return steps
+    return 0
+
+
+def usual_wait(recorded: Recorded, rests: Floats) -> int:
+    waits = (np.concatenate([recorded.axes, recorded.switches], axis=1) == rests).all(axis=1)
+    starts, lengths = runs(waits)
+    is_mid_match = (recorded.step_of[starts] > 0) & (recorded.steps_left[starts] >= lengths)
+    lengths = lengths[waits[starts] & is_mid_match]
+    return int(np.median(lengths)) if len(lengths) else 0
+
+
+def travels(recorded: Recorded) -> Floats:
+    changes = np.abs(recorded.axes[recorded.shifted(1)] - recorded.axes)
+    return np.asarray(changes.sum(axis=0) / max(np.count_nonzero(recorded.steps_left), 1))
+
+
+def with_taps_kept(recorded: Recorded, switches: tuple[Switch, ...], stride: int) -> Ints:
+    """A press too short to last until a decision counts for the decision before it."""
+    labels = recorded.switches.copy()
+    for place, switch in enumerate(switches):
+        options = recorded.switches[:, place]
+        lengths = runs(options)[1]
+        is_tap = (np.repeat(lengths, lengths) < stride) & (options != switch.rest)
+        for ahead in map(recorded.shifted, range(1, stride)):
+            free = is_tap[ahead] & (labels[:, place] == switch.rest)
+            labels[free, place] = options[ahead[free]]
+    return labels

@@ -1,0 +1,43 @@
+"""Which steps training draws more often, or less."""
+
+import numpy as np
+
+from playmimic.core.arrays import Floats
+from playmimic.learning.recorded import Recorded
+
+_MOST_RARITY = 4
+
+
+def opening_weights(recorded: Recorded, worth_steps: int) -> Floats:
+    """Count the wait before a player first touches the controls as a few steps only.
+
+    Where the game shows why they wait, the bot still learns to. Where it does not, the bot starts.
+    """
+    weights = np.ones(len(recorded.step_of))
+    actions = np.concatenate([recorded.axes, recorded.switches], axis=1)
+    starts = np.flatnonzero(recorded.step_of == 0)
+    # Untouched controls are at zero, or else where nearly every match starts with them.
+    firsts = actions[starts]
+    is_usual = (firsts == np.median(firsts, axis=0)).all(axis=1)
+    untouched = ~firsts.any(axis=1) | (is_usual & (is_usual.mean() > 0.9))
+    for start in starts[untouched]:
+        match = actions[start : start + recorded.steps_left[start] + 1]
+        wait = int((match != match[0]).any(axis=1).argmax())
+        if wait > worth_steps:
+            weights[start : start + wait] = worth_steps / wait
+    return weights
+
+
+def rarity_weights(levels: Floats) -> Floats:
+    """Pictures allow few passes, so the states in which a bot needs most help come up more often.
+
+    The weight depends on the state alone, and so does not change which action is right in it.
+    """
+    weights = np.ones(len(levels))
+    for column in levels.T:
+        bins = np.floor(2 * column - (2 * column).min()).astype(int)  # half a deviation wide
+        counts = np.bincount(bins)
+        usual = len(column) / np.count_nonzero(counts)
+        weights = np.maximum(weights, np.sqrt(usual / counts[bins]))
+    weights = np.minimum(weights, _MOST_RARITY)
+    return np.asarray(weights / weights.mean())

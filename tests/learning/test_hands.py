@@ -1,0 +1,142 @@
+"""A bot moves its controls as its players did, and gets free as they did."""
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium import spaces
+from scipy.ndimage import gaussian_filter1d
+
+import playmimic
+from playmimic.bots.recoveries import Impatience, Recoveries
+from playmimic.learning.examples import make_examples
+from playmimic.learning.recorded import read_recorded
+from playmimic.learning.settings import Settings
+from tests.learning.teaching import NUMBER, STICK, learned, show
+
+STEPS = 1500
+PICTURE = spaces.Box(0, 255, (8, 8, 3), np.uint8)
+
+
+def drift(seed, seconds=0.4):
+    """Wanders smoothly at 60 Hz, with a standard deviation of 1."""
+    noise = np.random.default_rng(seed).normal(size=STEPS)
+    smooth = gaussian_filter1d(noise, 60 * seconds, mode="wrap")
+    return smooth / smooth.std()
+
+
+def teach(folder, controls, action_of):
+    """The bot sees the road, but not the player's whim. Returns the player's actions."""
+    matches = [
+        [([road / 4], action_of(road, whim)) for road, whim in zip(*pair, strict=True)]
+        for pair in ((drift(seed), drift(seed + 50)) for seed in range(8))
+    ]
+    show(folder, NUMBER, controls, matches, rate=60)
+    return np.array([action for match in matches for _, action in match], float)[:, 0]
+
+
+def play(bot):
+    return np.array([bot.act([road / 4])[0] for road in np.r_[drift(98), drift(99)]], float)
+
+
+def movement(actions):
+    return np.abs(np.diff(actions)).mean()
+
+
+def test_a_stick_moves_as_little_as_the_players_and_still_follows_the_game(tmp_path):
+    taught = teach(tmp_path, STICK, lambda road, whim: [np.clip(road / 4 + whim / 8, -1, 1)])
+    steady = play(learned(tmp_path, history=False))
+    shaky = play(learned(tmp_path, history=False, steady_hands=False))
+    assert movement(shaky) > 4 * movement(taught)
+    assert 0.67 < movement(steady) / movement(taught) < 1.5
+    road = np.r_[drift(98), drift(99)] / 4
+    assert np.corrcoef(steady, road)[0, 1] > 0.85
+    assert (steady - road).std() > 0.04  # It has whims of its own, as the minimum would not.
+
+
+def test_steadied_keys_are_still_given_exactly(tmp_path):
+    taught = teach(tmp_path, STICK, lambda road, whim: [np.clip(round(road + whim / 2), -1, 1)])
+    steady = play(learned(tmp_path, history=False))
+    assert set(steady) == {-1, 0, 1}
+    assert 0.67 < movement(steady) / movement(taught) < 1.8
+
+
+def test_a_button_that_the_players_held_does_not_flutter(tmp_path):
+    controls = spaces.MultiBinary(1)
+    taught = teach(tmp_path, controls, lambda road, whim: [road + whim / 2 > 0.3])
+    steady = play(learned(tmp_path, history=False))
+    shaky = play(learned(tmp_path, history=False, steady_hands=False))
+    assert movement(steady) < 3 * movement(taught) < movement(shaky) / 2
+    assert steady.mean() == pytest.approx(shaky.mean(), abs=0.1)
+
+
+@pytest.mark.parametrize(("seconds", "stride"), [(0.4, 4), (0.01, 1)])
+def test_a_bot_looks_at_fewer_pictures_only_where_the_controls_are_slow(tmp_path, seconds, stride):
+    steps = [(np.zeros(PICTURE.shape), [stick / 4]) for stick in drift(0, seconds)]
+    show(tmp_path, PICTURE, STICK, [steps], rate=60)
+    examples = make_examples(read_recorded(playmimic.load(tmp_path), ()), Settings())
+    assert examples.coding.stride == stride
+
+
+class Lane(gymnasium.Env):
+    """A cart that wedges itself every 40 metres, with nothing to show it. Reversing frees it."""
+
+    metadata = {"render_fps": 10}
+    observation_space = spaces.Box(-np.inf, np.inf, (2,))
+    action_space = STICK
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x, self.snag, self.steps = 0.0, self.np_random.uniform(10, 40), 0
+        self.backed = 0
+        return self.look()
+
+    def step(self, action):
+        self.steps += 1
+        self.x = min(self.x + float(action[0]), self.snag)
+        self.backed = self.backed + 1 if action[0] < 0 else 0
+        if self.backed == 8:
+            self.snag += 40
+        observation, info = self.look()
+        return observation, 0.0, False, self.steps == 300, info
+
+    def look(self):
+        position = self.x, np.sin(self.x / 5)
+        return np.array(position, np.float32), {"position": position}
+
+
+def drive(game, act, seed):
+    observation, _ = game.reset(seed=seed)
+    while not (result := game.step(act(observation)))[3]:
+        observation = result[0]
+    return game.unwrapped.x
+
+
+def backing_out():
+    places, plan = [], []
+
+    def act(observation):
+        places.append(observation[0])
+        if not plan and places[-7:] == [places[-1]] * 7:
+            plan.extend([-1] * 9)
+        return np.array([plan.pop() if plan else 1], np.float32)
+
+    return act
+
+
+@pytest.mark.parametrize(("knows_places", "gets_on"), [(True, True), (False, False)])
+def test_a_wedged_bot_backs_out_as_its_players_did(tmp_path, knows_places, gets_on):
+    with playmimic.Recorder(Lane(), tmp_path) as game:
+        taught = np.mean([drive(game, backing_out(), seed) for seed in range(6)])
+    bot = learned(tmp_path, 100, history=False, temperature=0, knows_places=knows_places)
+    assert (drive(Lane(), bot.act, seed=10) > 0.7 * taught) == gets_on
+
+
+def test_a_bot_that_waits_on_purpose_is_left_to_wait_and_a_respawn_ends_a_recovery():
+    reverse = Recoveries(place=(0,), crawl=0.1, leap=9, patience=3, moves=[[[-1]] * 5])
+
+    def played(throttle, places):
+        impatience = Impatience(reverse, np.zeros(1), np.random.default_rng(0))
+        return [impatience.overrule(np.array([x]), np.array([throttle]))[0] for x in places]
+
+    assert played(0, [5] * 8) == [0] * 8
+    assert played(1, [5] * 6 + [50, 51]) == [1, 1, 1, 1, -1, -1, 1, 1]

@@ -1,0 +1,37 @@
+import json
+import time
+
+import pytest
+
+import playmimic
+from playmimic.core.errors import InputError
+from playmimic.running.worker import GameChoice
+from playmimic.workflows import demo
+from playmimic.workflows.record import record
+from tests.command import refusal
+
+TINY = demo.Size(recorded=2, played=2, seconds=0, least_training_seconds=1)
+SHORT_MATCHES = GameChoice("arena", {"frames_per_step": 4, "match_seconds": 10})
+
+
+def test_the_demo_leaves_a_run_with_its_reference_and_spares_a_users_recordings(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(demo, "_GAME", SHORT_MATCHES)
+    demo.demo(tmp_path, TINY, time.monotonic())
+    report = json.loads((tmp_path / "run/report.json").read_text())
+    assert [match["steps"] for match in report["matches"]] == [150, 150]
+    assert 0 < report["likeness"]["between_references"]["sim"] < 1
+    moved = {row["control"] for row in report["hands"]["rows"] if row["kind"] == "movement"}
+    assert moved == {"steering", "throttle"}
+
+    record(SHORT_MATCHES, tmp_path / "recordings", player="racer", matches=1)
+    with pytest.raises(InputError, match="is not the demo's own recording"):
+        demo.demo(tmp_path, TINY, time.monotonic())
+    assert len(playmimic.load(tmp_path / "recordings")) == 3
+
+
+def test_a_folder_that_holds_other_work_is_refused(tmp_path):
+    (tmp_path / "driver.bot").write_text("mine")
+    assert "is not from an earlier demo" in refusal("demo", "--out", tmp_path)
+    assert (tmp_path / "driver.bot").read_text() == "mine"
