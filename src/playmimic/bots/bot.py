@@ -109,7 +109,7 @@ class Bot:
             legal = np.ravel(observation[MASK]) > 0
             weighed.logits[0, ~legal & legal.any()] = -np.inf
         axes, switches = decide(
-            weighed, levels[0], self._coding, self._style, luck, self._hands.cooling
+            weighed, levels[0], self._coding, self._style, luck, self._hands.warmest
         )
         if not self._impatience:
             return axes, switches

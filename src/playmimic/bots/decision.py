@@ -33,14 +33,21 @@ def decide(
     coding: Coding,
     style: Style,
     luck: Luck[Floats],
-    cooling: float = 1.0,
+    warmest: float | None = None,
 ) -> tuple[Floats, Ints]:
-    """One row of axes and one of switches. `cooling` multiplies the axes' temperatures."""
+    """One row of axes and one of switches.
+
+    `warmest` is for a bot that is under way: a limit to the temperature of its axes. One that is
+    waiting takes its hands off the notches by the temperature of whether to act at all.
+    """
     switches = _switches(weighed.logits, coding, style, luck.switches)
     if not coding.axes.each:
         return np.empty(0), switches
     groups = _same_notches(weighed.notches)
-    temperatures = cooling * style.rest_temperature, cooling * style.axis_temperature
+    temperatures = style.rest_temperature, style.axis_temperature
+    if warmest is not None:
+        coolest = min(*temperatures, warmest)
+        temperatures = coolest, coolest
     chosen = pick(weighed.log_p, weighed.log_q, groups, temperatures, luck.axes)
     return coding.axes.decode(weighed.offsets[chosen], weighed.notches[chosen], levels), switches
 

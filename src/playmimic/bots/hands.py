@@ -14,7 +14,7 @@ from playmimic.core.arrays import Floats, Ints
 LEEWAY = 1.1  # A stick may travel this many times as far as the players' before it is steadied.
 _USUAL_RATE = 10.0  # steps a second, where the recordings do not say
 _LONGEST_RESOLVE_SECONDS = 0.5
-_MOST_COOLING = 0.5  # Any cooler, and it would never take the rarer route.
+_COOLEST = 0.5  # Any cooler, and it would never take the rarer route.
 _LAG_SHARE = 0.3  # of the time for which a draw is kept
 _SECONDS_TO_ADAPT = 5.0
 _QUICKEST_FINGER_SECONDS = 0.1
@@ -67,9 +67,9 @@ class Hands:
         )
 
     @property
-    def cooling(self) -> float:
+    def warmest(self) -> float | None:
         """Much of what shakes a stick is the network's doubt, and not the players' variety."""
-        return 1.0 if self._waited else max(1 / self._sticks.resolve, _MOST_COOLING)
+        return None if self._waited else max(1 / self._sticks.resolve, _COOLEST)
 
     def decided(self, axes: Floats, switches: Ints) -> None:
         self._sticks.aim(axes)

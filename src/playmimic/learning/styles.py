@@ -10,6 +10,8 @@ from playmimic.learning.settings import Settings
 # A network's doubt about a choice is mostly its own, not the players'. But a sharpened axis or
 # rest settles on "stay put", and the bot then never moves off.
 _TEMPERATURES = {"rest_temperature": 1.0, "choice_temperature": 0.6, "axis_temperature": 1.0}
+# What a network makes of pictures is far less sure, and a shaky aim hits nothing.
+_WITH_PICTURES = _TEMPERATURES | {"axis_temperature": 0.4}
 _OTHER_WAY_SHARE = 0.3
 
 
@@ -22,7 +24,8 @@ def default_style(examples: Examples, settings: Settings) -> Style:
             examples.coding.frame_channels or shows_motion(examples.levels, examples.changes)
         )
     given = settings.temperature
-    temperatures = _TEMPERATURES if given is None else dict.fromkeys(_TEMPERATURES, given)
+    usual = _WITH_PICTURES if examples.coding.frame_channels else _TEMPERATURES
+    temperatures = usual if given is None else dict.fromkeys(usual, given)
     steady = settings.steady_hands
     if steady is None:
         steady = settings.method == "evolute" and not examples.coding.spec.turn_based
@@ -56,7 +59,7 @@ def other_styles(style: Style, coding: Coding, settings: Settings) -> list[tuple
     samples = settings.method == "evolute" and settings.inference == "sample"
     samples_axes = samples and coding.axes.each
     if samples_axes:
-        changes.append(("axis_temperature", 0.6))
+        changes.append(("axis_temperature", 0.6 if style.axis_temperature == 1 else 1.0))
     if coding.switches or samples_axes:
         changes.append(("rest_temperature", 0.6))
     ways_to_act = Controls(coding.spec).option_counts - 1
