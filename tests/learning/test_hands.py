@@ -1,5 +1,7 @@
 """A bot moves its controls as its players did, and gets free as they did."""
 
+from itertools import cycle, pairwise
+
 import gymnasium
 import numpy as np
 import pytest
@@ -69,6 +71,33 @@ def test_a_button_that_the_players_held_does_not_flutter(tmp_path):
     assert steady.mean() == pytest.approx(shaky.mean(), abs=0.1)
 
 
+def test_a_button_whose_state_the_game_shows_is_held_as_long_as_the_players_held_it(tmp_path):
+    rng, matches = np.random.default_rng(0), []
+    for _ in range(8):
+        downs = np.cumsum(rng.random(STEPS + 1) < 1 / 30) % 2
+        matches.append([([was], [now, 1]) for was, now in pairwise(downs)])
+    show(tmp_path, NUMBER, spaces.MultiBinary(2), matches, rate=60)
+    bot, down = learned(tmp_path, history=False), 0
+    played = [down := bot.act([down])[0] for _ in range(6000)]
+    assert 0.67 < 30 * movement(played) < 1.5
+
+
+def test_players_who_stop_to_fire_have_not_been_stuck(tmp_path):
+    class Range(Lane):
+        action_space = spaces.Box(-1, 1, (2,))
+
+        def step(self, action):
+            self.snag = np.inf
+            return super().step(action)
+
+    with playmimic.Recorder(Range(), tmp_path) as game:
+        for seed in range(3):
+            plan = cycle([[1, 0]] * 20 + [[0, 1]] * 12)
+            drive(game, lambda seen, plan=plan: np.array(next(plan), np.float32), seed)
+    examples = make_examples(read_recorded(playmimic.load(tmp_path), ()), Settings())
+    assert examples.place and examples.coding.recoveries is None
+
+
 @pytest.mark.parametrize(("seconds", "stride"), [(0.4, 4), (0.01, 1)])
 def test_a_bot_looks_at_fewer_pictures_only_where_the_controls_are_slow(tmp_path, seconds, stride):
     steps = [(np.zeros(PICTURE.shape), [stick / 4]) for stick in drift(0, seconds)]
@@ -132,10 +161,12 @@ def test_a_wedged_bot_backs_out_as_its_players_did(tmp_path, knows_places, gets_
 
 
 def test_a_bot_that_waits_on_purpose_is_left_to_wait_and_a_respawn_ends_a_recovery():
-    reverse = Recoveries(place=(0,), crawl=0.1, leap=9, patience=3, moves=[[[-1]] * 5])
+    reverse = Recoveries(
+        place=(0,), crawl=0.1, leap=9, pushes=[(0, 0.1, 1)], patience=3, moves=[[[-1]] * 5]
+    )
 
     def played(throttle, places):
-        impatience = Impatience(reverse, np.zeros(1), np.random.default_rng(0))
+        impatience = Impatience(reverse, np.random.default_rng(0))
         return [impatience.overrule(np.array([x]), np.array([throttle]))[0] for x in places]
 
     assert played(0, [5] * 8) == [0] * 8

@@ -57,7 +57,7 @@ class Bot:
         rng = np.random.default_rng(None if seed is None else [seed, 2])
         self._hands = Hands(self._coding, self._style, self._network.noise_shape, rng)
         recoveries = self._coding.recoveries
-        self._impatience = recoveries and Impatience(recoveries, self._coding.rests, rng)
+        self._impatience = recoveries and Impatience(recoveries, rng)
         self._steps = 0
         self._before: Floats | None = None
 

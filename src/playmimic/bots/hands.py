@@ -10,13 +10,14 @@ import numpy as np
 from playmimic.bots.decision import Luck, luck_shapes
 from playmimic.bots.manifest import Coding, Style
 from playmimic.core.arrays import Floats, Ints
+from playmimic.core.controls import Controls
 
 LEEWAY = 1.1  # A stick may travel this many times as far as the players' before it is steadied.
 _USUAL_RATE = 10.0  # steps a second, where the recordings do not say
 _LONGEST_RESOLVE_SECONDS = 0.5
 _COOLEST = 0.5  # Any cooler, and it would never take the rarer route.
 _LAG_SHARE = 0.3  # of the time for which a draw is kept
-_SECONDS_TO_ADAPT = 5.0
+_SECONDS_TO_ADAPT, _FEWEST_DECISIONS_TO_ADAPT = 5.0, 50
 _QUICKEST_FINGER_SECONDS = 0.1
 _SNAP = 0.06  # of an axis's range
 
@@ -91,7 +92,7 @@ class _Sticks:
     def __init__(self, coding: Coding, style: Style, rate: float, longest: float) -> None:
         axes = coding.axes.each
         self._stride, self._longest = coding.stride, longest if style.steady_hands else 1.0
-        self._gain = 1 / (max(_SECONDS_TO_ADAPT * rate, 50) * coding.stride)
+        self._gain = _gain(rate) / coding.stride
         self._notches = coding.axes.notch_values
         self._is_key = np.array([axis.is_key for axis in axes], bool)
         self._snap = np.array([_SNAP * (axis.high - axis.low) for axis in axes])
@@ -129,27 +130,41 @@ class _Sticks:
 
 
 class _Fingers:
-    """Buttons that the players held are held, and those that they tapped are tapped."""
+    """Each group of rivals grows steadier in the same way, up to half of the players' press."""
 
     def __init__(self, coding: Coding, style: Style, rate: float, longest: float) -> None:
         switches, stride = coding.switches, coding.stride
         self._rests = np.array([switch.rest for switch in switches], int)
         presses = np.array([switch.press for switch in switches], int)
         self._holds = np.minimum(presses, stride)
-        spans = presses / stride / 2 * style.steady_hands  # half a usual press, in decisions
-        resolves = np.clip(np.floor(spans), 1, longest)
-        self.resolves = [resolves[list(rivals)].min() for rivals in coding.rivals]
-        self._least = np.minimum(np.floor(spans), round(_QUICKEST_FINGER_SECONDS * rate))
-        # One rival's release must not be put off while the next is pressed.
-        self._least[[place for each in coding.rivals if len(each) > 1 for place in each]] = 0
-        self._down, self._ages = self._rests, np.full(len(switches), np.inf)
+        self._groups = [list(rivals) for rivals in coding.rivals]
+        travels = np.array([switch.travel for switch in switches])
+        self._allowances = [LEEWAY * stride * travels[each].sum() + 1e-12 for each in self._groups]
+        spans = np.clip(presses / stride / 2 * style.steady_hands, 1, longest)
+        self._longest = [float(spans[each].min()) for each in self._groups]
+        self._gain = _gain(rate)
+        # A move that is put off may not be legal by then.
+        self._quickest = 0 if Controls(coding.spec).is_masked else _QUICKEST_FINGER_SECONDS * rate
+        self.resolves = [1.0] * len(self._groups)
+        self._ages = [np.inf] * len(self._groups)
+        self._down = self._rests.copy()
 
     def aim(self, wanted: Ints) -> None:
-        changes = (wanted != self._down) & (self._ages >= self._least)
-        self._down = np.where(changes, wanted, self._down)
-        self._ages = np.where(changes, 1, self._ages + 1)
+        for number, group in enumerate(self._groups):
+            resolve, changes = self.resolves[number], 0
+            if self._ages[number] >= min(resolve - 1, self._quickest):
+                changes = np.count_nonzero(wanted[group] != self._down[group])
+                self._down[group] = wanted[group]
+            self._ages[number] = 1 if changes else self._ages[number] + 1
+            resolve *= 1 + self._gain * (changes / self._allowances[number] - 1)
+            self.resolves[number] = min(max(resolve, 1.0), self._longest[number])
         self._steps = 0
 
     def move(self) -> Ints:
         self._steps += 1
         return np.where(self._steps <= self._holds, self._down, self._rests)
+
+
+def _gain(rate: float) -> float:
+    """By what share steadiness changes in a decision, at most downward."""
+    return 1 / max(_SECONDS_TO_ADAPT * rate, _FEWEST_DECISIONS_TO_ADAPT)

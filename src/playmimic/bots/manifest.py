@@ -33,6 +33,7 @@ class Style(Stored):
 class Switch(Stored):
     rest: int  # the option that is taken when nothing is done
     press: PositiveInt  # steps for which the players usually stayed with another option
+    travel: float = 0.0  # the share of steps in which they changed it
 
 
 class Coding(Stored):

@@ -3,10 +3,12 @@
 A network that sees one moment cannot tell a bump from a minute against the same wall.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 from pydantic import PositiveInt
 
-from playmimic.core.arrays import Floats
+from playmimic.core.arrays import Bools, Floats
 from playmimic.core.stored import Stored
 
 
@@ -14,15 +16,24 @@ class Recoveries(Stored):
     place: tuple[int, ...]  # the columns of the levels that say where the player is
     crawl: float  # From one decision to the next, a shorter way than this is standing still,
     leap: float  # and a longer one than this is a respawn.
+    pushes: tuple[tuple[int, float, float], ...]  # a control, and a range in which it moves one
     patience: PositiveInt  # decisions for which a player keeps trying without getting anywhere
     moves: tuple[tuple[tuple[float, ...], ...], ...]  # by recovery and decision: axes, switches
+
+
+def is_pushing(pushes: Iterable[tuple[int, float, float]], actions: Floats) -> Bools:
+    """Firing or turning on the spot is not trying to get anywhere."""
+    pushing = np.zeros(actions.shape[:-1], bool)
+    for control, low, high in pushes:
+        pushing |= (low <= actions[..., control]) & (actions[..., control] <= high)
+    return pushing
 
 
 class Impatience:
     """For one match. Plays a recovery once the bot has tried in vain for longer than players do."""
 
-    def __init__(self, recoveries: Recoveries, rests: Floats, rng: np.random.Generator) -> None:
-        self._recoveries, self._rests, self._rng = recoveries, rests, rng
+    def __init__(self, recoveries: Recoveries, rng: np.random.Generator) -> None:
+        self._recoveries, self._rng = recoveries, rng
         self._place: Floats | None = None
         self._in_vain = 0
         self._to_play: list[tuple[float, ...]] = []
@@ -34,7 +45,7 @@ class Impatience:
         self._place = place
         if moved > known.leap:
             self._to_play.clear()
-        is_trying = not self._to_play and (action != self._rests).any()
+        is_trying = not self._to_play and is_pushing(known.pushes, action)
         self._in_vain = self._in_vain + 1 if is_trying and moved < known.crawl else 0
         if self._in_vain > known.patience:
             self._to_play = list(known.moves[self._rng.integers(len(known.moves))])

@@ -86,7 +86,8 @@ from playmimic.cli import options as shared
 @click.option(
     "--steady-hands/--no-steady-hands",
     default=None,
-    help="Whether its controls are kept as calm as the players' were.  [default: in real time]",
+    help="Whether its controls are kept as calm as the players' were.  [default: yes, "
+    "except for ff-bc and in a turn-based game]",
 )
 @click.option(
     "--decision-rate",

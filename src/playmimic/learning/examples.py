@@ -14,7 +14,6 @@ from playmimic.learning.fit_controls import fit_axes, fit_rivals, fit_switches
 from playmimic.learning.fit_features import apply_features, fit_features, place_columns
 from playmimic.learning.fit_recoveries import fit_recoveries
 from playmimic.learning.fit_timing import (
-    fit_foresight,
     fit_stride,
     travels,
     usual_wait,
@@ -51,7 +50,8 @@ class Examples:
 
 def make_examples(recorded: Recorded, settings: Settings) -> Examples:
     spec, controls = recorded.spec, Controls(recorded.spec)
-    stride = fit_stride(recorded, settings)
+    switches = fit_switches(controls, recorded.switches)
+    stride = fit_stride(recorded, switches, settings)
     before = recorded.numbers[recorded.shifted(-stride)]
     channels = seen_channels(spec, settings.without, frames=False)
     features = fit_features(channels, recorded.numbers, before)
@@ -59,9 +59,7 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
     fitted_axes = fit_axes(
         controls, recorded.axes, levels, travels(recorded), anchors=settings.anchors
     )
-    foresight = fit_foresight(recorded, fitted_axes) if settings.foresight else 0
-    axes = recorded.axes[recorded.shifted(max(foresight, (stride - 1) // 2))]
-    switches = fit_switches(controls, recorded.switches)
+    axes = recorded.axes[recorded.shifted((stride - 1) // 2)]
     taught = with_taps_kept(recorded, switches, stride)
     coding = Coding(
         spec=spec,
@@ -82,7 +80,7 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
     place = place_columns(levels, recorded.positions) if settings.knows_places else ()
     # A cursor's old places mean nothing elsewhere, and an old move may not be legal now.
     if not (spec.turn_based or controls.is_masked or fitted_axes.any_anchored):
-        recoveries = fit_recoveries(recorded, levels, place, coding.rests, stride)
+        recoveries = fit_recoveries(recorded, levels, place, coding)
         coding = coding.model_copy(update={"recoveries": recoveries})
     held_out, held_out_matches = _hold_out(recorded, settings.seed)
     weights = np.where(held_out, 0.0, 1.0)

@@ -30,7 +30,8 @@ def fit_switches(controls: Controls, switches: Ints) -> tuple[Switch, ...]:
         rest = 0 if is_button else int(np.bincount(options).argmax())
         starts, lengths = runs(options)
         presses = lengths[options[starts] != rest]
-        fitted.append(Switch(rest=rest, press=int(np.median(presses)) if presses.size else 1))
+        press = int(np.median(presses)) if presses.size else 1
+        fitted.append(Switch(rest=rest, press=press, travel=(len(starts) - 1) / len(options)))
     return tuple(fitted)
 
 

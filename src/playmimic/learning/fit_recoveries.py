@@ -2,8 +2,12 @@
 
 import numpy as np
 
-from playmimic.bots.recoveries import Recoveries
+from playmimic.analysis.controls import Controls as InUse
+from playmimic.analysis.controls import learn_movers
+from playmimic.bots.manifest import Coding
+from playmimic.bots.recoveries import Recoveries, is_pushing
 from playmimic.core.arrays import Floats
+from playmimic.core.controls import Controls
 from playmimic.learning.fit_controls import runs
 from playmimic.learning.recorded import Recorded
 from playmimic.learning.rows import spread_rows
@@ -13,12 +17,14 @@ _SHORTEST_SPELL_SECONDS = 0.4
 _LEAST_PATIENCE_SECONDS = 0.8
 _SECONDS_BEFORE, _SECONDS_AFTER = 0.2, 1.3  # of a recovery, from the moment that it works
 _FEWEST, _MOST = 5, 24
+_DEAD_ZONE = 0.1  # of an axis's travel from its rest
+_MOST_OPTIONS = 512
 
 
 def fit_recoveries(
-    recorded: Recorded, levels: Floats, place: tuple[int, ...], rests: Floats, stride: int
+    recorded: Recorded, levels: Floats, place: tuple[int, ...], coding: Coding
 ) -> Recoveries | None:
-    rate = recorded.spec.rate
+    rate, stride = recorded.spec.rate, coding.stride
     if not (place and rate):
         return None
     places = levels[:, list(place)]
@@ -27,7 +33,9 @@ def fit_recoveries(
         return None
     pace = float(np.median(moved[moved > 0]))
     actions = np.concatenate([recorded.axes, recorded.switches], axis=1)
-    in_vain = (moved < _CRAWL * pace) & (actions != rests).any(axis=1) & (recorded.steps_left > 0)
+    speeds = np.linalg.norm(places[recorded.shifted(1)] - places, axis=1)
+    pushes = _pushes(recorded, np.where(speeds < _LEAP * pace, speeds, 0), coding)
+    in_vain = (moved < _CRAWL * pace) & is_pushing(pushes, actions) & (recorded.steps_left > 0)
     starts, lengths = runs(in_vain)
     is_spell = in_vain[starts] & (lengths >= _SHORTEST_SPELL_SECONDS * rate)
     ends, lengths = (starts + lengths)[is_spell], lengths[is_spell]
@@ -43,6 +51,26 @@ def fit_recoveries(
         place=place,
         crawl=_CRAWL * pace,
         leap=_LEAP * pace,
+        pushes=pushes,
         patience=int(np.ceil(patience / stride)),
         moves=actions[rows[spread_rows(np.flatnonzero(got_free), _MOST)]].tolist(),
     )
+
+
+def _pushes(
+    recorded: Recorded, speeds: Floats, coding: Coding
+) -> tuple[tuple[int, float, float], ...]:
+    """The positions of each control that move the player, as the report finds them."""
+    axes, controls = coding.axes.each, Controls(coding.spec)
+    slack = [_DEAD_ZONE * max(axis.high - axis.rest, axis.rest - axis.low) for axis in axes]
+    off_rest = np.abs(recorded.axes - coding.rests[: len(axes)]) > slack
+    settings = np.hstack([off_rest, recorded.switches.clip(0, _MOST_OPTIONS)])
+    is_choice = (False,) * len(axes) + tuple((~controls.is_button).tolist())
+    moves = learn_movers([(InUse(settings, is_choice), speeds)]).moves
+    pushes = []
+    for place, (axis, dead) in enumerate(zip(axes, slack, strict=True)):
+        if dead and moves[place, 1]:
+            pushes += [(place, axis.low, axis.rest - dead), (place, axis.rest + dead, axis.high)]
+    for place, options in enumerate(controls.option_counts, len(axes)):
+        pushes += [(place, option, option) for option in np.flatnonzero(moves[place, :options])]
+    return tuple(pushes)

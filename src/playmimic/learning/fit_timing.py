@@ -1,28 +1,28 @@
-"""Working out from the recordings how often a bot decides, and which moment it is taught."""
+"""Working out from the recordings how often a bot decides, and how its players paced themselves."""
 
 import numpy as np
 
-from playmimic.bots.axes import Axes
 from playmimic.bots.manifest import Switch, seen_channels
 from playmimic.core.arrays import Floats, Ints
+from playmimic.core.controls import Controls
 from playmimic.core.errors import InputError
 from playmimic.learning.fit_controls import runs
 from playmimic.learning.recorded import Recorded
 from playmimic.learning.settings import Settings
 
 _LEAST_DECISION_RATE = 15
-_MOST_FORESIGHT_SECONDS = 0.17
-_SLOW_THUMB = 0.5  # of an axis's variance: its mean squared move in that time
 
 
-def fit_stride(recorded: Recorded, settings: Settings) -> int:
+def fit_stride(recorded: Recorded, switches: tuple[Switch, ...], settings: Settings) -> int:
     spec, decision_rate = recorded.spec, settings.decision_rate
     if decision_rate is None:
         # A look at a picture costs more than all else in a step, so it takes no more than it needs.
         sees = seen_channels(spec, settings.without, frames=True)
-        if not (sees and settings.paces_itself and spec.rate) or spec.turn_based:
+        must_look = spec.turn_based or Controls(spec).is_masked
+        if must_look or not (sees and settings.paces_itself and spec.rate):
             return 1
-        strides = range(int(spec.rate / _LEAST_DECISION_RATE), 1, -1)
+        presses = [switch.press for switch in switches if switch.travel]
+        strides = range(min([int(spec.rate / _LEAST_DECISION_RATE), *presses]), 1, -1)
         return next((stride for stride in strides if _is_unhurried(recorded, stride)), 1)
     if spec.rate is None or spec.turn_based:
         reason = "is turn-based" if spec.turn_based else "does not say its steps a second"
@@ -36,21 +36,6 @@ def _is_unhurried(recorded: Recorded, stride: int) -> bool:
     moves = np.square(recorded.axes[later] - recorded.axes).mean(axis=0)
     switches = (recorded.switches[later] != recorded.switches).mean(axis=0)
     return bool((moves <= 0.4 * recorded.axes.var(axis=0)).all() and (switches <= 0.15).all())
-
-
-def fit_foresight(recorded: Recorded, axes: Axes) -> int:
-    """How many steps ahead a stick's position shows what its player wants now.
-
-    A thumb takes time, and so does a bot's steadied hand. Taught the present position, a bot that
-    stands at a wall never reverses: by the time its players' throttle was back, they were moving.
-    """
-    if recorded.spec.turn_based or axes.any_anchored or not axes.each:
-        return 0
-    for steps in range(int(_MOST_FORESIGHT_SECONDS * (recorded.spec.rate or 0)), 0, -1):
-        moves = np.square(recorded.axes[recorded.shifted(steps)] - recorded.axes).mean(axis=0)
-        if (moves <= _SLOW_THUMB * recorded.axes.var(axis=0)).all():
-            return steps
-    return 0
 
 
 def usual_wait(recorded: Recorded, rests: Floats) -> int:

@@ -47,7 +47,7 @@ def judge_controls(
 
 
 def shakiness(network: Evolute, batches: Batches, style: Style) -> tuple[float, ...]:
-    """How many times as far as the players' each axis would travel, with fresh luck every time."""
+    """How many times as far as the players' each axis would travel without steadying."""
     examples, coding = batches.examples, batches.examples.coding
     is_seen = examples.weights > 0
     rows = spread_rows(np.flatnonzero(is_seen & is_seen[examples.next_decision]), _ROWS_FOR_HANDS)

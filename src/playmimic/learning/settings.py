@@ -34,7 +34,6 @@ class Settings(Stored):
     joins_depth: bool = True  # to the colours, in the small CNN
     pointer: bool = True
     knows_places: bool = True
-    foresight: bool = True
     favour_rare: bool = True
     gated: bool = True
     width: int = 128
@@ -67,7 +66,6 @@ _AS_PRINTED: dict[str, Any] = {
     "joins_depth": False,
     "pointer": False,
     "knows_places": False,
-    "foresight": False,
     "favour_rare": False,
     "gated": False,
     "width": 256,

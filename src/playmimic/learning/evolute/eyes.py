@@ -12,6 +12,8 @@ from playmimic.learning.evolute.view_cnn import ViewCnn
 from playmimic.learning.panning import Pan
 from playmimic.learning.settings import Settings
 
+_LOWEST_VIEW = 24  # pixels; the middle of a lower one has too few rows to find anything in
+
 
 class Eyes:
     """`samples` holds a few frames of each channel, to size and scale the encoders."""
@@ -60,5 +62,9 @@ class Eyes:
 
 def view_place(channels: Channels) -> int | None:
     """The channel that shows the player's view, with its colours last."""
-    views = (p for p, each in enumerate(channels) if each.role == "rgb" and each.shape[2:] <= (4,))
-    return next(views, None)
+    for place, channel in enumerate(channels):
+        height, width = channel.shape[:2]
+        is_tall_enough = height >= max(_LOWEST_VIEW, width / 5)
+        if channel.role == "rgb" and channel.shape[2:] <= (4,) and is_tall_enough:
+            return place
+    return None
