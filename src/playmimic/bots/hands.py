@@ -99,7 +99,7 @@ class _Sticks:
         self._allowance = np.array([LEEWAY * axis.travel + 1e-12 for axis in axes])
         # 1 is no steadying at all.
         self._steadiness = np.clip(style.shakiness or np.ones(len(axes)), 1, self._longest)
-        self._given: Floats | None = None
+        self._given: Floats = np.empty(0)
 
     @property
     def resolve(self) -> float:
@@ -108,7 +108,7 @@ class _Sticks:
 
     def aim(self, target: Floats) -> None:
         self._target = target
-        if self._given is None:
+        if not len(self._given):
             self._given = self._thumb = target
         self._lands = (target[:, None] == self._notches).any(axis=1) & ~self._is_key
 
@@ -153,7 +153,7 @@ class _Fingers:
         for number, group in enumerate(self._groups):
             resolve, changes = self.resolves[number], 0
             if self._ages[number] >= min(resolve - 1, self._quickest):
-                changes = np.count_nonzero(wanted[group] != self._down[group])
+                changes = int((wanted[group] != self._down[group]).sum())
                 self._down[group] = wanted[group]
             self._ages[number] = 1 if changes else self._ages[number] + 1
             resolve *= 1 + self._gain * (changes / self._allowances[number] - 1)

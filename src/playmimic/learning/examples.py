@@ -56,9 +56,6 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
     channels = seen_channels(spec, settings.without, frames=False)
     features = fit_features(channels, recorded.numbers, before)
     levels, changes = apply_features(features, recorded.numbers, before)
-    fitted_axes = fit_axes(
-        controls, recorded.axes, levels, travels(recorded), anchors=settings.anchors
-    )
     axes = recorded.axes[recorded.shifted((stride - 1) // 2)]
     taught = with_taps_kept(recorded, switches, stride)
     coding = Coding(
@@ -72,14 +69,14 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
             )
             for channel in seen_channels(spec, settings.without, frames=True)
         },
-        axes=fitted_axes,
+        axes=fit_axes(controls, axes, levels, travels(recorded), anchors=settings.anchors),
         switches=switches,
         rivals=fit_rivals(taught, switches),
     )
     coding = coding.model_copy(update={"usual_wait": usual_wait(recorded, coding.rests)})
     place = place_columns(levels, recorded.positions) if settings.knows_places else ()
     # A cursor's old places mean nothing elsewhere, and an old move may not be legal now.
-    if not (spec.turn_based or controls.is_masked or fitted_axes.any_anchored):
+    if not (spec.turn_based or controls.is_masked or coding.axes.any_anchored):
         recoveries = fit_recoveries(recorded, levels, place, coding)
         coding = coding.model_copy(update={"recoveries": recoveries})
     held_out, held_out_matches = _hold_out(recorded, settings.seed)

@@ -32,7 +32,7 @@ def fit_recoveries(
     if not moved.any():
         return None
     pace = float(np.median(moved[moved > 0]))
-    actions = np.concatenate([recorded.axes, recorded.switches], axis=1)
+    actions = np.concatenate([recorded.axes, recorded.switches], axis=1, dtype=np.float64)
     speeds = np.linalg.norm(places[recorded.shifted(1)] - places, axis=1)
     pushes = _pushes(recorded, np.where(speeds < _LEAP * pace, speeds, 0), coding)
     in_vain = (moved < _CRAWL * pace) & is_pushing(pushes, actions) & (recorded.steps_left > 0)
@@ -72,5 +72,6 @@ def _pushes(
         if dead and moves[place, 1]:
             pushes += [(place, axis.low, axis.rest - dead), (place, axis.rest + dead, axis.high)]
     for place, options in enumerate(controls.option_counts, len(axes)):
-        pushes += [(place, option, option) for option in np.flatnonzero(moves[place, :options])]
+        moving = np.flatnonzero(moves[place, :options]).tolist()
+        pushes += [(place, option, option) for option in moving]
     return tuple(pushes)

@@ -23,6 +23,7 @@ from playmimic.games.arena.rules import MOST_ROCKETS, advance
 from playmimic.games.arena.scenery import PAINTS, scenery_of
 from playmimic.games.arena.state import EVENTS, FRAMES_PER_SECOND, PLAYER, new_state
 from playmimic.games.arena.terrain import OUTSKIRTS, clamp, terrain_of
+from playmimic.games.given import check_common_options, check_whole_number, read_axis
 
 HEIGHT, WIDTH = 150, 200
 DEFAULT_MAP = Path(__file__).with_name("junction.txt")
@@ -49,12 +50,9 @@ class Arena(gymnasium.Env[Any, Any]):
         frames_per_step: int = 1,
         render_mode: str | None = None,
     ) -> None:
-        _check_whole_number("opponents", opponents, 0, MOST_OPPONENTS)
-        _check_whole_number("frames_per_step", frames_per_step, 1, MOST_FRAMES_PER_STEP)
-        if type(match_seconds) not in (int, float) or not 0 < match_seconds < math.inf:
-            raise InputError(f"match_seconds must be a number above 0, not {match_seconds!r}.")
-        if render_mode not in (None, "rgb_array"):
-            raise InputError(f'render_mode must be "rgb_array" or None, not {render_mode!r}.')
+        check_whole_number("opponents", opponents, 0, MOST_OPPONENTS)
+        check_whole_number("frames_per_step", frames_per_step, 1, MOST_FRAMES_PER_STEP)
+        check_common_options(match_seconds, render_mode)
         if not isinstance(map, str | os.PathLike):
             raise InputError(f"map must be the path of a text file, not {map!r}.")
 
@@ -104,8 +102,8 @@ class Arena(gymnasium.Env[Any, Any]):
     def step(self, action: Action) -> tuple[Observation, float, bool, bool, Info]:
         self._check_begun()
         controls = (
-            _axis(action, "steering"),
-            _axis(action, "throttle"),
+            read_axis(action, "steering"),
+            read_axis(action, "throttle"),
             bool(action["primary"][0]),
             bool(action["secondary"][0]),
         )
@@ -179,15 +177,3 @@ class Arena(gymnasium.Env[Any, Any]):
     def _check_begun(self) -> None:
         if not self._has_begun:
             raise gymnasium.error.ResetNeeded("No match is running. Call reset() first.")
-
-
-def _axis(action: Action, name: str) -> float:
-    value = float(action[name][0])
-    if math.isnan(value):
-        raise ValueError(f'The action\'s "{name}" must be a number from -1 to 1, not NaN.')
-    return clamp(value, -1.0, 1.0)
-
-
-def _check_whole_number(name: str, value: object, low: int, high: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, int) or not low <= value <= high:
-        raise InputError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")

@@ -33,6 +33,7 @@ from playmimic.games.doom.teacher import (
     Sighting,
     Teacher,
 )
+from playmimic.games.given import check_common_options, check_whole_number, read_axis
 
 TICS_PER_SECOND = 35
 MAX_BOTS = 7
@@ -58,12 +59,9 @@ class Doom(gymnasium.Env[Any, Any]):
         tics_per_step: int = 3,
         render_mode: str | None = None,
     ) -> None:
-        _check_whole_number("bots", bots, 0, MAX_BOTS)
-        _check_whole_number("tics_per_step", tics_per_step, 1, 7)
-        if type(match_seconds) not in (int, float) or not 0 < match_seconds < math.inf:
-            raise ValueError(f"match_seconds must be a number above 0, not {match_seconds!r}.")
-        if render_mode not in (None, "rgb_array"):
-            raise ValueError(f'render_mode must be "rgb_array" or None, not {render_mode!r}.')
+        check_whole_number("bots", bots, 0, MAX_BOTS)
+        check_whole_number("tics_per_step", tics_per_step, 1, 7)
+        check_common_options(match_seconds, render_mode)
 
         self.render_mode = render_mode
         self._bots = bots
@@ -123,8 +121,8 @@ class Doom(gymnasium.Env[Any, Any]):
         was_dead = engine.is_player_dead()
         engine.make_action(
             [
-                _axis(action, "turn") * FULL_TURN_DEGREES_PER_SECOND / TICS_PER_SECOND,
-                _axis(action, "move") * FULL_MOVE,
+                read_axis(action, "turn") * FULL_TURN_DEGREES_PER_SECOND / TICS_PER_SECOND,
+                read_axis(action, "move") * FULL_MOVE,
                 float(bool(action["fire"][0])),
             ],
             self._tics_per_step,
@@ -304,15 +302,3 @@ def _sightings(state: vizdoom.GameState, position: tuple[float, float]) -> list[
         for label in state.labels or []
         if label.object_category in ("Player", "Weapon", "Ammo", "Health", "Armor")
     ]
-
-
-def _axis(action: Action, name: str) -> float:
-    value = float(action[name][0])
-    if math.isnan(value):
-        raise ValueError(f'The action\'s "{name}" must be a number from -1 to 1, not NaN.')
-    return min(max(value, -1.0), 1.0)
-
-
-def _check_whole_number(name: str, value: object, low: int, high: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, int) or not low <= value <= high:
-        raise ValueError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")

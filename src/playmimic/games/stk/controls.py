@@ -1,6 +1,5 @@
 """A kart's controls: for one tick of the engine, for one step, and as an action."""
 
-import math
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, NamedTuple, TypeAlias
@@ -8,6 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
+
+from playmimic.games.given import read_axis
 
 Action: TypeAlias = dict[str, NDArray[Any]]
 
@@ -61,12 +62,6 @@ def as_action(controls: Controls) -> Action:
 
 def from_action(action: Action) -> Controls:
     return Controls._make(
-        _axis(action, name) if name in _AXES else bool(action[name][0]) for name in Controls._fields
+        read_axis(action, name, *_AXES[name]) if name in _AXES else bool(action[name][0])
+        for name in Controls._fields
     )
-
-
-def _axis(action: Action, name: str) -> float:
-    value, (low, high) = float(action[name][0]), _AXES[name]
-    if math.isnan(value):
-        raise ValueError(f'The action\'s "{name}" must be from {low:g} to {high:g}, not NaN.')
-    return min(max(value, low), high)

@@ -1,6 +1,5 @@
 """SuperTuxKart's free-for-all battle as a Gymnasium environment."""
 
-import math
 import os
 import weakref
 from collections.abc import Mapping
@@ -15,6 +14,7 @@ from gymnasium import spaces
 
 from playmimic.core.errors import InputError
 from playmimic.core.game import Player
+from playmimic.games.given import check_common_options, check_whole_number
 from playmimic.games.stk.battle import (
     MAX_NITRO,
     MAX_SPEED,
@@ -51,11 +51,8 @@ class SuperTuxKart(gymnasium.Env[Any, Any]):
         data: str | os.PathLike[str] | None = None,
         render_mode: str | None = None,
     ) -> None:
-        _check_whole_number("difficulty", difficulty, 0, 2)
-        if type(match_seconds) not in (int, float) or not 0 < match_seconds < math.inf:
-            raise InputError(f"match_seconds must be a number above 0, not {match_seconds!r}.")
-        if render_mode not in (None, "rgb_array"):
-            raise InputError(f'render_mode must be "rgb_array" or None, not {render_mode!r}.')
+        check_whole_number("difficulty", difficulty, 0, 2)
+        check_common_options(match_seconds, render_mode)
         if not isinstance(data, str | os.PathLike | None):
             raise InputError(f"data must be the path of a folder, not {data!r}.")
         _check_pystk_version()
@@ -64,7 +61,7 @@ class SuperTuxKart(gymnasium.Env[Any, Any]):
         if track not in (tracks := arenas(folder)):
             raise InputError(f"track must be one of {', '.join(tracks)}, not {track!r}.")
         room = min(MAX_OPPONENTS, starting_places(folder, track) - 1)
-        _check_whole_number(f"On {track}, opponents", opponents, 1, room)
+        check_whole_number(f"On {track}, opponents", opponents, 1, room)
 
         self.render_mode = render_mode
         self.draws_pictures = True
@@ -177,8 +174,3 @@ def _check_pystk_version() -> None:
             f"The game stk cannot use pysupertuxkart2 {installed}: "
             f"run pip install pysupertuxkart2=={PYSTK_VERSION}"
         )
-
-
-def _check_whole_number(name: str, value: object, low: int, high: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, int) or not low <= value <= high:
-        raise InputError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")

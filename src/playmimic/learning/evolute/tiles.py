@@ -26,6 +26,7 @@ class Tiles(nn.Module):
         super().__init__()
         canvases = [Canvas(sample) for sample in samples]
         self.canvases, self.brightens = nn.ModuleList(canvases), brightens
+        self.colours = [canvas.channels for canvas in canvases]
         height, width = canvases[0].height, canvases[0].width
         self.shape = min(height, side), min(width, side)
         self.rows, self.columns = height // self.shape[0], width // self.shape[1]
@@ -45,7 +46,7 @@ class Tiles(nn.Module):
         kernels = weights.reshape(len(weights), -1, *self.shape)
         first, *others = zip(
             self._pictures(frames),
-            torch.split(kernels, [canvas.channels for canvas in self.canvases], dim=1),
+            torch.split(kernels, self.colours, dim=1),
             strict=True,
         )
         # One convolution for each picture is quicker than weaving their pixels together.
