@@ -22,10 +22,11 @@ def test_the_demo_leaves_a_run_with_its_reference_and_spares_a_users_recordings(
     report = json.loads((tmp_path / "run/report.json").read_text())
     assert [match["steps"] for match in report["matches"]] == [150, 150]
     assert 0 < report["likeness"]["between_references"]["sim"] < 1
+    assert "played by racer (scripted)" in (tmp_path / "run/report.html").read_text("utf-8")
     moved = {row["control"] for row in report["hands"]["rows"] if row["kind"] == "movement"}
     assert moved == {"steering", "throttle"}
 
-    record(SHORT_MATCHES, tmp_path / "recordings", player="racer", matches=1)
+    record(SHORT_MATCHES, tmp_path / "recordings", player="hunter", matches=1)
     with pytest.raises(InputError, match="is not the demo's own recording"):
         demo.demo(tmp_path, TINY, time.monotonic())
     assert len(playmimic.load(tmp_path / "recordings")) == 3

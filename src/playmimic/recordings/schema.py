@@ -55,6 +55,15 @@ class Header(Stored):
     has_rewards: bool = True
 
     @property
+    def who(self) -> str | None:
+        """The player, in words that keep a script from being taken for a person."""
+        # Only playmimic's own commands store the game, and they know no person by name.
+        is_ours = self.game is not None and self.source is None
+        if is_ours and self.player and self.player != "person" and "." not in self.player:
+            return f"{self.player} (scripted)"
+        return self.player
+
+    @property
     def file_stem(self) -> str:
         return f"{self.batch}-{self.index:06d}"
 

@@ -37,7 +37,7 @@ def compare_hands(tested: Side, reference: Side) -> tuple[list[Measure], Hands]:
         return Sample(values, estimate) if estimate else None
 
     measures, rows = [], []
-    for row in _rows(tested.played, everyone, unit):
+    for row in _rows(tested.played, everyone):
         ours, theirs = sample(tested, row), sample(reference, row)
         if ours or theirs:
             measures.append(Measure(row.kind, printable(row.title), "count", ours, theirs))
@@ -53,22 +53,22 @@ def compare_hands(tested: Side, reference: Side) -> tuple[list[Measure], Hands]:
     return measures, Hands(unit=unit, rows=rows)
 
 
-def _rows(tested: list[Played], everyone: list[Played], unit: str) -> list[_Row]:
+def _rows(tested: list[Played], everyone: list[Played]) -> list[_Row]:
     axes = {label: None for one in tested for label in one.control_use.movement}
     # A button that only the recordings press is worth showing.
     switches = {label: None for one in everyone for label in one.control_use.holds}
     return [
-        *(_movement(label, unit) for label in axes),
-        *(_hold(label, unit) for label in switches),
-        _Row("speed", None, f"Speed, in map units a {unit}", lambda use: use.speed),
+        *(_movement(label) for label in axes),
+        *(_hold(label) for label in switches),
+        _Row("speed", None, "Speed", lambda use: use.speed),
     ]
 
 
-def _movement(label: str, unit: str) -> _Row:
-    title = f'Movement of "{label}" in a {unit}'
+def _movement(label: str) -> _Row:
+    title = f'Movement of "{label}"'
     return _Row("movement", label, title, lambda use: use.movement.get(label))
 
 
-def _hold(label: str, unit: str) -> _Row:
-    title = f'"{label}" is held, in {unit}s'
+def _hold(label: str) -> _Row:
+    title = f'Hold of "{label}"'
     return _Row("hold", label, title, lambda use: use.holds.get(label), is_time=True)

@@ -25,6 +25,7 @@ class Names:
 
     tested: str
     reference: str
+    recorded: tuple[str, ...]  # who played the reference
 
     @classmethod
     def of(cls, plan: RunPlan, reference: Side) -> "Names":
@@ -34,6 +35,9 @@ class Names:
         return cls(
             tested="bot" if is_bot else "player" if plan.player == "person" else "scripted player",
             reference="people" if players == {"person"} else "recordings",
+            recorded=tuple(
+                sorted({who for one in reference.played if (who := one.match.header.who)})
+            ),
         )
 
 

@@ -21,29 +21,30 @@ RECORDINGS, BOT, RUN = "recordings", "driver.bot", "run"
 _MARK = ".playmimic-demo"  # in a folder whose contents are the demo's to replace
 # A bot decides 15 times a second anyway, so the other frames need not be drawn or stored.
 _GAME = GameChoice("arena", {"frames_per_step": 4})
+_DRIVER = "racer"
 _FRESH_SEEDS = 1000
 
 
 @dataclass(frozen=True)
 class Size:
-    recorded: int = 18
+    recorded: int = 24
     played: int = 10
-    seconds: float = 285
+    seconds: float = 280
     least_training_seconds: float = 60
 
 
 def demo(out: Path, size: Size, began: float) -> Report:
     """Training gets the time that recording and playing leave, so a slow machine is not late."""
     _take_over(out)
-    remark(f"1 of 3. Scripted drivers stand in for your testers, for {size.recorded} matches.")
+    remark(f"1 of 3. A scripted driver stands in for your testers, for {size.recorded} matches.")
     recording_began = time.monotonic()
-    record(_GAME, out / RECORDINGS, player="mixed", matches=size.recorded, seed=0)
+    record(_GAME, out / RECORDINGS, player=_DRIVER, matches=size.recorded, seed=0)
 
-    # A bot's match takes about twice as long as a recorded one.
-    to_play = 2 * size.played * (time.monotonic() - recording_began) / size.recorded
+    # A bot's match takes three to four times as long as a recorded one.
+    to_play = 3.5 * size.played * (time.monotonic() - recording_began) / size.recorded
     left = size.seconds - (time.monotonic() - began) - to_play
     minutes = max(left, size.least_training_seconds) / 60
-    remark(f"2 of 3. A bot learns from what they saw and did, for {minutes:.1f} minutes.")
+    remark(f"2 of 3. A bot learns from what it saw and did, for {minutes:.1f} minutes.")
     train([out / RECORDINGS], out / BOT, Settings(), minutes=minutes)
 
     remark(f"3 of 3. The bot plays {size.played} new matches.")
@@ -72,5 +73,5 @@ def _take_over(out: Path) -> None:
 
 def _refuse_to_lose(folder: Path) -> None:
     for match in load_readable(folder) if folder.is_dir() else []:
-        if (match.header.game, match.header.player) != (_GAME.name, "mixed"):
+        if (match.header.game, match.header.player) != (_GAME.name, _DRIVER):
             raise InputError(f"{match.path} is not the demo's own recording. Give another --out.")

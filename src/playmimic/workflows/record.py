@@ -67,7 +67,7 @@ def record(
             return _in_words(kept, out)
         if not _play(pool, jobs)["finished"]:
             raise _never_ends(game)
-    words = f"Recorded {count(len(jobs), 'match')} of {player} in {out}"
+    words = f"Recorded {count(len(jobs), 'match')} of {header.who} in {out}"
     if len(jobs) < matches:
         words += f", after the {matches - len(jobs)} that were there"
     return f"{words}, with seeds {call.first_seed} to {call.first_seed + matches - 1}."

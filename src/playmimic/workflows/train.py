@@ -117,7 +117,7 @@ def _manifest(training: Training, style: Style, quality: Quality) -> Manifest:
             matches=len(matches),
             steps=sum(map(len, matches)),
             games=tuple(sorted({name for match in matches if (name := match.header.game)})),
-            players=tuple(sorted({name for match in matches if (name := match.header.player)})),
+            players=tuple(sorted({name for match in matches if (name := match.header.who)})),
         ),
         quality=quality,
     )
