@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
+from scipy.ndimage import maximum_filter1d
 
-from playmimic.core.arrays import Array, Floats, Ints
+from playmimic.core.arrays import Array, Bools, Floats, Ints
 from playmimic.learning.examples import Examples
 from playmimic.learning.rows import spread_rows
 
 _PAIRS = 200
 _FEWEST_PAIRS = 30
 _LEAST_CORRELATION = 0.5
+_DECISIONS_AT_REST = 9
 _LEAST_REACH = 0.25  # of the picture's width, at the end of the axis's travel
 
 
@@ -25,12 +27,30 @@ class Pan(NamedTuple):
 
 
 def find_pan(examples: Examples, read: Callable[[Ints], Array]) -> Pan | None:
-    coding = examples.coding
-    has_next = examples.next_decision - np.arange(len(examples.axes)) == coding.stride
-    rows = spread_rows(np.flatnonzero(has_next), _PAIRS)
-    if len(rows) < _FEWEST_PAIRS or not coding.axes.each:
+    if not examples.coding.axes.each:
         return None
-    slides = _slides(read(rows), read(examples.next_decision[rows]))
+    every = np.ones(len(examples.axes), bool)
+    # A car that reverses turns the other way, and a camera that trails it turns late.
+    tries = (every, 0), (_with_buttons_at_rest(examples), 1), (_with_buttons_at_rest(examples), 2)
+    return next(filter(None, (_pan_at(examples, read, *each) for each in tries)), None)
+
+
+def _with_buttons_at_rest(examples: Examples) -> Bools:
+    rests = [switch.rest for switch in examples.coding.switches]
+    is_used = (examples.switches != rests).any(axis=1)
+    return ~maximum_filter1d(is_used, _DECISIONS_AT_REST * examples.coding.stride)
+
+
+def _pan_at(
+    examples: Examples, read: Callable[[Ints], Array], usable: Bools, delay: int
+) -> Pan | None:
+    """From the slide that comes `delay` decisions after each of some rows."""
+    coding = examples.coding
+    has_time = examples.recorded.steps_left >= (delay + 1) * coding.stride
+    rows = spread_rows(np.flatnonzero(usable & has_time), _PAIRS)
+    if len(rows) < _FEWEST_PAIRS:
+        return None
+    slides = _slides(read(rows + delay * coding.stride), read(rows + (delay + 1) * coding.stride))
     found = []
     for place, axis in enumerate(coding.axes.each):
         is_free = ~np.isin(examples.axes[rows, place], axis.notches)
