@@ -27,6 +27,8 @@ def choose_hardware(*, has_pictures: bool) -> Hardware:
     if torch.cuda.is_available():
         readers = min(8, max(1, cores - 1)) if has_pictures else 1
         return Hardware(torch.device("cuda"), batch=256, readers=readers)
+    # The gradients of unlikely bumps underflow, and Intel's CPUs are very slow with such numbers.
+    torch.set_flush_denormal(True)
     if not has_pictures:
         # The layers are too small to share out, and threads that wait for a busy core crawl.
         torch.set_num_threads(1)
