@@ -101,9 +101,7 @@ class _Dealer:
             for control, slot in sorted(self._empty_slots(), key=lambda each: len(each[0].name)):
                 # The name of a two-way control says nothing of one of its ways.
                 name = control.name if len(self._wanted(control)) == 1 else ""
-                if mentions(control.meanings.get(slot, name), words) and _has_key(
-                    self._free(group)
-                ):
+                if mentions(control.meanings.get(slot, name), words):
                     self._give(control, slot, self._free(group))
 
     def deal_the_rest(self) -> None:

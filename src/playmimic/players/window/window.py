@@ -1,6 +1,8 @@
 """The window's side of a match: it shows, keeps time, pauses, and gives a person's actions."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import Enum
 from typing import Any
 
@@ -67,21 +69,18 @@ class Window:
 
     def hear(self, message: Sight | Question) -> Any:
         """Returns the answer, if the message needs one."""
-        try:
+        with self._closed_by_ctrl_c():
             if isinstance(message, Sight):
                 return self._show(message)
             return self._turn() if message is Question.TURN else self._handling()
-        except KeyboardInterrupt:
-            # The match is sealed first, as when the window is closed.
-            self.got_ctrl_c = True
-            self._enter(State.CLOSED)
-            return self._handling() if message is Question.HANDLING else Answer.STOP
+        return self._handling() if message is Question.HANDLING else Answer.STOP
 
     def idle(self) -> None:
         """While nobody waits for the window."""
-        self._heed()
-        if self._is_stale:
-            self._draw()
+        with self._closed_by_ctrl_c():
+            self._heed()
+            if self._is_stale:
+                self._draw()
 
     def review(self, ending: str, is_last: bool) -> None:
         """After a person's match, until they keep it or discard it."""
@@ -96,12 +95,22 @@ class Window:
         self._last_card = Card(ending, commands, notes=notes)
         self._enter(State.OVER)
         end = time.monotonic() + _SECONDS_AFTER_THE_LAST
-        while self._state is State.OVER and not (is_last and time.monotonic() > end):
-            self._wait()
-            self._heed()
+        with self._closed_by_ctrl_c():
+            while self._state is State.OVER and not (is_last and time.monotonic() > end):
+                self._wait()
+                self._heed()
 
     def close(self) -> None:
         self._screen.close()
+
+    @contextmanager
+    def _closed_by_ctrl_c(self) -> Iterator[None]:
+        """So that the match is sealed and counted first, as when the window is closed."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.got_ctrl_c = True
+            self._enter(State.CLOSED)
 
     def _show(self, sight: Sight) -> None:
         self._sight = sight
