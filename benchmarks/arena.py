@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from arena_buttons_as_axes import redeclared
 from common import parser_for, playtest, record, train
 from paper_figures import Entry, draw_figures, exploration_table, play_table
 
@@ -29,7 +30,7 @@ def bots_for(encoder: str, cache: Path) -> dict[str, Bot]:
         "evolute-no-depth": Bot("EVOLUTE, no depth", (*printed, *no_depth)),
         "ff-bc": Bot("FF-BC", (*printed, *ff_bc)),
         "ff-bc-no-depth": Bot("FF-BC, no depth", (*printed, *ff_bc, *no_depth)),
-        "one-energy": Bot("one energy model", printed, BUTTONS_AS_AXES),
+        "one-energy": Bot("one energy model", (*printed, "--inference", "grid"), BUTTONS_AS_AXES),
     }
 
 
@@ -50,9 +51,9 @@ def main() -> None:
         title, game, player, cost = scripted.get(name), "arena", name, "|"
         if name in bots:
             title, options, game = bots[name]
-            own = demos if game == "arena" else out / "demos-as-axes"
+            own = demos if game == "arena" else redeclared(demos, out / "demos-as-axes")
             player = out / f"{name}.bot"
-            cost = train(record(game, TEACHER, given.recorded, own), player, *options)
+            cost = train(own, player, *options)
         report = playtest(game, player, out / name, given.played, "--reference", demos)
         entries.append(Entry(title, cost, report, out / name))
     print(play_table(entries), exploration_table(entries, demos), sep="\n\n")

@@ -49,7 +49,8 @@ class GridSearch(nn.Module):
                 "Use --inference sample or --inference no-grad."
             )
         shaped = energy.shaped
-        pins = min(_MOST_PINS, math.ceil(CANDIDATES ** (1 / energy.axes)))
+        free_axes = max(1, int(shaped.usable[:, 0].sum()))  # A key needs no pins.
+        pins = min(_MOST_PINS, math.ceil(CANDIDATES ** (1 / free_axes)))
         along = []
         for low, high, usable in zip(shaped.low, shaped.high, shaped.usable, strict=True):
             free = torch.linspace(low, high, pins).tolist() if usable[0] else []
