@@ -9,11 +9,16 @@ from gymnasium import spaces
 from scipy.ndimage import gaussian_filter1d
 
 import playmimic
+from playmimic.bots.axes import Axes, Axis
+from playmimic.bots.hands import Hands
+from playmimic.bots.manifest import Coding, Style, Switch
 from playmimic.bots.recoveries import Impatience, Recoveries
+from playmimic.core.spaces import channels_of
+from playmimic.core.spec import Spec
 from playmimic.learning.examples import make_examples
 from playmimic.learning.recorded import read_recorded
 from playmimic.learning.settings import Settings
-from tests.learning.teaching import NUMBER, STICK, learned, show
+from tests.learning.teaching import NUMBER, STICK, answers, learned, show, show_pairs
 
 STEPS = 1500
 PICTURE = spaces.Box(0, 255, (8, 8, 3), np.uint8)
@@ -80,6 +85,49 @@ def test_a_button_whose_state_the_game_shows_is_held_as_long_as_the_players_held
     bot, down = learned(tmp_path, history=False), 0
     played = [down := bot.act([down])[0] for _ in range(6000)]
     assert 0.67 < 30 * movement(played) < 1.5
+
+
+def test_a_bot_in_two_minds_does_not_brake_with_its_foot_on_the_throttle(tmp_path):
+    def either(rng):
+        brakes = rng.random() < 0.5
+        return [0], ([not brakes], [brakes])
+
+    show_pairs(tmp_path, NUMBER, spaces.Tuple([STICK, spaces.MultiBinary(1)]), either)
+    throttle, brake = answers(learned(tmp_path), [0], 300).T
+    assert 0.3 < brake.mean() < 0.7
+    assert (throttle + brake == 1).mean() > 0.95
+
+
+def steadied(axis, decisions, stride=1, **switch):
+    """What steady hands make of decisions, each an axis and a button."""
+    controls = channels_of(spaces.Tuple([STICK, spaces.MultiBinary(1)]), "action")
+    coding = Coding.model_construct(
+        spec=Spec(observation=(), action=controls, rate=60),
+        stride=stride,
+        axes=Axes(each=[Axis(**{"low": 0, "rest": 0, "centre": 0, "scale": 1} | axis)]),
+        switches=[Switch(rest=0, **{"press": 1} | switch)],
+        rivals=[[0]],
+    )
+    style = Style.model_construct(steady_hands=True, shakiness=(4,))
+    hands, played = Hands(coding, style, (1, 1, 1), np.random.default_rng(0)), []
+    for value, button in decisions:
+        hands.decided(np.array([value], float), np.array([button]))
+        played += [np.concatenate(hands.move()).tolist() for _ in range(stride)]
+    return np.array(played).T.tolist()
+
+
+def test_a_glide_gives_no_value_that_would_mean_something_else():
+    gears = {"high": 4, "notches": range(5), "is_key": True}
+    assert set(steadied(gears, [(0, 0), *[(4, 0)] * 5])[0]) == {0, 4}
+    assert steadied({"low": -3.14, "high": 3.14}, [(3.1, 0), (-3.1, 0)])[0] == [3.1, -3.1]
+    pedal = {"high": 1, "notches": (0, 1)}
+    assert steadied(pedal, [(1, 0), (0, 0)])[0][1] > 0
+    assert steadied(pedal, [(1, 0), (0, 1)])[0][1] == 0
+
+
+@pytest.mark.parametrize(("long_press", "down"), [(2, [1, 1, 0] * 2), (30, [1] * 6)])
+def test_a_button_comes_up_between_decisions_only_if_it_is_never_held(long_press, down):
+    assert steadied({"high": 1}, [(0, 1)] * 2, 3, press=2, long_press=long_press)[1] == down
 
 
 def test_players_who_stop_to_fire_have_not_been_stuck(tmp_path):

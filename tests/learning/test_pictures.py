@@ -154,6 +154,34 @@ def test_the_axis_that_turns_the_view_is_found_with_its_pace(tmp_path):
     assert match.action(0).shape == learned(tmp_path, 5).act(match.observation(0)).shape
 
 
+def test_steering_is_found_although_the_camera_trails_and_the_car_often_reverses(tmp_path):
+    rng = np.random.default_rng(0)
+    panorama = np.repeat(rng.integers(256, size=(1, 300, 3), dtype=np.uint8), 48, axis=0)
+    panorama, headings, steps = np.repeat(panorama, 4, axis=1), [0, 0], []
+    for step, turn in enumerate(rng.uniform(-1, 1, 200)):
+        reverses = step // 50 % 2
+        steps.append((np.roll(panorama, -headings[-2], axis=1)[:, :64], ([turn], [reverses])))
+        headings.append(headings[-1] + round(20 * turn) * (-1 if reverses else 1))
+    show(tmp_path, spaces.Box(0, 255, (48, 64, 3), np.uint8), CONTROLS, [steps])
+    (match,) = playmimic.load(tmp_path)
+    examples = make_examples(read_recorded([match], ()), Settings())
+    pan = find_pan(examples, lambda rows: np.array([match.observation(t) for t in rows]))
+    assert pan.scale / examples.coding.axes.each[0].scale == pytest.approx(20 / 64, rel=0.05)
+
+
+def test_a_rare_button_is_pressed_as_often_but_at_surer_moments(tmp_path):
+    def hesitant(rng):
+        is_near = rng.random() < 0.2
+        fires = rng.random() < (0.3 if is_near else 0.05)
+        return np.full((8, 8, 3), 255 * is_near, np.uint8), ([rng.uniform(0.5, 1)], [fires])
+
+    show_pairs(tmp_path, spaces.Box(0, 255, (8, 8, 3), np.uint8), CONTROLS, hesitant)
+    bot = learned(tmp_path, 200, steady_hands=False)
+    far, near = (answers(bot, np.full((8, 8, 3), v, np.uint8), 600)[:, 1].mean() for v in (0, 255))
+    assert near > 9 * far
+    assert 0.8 * far + 0.2 * near == pytest.approx(0.1, abs=0.04)
+
+
 def test_a_bot_turns_toward_a_speck_in_columns_where_its_player_never_saw_one(tmp_path):
     rng = np.random.default_rng(0)
     panorama = np.repeat(rng.integers(120, size=(1, 300, 3), dtype=np.uint8), 30, axis=0)

@@ -38,18 +38,28 @@ def decide(
     """One row of axes and one of switches.
 
     `warmest` is for a bot that is under way: a limit to the temperature of its axes. One that is
-    waiting takes its hands off the notches by the temperature of whether to act at all.
+    waiting sets off by the temperature of whether to act at all, and is sharpened no further.
     """
-    switches = _switches(weighed.logits, coding, style, luck.switches)
     if not coding.axes.each:
-        return np.empty(0), switches
+        return np.empty(0), _switches(weighed.logits, coding, style, luck.switches)
     groups = _same_notches(weighed.notches)
-    temperatures = style.rest_temperature, style.axis_temperature
+    temperatures, logits = (style.rest_temperature, style.axis_temperature), weighed.logits
     if warmest is not None:
+        logits = _with_surer_presses(logits, style)
         coolest = min(*temperatures, warmest)
         temperatures = coolest, coolest
     chosen = pick(weighed.log_p, weighed.log_q, groups, temperatures, luck.axes)
-    return coding.axes.decode(weighed.offsets[chosen], weighed.notches[chosen], levels), switches
+    axes = coding.axes.decode(weighed.offsets[chosen], weighed.notches[chosen], levels)
+    return axes, _switches(logits + weighed.shifts[chosen], coding, style, luck.switches)
+
+
+def _with_surer_presses(logits: Floats, style: Style) -> Floats:
+    logits = logits.copy()
+    for options, pivot in zip(logits, style.press_pivots, strict=False):
+        if pivot is not None:
+            odds = options[1] - options[0]
+            options[1] = options[0] + pivot + (odds - pivot) / style.press_temperature
+    return logits
 
 
 def _switches(logits: Floats, coding: Coding, style: Style, lucks: list[Floats]) -> Ints:

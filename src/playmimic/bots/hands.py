@@ -73,8 +73,7 @@ class Hands:
         return None if self._waited else max(1 / self._sticks.resolve, _COOLEST)
 
     def decided(self, axes: Floats, switches: Ints) -> None:
-        self._sticks.aim(axes)
-        self._fingers.aim(switches)
+        self._sticks.aim(axes, lets_go=self._fingers.aim(switches))
         is_waiting = (np.concatenate([axes, switches]) == self._rests).all()
         self._waited = self._waited + 1 if is_waiting else 0
         # With luck that is kept, a chance to move off of 1 in 60 steps is one of 1 in 60 draws.
@@ -93,9 +92,12 @@ class _Sticks:
         axes = coding.axes.each
         self._stride, self._longest = coding.stride, longest if style.steady_hands else 1.0
         self._gain = _gain(rate) / coding.stride
-        self._notches = coding.axes.notch_values
+        self._notches, self._rests = coding.axes.notch_values, coding.rests[: len(axes)]
+        # From one end of a full turn to the other is no way at all, and gliding would go round.
+        spans = np.array([axis.high - axis.low for axis in axes])
+        self._is_angle = np.isclose(spans[:, None], (2 * np.pi, 360), rtol=0.03).any(axis=1)
         self._is_key = np.array([axis.is_key for axis in axes], bool)
-        self._snap = np.array([_SNAP * (axis.high - axis.low) for axis in axes])
+        self._snap = _SNAP * spans
         self._allowance = np.array([LEEWAY * axis.travel + 1e-12 for axis in axes])
         # 1 is no steadying at all.
         self._steadiness = np.clip(style.shakiness or np.ones(len(axes)), 1, self._longest)
@@ -106,10 +108,14 @@ class _Sticks:
         """Decisions for which a draw is kept."""
         return float(self._steadiness.mean()) if len(self._steadiness) else 1.0
 
-    def aim(self, target: Floats) -> None:
+    def aim(self, target: Floats, *, lets_go: bool) -> None:
+        """With `lets_go`, an axis that is to rest does so at once, as a foot goes to the brake."""
         self._target = target
         if not len(self._given):
             self._given = self._thumb = target
+        self._thumb = np.where(
+            self._is_angle | (lets_go & (target == self._rests)), target, self._thumb
+        )
         self._lands = (target[:, None] == self._notches).any(axis=1) & ~self._is_key
 
     def move(self) -> Floats:
@@ -119,10 +125,9 @@ class _Sticks:
         gap = (self._target - self._thumb) * (lag / (1 + lag))
         gap[self._lands & (np.abs(gap) < self._snap)] = 0
         self._thumb = self._target - gap
-        given: Floats = self._thumb
-        if self._is_key.any():
-            nearest = np.nan_to_num(np.abs(self._notches - given[:, None]), nan=np.inf).argmin(1)
-            given = np.where(self._is_key, self._notches[np.arange(len(given)), nearest], given)
+        # A key stays until the thumb is nearer the new one, and takes no value on the way.
+        is_nearer = np.abs(gap) <= np.abs(self._thumb - self._given)
+        given = np.where(self._is_key, np.where(is_nearer, self._target, self._given), self._thumb)
         excess = np.abs(given - self._given) / self._allowance - 1
         grown = self._steadiness * (1 + self._gain * excess)
         self._steadiness, self._given = np.clip(grown, 1, self._longest), given
@@ -136,7 +141,9 @@ class _Fingers:
         switches, stride = coding.switches, coding.stride
         self._rests = np.array([switch.rest for switch in switches], int)
         presses = np.array([switch.press for switch in switches], int)
-        self._holds = np.minimum(presses, stride)
+        # A button that is only ever tapped comes up again between two decisions.
+        is_held = np.array([switch.long_press >= stride for switch in switches], bool)
+        self._holds = np.where(is_held, stride, np.minimum(presses, stride))
         self._groups = [list(rivals) for rivals in coding.rivals]
         travels = np.array([switch.travel for switch in switches])
         self._allowances = [LEEWAY * stride * travels[each].sum() + 1e-12 for each in self._groups]
@@ -149,7 +156,9 @@ class _Fingers:
         self._ages = [np.inf] * len(self._groups)
         self._down = self._rests.copy()
 
-    def aim(self, wanted: Ints) -> None:
+    def aim(self, wanted: Ints) -> bool:
+        """Whether that presses anything."""
+        before = self._down.copy()
         for number, group in enumerate(self._groups):
             resolve, changes = self.resolves[number], 0
             if self._ages[number] >= min(resolve - 1, self._quickest):
@@ -159,6 +168,7 @@ class _Fingers:
             resolve *= 1 + self._gain * (changes / self._allowances[number] - 1)
             self.resolves[number] = min(max(resolve, 1.0), self._longest[number])
         self._steps = 0
+        return bool(((self._down != before) & (self._down != self._rests)).any())
 
     def move(self) -> Ints:
         self._steps += 1

@@ -3,7 +3,7 @@
 from typing import Literal, TypeAlias
 
 import numpy as np
-from pydantic import JsonValue, NonNegativeFloat, PositiveInt
+from pydantic import JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from playmimic.bots.axes import Axes
 from playmimic.bots.features import Features
@@ -26,6 +26,8 @@ class Style(Stored):
     rest_temperature: NonNegativeFloat  # of whether to act at all
     choice_temperature: NonNegativeFloat  # of which option or button
     axis_temperature: NonNegativeFloat  # of how far
+    press_temperature: PositiveFloat = 1.0  # of when to press each button that has a pivot
+    press_pivots: tuple[float | None, ...] = ()  # for each switch, log odds that it leaves alone
     steady_hands: bool = False  # The controls move no more than the players' did.
     shakiness: tuple[float, ...] = ()  # how many times too far each axis travels without that
 
@@ -33,6 +35,7 @@ class Style(Stored):
 class Switch(Stored):
     rest: int  # the option that is taken when nothing is done
     press: PositiveInt  # steps for which the players usually stayed with another option
+    long_press: PositiveInt = 1  # and for which they did in one press of ten
     travel: float = 0.0  # the share of steps in which they changed it
 
 

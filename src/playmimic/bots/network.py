@@ -19,6 +19,7 @@ class Weighed(NamedTuple, Generic[_T]):
     """What a network gives for each observation: its options, and how likely each is."""
 
     logits: _T  # switches x options
+    shifts: _T  # candidates x switches x options: added to the logits where that one is chosen
     offsets: _T  # candidates x axes
     notches: _T  # candidates x axes
     log_p: _T  # candidates: minus the energy
@@ -41,6 +42,8 @@ class OnnxNetwork:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        if (outputs := [each.name for each in self._session.get_outputs()]) != [*Weighed._fields]:
+            raise ValueError(f"its network gives {', '.join(outputs)}")
         self._shapes = {given.name: given.shape for given in self._session.get_inputs()}
         self.noise_shape = tuple(self._shapes.get("noise", (1, 1, 1)))
 

@@ -26,7 +26,8 @@ def describe_bot(manifest: Manifest) -> str:
             f"Decides: {pace}{rate}",
             f"Style: history {_on(style.history)}, lead {_on(style.lead)}, "
             f"temperatures {style.rest_temperature:g} (whether to act), "
-            f"{style.choice_temperature:g} (which choice), {style.axis_temperature:g} (axes)",
+            f"{style.choice_temperature:g} (which choice), {style.axis_temperature:g} (axes), "
+            f"{style.press_temperature:g} (when to press); steady hands {_on(style.steady_hands)}",
             "",
             describe_quality(manifest),
         ]

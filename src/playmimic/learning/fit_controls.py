@@ -30,8 +30,9 @@ def fit_switches(controls: Controls, switches: Ints) -> tuple[Switch, ...]:
         rest = 0 if is_button else int(np.bincount(options).argmax())
         starts, lengths = runs(options)
         presses = lengths[options[starts] != rest]
-        press = int(np.median(presses)) if presses.size else 1
-        fitted.append(Switch(rest=rest, press=press, travel=(len(starts) - 1) / len(options)))
+        usual, long = map(int, np.quantile(presses, [0.5, 0.9])) if presses.size else (1, 1)
+        travel = (len(starts) - 1) / len(options)
+        fitted.append(Switch(rest=rest, press=usual, long_press=long, travel=travel))
     return tuple(fitted)
 
 

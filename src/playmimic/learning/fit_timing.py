@@ -27,7 +27,13 @@ def fit_stride(recorded: Recorded, switches: tuple[Switch, ...], settings: Setti
     if spec.rate is None or spec.turn_based:
         reason = "is turn-based" if spec.turn_based else "does not say its steps a second"
         raise InputError(f"--decision-rate cannot be used: the recorded game {reason}.")
-    return max(1, round(spec.rate / decision_rate))
+    stride = max(1, round(spec.rate / decision_rate))
+    if stride > 1 and Controls(spec).is_masked:
+        raise InputError(
+            "--decision-rate cannot be used: the recorded game has an action mask, and a move "
+            "that is held may stop being legal."
+        )
+    return stride
 
 
 def _is_unhurried(recorded: Recorded, stride: int) -> bool:

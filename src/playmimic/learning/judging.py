@@ -75,7 +75,7 @@ def _play(network: Evolute, batches: Batches, rows: Ints, style: Style, seed: in
     for one, levels in zip(weighed, examples.levels[rows], strict=True):
         switches: list[Floats] = [rng.random(shape) for shape in shapes.switches]
         luck: Luck[Floats] = Luck(np.empty(0), rng.random(shapes.axes), switches)
-        played.append(np.concatenate(decide(one, levels, examples.coding, style, luck)))
+        played.append(np.concatenate(decide(one, levels, examples.coding, style, luck, 1.0)))
     return np.array(played)
 
 

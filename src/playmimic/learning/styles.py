@@ -12,6 +12,7 @@ from playmimic.learning.settings import Settings
 _TEMPERATURES = {"rest_temperature": 1.0, "choice_temperature": 0.6, "axis_temperature": 1.0}
 # What a network makes of pictures is far less sure, and a shaky aim hits nothing.
 _WITH_PICTURES = _TEMPERATURES | {"axis_temperature": 0.4}
+_PRESS_TEMPERATURE = 0.5
 _OTHER_WAY_SHARE = 0.3
 
 
@@ -30,6 +31,9 @@ def default_style(examples: Examples, settings: Settings) -> Style:
     if steady is None:
         steady = settings.method == "evolute" and not examples.coding.spec.turn_based
     fields = {"history": history, "lead": bool(settings.lead), "steady_hands": steady}
+    # Without axes it is the buttons that move a player, and one that waits must still set off.
+    if given is None and examples.coding.frame_channels and examples.coding.axes.each:
+        temperatures = temperatures | {"press_temperature": _PRESS_TEMPERATURE}
     return Style.model_validate(fields | temperatures)
 
 
@@ -60,6 +64,8 @@ def other_styles(style: Style, coding: Coding, settings: Settings) -> list[tuple
     samples_axes = samples and coding.axes.each
     if samples_axes:
         changes.append(("axis_temperature", 0.6 if style.axis_temperature == 1 else 1.0))
+    if style.press_pivots:
+        changes.append(("press_temperature", 1.0))
     if coding.switches or samples_axes:
         changes.append(("rest_temperature", 0.6))
     ways_to_act = Controls(coding.spec).option_counts - 1

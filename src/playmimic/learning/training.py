@@ -18,6 +18,7 @@ from playmimic.learning.evolute.eyes import Eyes, view_place
 from playmimic.learning.evolute.network import Evolute
 from playmimic.learning.examples import Examples, make_examples, sharpened
 from playmimic.learning.export import to_onnx
+from playmimic.learning.fit_presses import press_pivots
 from playmimic.learning.frames import FrameReader
 from playmimic.learning.frozen import FeatureFile, name_of_features
 from playmimic.learning.hardware import choose_hardware
@@ -116,6 +117,9 @@ class Training:
                     trainer.save(self._workspace.checkpoint)
                     saved = time.monotonic()
                 advance(standing.share, count(standing.updates, "update"))
+        if self.style.press_temperature != 1:
+            pivots = press_pivots(trainer.average, self._batches, self.style)
+            self.style = self.style.model_copy(update={"press_pivots": pivots})
         if self.style.steady_hands:
             shaky = shakiness(trainer.average, self._batches, self.style)
             self.style = self.style.model_copy(update={"shakiness": shaky})

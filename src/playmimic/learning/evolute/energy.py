@@ -5,10 +5,16 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from playmimic.learning.evolute.encoders import Seen
-from playmimic.learning.evolute.fakes import Mixture, Positions, Proposal, Shaped, noise_width
+from playmimic.learning.evolute.fakes import (
+    Mixture,
+    Positions,
+    Proposal,
+    Shaped,
+    as_features,
+    noise_width,
+)
 from playmimic.learning.evolute.pointer import Pointer
 from playmimic.learning.settings import Settings
 
@@ -82,7 +88,6 @@ class Energy(nn.Module):
         return loss - guess.log_density(true).mean() if guess else loss
 
     def _learned(self, context: Context, at: Positions) -> Tensor:
-        in_notch = functional.one_hot(at.notches, self.slots).flatten(2).to(at.offsets.dtype)
-        action = self.of_action(torch.cat([at.offsets, in_notch], dim=2))
+        action = self.of_action(as_features(at, self.slots))
         energy: Tensor = self.layers(context.first_layer[:, None] + action)
         return -energy[..., 0]

@@ -28,6 +28,12 @@ class Positions(NamedTuple):
     notches: Tensor
 
 
+def as_features(at: Positions, slots: int) -> Tensor:
+    """Each axis's offset, and a 1 for the notch that it is in."""
+    in_notch = functional.one_hot(at.notches, slots).flatten(2).to(at.offsets.dtype)
+    return torch.cat([at.offsets, in_notch], dim=2)
+
+
 def noise_width(axes: int) -> int:
     """Uniform numbers that one draw takes."""
     return 1 + 2 * axes

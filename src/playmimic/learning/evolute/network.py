@@ -5,17 +5,17 @@ from typing import Self
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from playmimic.bots.network import Weighed
 from playmimic.core.controls import Controls
 from playmimic.learning.evolute.encoders import Encoder, Seen
 from playmimic.learning.evolute.energy import Energy
 from playmimic.learning.evolute.eyes import Eyes
-from playmimic.learning.evolute.fakes import IMPOSSIBLE, Positions, Shaped
+from playmimic.learning.evolute.fakes import Positions, Shaped
 from playmimic.learning.evolute.inference import make_search
 from playmimic.learning.evolute.layers import Gated, Products, Waves, dense
 from playmimic.learning.evolute.pointer import Pointer
+from playmimic.learning.evolute.switches import Switches
 from playmimic.learning.evolute.view_cnn import ViewCnn
 from playmimic.learning.examples import Examples
 from playmimic.learning.settings import Settings
@@ -50,8 +50,6 @@ class Stream(nn.Module):
 class Evolute(nn.Module):
     """With the method `ff-bc`, the axes are regressed by squared error instead."""
 
-    undeclared: Tensor
-
     def __init__(self, examples: Examples, eyes: Eyes, settings: Settings) -> None:
         super().__init__()
         coding, width = examples.coding, settings.width
@@ -66,14 +64,8 @@ class Evolute(nn.Module):
             for _ in range(streams)
         )
 
-        # A button is a choice of two: the cross-entropy is then the paper's binary one.
-        counts = counts if self.switch_count else torch.ones(1)
-        self.register_buffer(
-            "undeclared", (torch.arange(counts.max().item()) >= counts[:, None]) * IMPOSSIBLE
-        )
-        self.switches = nn.Linear(width, self.undeclared.numel())
         self.regression = None if has_energy else nn.Linear(width, max(self.axis_count, 1))
-        self.energy, self.search = None, None
+        self.energy, self.search, shaped = None, None, None
         if has_energy:
             shaped = Shaped(coding.axes, *coding.axes.encode(examples.axes, examples.levels))
             views = (each for each in self.streams[-1].modules() if isinstance(each, ViewCnn))
@@ -81,6 +73,7 @@ class Evolute(nn.Module):
             pointer = Pointer(width, shaped, view.across, pan) if view and pan else None
             self.energy = Energy(width, shaped, pointer, settings)
             self.search = make_search(self.energy, settings.inference)
+        self.switches = Switches(width, counts, None if settings.separate_streams else shaped)
         self.noise_shape = self.search.noise_shape if self.search else (1, 1)
         self.to(memory_format=torch.channels_last)
 
@@ -99,22 +92,24 @@ class Evolute(nn.Module):
         return self.frozen[str(place)](frames) if str(place) in self.frozen else frames
 
     def weigh(self, numbers: Tensor, noise: Tensor, frames: Sequence[Tensor]) -> Weighed[Tensor]:
-        logits, seen = self._see(numbers, frames)
+        state, seen = self._see(numbers, frames)
         if self.energy and self.search:
             at, log_p, log_q = self.search(self.energy, self.energy(seen), noise)
-            return Weighed(logits, at.offsets, at.notches, log_p, log_q)
-        assert self.regression
-        offsets = self.regression(seen.features)[:, None]
-        certain = torch.zeros_like(offsets[..., 0])
-        return Weighed(logits, offsets, torch.zeros_like(offsets).long(), certain, certain + 0)
+        else:
+            assert self.regression
+            offsets = self.regression(seen.features)[:, None]
+            at = Positions(offsets, torch.zeros_like(offsets).long())
+            log_p = torch.zeros_like(offsets[..., 0])
+            log_q = log_p + 0
+        return Weighed(self.switches(state), self.switches.shifts(state, at), *at, log_p, log_q)
 
     def loss(
         self, numbers: Tensor, frames: Sequence[Tensor], axes: Positions, switches: Tensor
     ) -> Tensor:
-        logits, seen = self._see(numbers, frames)
-        loss = logits.new_zeros(())
+        state, seen = self._see(numbers, frames)
+        loss = state.new_zeros(())
         if self.switch_count:
-            loss += functional.cross_entropy(logits.transpose(1, 2), switches) * self.switch_count
+            loss += self.switches.loss(state, axes, switches)
         if self.energy:
             loss += self.energy.loss(self.energy(seen), axes)
         elif self.regression and self.axis_count:
@@ -123,7 +118,6 @@ class Evolute(nn.Module):
         return loss
 
     def _see(self, numbers: Tensor, frames: Sequence[Tensor]) -> tuple[Tensor, Seen]:
-        """The switches' logits, and what the stream for the axes saw."""
+        """What the stream for the switches saw, and the one for the axes."""
         seen = [stream(numbers, frames) for stream in self.streams]
-        logits = self.switches(seen[0].features).unflatten(1, self.undeclared.shape)
-        return logits + self.undeclared, seen[-1]
+        return seen[0].features, seen[-1]
