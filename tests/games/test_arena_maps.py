@@ -4,9 +4,9 @@ import pytest
 
 from playmimic.core.errors import InputError
 from playmimic.games.arena.game import DEFAULT_MAP, Arena
-from playmimic.games.arena.maps import read_map
+from playmimic.games.arena.maps import GROUNDS, read_map
 from playmimic.games.arena.routes import routes_of, waypoint
-from playmimic.games.arena.terrain import terrain_of
+from playmimic.games.arena.terrain import terrain_of, tile_at
 
 YARD = "######\n#S..A#\n#.o..#\n######"
 
@@ -60,3 +60,9 @@ def test_no_route_leads_into_a_closed_region(fence: str) -> None:
     routes = routes_of(f"#######\n#S.{fence}.A#\n#..{fence}..#\n#######")
     assert routes.places.tolist() == [[6, 10], [22, 10]]
     assert [waypoint(routes, place, 6, 6)[0] for place in (0, 1)] == [True, False]
+
+
+def test_a_start_beside_a_bog_is_on_firm_ground():
+    terrain = terrain_of("...\n.S.\n.~.")
+    grounds = [list(GROUNDS)[tile_at(terrain.ground, 6, y)] for y in (6, 2)]
+    assert grounds == [".", "~"]

@@ -16,7 +16,8 @@ from playmimic.core.text import read_text
 from playmimic.games.arena.camera import Camera
 from playmimic.games.arena.drivers import DRIVERS, Action, Info, Observation, Sighting
 from playmimic.games.arena.driving import SPEED_LIMIT
-from playmimic.games.arena.hud import SCREEN, with_hud
+from playmimic.games.arena.faults import Faults
+from playmimic.games.arena.hud import SCREEN, plan_of, with_hud
 from playmimic.games.arena.maps import TILE, read_map, size_of
 from playmimic.games.arena.routes import routes_of
 from playmimic.games.arena.rules import MOST_ROCKETS, advance
@@ -29,6 +30,7 @@ HEIGHT, WIDTH = 150, 200
 DEFAULT_MAP = Path(__file__).with_name("junction.txt")
 MOST_OPPONENTS = len(PAINTS) - 1
 MOST_FRAMES_PER_STEP = 6  # At fewer than ten steps a second the car is hard to steer.
+_LEVEL_PICTURE_SIZE = 960
 _HANDS_OFF = (0.0, 0.0, False, False)
 
 
@@ -48,10 +50,18 @@ class Arena(gymnasium.Env[Any, Any]):
         match_seconds: float = 120,
         opponents: int = 5,
         frames_per_step: int = 1,
+        stream: int = 0,
+        snag: object = None,
+        hole: object = None,
+        crash: object = None,
+        hang: object = None,
+        closed: object = None,
+        engine: float = 1,
         render_mode: str | None = None,
     ) -> None:
         check_whole_number("opponents", opponents, 0, MOST_OPPONENTS)
         check_whole_number("frames_per_step", frames_per_step, 1, MOST_FRAMES_PER_STEP)
+        check_whole_number("stream", stream, 0, 2**32)
         check_common_options(match_seconds, render_mode)
         if not isinstance(map, str | os.PathLike):
             raise InputError(f"map must be the path of a text file, not {map!r}.")
@@ -59,6 +69,10 @@ class Arena(gymnasium.Env[Any, Any]):
         self.render_mode = render_mode
         self.draws_pictures = True
         self._own_map = read_map(read_text(Path(map)), str(map))
+        self._faults = Faults.read(
+            self._own_map, engine, snag=snag, hole=hole, crash=crash, hang=hang, closed=closed
+        )
+        self._stream = stream
         self._cars = 1 + opponents
         self._frames_per_step = frames_per_step
         self._rate = FRAMES_PER_SECOND / frames_per_step
@@ -95,7 +109,10 @@ class Arena(gymnasium.Env[Any, Any]):
     ) -> tuple[Observation, Info]:
         super().reset(seed=seed)
         level = (options or {}).get("level")
-        self._start(self._own_map if level is None else self._read_level(level), self.np_random)
+        random = self.np_random
+        if self._stream:
+            random = np.random.default_rng([self._stream, int(random.integers(2**62))])
+        self._start(self._own_map if level is None else self._read_level(level), random)
         self._has_begun = True
         return self._look(events=[])
 
@@ -103,11 +120,14 @@ class Arena(gymnasium.Env[Any, Any]):
         self._check_begun()
         controls = (
             read_axis(action, "steering"),
-            read_axis(action, "throttle"),
+            self._faults.throttle(read_axis(action, "throttle")),
             bool(action["primary"][0]),
             bool(action["secondary"][0]),
         )
+        car = self._state.cars[PLAYER]
+        before = (car["x"], car["y"]) if car["health"] > 0 else None
         advance(self._state, self._routes, self._frames_per_step, controls, self._in_view)
+        self._faults.strike(car, before)
         self._steps += 1
         counts = self._state.events.tolist()
         events = [name for name, count in zip(EVENTS, counts, strict=True) for _ in range(count)]
@@ -125,8 +145,11 @@ class Arena(gymnasium.Env[Any, Any]):
         seconds_left = max(self._max_steps - self._steps, 0) / self._rate
         return with_hud(view, self._state, self._map, self._kills, self._deaths, seconds_left)
 
+    def level_picture(self) -> Any:
+        return np.array(plan_of(self._faults.built_into(self._own_map), _LEVEL_PICTURE_SIZE))
+
     def _start(self, rows: str, random: np.random.Generator) -> None:
-        self._map = rows
+        self._map = rows = self._faults.built_into(rows)
         self._routes = routes_of(rows)
         self._state = new_state(terrain_of(rows), self._cars, random)
         self._in_view = np.zeros(self._cars + len(self._state.crates), bool)

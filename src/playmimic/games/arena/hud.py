@@ -65,7 +65,7 @@ def with_hud(
 
 
 def _draw_map(image: Image.Image, pen: ImageDraw.ImageDraw, state: State, rows: str) -> None:
-    plan = _plan(rows)
+    plan = plan_of(rows, _MAP_SIZE)
     left = WIDTH - _MARGIN - plan.width
     image.paste(plan, (left, _MARGIN))
     scale = plan.width / size_of(rows)[0]
@@ -82,14 +82,14 @@ def _draw_map(image: Image.Image, pen: ImageDraw.ImageDraw, state: State, rows: 
 
 
 @lru_cache(maxsize=4)
-def _plan(rows: str) -> Image.Image:
+def plan_of(rows: str, pixels: int) -> Image.Image:
     """The map from above, each tile in the colour of its texture."""
     inside = np.s_[OUTSKIRT_TILES:-OUTSKIRT_TILES, OUTSKIRT_TILES:-OUTSKIRT_TILES]
     scenery = scenery_of(rows)
     palette = paint().surfaces[:, -1, 0, :1].copy().view(np.uint8)[:, :3]
     colours = palette[scenery.surfaces[inside]]
     colours[scenery.heights[inside] > 0] //= 3
-    scale = _MAP_SIZE * TILE / max(size_of(rows))
+    scale = pixels * TILE / max(size_of(rows))
     plan = Image.fromarray(np.rot90(colours))
     size = round(plan.width * scale), round(plan.height * scale)
     return plan.resize(size, Image.Resampling.NEAREST)

@@ -28,12 +28,13 @@ class Obstacle(NamedTuple):
     height: float
 
 
+BOG = "~"
 GROUNDS = {
     ".": Ground("road", 1.0, 0.65),
     "_": Ground("paving", 1.0, 0.72),
     ",": Ground("grass", 0.85, 0.72),
     ":": Ground("sand", 0.8, 0.72),
-    "~": Ground("bog", 0.0, 8.0),
+    BOG: Ground("bog", 0.0, 8.0),
 }
 WALLS = {
     "#": Wall("concrete", 3.2),

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from playmimic.games.arena.compiling import compiled, helper
-from playmimic.games.arena.maps import GROUNDS, OBSTACLES, TILE, WALLS
+from playmimic.games.arena.maps import BOG, GROUNDS, OBSTACLES, TILE, WALLS
 
 CAR_RADIUS = 1.2
 OUTSKIRT_TILES = 6  # Desert and a ring of rock round the map, for a car that finds a way out.
@@ -38,10 +38,12 @@ def terrain_of(rows: str) -> Terrain:
     typed = np.array([list(row) for row in reversed(rows.split("\n"))]).T
     desert = np.pad(typed, OUTSKIRT_TILES - 1, constant_values=":")
     tiles = np.ascontiguousarray(np.pad(desert, 1, constant_values="R"))
+    # A bog is a trap, so it lies only where it is typed, and never under a start beside it.
     nearest = ndimage.distance_transform_edt(
-        ~np.isin(tiles, list(GROUNDS)), return_distances=False, return_indices=True
+        ~np.isin(tiles, list(GROUNDS.keys() - {BOG})), return_distances=False, return_indices=True
     )
-    ground = tiles[nearest[0], nearest[1]][..., None] == np.array(list(GROUNDS))
+    under = np.where(tiles == BOG, BOG, tiles[nearest[0], nearest[1]])
+    ground = under[..., None] == np.array(list(GROUNDS))
     return Terrain(tiles, ground.argmax(axis=2).astype(np.uint8), _clearance(tiles))
 
 
