@@ -99,3 +99,24 @@ def test_lost_positions_are_not_standing_still() -> None:
     tested = motion([(400, RUN, 1)])
     tested.positions[100:] = np.nan
     assert since(tested) is None
+
+
+def spells(*stretches: Stretch) -> list[tuple[int, int, str]]:
+    tested = motion([(100, RUN, 1), *stretches])
+    rule = StuckRule.fit([motion(ROAMING)], [tested], Spec(observation=(), action=(), rate=10), 400)
+    return [(spell.start, spell.end, spell.release) for spell in rule.spells(tested)]
+
+
+def test_each_spell_says_how_it_ended() -> None:
+    held = 80, RUN, 0
+    found = spells(held, (50, RUN, 1), held, (1, RUN, 60), (50, RUN, 1), held)
+    assert found == [(100, 180, "by itself"), (230, 310, "by a respawn"), (361, 441, "never")]
+
+
+def test_a_pause_in_the_trying_does_not_split_a_spell_and_giving_up_does_not_undo_it() -> None:
+    ((start, _, release),) = spells((80, RUN, 0), (100, WAIT, 0), (80, RUN, 0), (200, WAIT, 0))
+    assert (start, release) == (100, "never")
+
+
+def test_waiting_in_cover_is_no_spell() -> None:
+    assert spells((200, WAIT, 0), (100, FIRE, 0), (50, RUN, 1)) == []

@@ -97,6 +97,7 @@ def test_the_defaults_reach_every_control_with_inputs_of_its_own(space, turn_bas
         (spaces.Dict(steer=spaces.Discrete(3)), "+left, +right", [2]),
         (spaces.Dict(steer=spaces.Discrete(3)), "+x", [1]),
         (spaces.Dict(fire_back=BUTTON, brake=BUTTON, fire=BUTTON), "+down, +space", [0, 1, 1]),
+        (spaces.Dict(fire=BUTTON, jump=BUTTON), "+left click", [1, 0]),
         (spaces.Discrete(5), "+4, +2", [2]),
         (spaces.Discrete(90), "+left shift, +1", [37]),
     ],

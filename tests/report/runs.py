@@ -23,6 +23,7 @@ class Lap:
 
     steps: int = STEPS
     blocked_at: int | None = None
+    stray_at: int | None = None  # from where it cuts through the middle for a while
     score: float = 1
     events: tuple[str, ...] = ()
     ending: Ending = "finished"
@@ -36,6 +37,8 @@ class Lap:
     def step(self, t: int, seed: int) -> Step:
         angle = min(t, self.steps if self.blocked_at is None else self.blocked_at) / 8
         radius = 10 + np.sin(seed) / 2
+        if self.stray_at and self.stray_at <= t < self.stray_at + 20:
+            radius = 2
         is_last = t == self.steps
         return Step(
             {"observation": np.zeros(1, np.float32)},

@@ -1,10 +1,13 @@
 import json
+import math
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import pytest
 
 from playmimic.core.errors import InputError
+from playmimic.report.terminal import in_words
 from playmimic.report.write import write_report
 from tests.report.runs import Lap, make_run
 
@@ -57,8 +60,8 @@ def test_the_json_holds_the_public_fields(tmp_path: Path) -> None:
     ],
 )
 def test_the_headline_says_how_close_the_bot_is(tmp_path: Path, lap: Lap, headline: str) -> None:
-    words = write_report(make_run(tmp_path, [lap] * 5, [Lap()] * 5)).in_words()
-    assert words.splitlines()[0] == headline
+    words = in_words(write_report(make_run(tmp_path, [lap] * 5, [Lap()] * 5)))
+    assert headline in words.splitlines()[:2]
 
 
 def test_a_bot_with_a_hot_spot_of_its_own_is_only_partly_alike(tmp_path: Path) -> None:
@@ -104,7 +107,7 @@ def test_an_interrupted_match_is_left_out_of_averages_and_that_is_said(tmp_path:
     run = make_run(tmp_path, [Lap(score=6), Lap(steps=5, score=0, ending="interrupted")], matches=9)
     report = write_report(run)
     assert report.data.bots.score and report.data.bots.score.mean == 6
-    assert "leave out 1 match of the run" in report.in_words()
+    assert "leave out 1 match of the run" in in_words(report)
     assert "2 of its 9 planned matches" in page(run)
 
 
@@ -130,6 +133,8 @@ def test_a_bare_game_gets_nulls_and_advice_but_no_kill_rows(tmp_path: Path) -> N
     assert "kill" not in shown.lower()
     assert "--reference" in advice
     assert "info[&#34;position&#34;]" in advice
+    assert "Not checked: stuck, out-of-bounds, unreached." in in_words(write_report(run))
+    assert len(ElementTree.parse(run / "junit.xml").findall(".//skipped")) == 3
 
 
 @pytest.mark.parametrize("score", [float("nan"), float("inf"), 1e308])
@@ -144,19 +149,19 @@ def test_crashes_and_hangs_are_faults_of_the_game(tmp_path: Path) -> None:
     run = make_run(tmp_path, [crash, crash, Lap(steps=0, ending="hang"), Lap()])
     report = write_report(run)
     crashed, hung = report_json(run)["findings"]
-    assert report.has_new_game_fault and not report.bot_errors
+    assert report.fails and not report.bot_errors
     assert (crashed["matches"], crashed["blame"], crashed["status"]) == (2, "game", "new")
     assert crashed["position"] == pytest.approx([5.403, 8.415], abs=1e-3)
     assert (hung["kind"], hung["position"]) == ("hang", None)
-    assert "KeyError: door" in report.in_words()
+    assert "KeyError: door" in in_words(report)
 
 
 def test_a_bot_error_is_no_fault_of_the_game(tmp_path: Path) -> None:
     failed = Lap(steps=3, ending="bot-error", cause="it gave NaN\x1b[2J")
     report = write_report(make_run(tmp_path, [failed] * 2))
     assert report.bot_errors == [failed.cause]
-    assert not report.has_new_game_fault
-    assert "\x1b" not in report.in_words()
+    assert not report.fails
+    assert "\x1b" not in in_words(report)
 
 
 @pytest.mark.parametrize("player", ["person", "teacher", "other.bot", None])
@@ -169,7 +174,7 @@ def test_only_people_are_called_people(tmp_path: Path, player: str | None) -> No
 
 def test_a_reference_that_has_gone_is_named(tmp_path: Path) -> None:
     report = write_report(make_run(tmp_path, [Lap()]))
-    report.plan.model_copy(update={"reference": tmp_path / "gone"}).save(tmp_path / "run")
+    report.study.plan.model_copy(update={"reference": tmp_path / "gone"}).save(tmp_path / "run")
     assert f"No recordings were found in {tmp_path / 'gone'}" in page(tmp_path / "run")
 
 
@@ -189,3 +194,18 @@ def test_speed_is_set_side_by_side_in_seconds(tmp_path):
     # A radius of about 10, an eighth of a radian a step, and 5 steps a second.
     assert (hands.unit, speed.reference.mean) == ("second", pytest.approx(6.25, rel=0.05))
     assert speed.ratio == pytest.approx(0.5)
+
+
+def test_a_games_text_cannot_break_the_junit_file(tmp_path):
+    run = make_run(tmp_path, [Lap(steps=3, ending="crash", cause="<a> & \x00\x1b]]>")])
+    write_report(run)
+    suite = ElementTree.parse(run / "junit.xml").find("testsuite")
+    assert suite.get("failures") == "1"
+    assert "Cause: <a> & \ufffd\ufffd]]>" in suite.find("testcase/failure").text
+
+
+def test_what_to_record_next_is_where_the_bot_strayed_from_the_recordings(tmp_path):
+    tested = [Lap(stray_at=30), Lap(stray_at=30), Lap()]
+    blanks = write_report(make_run(tmp_path, tested, [Lap()] * 12)).data.record_next
+    assert (blanks[0].matches, blanks[0].channel) == (2, "the position")
+    assert all(math.hypot(*blank.position) < 6 for blank in blanks)

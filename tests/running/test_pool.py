@@ -116,3 +116,8 @@ def test_a_game_that_dies_on_opening_is_named_with_its_last_words():
     game = GameChoice(f"{TRACK_FILE}:dies_at_once")
     with Pool(game) as pool, pytest.raises(InputError, match=expected):
         pool.spec()
+
+
+def test_a_crash_whose_message_is_no_text_is_still_kept(tmp_path):
+    (match,) = play(tmp_path, 1, faults={"0": "bytes"})
+    assert match.outcome.cause == "OSError: caf?.png"

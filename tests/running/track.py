@@ -45,6 +45,8 @@ class Track(gymnasium.Env):
         match self.fault:
             case "raise":
                 raise ZeroDivisionError("the physics gave up")
+            case "bytes":
+                raise OSError(os.fsdecode(b"caf\xe9.png"))
             case "exit":
                 os._exit(7)
             case "segfault":

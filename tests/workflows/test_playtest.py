@@ -74,6 +74,8 @@ def test_another_playtest_is_refused_unless_it_may_overwrite(tmp_path):
 def test_a_folder_with_the_users_own_matches_is_never_taken_over(tmp_path):
     (tmp_path / "matches").mkdir()
     assert "is not part of a playtest" in refusal(*playtest(tmp_path, "--overwrite"))
+    (tmp_path / "run.json").write_text('{"mine": true}')
+    assert "is not part of a playtest" in refusal(*playtest(tmp_path, "--overwrite"))
 
 
 def test_a_failing_player_gives_status_3_and_no_finding(tmp_path):

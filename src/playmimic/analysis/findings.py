@@ -1,66 +1,120 @@
-"""Gathering the matches that went wrong in the same way."""
+"""A finding: one cause, with every match that met it."""
 
-import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
+from playmimic.analysis.outings import Case, Incident, matches_of
+from playmimic.analysis.places import most_central
 from playmimic.core.spec import Point
+from playmimic.core.stored import Stored
+from playmimic.recordings.inquiry import Divergence
 
-# Addresses, process numbers and coordinates differ between two crashes of one cause. A number
-# after these words says which crash it is.
-_PARTICULARS = re.compile(
-    r"(\b(?:signal|status|code|line|errno) -?\d+)|0x[0-9a-f]+|(?<![\w.])-?\d+(?:\.\d+)?(?:e-?\d+)?",
-    re.IGNORECASE,
-)
+Kind: TypeAlias = Literal["crash", "hang", "stuck", "out-of-bounds", "unreached"]
+Blame: TypeAlias = Literal["game", "unclear", "bot"]
+Status: TypeAlias = Literal["new", "known", "fixed"]
+
+_MOST_PLACES = 50
 
 
-@dataclass(frozen=True)
-class Fault:
-    """One match that the game did not get through."""
+class Moment(Stored):
+    """The incident that stands for a finding."""
 
-    kind: Literal["crash", "hang"]
-    cause: str | None
-    log: str | None
+    file: str
     seed: int | None
-    position: Point | None
+    step: int
+    until: int  # the step by which it was plain
 
 
-@dataclass(frozen=True)
-class Finding:
+class Replays(Stored):
+    tried: int
+    reproduced: int
+    divergence: Divergence | None  # the earliest
+
+
+class Finding(Stored):
     id: str
-    kind: Literal["crash", "hang"]
+    kind: Kind
     position: Point | None
     matches: int
-    blame: Literal["game", "bot", "unclear"]
-    status: Literal["new", "known", "fixed"]
-    cause: str | None
-    log: str | None
-    seeds: tuple[int, ...]
+    blame: Blame
+    status: Status = "new"
+    evidence: str = ""  # for the blame
+    cause: str | None = None  # of a crash or a hang, as the game gave it
+    log: str | None = None
+    seeds: tuple[int, ...] = ()
+    places: tuple[Point, ...] = ()  # some of those where it happened
+    radius: float | None = None  # within which it is the same finding; None if it has no one place
+    moment: Moment | None = None
+    replays: Replays | None = None
+    accepted: str | None = None  # the reason that the user gave, which may be empty
+    may_be_luck: bool = False  # for a fixed one: it was too rare to be sure
+
+    @property
+    def fails_the_run(self) -> bool:
+        return self.blame == "game" and self.status == "new"
 
 
-def gather(faults: Sequence[Fault]) -> list[Finding]:
-    """A finding for each cause, the commonest first. Its first match stands for the rest."""
-    by_cause: dict[str, list[Fault]] = {}
-    for fault in faults:
-        gist = _PARTICULARS.sub(lambda found: found[1] or "#", fault.cause or "")
-        by_cause.setdefault(f"{fault.kind} {gist}", []).append(fault)
-    findings: dict[str, Finding] = {}
-    for cause, alike in sorted(by_cause.items()):
-        first = alike[0]
-        digest = hashlib.sha256(cause.encode(errors="replace")).hexdigest()
-        names = (f"{first.kind}-{digest[:length]}" for length in range(4, len(digest)))
-        name = next(name for name in names if name not in findings)
-        findings[name] = Finding(
+@dataclass(frozen=True)
+class Lead:
+    """A finding that has no id or status yet."""
+
+    kind: Kind
+    incidents: Sequence[Incident]
+    blame: Blame
+    evidence: str
+    signature: str | None = None  # what names the cause, where its place does not
+    position: Point | None = None  # where that is not the typical incident's
+    outline: Sequence[Point] = ()  # of an area
+    is_worse_here: bool = False  # than in the earlier build, beyond chance
+    has_way_out: bool = False  # A player who meets it can play on.
+    was_disproved: bool = False  # This build was shown to let players through.
+
+    @property
+    def places(self) -> list[Point]:
+        return list(self.outline) or [one.place for one in self.incidents if one.place]
+
+    @property
+    def typical(self) -> Incident:
+        located = [incident for incident in self.incidents if incident.place]
+        places = [incident.place for incident in located if incident.place]
+        return located[most_central(places)] if located else self.incidents[0]
+
+    @property
+    def place(self) -> Point | None:
+        return self.position or self.typical.place
+
+    def as_finding(self, name: str, case: Case) -> Finding:
+        typical, places = self.typical, self.places
+        outing = typical.outing
+        is_failure = self.kind in ("crash", "hang")
+        seeds = dict.fromkeys(one.outing.seed for one in self.incidents)
+        return Finding(
             id=name,
-            kind=first.kind,
-            position=next((fault.position for fault in alike if fault.position), None),
-            matches=len(alike),
-            blame="game",
-            status="new",
-            cause=first.cause,
-            log=first.log,
-            seeds=tuple(fault.seed for fault in alike if fault.seed is not None),
+            kind=self.kind,
+            position=self.place,
+            matches=len(case.now) if self.kind == "unreached" else matches_of(self.incidents),
+            blame=self.blame,
+            evidence=self.evidence,
+            cause=outing.outcome.cause if is_failure else None,
+            log=outing.outcome.log if is_failure else None,
+            seeds=tuple(seed for seed in seeds if seed is not None),
+            places=tuple(places[:: len(places) // _MOST_PLACES + 1]),
+            radius=case.yardstick.near if case.yardstick and not self.signature else None,
+            moment=Moment(
+                file=outing.file, seed=outing.seed, step=typical.step, until=typical.until
+            ),
+            replays=self._replays(case),
         )
-    return sorted(findings.values(), key=lambda finding: -finding.matches)
+
+    def _replays(self, case: Case) -> Replays | None:
+        ours = {(incident.outing.file, incident.step) for incident in self.incidents}
+        tried = [one for one in case.inquiry.replays if (one.file, one.step) in ours]
+        if not tried:
+            return None
+        parted = [one.divergence for one in tried if one.divergence]
+        return Replays(
+            tried=len(tried),
+            reproduced=sum(one.reproduced for one in tried),
+            divergence=min(parted, key=lambda one: one.step, default=None),
+        )

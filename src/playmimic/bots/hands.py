@@ -11,9 +11,9 @@ from playmimic.bots.decision import Luck, luck_shapes
 from playmimic.bots.manifest import Coding, Style
 from playmimic.core.arrays import Floats, Ints
 from playmimic.core.controls import Controls
+from playmimic.core.spec import USUAL_RATE
 
 LEEWAY = 1.1  # A stick may travel this many times as far as the players' before it is steadied.
-_USUAL_RATE = 10.0  # steps a second, where the recordings do not say
 _LONGEST_RESOLVE_SECONDS = 0.5
 _COOLEST = 0.5  # Any cooler, and it would never take the rarer route.
 _LAG_SHARE = 0.3  # of the time for which a draw is kept
@@ -47,7 +47,7 @@ class Hands:
         self, coding: Coding, style: Style, noise_shape: tuple[int, ...], rng: np.random.Generator
     ) -> None:
         shapes = luck_shapes(coding, noise_shape)
-        rate = (coding.spec.rate or _USUAL_RATE) / coding.stride  # decisions a second
+        rate = (coding.spec.rate or USUAL_RATE) / coding.stride  # decisions a second
         longest = max(1.0, _LONGEST_RESOLVE_SECONDS * rate)
         self._dice = Luck(
             Dice(shapes.candidates, rng),

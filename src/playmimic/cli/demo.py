@@ -20,7 +20,7 @@ from playmimic.cli.status import Status
     default="playmimic-demo",
     show_default=True,
     metavar="DIR",
-    help="The folder for the recordings, the bot and the run. An earlier demo's are replaced.",
+    help="The folder for the recordings, the bot and the runs. An earlier demo's are replaced.",
 )
 @click.option(
     "--open/--no-open",
@@ -29,19 +29,23 @@ from playmimic.cli.status import Status
     help="Whether to show the report in a browser.  [default: in a terminal on a desktop]",
 )
 def demo(out: Path, opens: bool | None) -> Status:
-    """Record, train and playtest on the built-in arena. It takes five minutes and no network.
+    """Record, train, playtest, and catch a fault in the built-in arena, in five minutes offline.
 
     Example: playmimic demo
     """
     began = time.monotonic()
-    from playmimic.report.write import PAGE_FILE
-    from playmimic.workflows.demo import RUN, Size, demo
+    from playmimic.recordings.run import PAGE_FILE
+    from playmimic.workflows.demo import RUNS, Size, demo
 
-    status = conclude(demo(out, Size(), began), out / RUN)
+    statuses = []
+    for report, run in zip(demo(out, Size(), began), RUNS, strict=True):
+        statuses.append(conclude(report, out / run))
+        click.echo()
     click.echo("To drive it yourself: playmimic record arena --out my-recordings")
     if _is_at_a_desktop() if opens is None else opens:
-        webbrowser.open((out / RUN / PAGE_FILE).resolve().as_uri())
-    return status
+        webbrowser.open((out / RUNS[-1] / PAGE_FILE).resolve().as_uri())
+    # Catching the planted fault is the demo going well.
+    return Status.FAILED if Status.FAILED in statuses else Status.DONE
 
 
 def _is_at_a_desktop() -> bool:

@@ -33,7 +33,7 @@ def playmimic(context: click.Context) -> None:
 
 
 for _command in (
-    *(demo.demo, play.check, play.record, play.playtest, play.report),
+    *(demo.demo, play.check, play.record, play.playtest, play.report, play.replay),
     *(data.import_, data.inspect, train.train),
 ):
     playmimic.add_command(_command)

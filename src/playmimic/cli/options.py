@@ -8,7 +8,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from playmimic.running.limits import ENDLESS, HANG_SECONDS
+from playmimic.running.limits import ENDLESS, HANG_SECONDS, MATCHES
 
 GAME_HELP = "GAME is arena, doom, stk, gym:ID, gym:MODULE:ID or FILE.py:NAME."
 PLAYER_HELP = "person, random, one of the game's scripted players, FILE.py:NAME, or a bot's file"
@@ -96,5 +96,19 @@ bindings = click.option(
     "--bindings", type=PATH, metavar="FILE", help="A TOML file that changes a person's keys."
 )
 matches = click.option(
-    "--matches", type=COUNT, default=20, show_default=True, metavar="N", help="Matches to play."
+    "--matches",
+    type=COUNT,
+    default=MATCHES,
+    show_default=True,
+    metavar="N",
+    help="Matches to play.",
+)
+against = click.option(
+    "--against", type=PATH, metavar="RUN", help="The run of an earlier build, for a verdict."
+)
+accepted = click.option(
+    "--accepted",
+    type=PATH,
+    metavar="FILE",
+    help="Findings that do not fail a run.  [default: accepted-findings.txt, here or by the game]",
 )

@@ -7,9 +7,10 @@ import click
 
 from playmimic.cli import options as shared
 from playmimic.cli.status import Status
+from playmimic.running.limits import MATCHES
 
 if TYPE_CHECKING:
-    from playmimic.report.write import Report
+    from playmimic.report.build import Report
 
 
 @click.command(epilog=shared.GAME_HELP)
@@ -87,8 +88,21 @@ def record(
 @click.option("--player", metavar="PLAYER", help=f"In place of --bot: {shared.PLAYER_HELP}.")
 @click.option("--out", type=shared.PATH, required=True, metavar="RUN", help="The run's folder.")
 @click.option("--reference", type=shared.PATH, metavar="DIR", help="Recordings to compare with.")
-@shared.matches
-@click.option("--seed", type=shared.SEED, default=0, metavar="S", help="Match i gets S + i.")
+@shared.against
+@click.option("--build", metavar="LABEL", help="This build's name, for the report and its tickets.")
+@shared.accepted
+@click.option(
+    "--matches",
+    type=shared.COUNT,
+    metavar="N",
+    help=f"Matches to play.  [default: as many as --against, or {MATCHES}]",
+)
+@click.option(
+    "--seed",
+    type=shared.SEED,
+    metavar="S",
+    help="Match i gets the seed S + i.  [default: as --against, or 0]",
+)
 @shared.game_options
 @shared.workers
 @shared.hang_seconds
@@ -99,6 +113,7 @@ def record(
     metavar="CHANNEL",
     help="A channel that the game has gained since the bot was trained. May be repeated.",
 )
+@click.option("--keep-pictures", is_flag=True, help="All of them, and not only around findings.")
 @click.option("--overwrite", is_flag=True, help="Replace the playtest that RUN holds.")
 @click.option("--watch", is_flag=True, help="Show the matches in a window, in real time.")
 @shared.bindings
@@ -115,7 +130,9 @@ def playtest(
 ) -> Status:
     """Let a bot play, and write a report. The same call carries on after an interruption.
 
-    Example: playmimic playtest doom --bot doom.bot --reference demos --out run
+    It exits with 1 if the game has a new fault, or the verdict is `worse`.
+
+    Example: playmimic playtest arena --bot driver.bot --reference demos --against old --out new
     """
     from playmimic.players.choice import BotPlayer, choose_player
     from playmimic.running.worker import GameChoice
@@ -136,21 +153,46 @@ def playtest(
 
 @click.command()
 @click.argument("run", type=shared.PATH)
-def report(run: Path) -> Status:
+@shared.against
+@shared.accepted
+def report(run: Path, against: Path | None, accepted: Path | None) -> Status:
     """Write a playtest's report again, without the game.
 
-    Example: playmimic report run
+    Example: playmimic report new --against old
     """
     from playmimic.report.write import write_report
 
-    return conclude(write_report(run), run)
+    return conclude(write_report(run, against, accepted), run)
+
+
+@click.command()
+@click.argument("source", type=shared.PATH, metavar="RUN FINDING_ID | RECORDING")
+@click.argument("finding", required=False, metavar="")
+@click.option("--watch", is_flag=True, help="Show it in a window, from shortly before a finding.")
+@click.option("--game", metavar="GAME", help="Another build to try, with its own --set options.")
+@shared.game_options
+@click.option(
+    "--hang-seconds",
+    type=shared.ABOVE_ZERO,
+    metavar="T",
+    help="A game that takes longer over one step has hung.  [default: as in the playtest]",
+)
+def replay(source: Path, finding: str | None, **wishes: Any) -> None:
+    """Bring a finding about again, or play a recording again, without the bot.
+
+    Example: playmimic replay run stuck-3fa2 --watch
+    """
+    from playmimic.workflows.replay import Wishes, replay
+
+    click.echo(replay(source, finding, Wishes(**wishes)))
 
 
 def conclude(report: "Report", run: Path) -> Status:
-    from playmimic.report.write import PAGE_FILE
+    from playmimic.recordings.run import PAGE_FILE
+    from playmimic.report.terminal import in_words
 
-    click.echo(f"{report.in_words()}\nReport: {run / PAGE_FILE}")
+    click.echo(f"{in_words(report)}\nReport: {run / PAGE_FILE}")
     if report.bot_errors:
         click.echo(f"Error: the player failed: {report.bot_errors[0]}", err=True)
         return Status.FAILED
-    return Status.GAME_FAULT if report.has_new_game_fault else Status.DONE
+    return Status.GAME_FAULT if report.fails else Status.DONE

@@ -38,6 +38,14 @@ class Controls:
         masks = [channel.size for channel in spec.observation if channel.name == MASK]
         self.is_masked = len(masks) == 1 and masks == self.option_counts.tolist()
 
+    @property
+    def finite_ranges(self) -> tuple[Floats, Floats]:
+        """An unbounded axis is taken to go within 1 of its one end, or of zero."""
+        low = np.where(
+            np.isfinite(self.axis_low), self.axis_low, np.minimum(self.axis_high - 1, -1)
+        )
+        return low, np.where(np.isfinite(self.axis_high), self.axis_high, np.maximum(low + 1, 1))
+
     def flatten(self, actions: Values) -> tuple[Floats, Ints]:
         rows = len(next(iter(actions.values())))
         switches = side_by_side(self._switches, actions, rows).astype(np.int64)

@@ -9,6 +9,7 @@ import numpy as np
 
 from playmimic.core.arrays import Array, Values
 from playmimic.core.errors import BrokenStepError, InputError, describe
+from playmimic.core.pictures import as_rgb
 from playmimic.core.spaces import spec_of
 from playmimic.core.spec import Point, Spec, first_nan, split
 
@@ -105,11 +106,19 @@ class Game:
             if picture is None and self._rgb:
                 picture = step.values[self._rgb]
             if picture is not None:
-                return _as_rgb(np.asarray(picture))
+                return as_rgb(np.asarray(picture))
         except Exception as error:
             cause = describe(error).rstrip(".")
             raise InputError(f"The game failed to draw its picture: {cause}.") from error
         raise InputError(SHOWS_NOTHING)
+
+    def level_picture(self) -> Array | None:
+        """The level from above, from corner to corner of its bounds, if the game can draw that."""
+        draw = getattr(self.env.unwrapped, "level_picture", None)
+        try:
+            return None if draw is None else as_rgb(np.asarray(draw()))
+        except Exception as error:
+            raise InputError(f"The game's level_picture() failed: {describe(error)}") from error
 
     def close(self) -> None:
         self.env.close()
@@ -119,19 +128,6 @@ def _has_render(env: gymnasium.Env[Any, Any]) -> bool:
     if type(env).render is gymnasium.Wrapper.render and isinstance(env, gymnasium.Wrapper):
         return _has_render(env.env)
     return type(env).render is not gymnasium.Env.render
-
-
-def _as_rgb(picture: Array) -> Array:
-    if picture.ndim not in (2, 3) or not picture.size or picture.dtype.kind not in "biuf":
-        raise InputError(f"{picture!r:.40} is no H x W x 3 array")
-    picture = np.atleast_3d(picture)
-    if picture.shape[2] > 4 >= picture.shape[0]:
-        picture = picture.transpose(1, 2, 0)  # Its colours came first, as PyTorch has them.
-    if picture.dtype != np.uint8:
-        in_shares = picture.dtype.kind in "bf" and picture.max() <= 1
-        picture = (picture * (255 if in_shares else 1)).clip(0, 255).astype(np.uint8)
-    colours = picture[..., :3] if picture.shape[2] >= 3 else picture[..., [0, 0, 0]]
-    return np.ascontiguousarray(colours)
 
 
 def read_reset(spec: Spec, result: Any) -> Step:

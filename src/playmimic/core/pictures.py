@@ -4,6 +4,7 @@ import numpy as np
 import simplejpeg
 
 from playmimic.core.arrays import Array
+from playmimic.core.errors import InputError
 from playmimic.core.spec import Channel
 
 _JPEG_QUALITY = 90
@@ -57,3 +58,17 @@ def shrink_factor(channel: Channel, least_side: int) -> int:
 
 def shrunk_shape(shape: tuple[int, ...], factor: int) -> tuple[int, ...]:
     return (*(-(-side // factor) for side in shape[:2]), *shape[2:])
+
+
+def as_rgb(picture: Array) -> Array:
+    """Any way in which games give a picture, as H x W x 3 bytes."""
+    if picture.ndim not in (2, 3) or not picture.size or picture.dtype.kind not in "biuf":
+        raise InputError(f"{picture!r:.40} is no H x W x 3 array")
+    picture = np.atleast_3d(picture)
+    if picture.shape[2] > 4 >= picture.shape[0]:
+        picture = picture.transpose(1, 2, 0)  # Its colours came first, as PyTorch has them.
+    if picture.dtype != np.uint8:
+        in_shares = picture.dtype.kind in "bf" and picture.max() <= 1
+        picture = (picture * (255 if in_shares else 1)).clip(0, 255).astype(np.uint8)
+    colours = picture[..., :3] if picture.shape[2] >= 3 else picture[..., [0, 0, 0]]
+    return np.ascontiguousarray(colours)

@@ -17,6 +17,9 @@ Role: TypeAlias = Literal["numbers", "rgb", "depth", "grid"]
 """`rgb` and `depth` are pictures. A `grid` is any other array large enough to be seen as one."""
 Point: TypeAlias = tuple[float, float]
 
+USUAL_RATE = 10.0  # steps a second, where a game does not say
+_TURNS_IN_A_SECOND = 4.0
+
 
 class Channel(Stored):
     """One array in an observation or an action."""
@@ -116,6 +119,11 @@ class Spec(Stored):
         if bounds and not all(low <= high for low, high in zip(*bounds, strict=True)):
             raise ValueError("a minimum is above its maximum")
         return bounds
+
+    @property
+    def nominal_rate(self) -> float:
+        """Steps that count as a second, also in a game that has no clock."""
+        return _TURNS_IN_A_SECOND if self.turn_based else self.rate or USUAL_RATE
 
 
 def split(channels: Channels, whole: Any) -> Values:

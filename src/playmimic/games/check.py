@@ -33,6 +33,8 @@ _LACKS = {
     'set info["position"] to (x, y) in each step.',
     "bounds": 'Bounds, for finding players who leave the map: set metadata["bounds"] to '
     "[[x_min, y_min], [x_max, y_max]].",
+    "level": "A picture of the level, to lie under the report's maps: add a method "
+    "level_picture() that returns it from above, from corner to corner of the bounds.",
     "rewards": "Rewards, for each match's score: return the points gained as each step's reward. "
     "Random play may just have earned none.",
     "events": 'Events, for counts of kills, pickups and the like: set info["events"] to a list '
@@ -76,6 +78,7 @@ class _Trial:
         self.steps = self.matches = self.ended = 0
         self.seconds_in_steps = 0.0
         self.where = "before the first match"
+        self.has_level_picture = False
         self._hang_seconds = hang_seconds
         self._first_match: list[tuple[Any, int]] = []  # each action, and a digest of its result
 
@@ -135,6 +138,7 @@ def check_game(
     offers = _declared(game)
     faults = []
     try:
+        trial.has_level_picture = game.level_picture() is not None
         deadline = time.monotonic() + seconds
         for match in range(_MOST_MATCHES):
             trial.play(seed + match, deadline)
@@ -197,6 +201,7 @@ def _lacks(spec: Spec, trial: _Trial) -> list[str]:
         "rate": spec.rate or spec.turn_based,
         "time": spec.max_steps,
         "bounds": spec.bounds,
+        "level": not spec.bounds or trial.has_level_picture,
         "wins": not trial.ended,
         "features": has_features or not (one_choice and spec.turn_based),
     }

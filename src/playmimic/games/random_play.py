@@ -9,16 +9,12 @@ from playmimic.core.game import Act, Glancing, Player
 from playmimic.core.spec import Spec, join
 
 _MEAN_HOLD_SECONDS = 0.4
-_ASSUMED_RATE = 10.0
 
 
 def random_player(spec: Spec) -> Player:
     controls = Controls(spec)
-    # An unbounded axis is moved within 1 of its one end, or of zero.
-    low, high = controls.axis_low, controls.axis_high
-    low = np.where(np.isfinite(low), low, np.minimum(high - 1, -1))
-    high = np.where(np.isfinite(high), high, np.maximum(low + 1, 1))
-    mean_hold = 1.0 if spec.turn_based else _MEAN_HOLD_SECONDS * (spec.rate or _ASSUMED_RATE)
+    low, high = controls.finite_ranges
+    mean_hold = 1.0 if spec.turn_based else _MEAN_HOLD_SECONDS * spec.nominal_rate
 
     def start(seed: int) -> Act:
         # The game gets the same seed, and must not share a stream with its player.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -60,19 +61,21 @@ class Watched:
     """Another player, held to the pace of the window."""
 
     player: PlayerChoice
+    from_step: int = 0  # The steps before it are played unseen, and at full speed.
 
     def __call__(self, game: Game) -> Player:
         player = self.player(game)
 
         def start(seed: int) -> Act:
-            act = player(seed)
+            act, steps = player(seed), count()
 
             def act_in_turn(observation: Any, info: dict[str, Any]) -> Any:
                 action = act(observation, info)
-                line.take_turn()
+                if next(steps) >= self.from_step:
+                    line.take_turn()
                 return action
 
-            return act_in_turn
+            return Glancing(act_in_turn, act.every) if isinstance(act, Glancing) else act_in_turn
 
         return start
 

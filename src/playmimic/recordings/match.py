@@ -112,6 +112,13 @@ class Match:
                 ],
             )
 
+    def picture_checksums(self) -> dict[tuple[int, str], int]:
+        """Of each picture that was kept, by its step and its channel's name."""
+        names = {place: c.name for place, c in enumerate(self.spec.observation) if c.is_picture}
+        with self._reading(), closing(self.connect()) as database:
+            rows = database.execute("SELECT step, channel, checksum FROM frames").fetchall()
+        return {(step, names[place]): checksum for step, place, checksum in rows if place in names}
+
     def check_structure(self) -> None:
         """Checksums miss a damaged index, which makes a picture look as if it was not kept."""
         with self._reading(), closing(self.connect()) as database:

@@ -11,6 +11,9 @@ from playmimic.core.stored import Stored
 VERSION = 1
 PLAN_FILE = "run.json"
 MATCHES_FOLDER = "matches"
+CLIPS_FOLDER = "clips"
+LEVEL_FILE = "level.png"
+JSON_FILE, PAGE_FILE, JUNIT_FILE = "report.json", "report.html", "junit.xml"
 
 
 class RunPlan(Stored):
@@ -25,6 +28,17 @@ class RunPlan(Stored):
     matches: int
     max_steps: int | None = None
     reference: Path | None = None  # the recordings to compare with
+    against: Path | None = None  # the run of an earlier build
+    against_batch: str | None = None  # its `batch`, since another run may take its folder
+    accepted: Path | None = None  # the file of accepted findings, where one was named
+    build: str | None = None  # a label
+    folder: Path | None = None  # the working folder, from which `game` and `options` are meant
+    hang_seconds: float | None = None
+    keeps_pictures: bool = False
+
+    def has_player_of(self, other: "RunPlan") -> bool:
+        """A bot is known by its contents, so that its file may move."""
+        return (self.player_digest or self.player) == (other.player_digest or other.player)
 
     def save(self, run: Path) -> None:
         write_text(run / PLAN_FILE, self.model_dump_json(indent=2))

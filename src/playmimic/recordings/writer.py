@@ -35,11 +35,16 @@ class MatchWriter:
         self.steps = 0
         self._spec = header.spec
         self._numbers = codec.number_channels(header.spec)
+        channels = list(enumerate(header.spec.observation))
         self._frames = [
             (place, channel)
-            for place, channel in enumerate(header.spec.observation)
+            for place, channel in channels
             if channel.role != "numbers" and (keep_pictures or not channel.is_picture)
         ]
+        view = [(place, channel) for place, channel in channels if channel.role == "rgb"][:1]
+        self._filmed = self._frames if keep_pictures else self._frames + view
+        self.film_every = 0
+        """Without `keep_pictures`, the view is still kept in every so many steps."""
         self._seen: Step | None = None
         with self._writing():
             self._database = connect_alone(self.path, wait_seconds=10)
@@ -111,7 +116,8 @@ class MatchWriter:
                 "INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (number, *blobs, codec.checksum(*blobs)),
             )
-            for place, channel in self._frames:
+            is_filmed = self.film_every and number % self.film_every == 0
+            for place, channel in self._filmed if is_filmed else self._frames:
                 data = codec.encode_frame(channel, step.values[channel.name])
                 database.execute(
                     "INSERT OR REPLACE INTO frames VALUES (?, ?, ?, ?)",

@@ -1,22 +1,20 @@
-"""From a run's folder to everything that its report says."""
+"""From a study of a run to everything that its report says."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
-from playmimic.analysis.findings import Fault, Finding, gather
+from playmimic.analysis.findings import Finding, Kind
 from playmimic.analysis.grid import Grid
 from playmimic.analysis.likeness import Density, ReferenceMap, similarity
+from playmimic.analysis.strangeness import Blank, blanks_in_recordings
 from playmimic.core.words import count
-from playmimic.recordings.folder import load
-from playmimic.recordings.match import Match
-from playmimic.recordings.run import MATCHES_FOLDER, RunPlan, read_plan
-from playmimic.report import caveats, words
+from playmimic.report import against, caveats, telling, words
+from playmimic.report.against import Against
 from playmimic.report.hands import compare_hands
 from playmimic.report.measures import Measure, summarise, take_measures
 from playmimic.report.model import BotFailure, Difference, Likeness, ReportData
-from playmimic.report.sides import Played, Side, printable, read_sides
-
-_MOST_LINES = 8
+from playmimic.report.names import Names
+from playmimic.report.sides import Played, Side, Sides
+from playmimic.report.study import Study
 
 
 @dataclass(frozen=True)
@@ -24,20 +22,26 @@ class Maps:
     grid: Grid
     tested: Density
     reference: Density | None
+    earlier: Density | None
 
 
 @dataclass(frozen=True)
 class Report:
-    plan: RunPlan
+    study: Study
     data: ReportData
-    names: words.Names
     measures: list[Measure]
     hands: list[Measure]
     maps: Maps | None
+    against: Against | None
+    unchecked: dict[Kind, str]  # what each check that was not possible needs
 
     @property
-    def has_new_game_fault(self) -> bool:
-        return any(one.blame == "game" and one.status == "new" for one in self.data.findings)
+    def names(self) -> Names:
+        return self.study.names
+
+    @property
+    def fails(self) -> bool:
+        return self.data.verdict == "worse" or any(f.fails_the_run for f in self.data.findings)
 
     @property
     def bot_errors(self) -> list[str]:
@@ -45,91 +49,78 @@ class Report:
 
     @property
     def headline(self) -> str:
-        return words.headline(self.names, self.data, self.measures)
+        if self.against:
+            return telling.on_verdict(self.against)
+        return telling.on_findings(self.data.findings) or self.likeness_headline
 
     @property
     def lead(self) -> list[str]:
+        if self.against:
+            return telling.reasons_for(self.against, self.data.findings)
+        return [self.likeness_headline] if self.fails else self.likeness_lead
+
+    @property
+    def likeness_headline(self) -> str:
+        return words.headline(self.names, self.data, self.measures)
+
+    @property
+    def likeness_lead(self) -> list[str]:
         likeness, bots = self.data.likeness, self.data.bots
-        matches = count(bots.matches, "match")
-        stuck = bots.endings.get("stuck")
-        faults = sum(finding.matches for finding in self.data.findings)
+        stuck, matches = bots.endings.get("stuck"), count(bots.matches, "match")
         sentences = (
             likeness and words.on_likeness(likeness),
             words.on_results(self.names, self.measures),
             words.on_hands(self.names, self.data.hands),
             stuck and f"The {self.names.tested} got stuck for good in {stuck} of {matches}.",
-            faults and f"The game crashed or hung in {faults} of {matches}.",
         )
         return [sentence for sentence in sentences if isinstance(sentence, str)]
 
-    def in_words(self) -> str:
-        """A few plain lines for a terminal."""
-        lines = [self.headline]
-        for measure in [measure for measure in self.measures if measure.tested][:_MOST_LINES]:
-            ours, theirs = (
-                sample and words.amount(sample.estimate.mean, measure.scale)
-                for sample in (measure.tested, measure.reference)
-            )
-            beside = f" ({self.names.reference}: {theirs})" if theirs else ""
-            lines.append(f"  {measure.title}: {ours}{beside}")
-        if likeness := self.data.likeness:
-            for name in ("kl", "cc", "sim"):
-                ends = {"floor": likeness.floor, "ceiling": likeness.between_references}
-                scale = ", ".join(
-                    f"{end} {getattr(at, name):.2f}" for end, at in ends.items() if at
-                )
-                lines.append(f"  {name.upper()}: {getattr(likeness, name):.2f} ({scale})")
-        if on_hands := words.on_hands(self.names, self.data.hands):
-            lines.append(f"  {on_hands}")
-        lines += [
-            f"{one.id} in {count(one.matches, 'match')}: {one.cause or 'no cause is known'}"
-            for one in self.data.findings
-        ]
-        lines += [
-            f"The {self.names.tested} failed in {count(one.matches, 'match')}: {one.cause}"
-            for one in self.data.bot_failures
-        ]
-        return "\n".join(map(printable, [*lines, *self.data.cautions]))
+    def ticket(self, finding: Finding) -> str:
+        study = self.study
+        return telling.ticket(finding, self.names, study.plan, study.run, self.data.bots.matches)
 
 
-def build_report(run: Path) -> Report:
-    plan = read_plan(run)
-    tested, reference = read_sides(
-        _load_if_there(run / MATCHES_FOLDER), _load_if_there(plan.reference), plan.max_steps
-    )
+def build_report(study: Study) -> Report:
+    plan, tested, reference = study.plan, study.sides.tested, study.sides.reference
     measures = take_measures(tested, reference)
-    maps, likeness = _compare_maps(tested, reference)
+    maps, likeness = _compare_maps(study.sides)
     hand_measures, hands = compare_hands(tested, reference)
+    compared = against.compare_builds(study, study.earlier) if study.earlier else None
     data = ReportData(
         game=plan.game,
         player=plan.player,
+        build=plan.build,
         matches=tested.results,
         bots=summarise(tested, measures, is_reference=False),
         reference=summarise(reference, measures, is_reference=True) if reference.results else None,
         differences=[Difference(measure=one.key, gap=gap) for one in measures if (gap := one.gap)],
         likeness=likeness,
         hands=hands,
-        findings=_findings(tested),
+        findings=study.findings,
         bot_failures=_bot_failures(tested),
-        cautions=list(caveats.cautions(plan, tested, reference, likeness)),
+        cautions=[
+            *caveats.cautions(plan, tested, reference, likeness),
+            *against.cautions(study, compared),
+        ],
         not_measured=list(caveats.not_measured(tested, reference, likeness)),
+        record_next=_record_next(study.sides),
+        against=compared.comparison if compared else None,
+        verdict=compared.verdict if compared else None,
     )
-    return Report(plan, data, words.Names.of(plan, reference), measures, hand_measures, maps)
+    unchecked = caveats.unchecked(study.sides)
+    return Report(study, data, measures, hand_measures, maps, compared, unchecked)
 
 
-def _load_if_there(folder: Path | None) -> list[Match]:
-    # A run is often read on a machine that lacks its reference. A caution says so.
-    return load(folder) if folder and folder.exists() else []
-
-
-def _compare_maps(tested: Side, reference: Side) -> tuple[Maps | None, Likeness | None]:
-    ours, theirs = tested.paths, reference.paths
+def _compare_maps(sides: Sides) -> tuple[Maps | None, Likeness | None]:
+    ours, theirs, before = sides.tested.paths, sides.reference.paths, sides.earlier.paths
     if not ours:
         return None, None
-    reference_map = ReferenceMap(theirs or ours, tested.played[0].match.spec.bounds)
+    bounds = sides.tested.played[0].match.spec.bounds
+    reference_map = ReferenceMap(theirs or [*ours, *before], bounds)
     density = reference_map.density_of(ours)
+    earlier = reference_map.density_of(before) if before else None
     if not theirs:
-        return Maps(reference_map.grid, density, None), None
+        return Maps(reference_map.grid, density, None, earlier), None
     found = similarity(density, reference_map.density)
     likeness = Likeness(
         kl=found.kl,
@@ -140,18 +131,15 @@ def _compare_maps(tested: Side, reference: Side) -> tuple[Maps | None, Likeness 
         outside=density.outside,
         bandwidth=reference_map.grid.bandwidth,
     )
-    return Maps(reference_map.grid, density, reference_map.density), likeness
+    return Maps(reference_map.grid, density, reference_map.density, earlier), likeness
 
 
-def _findings(tested: Side) -> list[Finding]:
-    faults = []
-    for one in tested.played:
-        outcome = one.match.outcome
-        if outcome.ending in ("crash", "hang"):
-            faults.append(
-                Fault(outcome.ending, outcome.cause, outcome.log, one.match.seed, one.last_position)
-            )
-    return gather(faults)
+def _record_next(sides: Sides) -> list[Blank]:
+    if not (sides.familiarity and sides.rule):
+        return []
+    tested = sides.tested
+    states = {o: one.states for o, one in zip(tested.outings, tested.played, strict=True)}
+    return blanks_in_recordings(states, sides.familiarity, sides.rule.yardstick)
 
 
 def _bot_failures(tested: Side) -> list[BotFailure]:

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from playmimic.analysis.findings import Kind
+from playmimic.analysis.grid import usable_bounds
 from playmimic.core.words import count
 from playmimic.recordings.run import RunPlan
 from playmimic.report.model import Likeness, Unmeasured
-from playmimic.report.sides import Side, time_limit
+from playmimic.report.sides import Side, Sides, time_limit
 
 FEW_MATCHES = 5
 
@@ -61,7 +63,7 @@ def not_measured(tested: Side, reference: Side, likeness: Likeness | None) -> It
     results = [*tested.results, *reference.results]
     if not reference.results:
         yield Unmeasured(
-            what="Likeness to recorded play",
+            what="Likeness to recordings, places that only they reach, and what to record next",
             remedy="Record some matches, and name their folder with --reference.",
         )
     if not any(result.steps for result in tested.results):
@@ -69,13 +71,19 @@ def not_measured(tested: Side, reference: Side, likeness: Likeness | None) -> It
         return
     if not tested.paths:
         yield Unmeasured(
-            what="Time alive, the map, and KL, CC and SIM",
+            what="The checks for stuck players, leaving the map and unreached places; time alive; "
+            "the map, and KL, CC and SIM",
             remedy='The game must give the player\'s (x, y) in info["position"] at each step.',
         )
     elif reference.results and not reference.paths:
         yield Unmeasured(
             what="The recordings' map and time alive, and KL, CC and SIM",
             remedy="The recordings hold no positions. Record again, or import with --position.",
+        )
+    if tested.paths and usable_bounds(tested.played[0].match.spec.bounds) is None:
+        yield Unmeasured(
+            what="The check for leaving the map",
+            remedy='The game must give metadata["bounds"], as [[x_min, y_min], [x_max, y_max]].',
         )
     if likeness and likeness.between_references is None:
         yield Unmeasured(
@@ -103,3 +111,16 @@ def not_measured(tested: Side, reference: Side, likeness: Likeness | None) -> It
             what="Wins",
             remedy='If the game can be won, it must set info["won"] on the last step.',
         )
+
+
+def unchecked(sides: Sides) -> dict[Kind, str]:
+    """The kinds of finding that could not be looked for, with what each needs."""
+    if not sides.tested.paths:
+        kinds: tuple[Kind, ...] = "stuck", "out-of-bounds", "unreached"
+        return dict.fromkeys(kinds, 'the player\'s place in info["position"]')
+    lacks: dict[Kind, str] = {}
+    if usable_bounds(sides.tested.played[0].match.spec.bounds) is None:
+        lacks["out-of-bounds"] = 'the map\'s corners in metadata["bounds"]'
+    if not (sides.reference.paths or sides.earlier.paths):
+        lacks["unreached"] = "positions to compare with, from --reference or --against"
+    return lacks

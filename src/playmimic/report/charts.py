@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playmimic.analysis.grid import Grid
-from playmimic.core.spec import Point
-from playmimic.report.measures import Measure, Sample
+from playmimic.analysis.verdict import Change
+from playmimic.report.measures import Measure, Sample, Scale
 from playmimic.report.model import Likeness
 from playmimic.report.words import amount
 
 _COLUMNS = 50
+_MINUS = "\N{MINUS SIGN}"
 
 _MEANINGS = {
     "sim": ("Overlap", "The share of their time that both spend in the same places."),
@@ -126,12 +126,30 @@ def _gauge(likeness: Likeness, name: str) -> Gauge:
     return Gauge(name.upper(), *_MEANINGS[name], tested, floor, ceiling[0] if ceiling else None)
 
 
-def place_on_map(grid: Grid, position: Point | None) -> Point | None:
-    """From the left and from the top, or None where it is off the map."""
-    if position is None:
-        return None
-    (left, bottom), (right, top) = grid.corners
-    if not (left < position[0] < right and bottom < position[1] < top):
-        return None
-    across, down = (position[0] - left) / (right - left), (top - position[1]) / (top - bottom)
-    return round(100 * across, 2), round(100 * down, 2)
+@dataclass(frozen=True)
+class Shift:
+    """A change from the earlier build and its interval, on an axis with no change in the middle."""
+
+    difference: str
+    interval: str | None
+    place: float
+    interval_at: tuple[float, float] | None
+
+
+def shift(change: Change, scale: Scale) -> Shift:
+    difference, interval = change.now - change.before, change.interval
+    reach = 1.1 * max(abs(change.before) / 2, abs(difference), *map(abs, interval or ()), 1e-300)
+
+    def place(value: float) -> float:
+        return round(50 + 50 * value / reach, 2)
+
+    def signed(value: float) -> str:
+        text = amount(abs(round(value, 2 - int(np.floor(np.log10(reach))))), scale)
+        return text if text in ("0", "0%") else f"{'+' if value > 0 else _MINUS}{text}"
+
+    return Shift(
+        signed(difference),
+        " to ".join(map(signed, interval)) if interval else None,
+        place(difference),
+        interval and (place(interval[0]), place(interval[1])),
+    )

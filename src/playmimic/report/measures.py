@@ -27,6 +27,7 @@ _EVENT = "events."
 class Sample:
     values: list[float]
     estimate: Estimate
+    seeds: tuple[int | None, ...] = ()  # of each value
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,8 @@ def _is_imported(played: Played) -> bool:
 
 
 def _sample(side: Side, scale: Scale, read: _Reader) -> Sample | None:
-    values = [float(value) for value in map(read, side.averaged) if value is not None]
+    known = [(one.seed, value) for one in side.averaged if (value := read(one)) is not None]
+    values = [float(value) for _, value in known]
     match scale:
         case "yes or no":
             estimate = share_of(values)
@@ -136,4 +138,4 @@ def _sample(side: Side, scale: Scale, read: _Reader) -> Sample | None:
             estimate = mean_of(values, low=0)
         case "number":
             estimate = mean_of(values)
-    return Sample(values, estimate) if estimate else None
+    return Sample(values, estimate, tuple(seed for seed, _ in known)) if estimate else None

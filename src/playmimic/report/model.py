@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict
 from playmimic.analysis.estimates import Estimate, Gap
 from playmimic.analysis.findings import Finding
 from playmimic.analysis.likeness import Similarity
+from playmimic.analysis.strangeness import Blank
+from playmimic.analysis.verdict import Change, MapChange, Verdict
 from playmimic.core.spec import Point
 from playmimic.recordings.schema import Ending
 
@@ -92,10 +94,22 @@ class Unmeasured(Part):
     remedy: str
 
 
+class Comparison(Part):
+    """With the run of an earlier build."""
+
+    build: str  # its label, or else its folder's name
+    matches: int  # of that run
+    paired: int  # seeds that both runs played; 0 where they are compared without pairs
+    changes: list[Change]
+    map: MapChange | None
+    more_matches: int | None
+
+
 class ReportData(Part):
     version: int = VERSION
     game: str
     player: str
+    build: str | None
     matches: list[MatchResult]
     bots: Summary
     reference: Summary | None
@@ -106,4 +120,6 @@ class ReportData(Part):
     bot_failures: list[BotFailure]
     cautions: list[str]
     not_measured: list[Unmeasured]
-    verdict: Literal["worse", "changed", "same", "undecided"] | None = None
+    record_next: list[Blank]
+    against: Comparison | None
+    verdict: Verdict | None

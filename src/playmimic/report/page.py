@@ -1,19 +1,29 @@
-"""The report as one HTML file, which needs no network and runs no script."""
+"""The report as one HTML file, which needs no network."""
 
-import json
-from dataclasses import dataclass
+import base64
+import hashlib
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib.resources import files
 from itertools import groupby, islice
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from playmimic.core.words import count
-from playmimic.report import charts, pictures, words
+from playmimic.analysis.accepted import ACCEPTED_FILE, line_for
+from playmimic.analysis.findings import Finding
+from playmimic.analysis.verdict import FALSE_ALARMS
+from playmimic.core.words import count, duration
+from playmimic.report import charts, pictures, telling, words
 from playmimic.report.build import Report
+from playmimic.report.clips import MOST_CLIPS, Clip, clip_of
+from playmimic.report.level import Level
 from playmimic.report.measures import Measure
 from playmimic.report.model import KILL
 
 _MOST_EVENT_CHARTS = 12
 _MOST_CHARTS_OF_A_KIND = 8
+_MOST_FINDINGS = 100
 
 
 @dataclass(frozen=True)
@@ -23,7 +33,8 @@ class _Panel:
     picture: str
 
 
-def render_page(report: Report) -> str:
+@cache
+def _template() -> Template:
     templates = Environment(
         loader=PackageLoader("playmimic.report"),
         autoescape=True,
@@ -31,19 +42,40 @@ def render_page(report: Report) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(number=words.number, amount=words.amount, count=count)
+    templates.filters.update(
+        number=words.number,
+        amount=words.amount,
+        count=count,
+        duration=duration,
+        place=telling.place,
+    )
+    return templates.get_template("report.html")
+
+
+def render_page(report: Report) -> str:
     event_keys = [measure.key for measure in report.measures if measure.event is not None]
     left_out = set(event_keys[_MOST_EVENT_CHARTS:])
     charted = [one for one in report.measures if one.key not in left_out and not _is_dull(one)]
     likeness = report.data.likeness
-    return templates.get_template("report.html").render(
+    level = Level(report, report.maps) if report.maps else None
+    findings = report.data.findings[:_MOST_FINDINGS]
+    clips = _clips(report, findings)
+    routes = level.routes if level else {}
+    script = (files("playmimic.report") / "templates/report.js").read_text("utf-8")
+    return _template().render(
         report=report,
+        plan=report.study.plan,
         data=report.data,
         names=report.names,
-        options=[
-            f"{key}={json.dumps(value, ensure_ascii=False)}"
-            for key, value in report.plan.options.items()
-        ],
+        telling=telling,
+        findings=findings,
+        clips=clips,
+        line_for=line_for,
+        accepted_file=ACCEPTED_FILE,
+        false_alarms=FALSE_ALARMS,
+        shift=charts.shift,
+        level=level,
+        routes=routes,
         measured={measure.key for measure in report.measures if measure.tested},
         comparisons=[charts.comparison(one) for one in charted],
         events_left_out=len(left_out),
@@ -51,10 +83,31 @@ def render_page(report: Report) -> str:
         like_hands=words.LIKE_HANDS,
         gauges=charts.gauges(likeness) if likeness else [],
         panels=_panels(report),
-        place_on_map=charts.place_on_map,
         ramp=pictures.RAMP,
         kill=KILL,
+        for_script={
+            "rate": report.study.case.yardstick and report.study.case.yardstick.rate,
+            "fineness": Level.fineness,
+            "routes": {row: asdict(route) for row, route in routes.items()},
+            "clips": {name: _for_script(clip, level) for name, clip in clips.items()},
+        },
+        script=script,
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _clips(report: Report, findings: list[Finding]) -> dict[str, Clip]:
+    return {
+        finding.id: clip_of(report.study, finding.moment, with_pictures=number < MOST_CLIPS)
+        for number, finding in enumerate(findings)
+        if finding.moment
+    }
+
+
+def _for_script(clip: Clip, level: Level | None) -> dict[str, Any]:
+    path = level.points(clip.path).round(1).tolist() if level else []
+    names = "first", "last", "step", "rate", "frames", "size", "columns"
+    return {name: getattr(clip, name) for name in names} | {"path": path}
 
 
 def _some_of_each_kind(hands: list[Measure]) -> list[Measure]:
@@ -69,13 +122,8 @@ def _is_dull(measure: Measure) -> bool:
 
 
 def _panels(report: Report) -> list[_Panel]:
-    if (maps := report.maps) is None:
+    if not (report.maps and report.maps.reference):
         return []
-    sides = [("tested", report.names.tested, maps.tested)]
-    if maps.reference:
-        sides.insert(0, ("reference", report.names.reference, maps.reference))
-    addresses = pictures.map_pictures([density for _, _, density in sides])
-    return [
-        _Panel(side, name, address)
-        for (side, name, _), address in zip(sides, addresses, strict=True)
-    ]
+    theirs, ours = pictures.map_pictures([report.maps.reference, report.maps.tested])
+    names = report.names
+    return [_Panel("reference", names.reference, theirs), _Panel("tested", names.tested, ours)]

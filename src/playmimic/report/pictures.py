@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -12,6 +13,7 @@ from playmimic.core.arrays import Floats
 
 RAMP = ("#141826", "#33307a", "#8a3a94", "#dd5270", "#fb9b4f", "#fdf0b0")
 """Lightness only rises along it, so it reads in grey and without colour vision."""
+DIFFERENCE = "#3d9bff", "#ff8a3d"  # less time, and more
 _PIXELS_IN_CELL = 4
 
 
@@ -22,15 +24,48 @@ def map_pictures(densities: Sequence[Density]) -> list[str]:
     return [_address(density.cells / top) for density in densities]
 
 
-def _address(levels: Floats) -> str:
+def layer_pictures(densities: Sequence[Density]) -> list[str]:
+    """As `map_pictures`, but clear where nobody went, to lie over the level."""
+    top = densities[0].cells.max() or 1.0
+    return [_address(density.cells / top, is_clear=True) for density in densities]
+
+
+def difference_picture(more: Density, less: Density) -> str:
+    """Orange where the first spends more time, and blue where the second does."""
+    gap = (np.sqrt(more.cells) - np.sqrt(less.cells)) / np.sqrt(less.cells.max() or 1.0)
+    picture = _enlarged(np.rint(127.5 + 127.5 * (1.6 * gap).clip(-1, 1)))
+    strength = np.abs(np.linspace(-1, 1, 256))
+    picture.putpalette(b"".join(bytes.fromhex(colour[1:]) * 128 for colour in DIFFERENCE))
+    return _as_address(picture, transparency=bytes(np.rint(235 * strength).astype(np.uint8)))
+
+
+def level_picture(path: Path) -> str | None:
+    """Decoded and encoded anew, so that only a picture gets into the page."""
+    try:
+        with Image.open(path, formats=["PNG"]) as picture:
+            return _as_address(picture.convert("RGB").quantize())
+    except (OSError, Image.DecompressionBombError):
+        return None
+
+
+def _address(levels: Floats, *, is_clear: bool = False) -> str:
     # The root keeps the routes between busy places visible.
-    shades = np.rint(255 * np.sqrt(levels.clip(0, 1))).astype(np.uint8)
-    picture = Image.fromarray(np.ascontiguousarray(shades.T[::-1]))
-    size = picture.width * _PIXELS_IN_CELL, picture.height * _PIXELS_IN_CELL
-    picture = picture.resize(size, Image.Resampling.BICUBIC)
+    picture = _enlarged(np.rint(255 * np.sqrt(levels.clip(0, 1))))
     picture.putpalette(_palette())
+    if is_clear:
+        return _as_address(picture, transparency=bytes(min(2 * shade, 215) for shade in range(256)))
+    return _as_address(picture)
+
+
+def _enlarged(shades: Floats) -> Image.Image:
+    picture = Image.fromarray(np.ascontiguousarray(shades.astype(np.uint8).T[::-1]))
+    size = picture.width * _PIXELS_IN_CELL, picture.height * _PIXELS_IN_CELL
+    return picture.resize(size, Image.Resampling.BICUBIC)
+
+
+def _as_address(picture: Image.Image, **options: bytes) -> str:
     file = io.BytesIO()
-    picture.save(file, "PNG")
+    picture.save(file, "PNG", **options)
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 

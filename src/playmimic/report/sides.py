@@ -1,17 +1,20 @@
-"""Reading the matches of a run and of its reference into results."""
+"""Reading the matches of a run, of its reference and of an earlier run into results."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from playmimic.analysis.control_use import ControlUse, control_use_of
 from playmimic.analysis.controls import Controls
+from playmimic.analysis.exits import is_inside, usual_overshoot
 from playmimic.analysis.grid import known_rows, usable_bounds
-from playmimic.analysis.stuck import Motion, StuckRule
+from playmimic.analysis.outings import Outing
+from playmimic.analysis.strangeness import Familiarity, States
+from playmimic.analysis.stuck import Motion, Spell, StuckRule
+from playmimic.analysis.yardstick import without_gaps
 from playmimic.core.arrays import Floats
-from playmimic.core.spec import Point
 from playmimic.recordings.match import Match
 from playmimic.report.model import MatchResult
 
@@ -27,6 +30,7 @@ class Played:
     events: dict[str, int]
     motion: Motion | None
     control_use: ControlUse
+    states: States
 
     @classmethod
     def read(cls, match: Match) -> "Played":
@@ -41,26 +45,17 @@ class Played:
             events=dict(sorted(Counter(printable(name) for _, name in track.events).items())),
             motion=motion,
             control_use=control_use_of(match.spec, track.actions, track.positions),
+            states=States.of(track.observations, motion.positions if motion else None),
         )
-
-    @property
-    def last_position(self) -> Point | None:
-        """The last one inside the map."""
-        if self.motion is None:
-            return None
-        rows = self.motion.positions[np.isfinite(self.motion.positions).all(axis=1)]
-        if (corners := usable_bounds(self.match.spec.bounds)) is not None:
-            inside = ((rows >= corners[0]) & (rows <= corners[1])).all(axis=1)
-            rows = rows[inside] if inside.any() else rows
-        return float(rows[-1, 0]), float(rows[-1, 1])
 
 
 @dataclass(frozen=True)
 class Side:
-    """The matches of the player under test, or those of the reference."""
+    """The matches of a run, or those of its reference."""
 
     played: list[Played]
     results: list[MatchResult]
+    outings: list[Outing]
 
     @property
     def averaged(self) -> list[MatchResult]:
@@ -87,38 +82,106 @@ def time_limit(played: Sequence[Played]) -> int | None:
     return max((len(one.match) for one in played if one.match.outcome.out_of_time), default=None)
 
 
+@dataclass(frozen=True)
+class Sides:
+    """All are judged by one rule for being stuck, and by the same bounds."""
+
+    tested: Side
+    reference: Side
+    earlier: Side
+    rule: StuckRule | None
+    familiarity: Familiarity | None
+
+
 def read_sides(
-    tested: Sequence[Match], reference: Sequence[Match], step_limit: int | None
-) -> tuple[Side, Side]:
-    """Both are judged by one rule for being stuck."""
-    ours, theirs = ([Played.read(match) for match in side] for side in (tested, reference))
-    rule = None
-    if placed := [one for one in (*ours, *theirs) if one.motion]:
+    tested: Sequence[Match],
+    reference: Sequence[Match],
+    earlier: Sequence[Match],
+    step_limits: tuple[int | None, int | None],
+) -> Sides:
+    """`step_limits` are the `--max-steps` of the run and of the earlier one."""
+    ours, theirs, before = ([Played.read(m) for m in side] for side in (tested, reference, earlier))
+    rule, usual_hold = None, 0.0
+    if placed := [one for one in (*ours, *theirs, *before) if one.motion]:
         longest = max(len(one.match) for one in placed)
-        rule = StuckRule.fit(_motions(theirs), _motions(ours), placed[0].match.spec, longest)
-    return _side(ours, rule, step_limit), _side(theirs, rule, step_limit=None)
+        # A build in which nothing moves must not set its own pace.
+        usual, others = (theirs, [*ours, *before]) if _motions(theirs) else (before, ours)
+        rule = StuckRule.fit(_motions(usual), _motions(others), placed[0].match.spec, longest)
+        usual_hold = _usual_hold([rule.spells(motion) for motion in _motions(theirs)])
+
+    def outings(side: list[Played]) -> list[Outing]:
+        bounds = usable_bounds(side[0].match.spec.bounds) if side else None
+        overshoot = 0.0
+        if rule:
+            recorded, played = (
+                [without_gaps(motion.positions) for motion in _motions(each)]
+                for each in (theirs, [*ours, *before])
+            )
+            overshoot = usual_overshoot(bounds, recorded, played, rule.yardstick)
+        return [_outing(one, rule, bounds, overshoot, usual_hold) for one in side]
+
+    now = outings(ours)
+    if familiarity := Familiarity.fit([p.states for p in theirs], [p.states for p in ours]):
+        now = [
+            replace(outing, strangeness=familiarity.strangeness(one.states, len(outing.path)))
+            for one, outing in zip(ours, now, strict=True)
+        ]
+    return Sides(
+        tested=_side(ours, now, rule, step_limits[0]),
+        reference=_side(theirs, outings(theirs), rule, None),
+        earlier=_side(before, outings(before), rule, step_limits[1]),
+        rule=rule,
+        familiarity=familiarity,
+    )
+
+
+def _usual_hold(recorded: Sequence[Sequence[Spell]]) -> float:
+    """Steps for which the game holds its players as a matter of course: a stun, a heavy door."""
+    lengths = [[s.end - s.start for s in spells if s.release != "never"] for spells in recorded]
+    if sum(map(bool, lengths)) < max(2, len(lengths) / 4):
+        return 0.0
+    return 1.25 * float(np.quantile(np.concatenate(lengths), 0.9))
+
+
+def _outing(
+    played: Played, rule: StuckRule | None, bounds: Floats | None, overshoot: float, hold: float
+) -> Outing:
+    match, motion = played.match, played.motion
+    path = without_gaps(motion.positions) if motion else np.empty((0, 2))
+    spells = [
+        spell
+        for spell in (rule.spells(motion) if rule and motion else [])
+        # A winner may be parked until the end.
+        if spell.end - spell.start > hold and not (match.outcome.won and spell.release == "never")
+    ]
+    inside = is_inside(path, bounds, overshoot)
+    return Outing(match.path.name, match.seed, match.outcome, path, inside, spells)
 
 
 def _motions(played: Sequence[Played]) -> list[Motion]:
     return [one.motion for one in played if one.motion]
 
 
-def _side(played: list[Played], rule: StuckRule | None, step_limit: int | None) -> Side:
+def _side(
+    played: list[Played], outings: list[Outing], rule: StuckRule | None, step_limit: int | None
+) -> Side:
     lengths = [len(one.match) for one in played]
     longest = max(lengths, default=0)
     # Some games end by their own clock without saying so, and their longest matches then tie.
     undeclared = time_limit(played) or (longest if lengths.count(longest) > 1 else step_limit)
     results = []
-    for one in played:
+    for one, outing in zip(played, outings, strict=True):
         match = one.match
         limit = match.spec.max_steps or undeclared
         if match.outcome.out_of_time and len(match) == step_limit:
             limit = step_limit  # The playtest's own limit came before the game's.
-        results.append(_result(one, rule, limit))
-    return Side(played, results)
+        results.append(_result(one, outing, rule, limit))
+    return Side(played, results, outings)
 
 
-def _result(played: Played, rule: StuckRule | None, limit: int | None) -> MatchResult:
+def _result(
+    played: Played, outing: Outing, rule: StuckRule | None, limit: int | None
+) -> MatchResult:
     match, outcome = played.match, played.match.outcome
     ending, time_alive = outcome.ending, None
     if rule and played.motion:
@@ -129,6 +192,8 @@ def _result(played: Played, rule: StuckRule | None, limit: int | None) -> MatchR
             since = rule.stuck_since(played.motion)
             if since is not None:
                 ending, time_alive = "stuck", since / max(limit or 0, len(match))
+    if outing.exits and ending in ("finished", "stuck"):
+        ending = "out-of-bounds"
     return MatchResult(
         seed=match.seed,
         steps=len(match),

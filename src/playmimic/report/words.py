@@ -1,13 +1,10 @@
 """The report's numbers and conclusions, in a reader's words."""
 
-from dataclasses import dataclass
-
 from playmimic.core.words import count
-from playmimic.recordings.run import RunPlan
 from playmimic.report.caveats import FEW_MATCHES
 from playmimic.report.measures import Measure, Scale
 from playmimic.report.model import Hands, Likeness, ReportData
-from playmimic.report.sides import Side
+from playmimic.report.names import Names
 
 _MOST_NAMED = 4
 # Among a game's many events some always differ by chance, so they do not decide the headline.
@@ -17,28 +14,6 @@ _PARTLY_ALIKE = 0.6
 _SAME_SPOTS = 0.8  # of the ceiling's CC
 LIKE_HANDS = 1.5  # at most this many times as much, or as little
 _LEAST_ROOM = 0.05  # in SIM, between the floor and the ceiling
-
-
-@dataclass(frozen=True)
-class Names:
-    """What to call the two sides after "the"."""
-
-    tested: str
-    reference: str
-    recorded: tuple[str, ...]  # who played the reference
-
-    @classmethod
-    def of(cls, plan: RunPlan, reference: Side) -> "Names":
-        is_bot = plan.player_digest is not None or plan.player.endswith(".bot")
-        # A recording that names no player may be of anyone, or of a script.
-        players = {one.match.header.player for one in reference.played}
-        return cls(
-            tested="bot" if is_bot else "player" if plan.player == "person" else "scripted player",
-            reference="people" if players == {"person"} else "recordings",
-            recorded=tuple(
-                sorted({who for one in reference.played if (who := one.match.header.who)})
-            ),
-        )
 
 
 def number(value: float) -> str:

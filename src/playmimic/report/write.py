@@ -4,22 +4,28 @@ from pathlib import Path
 
 from playmimic.core.errors import InputError
 from playmimic.core.files import write_text
+from playmimic.recordings.run import JSON_FILE, JUNIT_FILE, PAGE_FILE
 from playmimic.report.build import Report, build_report
+from playmimic.report.junit import junit_xml
 from playmimic.report.page import render_page
-
-__all__ = ["JSON_FILE", "PAGE_FILE", "Report", "write_report"]
-
-JSON_FILE = "report.json"
-PAGE_FILE = "report.html"
+from playmimic.report.study import Study, read_study
 
 
-def write_report(run: Path) -> Report:
-    """Needs the run's folder and its reference, but not the game."""
-    report = build_report(run)
-    page = render_page(report)
+def write_report(run: Path, against: Path | None = None, accepted: Path | None = None) -> Report:
+    """Needs the run's folder and what it is compared with, but not the game."""
+    return publish_report(read_study(run, against, accepted))
+
+
+def publish_report(study: Study) -> Report:
+    report = build_report(study)
+    texts = {
+        JSON_FILE: report.data.model_dump_json(indent=2) + "\n",
+        JUNIT_FILE: junit_xml(report),
+        PAGE_FILE: render_page(report),
+    }
     try:
-        write_text(run / JSON_FILE, report.data.model_dump_json(indent=2) + "\n")
-        write_text(run / PAGE_FILE, page)
+        for name, text in texts.items():
+            write_text(study.run / name, text)
     except OSError as error:
-        raise InputError(f"Cannot write the report in {run}: {error.strerror}.") from error
+        raise InputError(f"Cannot write the report in {study.run}: {error.strerror}.") from error
     return report

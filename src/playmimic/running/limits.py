@@ -2,3 +2,4 @@
 
 HANG_SECONDS = 30.0
 ENDLESS = 100_000  # steps after which a match is ended, where nothing else sets a limit
+MATCHES = 20

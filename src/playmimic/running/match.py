@@ -1,5 +1,6 @@
 """The loop that plays every match, and records it."""
 
+import math
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,6 +15,8 @@ from playmimic.core.game import Act, Game, Glancing, Player, Step
 from playmimic.core.spec import Spec, first_nan, join, split
 from playmimic.players.choice import Person, PlayerChoice
 from playmimic.players.window.line import Question, Sight, StoppedError, line
+from playmimic.recordings.film import clip_stride
+from playmimic.recordings.match import Match
 from playmimic.recordings.queued import QueuedWriter
 from playmimic.recordings.schema import SEALED, Ending, Header
 from playmimic.recordings.writer import MatchWriter
@@ -30,7 +33,8 @@ class Job:
     folder: Path  # in full, since a game may change its working folder
     keep_pictures: bool
     max_steps: int | None = None
-    shown: bool = False  # in the supervisor's window
+    shown_from: int | None = None  # the step from which the supervisor is shown the game
+    films: bool = False  # keeps enough pictures for a clip, of those that are drawn anyway
 
     @property
     def seed(self) -> int:
@@ -45,6 +49,10 @@ class Result:
     ending: Ending
     cause: str | None = None
     broke_its_spec: bool = False  # The game gave NaN, or something that it had not declared.
+
+    @property
+    def match(self) -> Match | None:
+        return Match(self.path) if self.path.exists() else None
 
 
 @lru_cache(maxsize=8)
@@ -75,16 +83,17 @@ def play_match(job: Job, game: Game, pulse: Pulse) -> Result:
 
 def _play(job: Job, game: Game, player: Player, writer: MatchWriter, pulse: Pulse) -> None:
     limit = min(filter(None, (job.max_steps, game.spec.max_steps)), default=ENDLESS)
-    show = _shower(game) if job.shown else lambda step: None
+    show = _shower(game, job.shown_from)
     with _Blame("bot-error"):
         act = _start(player, job.seed)
     looked_at = _looked_at(job, act)
+    writer.film_every = _film_every(game.spec, act) if job.films else 0
     game.want_pictures(looked_at(0))
     pulse.beat(Turn.GAME)
     with _Blame("crash"):
         step = _sound(game.reset(job.seed), 0)
     writer.saw(step)
-    show(step)
+    show(step, 0)
     while not step.is_last:
         pulse.beat(Turn.PLAYER)
         with _Blame("bot-error"):
@@ -98,20 +107,28 @@ def _play(job: Job, game: Game, player: Player, writer: MatchWriter, pulse: Puls
         if writer.steps >= limit and not step.is_last:
             step = replace(step, truncated=True)
         writer.saw(step)
-        show(step)
+        show(step, writer.steps)
 
 
 def _looked_at(job: Job, act: Act) -> Callable[[int], bool]:
     """Whether anyone needs the pictures of a step."""
-    if job.keep_pictures or job.shown or not isinstance(act, Glancing):
+    if job.keep_pictures or not isinstance(act, Glancing):
         return lambda step: True
-    return lambda step: act.every > 0 and step % act.every == 0
+    shown_from = math.inf if job.shown_from is None else job.shown_from
+    return lambda step: step >= shown_from or (act.every > 0 and step % act.every == 0)
 
 
-def _shower(game: Game) -> Callable[[Step], None]:
+def _film_every(spec: Spec, act: Act) -> int:
+    drawn_every = act.every if isinstance(act, Glancing) else 1
+    return drawn_every and drawn_every * max(1, round(clip_stride(spec) / drawn_every))
+
+
+def _shower(game: Game, first: int | None) -> Callable[[Step, int], None]:
     is_masked = Controls(game.spec).is_masked
 
-    def show(step: Step) -> None:
+    def show(step: Step, number: int) -> None:
+        if first is None or number < first:
+            return
         # Not a crash: watching must find nothing that a playtest without it would not.
         with _Blame("interrupted"):
             picture = game.picture(step)
@@ -173,7 +190,11 @@ def _account(error: BaseException | None) -> tuple[str | None, str | None]:
     """The cause and the log of an ending."""
     if error is None or isinstance(error, StoppedError):
         return None, None
-    return describe(error), None if isinstance(error, BrokenStepError) else _trace(error)
+    # A file's name may hold bytes that are no text.
+    cause, log = (
+        text.encode(errors="replace").decode() for text in (describe(error), _trace(error))
+    )
+    return cause, None if isinstance(error, BrokenStepError) else log
 
 
 def _trace(error: BaseException) -> str:

@@ -53,8 +53,9 @@ class Stage:
     def play(self, jobs: Sequence[Job], matches: int) -> Iterator[Result]:
         """The matches that are kept, of the call's `matches`. Closing the window ends them."""
         for job in jobs:
-            player = job.player if self._is_person else Watched(job.player)
-            shown = replace(job, player=player, shown=True)
+            first = job.shown_from or 0
+            player = job.player if self._is_person else Watched(job.player, first)
+            shown = replace(job, player=player, shown_from=first)
             if result := self._play_until_kept(shown, matches, is_last=job is jobs[-1]):
                 yield result
             if self._window.got_ctrl_c:

@@ -35,6 +35,7 @@ class GameChoice:
     options: Mapping[str, Any] = field(default_factory=dict)
     hang_seconds: float = HANG_SECONDS
     rendering: bool = False  # whether a window will want its pictures
+    folder: Path | None = None  # to run in, where that is not the working folder
 
 
 class Audience(Protocol):
@@ -64,6 +65,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
+            cwd=game.folder,
             # Workers share the cores by playing a match each.
             env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ},
             start_new_session=True,  # Ctrl-C is the supervisor's to handle.

@@ -1,36 +1,42 @@
-"""`playtest`: play matches into a run's folder, and report on them."""
+"""`playtest`: play matches into a run's folder, look into what went wrong, and report."""
 
 import hashlib
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from PIL import Image
+
+from playmimic.analysis.accepted import read_accepted
+from playmimic.core.arrays import Array
 from playmimic.core.differences import channel_difference
 from playmimic.core.errors import InputError, WontStartError
-from playmimic.core.files import make_folder, only_user
+from playmimic.core.files import make_folder, only_user, replacing
+from playmimic.core.game import Game
 from playmimic.core.progress import progress, remark
 from playmimic.core.spec import Spec
 from playmimic.core.user_code import names_python_file
 from playmimic.core.words import count
 from playmimic.players.choice import BotPlayer, Person, PlayerChoice
 from playmimic.recordings.folder import load, load_some
+from playmimic.recordings.inquiry import read_inquiry
 from playmimic.recordings.match import Match
-from playmimic.recordings.run import MATCHES_FOLDER, PLAN_FILE, RunPlan, read_plan
-from playmimic.recordings.schema import SEALED, UNSEALED, Header, new_batch
-from playmimic.report.write import JSON_FILE, PAGE_FILE, Report, write_report
+from playmimic.recordings.run import LEVEL_FILE, MATCHES_FOLDER, PAGE_FILE, RunPlan
+from playmimic.recordings.schema import Header, new_batch
+from playmimic.report.build import Report
+from playmimic.report.study import Study, accepted_file, read_earlier, read_study
+from playmimic.report.write import publish_report, write_report
+from playmimic.running.limits import MATCHES
 from playmimic.running.match import Job
 from playmimic.running.pool import Pool
+from playmimic.running.pulse import Pulse
 from playmimic.running.stage import Stage
 from playmimic.running.worker import GameChoice
+from playmimic.workflows import clips
+from playmimic.workflows.inquiry import inquire
+from playmimic.workflows.run_folder import take_over
 
-_MUST_MATCH = {
-    "game": "another game",
-    "options": "other --set options",
-    "player_digest": "another bot",
-    "code_digest": "an earlier version of the game's or the player's Python file",
-    "seed": "another --seed",
-    "max_steps": "another --max-steps",
-}
+_LARGEST_LEVEL_PICTURE = 1200, 1200
 
 
 def playtest(
@@ -39,19 +45,25 @@ def playtest(
     run: Path,
     *,
     player_name: str,
-    matches: int,
-    seed: int = 0,
+    matches: int | None = None,
+    seed: int | None = None,
     reference: Path | None = None,
+    against: Path | None = None,
+    accepted: Path | None = None,
+    build: str | None = None,
     workers: int | None = None,
     max_steps: int | None = None,
+    keep_pictures: bool = False,
     overwrite: bool = False,
     watch: bool = False,
 ) -> Report:
+    """Left out, `matches` and `seed` are those of the run that this one is held `against`."""
     recordings = load_some(reference) if reference else []
+    earlier = read_earlier(against, run).plan if against else None
     shown = watch or isinstance(player, Person)
-    with Pool(replace(game, rendering=shown), workers) as pool, ExitStack() as stack:
+    with Pool(replace(game, rendering=shown), workers) as pool, ExitStack() as window:
         spec = pool.spec(player)
-        stage = stack.enter_context(Stage(pool, game.name, player)) if shown else None
+        stage = window.enter_context(Stage(pool, game.name, player)) if shown else None
         if recordings:
             _warn_if_unlike(recordings[0], spec)
         plan = RunPlan(
@@ -61,37 +73,66 @@ def playtest(
             player=player_name,
             player_digest=_digest(player.path) if isinstance(player, BotPlayer) else None,
             code_digest=_code_digest(game.name, player_name),
-            seed=seed,
-            matches=matches,
+            seed=(earlier.seed if earlier else 0) if seed is None else seed,
+            matches=matches or (earlier.matches if earlier else MATCHES),
             max_steps=max_steps,
-            reference=reference.resolve() if reference else None,
+            reference=reference and reference.resolve(),
+            against=against and against.resolve(),
+            against_batch=earlier.batch if earlier else None,
+            accepted=accepted and accepted.resolve(),
+            build=build or None,
+            folder=Path.cwd(),
+            hang_seconds=game.hang_seconds,
+            keeps_pictures=keep_pictures,
         )
+        if file := accepted or accepted_file(plan):
+            read_accepted(file)  # A mistake in it must not come out only after the matches.
         make_folder(run)
         with only_user(run, "playtest"):
-            plan = _take_over(run, plan, overwrite)
+            plan = take_over(run, plan, overwrite)
             try:
-                _play(pool, stage, _jobs(run, plan, spec, player), matches)
+                _save_level_picture(pool, run)
+                _play(pool, stage, _jobs(run, plan, spec, player), plan)
+                window.close()
+                study = _look_into(run, game, pool, spec, player)
             except (KeyboardInterrupt, WontStartError):
                 pool.close()
                 write_report(run)
                 remark(f"{run / PAGE_FILE} shows the matches that were played.")
                 raise
-    with progress("Writing the report"):
-        return write_report(run)
+            with progress("Writing the report"):
+                return publish_report(study)
 
 
-def _play(pool: Pool, stage: Stage | None, jobs: list[Job], matches: int) -> None:
+def _play(pool: Pool, stage: Stage | None, jobs: list[Job], plan: RunPlan) -> None:
     done = 0
     with progress("Playing") as advance:
-        for result in stage.play(jobs, matches) if stage else pool.play(jobs):
+        for result in stage.play(jobs, plan.matches) if stage else pool.play(jobs):
             done += result.ending != "interrupted"
+            if not plan.keeps_pictures and (match := result.match) is not None:
+                clips.keep_likely_pictures(match)
             advance(done / len(jobs), f"{done} of {count(len(jobs), 'match')}")
     if stage and done < len(jobs):
         raise KeyboardInterrupt  # The window was closed, which leaves the run as Ctrl-C does.
 
 
+def _look_into(run: Path, game: GameChoice, pool: Pool, spec: Spec, player: PlayerChoice) -> Study:
+    with progress("Looking for faults"):
+        study = read_study(run)
+    try:
+        study = inquire(study, pool, spec, player)
+    except InputError as error:
+        # The matches are played, and their report must not depend on the game starting again.
+        remark(f"Not every finding could be tried again in the game. {error}")
+        study = study.knowing(read_inquiry(run))
+    clips.draw_missing_clips(study, game)
+    if not study.plan.keeps_pictures:
+        clips.keep_pictures_of_findings(study)
+    return study
+
+
 def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerChoice) -> list[Job]:
-    folder = run / MATCHES_FOLDER
+    folder = (run / MATCHES_FOLDER).absolute()
     make_folder(folder)
     done = {match.header.index for match in load(folder) if match.outcome.was_played_out}
     if done:
@@ -99,51 +140,21 @@ def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerChoice) -> list[Jo
     header = Header(
         spec=spec, batch=plan.batch, game=plan.game, options=plan.options, player=plan.player
     )
-    return [
-        Job(header.numbered(index, plan.seed), player, folder.absolute(), False, plan.max_steps)
-        for index in range(plan.matches)
-        if index not in done
-    ]
+    job = Job(header, player, folder, plan.keeps_pictures, plan.max_steps, films=True)
+    missing = (index for index in range(plan.matches) if index not in done)
+    return [replace(job, header=header.numbered(index, plan.seed)) for index in missing]
 
 
-def _take_over(run: Path, plan: RunPlan, overwrite: bool) -> RunPlan:
-    """Make the folder this playtest's, and return the plan with the batch that it continues."""
-    if not (run / PLAN_FILE).exists():
-        ours = (run / name for name in (MATCHES_FOLDER, JSON_FILE, PAGE_FILE))
-        if in_the_way := next((path for path in ours if path.exists()), None):
-            raise InputError(f"{in_the_way} is not part of a playtest. Give another --out.")
-    elif overwrite:
-        _clear(run, plan.reference)
-    else:
-        earlier = read_plan(run)
-        if difference := _difference(earlier, plan):
-            raise InputError(
-                f"{run} holds a playtest with {difference}. "
-                "Give another --out, or add --overwrite to replace it."
-            )
-        kept = {"batch": earlier.batch, "reference": plan.reference or earlier.reference}
-        plan = plan.model_copy(update=kept)
-    plan.save(run)
-    return plan
+def _save_level_picture(pool: Pool, run: Path) -> None:
+    if (pixels := pool.ask(_level_picture)) is not None:
+        picture = Image.fromarray(pixels)
+        picture.thumbnail(_LARGEST_LEVEL_PICTURE)
+        with replacing(run / LEVEL_FILE) as draft:
+            picture.save(draft, "PNG")
 
 
-def _difference(earlier: RunPlan, plan: RunPlan) -> str | None:
-    if plan.matches < earlier.matches:
-        return f"{earlier.matches} matches"
-    # A bot is known by its contents, so that its file may move.
-    if not plan.player_digest and earlier.player != plan.player:
-        return "another player"
-    differing = (name for name in _MUST_MATCH if getattr(earlier, name) != getattr(plan, name))
-    return _MUST_MATCH.get(next(differing, ""))
-
-
-def _clear(run: Path, reference: Path | None) -> None:
-    folder = run / MATCHES_FOLDER
-    if reference == folder.resolve():
-        raise InputError(f"--overwrite would remove the --reference in {folder}.")
-    played = (*folder.glob(f"*{SEALED}"), *folder.glob(f"*{UNSEALED}*"))
-    for path in (run / JSON_FILE, run / PAGE_FILE, *played):
-        path.unlink(missing_ok=True)
+def _level_picture(game: Game, pulse: Pulse) -> Array | None:
+    return game.level_picture()
 
 
 def _digest(path: Path) -> str:

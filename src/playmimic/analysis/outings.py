@@ -1,0 +1,72 @@
+"""Matches as the search for faults sees them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from playmimic.analysis.stuck import Spell
+from playmimic.analysis.yardstick import Yardstick
+from playmimic.core.arrays import Bools, Floats
+from playmimic.core.spec import Point
+from playmimic.recordings.inquiry import Inquiry
+from playmimic.recordings.schema import Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Outing:
+    file: str
+    seed: int | None
+    outcome: Outcome
+    path: Floats  # a row for each step up to the last known position; none without positions
+    inside: Bools  # whether each row is within the bounds
+    spells: Sequence[Spell] = ()
+    strangeness: Floats | None = None  # for each row; over 1 where no recording is like it
+
+    @property
+    def exits(self) -> list[int]:
+        """The last step inside the bounds, for each time that the player left them."""
+        steps: list[int] = np.flatnonzero(self.inside[:-1] & ~self.inside[1:]).tolist()
+        return steps
+
+    @property
+    def last_position(self) -> Point | None:
+        """The last one inside the map."""
+        rows = self.path[self.inside] if self.inside.any() else self.path
+        return as_point(rows[-1]) if len(rows) else None
+
+
+@dataclass(frozen=True)
+class Incident:
+    """One time that something went wrong."""
+
+    outing: Outing
+    step: int
+    until: int  # the step by which it was plain
+    place: Point | None
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that there is to judge a build by."""
+
+    now: Sequence[Outing]
+    people: Sequence[Outing] = ()  # the reference
+    earlier: Sequence[Outing] = ()  # the same player in the earlier build
+    yardstick: Yardstick | None = None  # None where the game gives no position
+    inquiry: Inquiry = field(default_factory=Inquiry)
+    froze_before: bool = False  # The earlier build, too, held a player at a place of no note.
+    player: str = "bot"  # what to call the two sides after "the"
+    reference: str = "recordings"
+
+
+def as_point(row: Floats) -> Point:
+    return float(row[0]), float(row[1])
+
+
+def matches_of(incidents: Sequence[Incident]) -> int:
+    return len({incident.outing for incident in incidents})
+
+
+def placed(outings: Sequence[Outing]) -> list[Outing]:
+    return [outing for outing in outings if len(outing.path)]

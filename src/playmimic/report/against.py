@@ -1,0 +1,115 @@
+"""This run beside that of an earlier build."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from playmimic.analysis.changes import Samples, map_shift, pairs_of
+from playmimic.analysis.verdict import Verdict, judge
+from playmimic.core.arrays import Floats
+from playmimic.core.words import count
+from playmimic.report.measures import Measure, Sample, Scale, take_measures
+from playmimic.report.model import Comparison, MatchResult
+from playmimic.report.sides import Side
+from playmimic.report.study import Earlier, Study
+
+_FAILURES = "failures"
+_UNTESTED = ("steps", "share_with_kill")  # They would repeat the test of another measure.
+
+
+@dataclass(frozen=True)
+class Against:
+    verdict: Verdict
+    comparison: Comparison
+    titles: dict[str, tuple[str, Scale]]  # of each change's measure
+
+
+def compare_builds(study: Study, earlier: Earlier) -> Against:
+    now, before = study.sides.tested, study.sides.earlier
+    measures = [one for one in take_measures(now, before) if one.key not in _UNTESTED]
+    samples = {one.key: both for one in measures if (both := _samples(one))}
+    titles = {one.key: (one.title, one.scale) for one in measures}
+    failures = Samples.of(_failures(now), _failures(before))
+    if failures and (failures.now.any() or failures.before.any()):
+        samples[_FAILURES], titles[_FAILURES] = failures, ("Crashes and hangs", "yes or no")
+    bounds = now.played[0].match.spec.bounds if now.played else None
+    judgement = judge(
+        samples,
+        map_shift(_paths(now), _paths(before), bounds),
+        has_new_fault=any(finding.fails_the_run for finding in study.findings),
+        played_alike=_played_alike(now, before),
+    )
+    comparison = Comparison(
+        build=earlier.label,
+        matches=len(before.results),
+        paired=len(pairs_of(_results(now), _results(before)) or ()),
+        changes=judgement.changes,
+        map=judgement.map,
+        more_matches=judgement.more_matches,
+    )
+    return Against(judgement.verdict, comparison, titles)
+
+
+def cautions(study: Study, against: Against | None) -> Iterator[str]:
+    plan, earlier = study.plan, study.earlier
+    if not (earlier and against):
+        if plan.against:
+            yield f"The earlier run {plan.against} is no longer there, so there is no verdict."
+        return
+    if not earlier.plan.has_player_of(plan):
+        yield (
+            f"The earlier run was played by {earlier.plan.player}, which is not this player, "
+            "so a difference may not be the build's."
+        )
+    if earlier.plan.max_steps != plan.max_steps:
+        yield "The two runs had another --max-steps, so scores and counts are not like for like."
+    if not study.sides.earlier.results:
+        yield f"The earlier run {earlier.folder} holds no matches."
+    elif not against.comparison.paired and study.sides.tested.results:
+        yield "The two runs played other seeds, so it takes a larger difference to show."
+    elif unpaired := len(study.sides.tested.results) - against.comparison.paired:
+        yield (
+            f"The verdict's tests leave out {count(unpaired, 'match')} whose seed the earlier "
+            "run did not play."
+        )
+
+
+def _samples(measure: Measure) -> Samples | None:
+    if not (measure.tested and measure.reference):
+        return None
+    return Samples.of(_by_seed(measure.tested), _by_seed(measure.reference))
+
+
+def _by_seed(sample: Sample) -> dict[int, float]:
+    pairs = zip(sample.seeds, sample.values, strict=True)
+    return {seed: value for seed, value in pairs if seed is not None}
+
+
+def _results(side: Side) -> dict[int, MatchResult]:
+    """A match that was interrupted and played again counts once."""
+    whole = (result for result in side.results if result.ending != "interrupted")
+    return {result.seed: result for result in whole if result.seed is not None}
+
+
+def _failures(side: Side) -> dict[int, float]:
+    return {seed: float(one.ending in ("crash", "hang")) for seed, one in _results(side).items()}
+
+
+def _paths(side: Side) -> dict[int, Floats]:
+    return {
+        outing.seed: outing.path
+        for outing in side.outings
+        if outing.seed is not None and len(outing.path) and outing.outcome.was_played_out
+    }
+
+
+def _played_alike(now: Side, before: Side) -> bool:
+    ours, theirs = _results(now), _results(before)
+    our_paths, their_paths = _paths(now), _paths(before)
+    seeds = pairs_of(ours, theirs) or []
+    return len(seeds) > 1 and all(
+        ours[seed].model_dump(exclude={"file"}) == theirs[seed].model_dump(exclude={"file"})
+        and np.array_equal(our_paths.get(seed, ()), their_paths.get(seed, ()))
+        for seed in seeds
+    )

@@ -1,0 +1,72 @@
+"""The report as JUnit XML, which build servers show as tests."""
+
+import re
+from typing import get_args
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from playmimic.analysis.findings import Finding, Kind
+from playmimic.report import telling
+from playmimic.report.build import Report
+
+_CHECKS = {
+    "crash": "The game does not crash",
+    "hang": "The game does not hang",
+    "stuck": "Nothing traps the player",
+    "out-of-bounds": "The player stays on the map",
+    "unreached": "The player reaches every place",
+}
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def junit_xml(report: Report) -> str:
+    """It holds a failure exactly where the exit status is 1."""
+    data = report.data
+    suite = Element("testsuite", name=" ".join(filter(None, ["playmimic", data.game, data.build])))
+
+    def case(
+        group: str, name: str, outcome: str | None = None, message: str = "", text: str = ""
+    ) -> None:
+        test = SubElement(suite, "testcase", classname=f"playmimic.{group}", name=name)
+        if outcome:
+            SubElement(test, outcome, message=message).text = text
+        elif message:
+            SubElement(test, "system-out").text = message
+
+    for kind in get_args(Kind):
+        if lack := report.unchecked.get(kind):
+            case("checks", _CHECKS[kind], "skipped", f"It needs {lack}.")
+        elif not any(one.kind == kind and one.status != "fixed" for one in data.findings):
+            case("checks", _CHECKS[kind])
+    for finding in data.findings:
+        title = (
+            f"{telling.title_of(finding, report.names)} ({telling.label_of(finding, report.names)})"
+        )
+        case("findings", finding.id, _outcome(finding), title, report.ticket(finding))
+    for failure in data.bot_failures:
+        case(
+            "player", f"The {report.names.tested} plays", "error", failure.cause, failure.log or ""
+        )
+    if report.against:
+        outcome = {"worse": "failure", "undecided": "skipped"}.get(report.against.verdict)
+        words = " ".join([report.headline, *report.lead])
+        case("verdict", "The build is no worse than the earlier one", outcome, words)
+
+    totals = {
+        "tests": "testcase",
+        "failures": "*/failure",
+        "errors": "*/error",
+        "skipped": "*/skipped",
+    }
+    counts = {name: str(len(suite.findall(path))) for name, path in totals.items()}
+    suite.attrib |= counts
+    root = Element("testsuites", counts)
+    root.append(suite)
+    indent(root)
+    text = _NOT_XML.sub("\ufffd", tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'
+
+
+def _outcome(finding: Finding) -> str | None:
+    if finding.fails_the_run:
+        return "failure"
+    return None if finding.status == "fixed" else "skipped"

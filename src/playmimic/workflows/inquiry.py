@@ -1,0 +1,194 @@
+"""After a playtest's matches: going back into the game to learn whose fault each finding is."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from playmimic.analysis.findings import Lead
+from playmimic.analysis.outings import Incident, Outing, matches_of
+from playmimic.analysis.places import within
+from playmimic.analysis.retrials import SECONDS_PAST, retrial_result
+from playmimic.analysis.stuck import StuckRule, release_of
+from playmimic.analysis.traps import SECONDS_TO_GIVE_UP, Spot, stuck_spots
+from playmimic.analysis.yardstick import distances_from, without_gaps
+from playmimic.core.arrays import Floats
+from playmimic.core.differences import channel_difference
+from playmimic.core.progress import progress
+from playmimic.core.spec import Point, Spec
+from playmimic.players.choice import Person, PlayerChoice
+from playmimic.players.replaying import Ambush, Escaper, Replayer
+from playmimic.recordings.inquiry import Escape, Replay, Retrial
+from playmimic.recordings.match import Match
+from playmimic.report.study import Study
+from playmimic.running.match import Job
+from playmimic.running.pool import Pool
+from playmimic.workflows.replay import check_replay, job_like, replay_job
+
+_T = TypeVar("_T")
+_MOST_SPOTS, _MOST_LEADS = 30, 12
+_MOST_ATTEMPTS, _MOST_MISSES = 8, 5
+_SECONDS_OF_AN_ATTEMPT = 20
+_RETRIALS = 3
+_REPLAYS = {"hang": 2, "game": 3, "unclear": 1, "bot": 1}  # A hang takes --hang-seconds each time.
+
+
+def inquire(study: Study, pool: Pool, spec: Spec, player: PlayerChoice) -> Study:
+    """Each result is saved as it comes, and nothing that is saved is tried again."""
+    with tempfile.TemporaryDirectory(prefix="playmimic-inquiry-") as scratch:
+        inquirer = _Inquirer(study, pool, spec, Path(scratch))
+        try:
+            if rule := study.sides.rule:
+                inquirer.try_to_escape(rule, player)
+                inquirer.retry_recordings(rule)
+            inquirer.replay_findings()
+        finally:
+            pool.close()  # Its workers write into the scratch folder.
+    return inquirer.study
+
+
+class _Inquirer:
+    def __init__(self, study: Study, pool: Pool, spec: Spec, scratch: Path) -> None:
+        self.study, self._pool, self._spec, self._scratch = study, pool, spec, scratch
+
+    def try_to_escape(self, rule: StuckRule, player: PlayerChoice) -> None:
+        def open_questions() -> list[Spot]:
+            spots = (s for s in stuck_spots(self.study.case) if 2 * s.freed_itself < len(s.spells))
+            return [spot for spot in islice(spots, _MOST_SPOTS) if self._is_open(spot)]
+
+        while spots := open_questions():
+            plans = [self._attempt(spot, rule, player) for spot in spots]
+            played = self._play("Trying to get free where it was stuck", plans)
+            escapes = [_escape(*plan, _path_of(match), rule) for plan, match in played]
+            self._note(escapes=(*self.study.inquiry.escapes, *escapes))
+
+    def _is_open(self, spot: Spot) -> bool:
+        made, _, in_vain = spot.attempts
+        # A spot that the player met once is not met again by playing on and hoping.
+        misses = _MOST_MISSES if matches_of(spot.incidents) > 1 else 1
+        if spot.has_way_out or in_vain >= SECONDS_TO_GIVE_UP:
+            return False
+        return made < _MOST_ATTEMPTS and spot.misses < misses
+
+    def _attempt(
+        self, spot: Spot, rule: StuckRule, player: PlayerChoice
+    ) -> tuple[Job, tuple[Incident, Ambush]]:
+        made, yardstick = spot.attempts[0], rule.yardstick
+        # A long spell leaves the most time for trying.
+        longest = sorted(spot.incidents, key=lambda one: one.step - one.until)
+        incident = longest[made % min(len(longest), 3)]
+        match = self.study.match(incident.outing.file)
+        assert incident.place
+        settled = incident.step + min(yardstick.steps(1), rule.limits.steps // 2)
+        first: PlayerChoice = Replayer(match.path.absolute())
+        ambush = Ambush(incident.place, yardstick.radius, stay=0, earliest=settled)
+        if spot.misses and not isinstance(player, Person):
+            # The game does not repeat, so the player has to get itself stuck anew.
+            first, ambush = player, Ambush(incident.place, yardstick.radius, rule.limits.steps)
+        escaper = Escaper(first, ambush, yardstick.steps(_SECONDS_OF_AN_ATTEMPT), made)
+        job = job_like(match, self._spec, escaper, self._scratch)
+        return replace(job, max_steps=self.study.plan.max_steps), (incident, ambush)
+
+    def retry_recordings(self, rule: StuckRule) -> None:
+        """An earlier run, where there is one, already shows what has changed."""
+        study, yardstick = self.study, rule.yardstick
+        if study.case.earlier or study.inquiry.retrials:
+            return
+        plans = []
+        for lead in filter(_wants_retrial, study.leads[:_MOST_LEADS]):
+            assert lead.place
+            for step, outing, match in self._first_arrivals(lead.place, yardstick.radius / 2):
+                until = min(step + yardstick.steps(SECONDS_PAST), len(match))
+                job = job_like(match, self._spec, Replayer(match.path.absolute()), self._scratch)
+                plans.append((replace(job, max_steps=until), (outing, step, lead.place)))
+        retrials = []
+        for (outing, step, place), again in self._play("Playing recordings in this build", plans):
+            result = retrial_result(outing.path, _path_of(again), step, yardstick)
+            retrials.append(Retrial(file=outing.file, step=step, place=place, result=result))
+        self._note(retrials=tuple(retrials))
+
+    def _first_arrivals(self, place: Point, radius: float) -> list[tuple[int, Outing, Match]]:
+        """The sooner a recording gets there, the less can have turned it aside before."""
+        reference, arrivals = self.study.sides.reference, []
+        for outing, one in zip(reference.outings, reference.played, strict=True):
+            stays = within(outing.path, [place], radius)
+            if stays and outing.seed is not None and self._can_replay(one.match):
+                step = stays[0].start + int(distances_from(place, outing.path[stays[0]]).argmin())
+                arrivals.append((step, outing, one.match))
+        return sorted(arrivals, key=lambda arrival: arrival[0])[:_RETRIALS]
+
+    def _can_replay(self, match: Match) -> bool:
+        theirs, ours = match.spec.action, self._spec.action
+        return not channel_difference(theirs, ours, noun="control", we="it", they="the game")
+
+    def replay_findings(self) -> None:
+        study = self.study
+        done = {(one.file, one.step) for one in study.inquiry.replays}
+        plans = []
+        for lead in sorted(study.leads, key=lambda lead: lead.blame != "game")[:_MOST_LEADS]:
+            others = [one for one in lead.incidents if one.outing is not lead.typical.outing]
+            soonest = sorted(others, key=lambda one: one.until)
+            for incident in [lead.typical, *soonest][
+                : _REPLAYS.get(lead.kind, _REPLAYS[lead.blame])
+            ]:
+                if (incident.outing.file, incident.step) not in done:
+                    match = study.match(incident.outing.file)
+                    job = replay_job(match, self._spec, incident.until, self._scratch)
+                    plans.append((job, (lead, incident)))
+        for (lead, incident), again in self._play("Replaying the findings", plans):
+            file, yardstick = incident.outing.file, study.case.yardstick
+            span, radius = (incident.step, incident.until), yardstick.radius if yardstick else 0
+            reproduced, divergence = check_replay(study.match(file), again, lead.kind, span, radius)
+            replay = Replay(
+                file=file, step=incident.step, reproduced=reproduced, divergence=divergence
+            )
+            self._note(replays=(*self.study.inquiry.replays, replay))
+
+    def _play(
+        self, title: str, plans: Sequence[tuple[Job, _T]]
+    ) -> Iterator[tuple[_T, Match | None]]:
+        """Gives each job's purpose back with its match, which lasts until the next is asked for."""
+        if not plans:
+            return
+        purposes = {job.header.batch: purpose for job, purpose in plans}
+        with progress(title) as advance:
+            for done, result in enumerate(self._pool.play(job for job, _ in plans), start=1):
+                yield purposes[result.job.header.batch], result.match
+                result.path.unlink(missing_ok=True)
+                advance(done / len(plans))
+
+    def _note(self, **found: object) -> None:
+        inquiry = self.study.inquiry.model_copy(update=found)
+        if inquiry != self.study.inquiry:
+            inquiry.save(self.study.run)
+            self.study = self.study.knowing(inquiry)
+
+
+def _wants_retrial(lead: Lead) -> bool:
+    is_habit = lead.kind == "stuck" and not lead.signature and matches_of(lead.incidents) > 1
+    return lead.blame != "game" and (is_habit or lead.kind == "unreached")
+
+
+def _escape(incident: Incident, ambush: Ambush, path: Floats, rule: StuckRule) -> Escape:
+    file, step = incident.outing.file, incident.step
+    taken_at = ambush.step_in(path)
+    # Near the spot is not in it: a game that does not repeat may have brought it there free.
+    if taken_at is None or (ambush.earliest and not _is_same(incident.outing.path, path, taken_at)):
+        return Escape(file=file, step=step, result="missed")
+    release, steps = release_of(path[taken_at:], rule.yardstick)
+    if release == "by itself":
+        return Escape(file=file, step=step, result="got free")
+    return Escape(file=file, step=step, result="held", seconds=steps / rule.yardstick.rate)
+
+
+def _is_same(then: Floats, now: Floats, step: int) -> bool:
+    return step < len(then) and bool(np.allclose(then[step], now[step], rtol=1e-6, atol=0))
+
+
+def _path_of(match: Match | None) -> Floats:
+    positions = None if match is None else match.read_track().positions
+    return np.empty((0, 2)) if positions is None else without_gaps(positions)
