@@ -36,9 +36,9 @@ def test_another_stream_gives_another_match_that_repeats():
 
 
 def test_the_level_picture_shows_a_closed_passage():
-    sound, closed = Arena().level_picture(), Arena(closed=[74, 82]).level_picture()
+    sound, closed = Arena().level_picture(), Arena(closed=[66, 46]).level_picture()
     rows, columns = np.nonzero((sound != closed).any(axis=2))
-    assert (columns.mean() / 6, 120 - rows.mean() / 6) == pytest.approx((74, 82), abs=3)
+    assert (columns.mean() / 6, 120 - rows.mean() / 6) == pytest.approx((66, 46), abs=3)
 
 
 @pytest.mark.parametrize(

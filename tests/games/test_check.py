@@ -31,6 +31,9 @@ class Corridor(gymnasium.Env[Any, Any]):
     def __init__(self, third_step: Callable[[], dict[str, Any]] = dict) -> None:
         self.third_step = third_step
 
+    def level_picture(self) -> Any:
+        return np.zeros((1, 10, 3), np.uint8)
+
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
         super().reset(seed=seed)
         self.tick = 0
