@@ -121,7 +121,9 @@ class Spot:
             [o.path for o in placed(side)] for side in (self.case.earlier, self.case.now)
         )
         tree, reach = KDTree(self.places), self._very_spot
-        made, lost = trips_through(lambda p: tree.query(p)[0] <= reach, before, now, self.yardstick)
+        made, lost = trips_through(
+            lambda path: np.asarray(tree.query(path)[0] <= reach), before, now, self.yardstick
+        )
         return not self.earlier.stuck and lost >= max(_FEWEST_LOST_TRIPS, made / 2)
 
     @property

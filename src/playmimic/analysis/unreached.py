@@ -61,7 +61,7 @@ class _Area:
             return True
         steps = 2 * yardstick.steps(_SECONDS_APART) + 1
         via = [maximum_filter1d(self.holds(p), steps)[other.holds(p)] for p in self.visitors]
-        return 2 * sum(each.any() for each in via) > sum(len(each) > 0 for each in via)
+        return 2 * sum(bool(each.any()) for each in via) > sum(len(each) > 0 for each in via)
 
     def way_in(self, yardstick: Yardstick) -> Point:
         """Just inside, where most came in."""

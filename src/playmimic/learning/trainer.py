@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
-from torch import Tensor
+from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from playmimic.core.errors import BotError
@@ -19,6 +19,7 @@ from playmimic.learning.evolute.network import Evolute
 
 _WARM_UP_SHARE = 0.02
 _AVERAGE_EVERY = 4
+_NORM_MOMENTUM = 0.1
 
 
 class Standing(Stored):
@@ -53,6 +54,7 @@ class Trainer:
         )
         self._parameters = [each for each in network.parameters() if each.requires_grad]
         self._optimizers = optimizers
+        self._norm_layers = [m for m in network.modules() if isinstance(m, nn.BatchNorm2d)]
 
     def update(self, batch: Batch, updates_left: float) -> None:
         """Learn from one batch, and move along the schedule so as to end after `updates_left`."""
@@ -62,6 +64,9 @@ class Trainer:
         for group in (group for each in self._optimizers for group in each.param_groups):
             group["lr"] = self._learning_rate * rate * group["speed"]
 
+        for norm_layer in self._norm_layers:
+            # A plain mean at first, or the made-up first variance of 1 would drown a small one.
+            norm_layer.momentum = max(_NORM_MOMENTUM, 1 / updates)
         self.network.zero_grad()
         torch.autograd.backward(self.network.loss(*batch))
         norm = torch.nn.utils.clip_grad_norm_(self._parameters, 5.0, foreach=True)

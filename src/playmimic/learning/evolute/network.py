@@ -101,7 +101,8 @@ class Evolute(nn.Module):
             at = Positions(offsets, torch.zeros_like(offsets).long())
             log_p = torch.zeros_like(offsets[..., 0])
             log_q = log_p + 0
-        return Weighed(self.switches(state), self.switches.shifts(state, at), *at, log_p, log_q)
+        shifts = self.switches.shifts(state, at)
+        return Weighed(self.switches(state), shifts, at.offsets, at.notches, log_p, log_q)
 
     def loss(
         self, numbers: Tensor, frames: Sequence[Tensor], axes: Positions, switches: Tensor
