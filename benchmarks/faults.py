@@ -19,7 +19,7 @@ from playmimic.running.worker import GameChoice
 from playmimic.workflows.playtest import playtest
 from playmimic.workflows.record import record
 
-RECORDED, PLAYED, FRESH_SEEDS = 20, 12, 100_000
+RECORDED, FRESH_SEEDS = 20, 100_000
 KINDS = {
     "snag": "stuck",
     "crash": "crash",
@@ -65,8 +65,9 @@ GAMES = {
 
 
 class Bench:
-    def __init__(self, game: Game, out: Path, bot: Path | None) -> None:
-        self.game, self.out, self.player = game, out, str(bot or game.player)
+    def __init__(self, game: Game, out: Path, bot: Path | None, matches: int) -> None:
+        self.game, self.player, self.matches = game, str(bot or game.player), matches
+        self.out = out / f"{matches}-matches"
         self.demos = out / "demos"
         if not self.demos.exists():
             choice = GameChoice(game.name, game.options)
@@ -82,7 +83,7 @@ class Bench:
                 choose_player(self.player),
                 run,
                 player_name=self.player,
-                matches=PLAYED,
+                matches=self.matches,
                 seed=FRESH_SEEDS,
                 reference=self.demos,
                 against=against and self.out / against,
@@ -122,10 +123,11 @@ def main() -> None:
     parser.add_argument("--games", nargs="+", choices=GAMES, default=list(GAMES))
     parser.add_argument("--planted", type=int, default=30)
     parser.add_argument("--harmless", type=int, default=100)
+    parser.add_argument("--matches", type=int, default=12, help="for each build")
     parser.add_argument("--bot", type=Path, help="to play in place of the scripted player")
     given = parser.parse_args()
     for name in given.games:
-        measure(name, Bench(GAMES[name], given.out / name, given.bot), given)
+        measure(name, Bench(GAMES[name], given.out / name, given.bot, given.matches), given)
 
 
 def measure(name: str, bench: Bench, given: argparse.Namespace) -> None:
