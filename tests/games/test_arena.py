@@ -268,7 +268,7 @@ def test_code_compiles_where_no_cache_can_be_kept(tmp_path: Path) -> None:
     # Permissions do not stop root, but a file in the place of each cache folder does.
     (blocked := tmp_path / "__pycache__").touch()
     (tmp_path / "double.py").write_text(
-        "from playmimic.games.arena.compiling import compiled\nprint(compiled(lambda x: 2 * x)(21))"
+        "from playmimic.games.compiling import compiled\nprint(compiled(lambda x: 2 * x)(21))"
     )
     folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     command = [sys.executable, tmp_path / "double.py"]

@@ -1,15 +1,12 @@
 import base64
 import io
-import os
-import shutil
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser
 
 import playmimic
 from playmimic.analysis.likeness import Density
@@ -19,16 +16,6 @@ from playmimic.report.write import write_report
 from tests.report.runs import Lap, make_run
 
 HOSTILE = '</pre></title>"><script>document.title="ran"</script><img src=x>{{7*7}}' + "W" * 90
-
-
-@pytest.fixture(scope="module")
-def browser() -> Iterator[Browser]:
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="module")

@@ -34,9 +34,13 @@ def share_of(outcomes: Sequence[float]) -> Estimate | None:
     """Of outcomes that are 0 or 1, with Wilson's interval, which holds at none and at all too."""
     if not outcomes:
         return None
-    test = stats.binomtest(round(sum(outcomes)), len(outcomes))
-    low, high = test.proportion_ci(CONFIDENCE, method="wilson")
-    return Estimate(float(test.statistic), (float(low), float(high)), len(outcomes))
+    ones, tries = round(sum(outcomes)), len(outcomes)
+    return Estimate(ones / tries, wilson_interval(ones, tries), tries)
+
+
+def wilson_interval(ones: int, tries: int) -> tuple[float, float]:
+    low, high = stats.binomtest(ones, tries).proportion_ci(CONFIDENCE, method="wilson")
+    return float(low), float(high)
 
 
 def gap_in_means(ours: Sequence[float], theirs: Sequence[float]) -> Gap:

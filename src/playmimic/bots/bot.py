@@ -11,6 +11,7 @@ from playmimic.bots.decision import decide
 from playmimic.bots.features import network_input
 from playmimic.bots.file import BotFile, damaged, read_bot
 from playmimic.bots.hands import Hands
+from playmimic.bots.moves.bot import MoveBot
 from playmimic.bots.network import OnnxNetwork
 from playmimic.bots.recoveries import Impatience
 from playmimic.core.arrays import Floats, Ints, Values
@@ -22,9 +23,12 @@ from playmimic.core.spec import Channel, Spec, first_nan, join, split
 from playmimic.core.words import quoted
 
 
-def load_bot(path: str | PathLike[str], *, ignore: Collection[str] = ()) -> "Bot":
+def load_bot(path: str | PathLike[str], *, ignore: Collection[str] = ()) -> "Bot | MoveBot":
     """Open a bot's file. `ignore` names channels that the game has gained since training."""
-    return Bot(read_bot(Path(path)), Path(path), ignore)
+    file = read_bot(Path(path))
+    if isinstance(file, BotFile):
+        return Bot(file, Path(path), ignore)
+    return MoveBot(file.manifest, Path(path).name)
 
 
 class Bot:

@@ -1,14 +1,16 @@
-"""The bot's file: a zip of a JSON manifest and an ONNX network. Neither can hold code."""
+"""The bot's file: a zip of a JSON manifest and any ONNX network. Neither can hold code."""
 
 import json
 import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 from pydantic import ValidationError
 
 from playmimic.bots.manifest import VERSION, Manifest
+from playmimic.bots.moves.manifest import MoveManifest, MoveMethod
 from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder, replacing
 
@@ -22,21 +24,50 @@ class BotFile:
     network: bytes
 
     def save(self, path: Path) -> None:
-        make_folder(path.parent)
-        with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        _save(path, self.manifest, {_NETWORK: self.network})
+
+
+@dataclass(frozen=True)
+class MoveFile:
+    manifest: MoveManifest
+
+    def save(self, path: Path) -> None:
+        _save(path, self.manifest, {})
+
+
+def _save(path: Path, manifest: Manifest | MoveManifest, others: dict[str, bytes]) -> None:
+    make_folder(path.parent)
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for name, data in {
+            _MANIFEST: manifest.model_dump_json(indent=1).encode(),
+            **others,
+        }.items():
             # A bare ZipInfo has a fixed date, so that equal bots are equal files.
-            archive.writestr(zipfile.ZipInfo(_MANIFEST), self.manifest.model_dump_json(indent=1))
-            archive.writestr(zipfile.ZipInfo(_NETWORK), self.network)
+            archive.writestr(zipfile.ZipInfo(name), data)
 
 
-def read_bot(path: Path) -> BotFile:
+def refuse_to_replace(out: Path) -> None:
+    """An earlier bot may be replaced, and nothing else."""
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. --out names the bot's file, such as driver.bot.")
+    if out.exists() and out.suffix != ".bot" and out.stat().st_size:
+        try:
+            read_bot(out)
+        except InputError as error:
+            raise InputError(f"{out} exists and is not a bot. Give another --out.") from error
+
+
+def read_bot(path: Path) -> BotFile | MoveFile:
     if not path.is_file():
         problem = "is a folder" if path.is_dir() else "does not exist"
         raise InputError(f"The bot {path} {problem}. `playmimic train` makes a bot's file.")
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = archive.read(_MANIFEST)
-            version = int(json.loads(manifest)["version"])
+            fields = json.loads(manifest)
+            version = int(fields["version"])
+            if version <= VERSION and fields["method"] in get_args(MoveMethod):
+                return MoveFile(MoveManifest.model_validate_json(manifest))
             if version <= VERSION:
                 return BotFile(Manifest.model_validate_json(manifest), archive.read(_NETWORK))
     except PermissionError:

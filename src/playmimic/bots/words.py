@@ -45,7 +45,7 @@ def describe_quality(manifest: Manifest) -> str:
     else:
         parts.append('The recordings are too short to test it against "do nothing".')
     if quality.trial:
-        parts.append(_in_play(quality.trial))
+        parts.append(in_play(quality.trial))
     else:
         parts.append("Only play shows how good a bot is: run a playtest, or train with --game.")
     return "\n\n".join(parts)
@@ -111,7 +111,7 @@ def _verdict(controls: tuple[ControlQuality, ...]) -> Iterator[str]:
             yield f'It uses "{control.label}" in {ours:.0%} of steps, the player in {theirs:.0%}.'
 
 
-def _in_play(trial: Trial) -> str:
+def in_play(trial: Trial) -> str:
     others = {
         "the recordings": trial.score_of_recordings,
         "doing nothing": trial.score_doing_nothing,

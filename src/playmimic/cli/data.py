@@ -29,7 +29,7 @@ def import_(
     from playmimic.running.pool import Pool
     from playmimic.running.worker import GameChoice
 
-    shared.refuse_without_game(game, options="--set")
+    shared.refuse_without("--game", game, options="--set")
     spec = None
     if game:
         with Pool(GameChoice(game, options), 1) as pool:
@@ -46,6 +46,8 @@ def inspect(path: Path, as_json: bool) -> None:
     Example: playmimic inspect demos
     """
     from playmimic.bots.file import read_bot
+    from playmimic.bots.moves.manifest import MoveManifest
+    from playmimic.bots.moves.words import describe_move_bot
     from playmimic.bots.words import describe_bot
     from playmimic.recordings.folder import load_some
     from playmimic.recordings.schema import SEALED
@@ -53,7 +55,12 @@ def inspect(path: Path, as_json: bool) -> None:
 
     if path.suffix != SEALED and (path.is_file() or (path.suffix == ".bot" and not path.is_dir())):
         manifest = read_bot(path).manifest
-        click.echo(manifest.model_dump_json(indent=2) if as_json else describe_bot(manifest))
+        if as_json:
+            click.echo(manifest.model_dump_json(indent=2))
+        elif isinstance(manifest, MoveManifest):
+            click.echo(describe_move_bot(manifest))
+        else:
+            click.echo(describe_bot(manifest))
     else:
         summary = summarise(load_some(path))
         click.echo(summary.model_dump_json(indent=2) if as_json else summary.in_words())

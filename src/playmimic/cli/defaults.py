@@ -15,7 +15,7 @@ from playmimic.core.words import did_you_mean
 FILE = Path("playmimic.toml")
 
 
-def read_defaults(commands: Mapping[str, click.Command]) -> dict[str, dict[str, Any]]:
+def read_defaults(main: click.Group) -> dict[str, dict[str, Any]]:
     """A key at the top goes to each command that takes it, and one in a [table] to that one."""
     if not FILE.exists():
         return {}
@@ -24,23 +24,34 @@ def read_defaults(commands: Mapping[str, click.Command]) -> dict[str, dict[str, 
     except tomllib.TOMLDecodeError as error:
         hint = " Write a path with / or between 'single quotes'." if "\\" in read_text(FILE) else ""
         raise InputError(f"{FILE} cannot be read: {error}.{hint}") from error
-    tables = {name: given.pop(name) for name in commands if isinstance(given.get(name), dict)}
-    options = {name: _options(command) for name, command in commands.items()}
-    _refuse_unknown(given, {*commands, *(key for each in options.values() for key in each)}, "")
-    defaults: dict[str, dict[str, Any]] = {}
-    for name, known in options.items():
-        _refuse_unknown(tables.get(name, {}), set(known), f" under [{name}]")
-        chosen = defaults[name] = {}
-        for key, value in (*given.items(), *tables.get(name, {}).items()):
-            if (option := known.get(_spelling(key))) and option.name:
-                typed = _as_typed(key, value, option)
-                # A table's `set` adds to the one at the top, as --set adds to both.
-                earlier = chosen.get(option.name, []) if _spelling(key) == "set" else None
-                chosen[option.name] = earlier + typed if earlier else typed
-    return defaults
+    return _defaults(main, given, [], "")
+
+
+def _defaults(
+    command: click.Command, table: dict[str, Any], above: list[tuple[str, Any]], title: str
+) -> dict[str, Any]:
+    inner = command.commands if isinstance(command, click.Group) else {}
+    tables = {name: table.pop(name) for name in inner if isinstance(table.get(name), dict)}
+    known, given = _options(command), [*above, *table.items()]
+    _refuse_unknown(table, {*inner, *known}, f" under [{title}]" if title else "")
+    if inner:
+        return {
+            name: _defaults(each, tables.get(name, {}), given, f"{title}.{name}".lstrip("."))
+            for name, each in inner.items()
+        }
+    chosen: dict[str, Any] = {}
+    for key, value in given:
+        if (option := known.get(_spelling(key))) and option.name:
+            typed = _as_typed(key, value, option)
+            # A table's `set` adds to the one at the top, as --set adds to both.
+            earlier = chosen.get(option.name, []) if _spelling(key) == "set" else None
+            chosen[option.name] = earlier + typed if earlier else typed
+    return chosen
 
 
 def _options(command: click.Command) -> dict[str, click.Parameter]:
+    if isinstance(command, click.Group):
+        return dict(pair for each in command.commands.values() for pair in _options(each).items())
     return {_spelling(option.opts[0]): option for option in command.params}
 
 

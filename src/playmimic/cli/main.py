@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from playmimic.cli import data, demo, play, train
+from playmimic.cli import data, demo, levels, play, train
 from playmimic.cli.defaults import read_defaults
 from playmimic.cli.status import Status
 from playmimic.core.errors import BotError, InputError, describe
@@ -29,12 +29,12 @@ def playmimic(context: click.Context) -> None:
     `playmimic demo` does all three on a built-in game.
     A playmimic.toml in the working folder gives defaults for any option.
     """
-    context.default_map = read_defaults(playmimic.commands)
+    context.default_map = read_defaults(playmimic)
 
 
 for _command in (
     *(demo.demo, play.check, play.record, play.playtest, play.report, play.replay),
-    *(data.import_, data.inspect, train.train),
+    *(data.import_, data.inspect, train.train, levels.personas, levels.levels),
 ):
     playmimic.add_command(_command)
 

@@ -10,7 +10,7 @@ from click.core import ParameterSource
 
 from playmimic.running.limits import ENDLESS, HANG_SECONDS, MATCHES
 
-GAME_HELP = "GAME is arena, doom, stk, gym:ID, gym:MODULE:ID or FILE.py:NAME."
+GAME_HELP = "GAME is arena, rogue, doom, stk, gym:ID, gym:MODULE:ID or FILE.py:NAME."
 PLAYER_HELP = "person, random, one of the game's scripted players, FILE.py:NAME, or a bot's file"
 
 
@@ -43,10 +43,10 @@ def was_typed(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
 
 
-def refuse_without_game(game: str | None, **flags: str) -> None:
+def refuse_without(needed: str, given: object, **flags: str) -> None:
     for name, flag in flags.items():
-        if game is None and was_typed(name):
-            raise click.UsageError(f"{flag} goes with --game.")
+        if not given and was_typed(name):
+            raise click.UsageError(f"{flag} goes with {needed}.")
 
 
 def refuse_bindings_without_person(player: str) -> None:
@@ -102,6 +102,23 @@ matches = click.option(
     show_default=True,
     metavar="N",
     help="Matches to play.",
+)
+minutes = click.option(
+    "--minutes",
+    type=ABOVE_ZERO,
+    default=10.0,
+    show_default=True,
+    metavar="M",
+    help="The most time that the whole call may take.",
+)
+look_ahead = click.option(
+    "--look-ahead",
+    type=click.IntRange(1, 30),
+    metavar="DEPTH",
+    help="The number of moves that a q-mimic bot tries out before each of its own.",
+)
+minimax = click.option(
+    "--minimax", is_flag=True, help="Look-ahead expects the worst of chance, and not the average."
 )
 against = click.option(
     "--against", type=PATH, metavar="RUN", help="The run of an earlier build, for a verdict."

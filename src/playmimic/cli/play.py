@@ -55,6 +55,17 @@ def check(game: str, options: dict[str, Any], seed: int, hang_seconds: float) ->
 @shared.hang_seconds
 @shared.max_steps
 @click.option("--resume", is_flag=True, help="Finish the same call, which was interrupted.")
+@click.option(
+    "--learn",
+    type=shared.PATH,
+    metavar="BOT",
+    help="A q-mimic bot, new or not, that learns from each match. It may be the --player too.",
+)
+@click.option(
+    "--terminal",
+    is_flag=True,
+    help="A person plays here, and not in a window.  [default: where there is no display]",
+)
 @shared.bindings
 @click.option("--print-bindings", is_flag=True, help="Only print the default keys, as such a file.")
 def record(
@@ -73,6 +84,7 @@ def record(
     from playmimic.workflows.record import default_bindings_file, record
 
     shared.refuse_bindings_without_person(rest["player"])
+    shared.refuse_without("--player person", rest["player"] == "person", terminal="--terminal")
     chosen = GameChoice(game, options, hang_seconds)
     if print_bindings:
         click.echo(default_bindings_file(chosen))
@@ -113,6 +125,8 @@ def record(
     metavar="CHANNEL",
     help="A channel that the game has gained since the bot was trained. May be repeated.",
 )
+@shared.look_ahead
+@shared.minimax
 @click.option("--keep-pictures", is_flag=True, help="All of them, and not only around findings.")
 @click.option("--overwrite", is_flag=True, help="Replace the playtest that RUN holds.")
 @click.option("--watch", is_flag=True, help="Show the matches in a window, in real time.")
@@ -126,6 +140,8 @@ def playtest(
     hang_seconds: float,
     ignore: tuple[str, ...],
     bindings: Path | None,
+    look_ahead: int | None,
+    minimax: bool,
     **rest: Any,
 ) -> Status:
     """Let a bot play, and write a report. The same call carries on after an interruption.
@@ -135,6 +151,7 @@ def playtest(
     Example: playmimic playtest arena --bot driver.bot --reference demos --against old --out new
     """
     from playmimic.players.choice import BotPlayer, choose_player
+    from playmimic.players.look_ahead import LookAhead
     from playmimic.running.worker import GameChoice
     from playmimic.workflows.playtest import playtest
 
@@ -147,6 +164,10 @@ def playtest(
     else:
         raise click.UsageError("Say who plays: --bot BOT, or --player random to try the game.")
     shared.refuse_bindings_without_person(name)
+    shared.refuse_without("--look-ahead", look_ahead, minimax="--minimax")
+    if look_ahead:
+        choice = LookAhead(choice, look_ahead, minimax)
+        name += f" ({'minimax' if minimax else 'looking ahead'} to depth {look_ahead})"
     chosen = GameChoice(game, options, hang_seconds)
     return conclude(playtest(chosen, choice, out, player_name=name, **rest), out)
 

@@ -12,14 +12,7 @@ from playmimic.cli import options as shared
 @click.command(epilog=shared.GAME_HELP)
 @click.argument("folders", nargs=-1, required=True, type=shared.PATH, metavar="DIR...")
 @click.option("--out", type=shared.PATH, required=True, metavar="BOT", help="The bot's file.")
-@click.option(
-    "--minutes",
-    type=shared.ABOVE_ZERO,
-    default=10.0,
-    show_default=True,
-    metavar="M",
-    help="The most time that the whole call may take.",
-)
+@shared.minutes
 @click.option(
     "--game", metavar="GAME", help="Also play, and keep the bot most like the recordings."
 )
@@ -30,13 +23,17 @@ from playmimic.cli import options as shared
     "--without",
     multiple=True,
     metavar="CHANNEL",
-    help="A channel that the bot must not see. May be repeated.",
+    help="A channel, or a feature of moves, that the bot must not see. May be repeated.",
 )
 @click.option("--seed", type=shared.SEED, default=0, metavar="S", help="Of training's randomness.")
 @click.option(
     "--method",
-    type=click.Choice(["evolute", "ff-bc"]),
-    help="ff-bc is the baseline that averages the players' sticks.  [default: evolute]",
+    type=click.Choice(["evolute", "ff-bc", "choice", "q-mimic"]),
+    help="ff-bc and q-mimic are baselines.  [default: choice where the game offers "
+    "action_features, else evolute]",
+)
+@click.option(
+    "--converge", is_flag=True, help="For q-mimic: learn until nothing changes, for look-ahead."
 )
 @click.option(
     "--preset",
@@ -112,6 +109,7 @@ def train(
     preset: Literal["default", "paper"],
     without: tuple[str, ...],
     cache: Path | None,
+    converge: bool,
     **given: Any,
 ) -> None:
     """Train a bot on recordings. The same call carries on after an interruption.
@@ -119,23 +117,51 @@ def train(
     Example: playmimic train demos --minutes 5 --out driver.bot
     """
     began = time.monotonic()  # Loading PyTorch counts against the budget too.
-    shared.refuse_without_game(
-        game, options="--set", workers="--workers", hang_seconds="--hang-seconds"
+    shared.refuse_without(
+        "--game", game, options="--set", workers="--workers", hang_seconds="--hang-seconds"
     )
-    from playmimic.bots.words import describe_quality
-    from playmimic.learning.settings import settings_for
+    shared.refuse_without("--method q-mimic", given["method"] == "q-mimic", converge="--converge")
     from playmimic.running.worker import GameChoice
-    from playmimic.workflows.train import train
+    from playmimic.workflows.train_moves import offers_moves
 
-    channels = tuple(name.strip() for names in without for name in names.split(","))
-    manifest = train(
-        folders,
-        out,
-        settings_for(preset, without=channels, **given),
-        minutes=minutes,
-        game=GameChoice(game, options, hang_seconds) if game else None,
-        workers=workers,
-        cache=cache,
-        began=began,
+    unseen = tuple(name.strip() for names in without for name in names.split(","))
+    chosen = GameChoice(game, options, hang_seconds) if game else None
+    budget: dict[str, Any] = {
+        "minutes": minutes,
+        "game": chosen,
+        "workers": workers,
+        "began": began,
+    }
+    method = given["method"] or ("choice" if offers_moves(folders, unseen) else "evolute")
+    if method in ("choice", "q-mimic"):
+        words = _train_mover(folders, out, budget, given | {"method": method}, unseen, converge)
+    else:
+        from playmimic.bots.words import describe_quality
+        from playmimic.learning.settings import settings_for
+        from playmimic.workflows.train import train
+
+        settings = settings_for(preset, without=unseen, **given)
+        words = describe_quality(train(folders, out, settings, cache=cache, **budget))
+    click.echo(f"{words}\n\nBot: {out}")
+
+
+def _train_mover(
+    folders: tuple[Path, ...],
+    out: Path,
+    budget: dict[str, Any],
+    given: dict[str, Any],
+    without: tuple[str, ...],
+    converge: bool,
+) -> str:
+    from playmimic.bots.moves.words import describe_learning
+    from playmimic.learning.moves.training import MoveSettings
+    from playmimic.workflows.train_moves import train_mover
+
+    own = {"method", "seed", *["temperature"] * (given["method"] == "choice")}
+    for option in click.get_current_context().command.params:
+        if option.name in {"preset", "cache", *given} - own and shared.was_typed(option.name or ""):
+            raise click.UsageError(f"{option.opts[0]} is not for the method {given['method']}.")
+    settings = MoveSettings(
+        **{name: given[name] for name in own}, without=without, converge=converge
     )
-    click.echo(f"{describe_quality(manifest)}\n\nBot: {out}")
+    return describe_learning(train_mover(folders, out, settings, **budget))

@@ -1,5 +1,6 @@
 """A game and its steps, read once from Gymnasium into typed values."""
 
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -14,20 +15,26 @@ from playmimic.core.spaces import spec_of
 from playmimic.core.spec import Point, Spec, first_nan, split
 
 Act: TypeAlias = Callable[[Any, dict[str, Any]], Any]
-"""`act(observation, info) -> action`, in the game's own spaces."""
+"""`act(observation, info) -> action`, in the game's own spaces.
+
+One that has an attribute `seconds` says with it how long its last move took to think of.
+"""
 Player: TypeAlias = Callable[[int], Act]
 """Called once a match, with its seed."""
 
 
-@dataclass(frozen=True)
 class Glancing:
     """An `Act` that looks at pictures only in every so many steps, from the first; 0 for never."""
 
-    act: Act
-    every: int
+    def __init__(self, act: Act, every: int) -> None:
+        self.act, self.every = act, every
 
     def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
         return self.act(observation, info)
+
+
+NEXT_LEVEL = "next-level"
+"""The event of a step that ends one level of a match, and begins another."""
 
 
 SHOWS_NOTHING = (
@@ -53,6 +60,11 @@ class Step:
     @property
     def is_last(self) -> bool:
         return self.terminated or self.truncated
+
+    @property
+    def digest(self) -> int:
+        rest = repr((self.reward, self.position, self.events, self.is_last)).encode()
+        return zlib.crc32(b"".join(values.tobytes() for values in self.values.values()) + rest)
 
     @property
     def nan_in(self) -> str | None:
@@ -85,19 +97,37 @@ class Game:
 
     @property
     def scripted_players(self) -> Mapping[str, Player]:
-        players: Mapping[str, Player] = getattr(self.env.unwrapped, "scripted_players", {})
+        players: Mapping[str, Player] = self.offer("scripted_players") or {}
         return players
+
+    def offer(self, name: str) -> Any:
+        """One of the game's optional methods or attributes, or None."""
+        return getattr(self.env.unwrapped, name, None)
 
     def want_pictures(self, wanted: bool) -> None:
         """Say whether the coming observations' pictures will be looked at, if the game cares."""
         if self._can_skip_pictures:
             self.env.set_wrapper_attr("draws_pictures", wanted)
 
-    def reset(self, seed: int) -> Step:
-        return read_reset(self.spec, self.env.reset(seed=seed))
+    def reset(self, seed: int, level: str | None = None) -> Step:
+        if level is None:
+            return read_reset(self.spec, self.env.reset(seed=seed))
+        return read_reset(self.spec, self.env.reset(seed=seed, options={"level": level}))
 
     def step(self, action: Any) -> Step:
         return read_step(self.spec, self.env.step(action))
+
+    @property
+    def prints(self) -> bool:
+        """Whether it can be shown in a terminal."""
+        return "ansi" in (self.env.metadata.get("render_modes") or ())
+
+    def view(self, step: Step) -> Array | str:
+        """Text for a terminal, if the game was opened for one, and else its picture."""
+        if self.env.render_mode != "ansi":
+            return self.picture(step)
+        text: Any = self.env.render()
+        return str(text.getvalue() if hasattr(text, "getvalue") else text)
 
     def picture(self, step: Step) -> Array:
         """What a person should see at the latest step, as H x W x 3 bytes."""
@@ -114,9 +144,9 @@ class Game:
 
     def level_picture(self) -> Array | None:
         """The level from above, from corner to corner of its bounds, if the game can draw that."""
-        draw = getattr(self.env.unwrapped, "level_picture", None)
         try:
-            return None if draw is None else as_rgb(np.asarray(draw()))
+            picture = (self.offer("level_picture") or (lambda: None))()
+            return None if picture is None else as_rgb(np.asarray(picture))
         except Exception as error:
             raise InputError(f"The game's level_picture() failed: {describe(error)}") from error
 

@@ -31,11 +31,14 @@ def spec_of(env: gymnasium.Env[Any, Any]) -> Spec:
             bounds=np.asarray(metadata.get("bounds"), dtype=object).tolist(),
             turn_based=metadata.get("turn_based") or False,
             max_steps=(env.spec and env.spec.max_episode_steps) or metadata.get("max_steps"),
+            feature_names=metadata.get("feature_names") or (),
+            q_features=metadata.get("q_features") or (),
         )
     except ValidationError as error:
         field = str(error.errors()[0]["loc"][0])
         key = _METADATA_KEYS.get(field, field)
         wanted = {"bounds": "[[x_min, y_min], [x_max, y_max]]", "turn_based": "true or false"}
+        wanted |= dict.fromkeys(("feature_names", "q_features"), "a list of names")
         raise InputError(
             f'The game\'s metadata["{key}"] is {metadata.get(key)!r}, '
             f"but must be {wanted.get(key, 'a number above 0')}."

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -52,7 +53,7 @@ class Channel(Stored):
     @property
     def limits(self) -> tuple[Floats, Floats]:
         """The lowest and the highest allowed value at each place, flattened."""
-        return np.broadcast_to(self.low, self.size), np.broadcast_to(self.high, self.size)
+        return _spread(self.low, self.size), _spread(self.high, self.size)
 
     @property
     def labels(self) -> list[str]:
@@ -98,6 +99,11 @@ class Channel(Stored):
         return np.array(given, dtype=self.dtype, order="C").reshape(self.shape)
 
 
+@lru_cache(maxsize=256)
+def _spread(limit: tuple[float, ...], size: int) -> Floats:
+    return np.broadcast_to(limit, size)
+
+
 def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(length for length in shape if length != 1)
 
@@ -112,6 +118,8 @@ class Spec(Stored):
     bounds: tuple[Point, Point] | None = None
     turn_based: bool = False
     max_steps: PositiveInt | None = None  # a match's allowed time
+    feature_names: tuple[str, ...] = ()  # for the columns of "action_features"
+    q_features: tuple[str, ...] = ()  # those of them that q-mimic weighs, if not all
 
     @field_validator("bounds")
     @classmethod

@@ -22,6 +22,12 @@ def _arena() -> Callable[..., Any]:
     return Arena
 
 
+def _rogue() -> Callable[..., Any]:
+    from playmimic.games.rogue.game import Rogue
+
+    return Rogue
+
+
 def _doom() -> Callable[..., Any]:
     with needs_extra("doom", "The game doom"):
         from playmimic.games.doom.game import Doom
@@ -34,7 +40,7 @@ def _stk() -> Callable[..., Any]:
     return SuperTuxKart
 
 
-_BUILT_IN = {"arena": _arena, "doom": _doom, "stk": _stk}
+_BUILT_IN = {"arena": _arena, "rogue": _rogue, "doom": _doom, "stk": _stk}
 
 
 def open_game(name: str, options: Mapping[str, Any], *, rendering: bool = False) -> Game:

@@ -5,7 +5,6 @@ import signal
 import threading
 import time
 import traceback
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ import numpy as np
 
 from playmimic.core.errors import InputError, describe
 from playmimic.core.game import Game, Step
+from playmimic.core.moves import FEATURES, Moves
 from playmimic.core.spec import Channel, Spec
 from playmimic.core.words import count, quoted
 from playmimic.games.random_play import random_player
@@ -40,6 +40,8 @@ _LACKS = {
     "events": 'Events, for counts of kills, pickups and the like: set info["events"] to a list '
     "of names in each step.",
     "wins": 'Wins, for win rates and rating levels: set info["won"] in a match\'s last step.',
+    "names": "Names for the features, to say in words what a bot likes: set metadata"
+    '["feature_names"] to a list such as ["being near the exit", ...].',
     "features": "Features of each move, for the training method `choice`: add "
     'observation["action_features"] and observation["action_mask"], a row and a 0 or 1 a move.',
 }
@@ -89,7 +91,7 @@ class _Trial:
         step = self._ask(partial(self.game.reset, seed), seed, 0)
         for number in range(1, _MOST_STEPS - self.steps + 1):
             if self.matches == 1 and number <= _MOST_STEPS_REPEATED:
-                self._first_match.append((action, _digest(step)))
+                self._first_match.append((action, step.digest))
             if step.is_last or (number > 1 and time.monotonic() > deadline):
                 break
             action = act(step.observation, step.info)
@@ -103,7 +105,7 @@ class _Trial:
         """Play the start of the first match again, and give the first step that is not the same."""
         for number, (action, digest) in enumerate(self._first_match):
             call = partial(self.game.step, action) if number else partial(self.game.reset, seed)
-            if _digest(self._ask(call, seed, number, timed=False)) != digest:
+            if self._ask(call, seed, number, timed=False).digest != digest:
                 return number
         return None
 
@@ -138,7 +140,10 @@ def check_game(
     offers = _declared(game)
     faults = []
     try:
-        trial.has_level_picture = game.level_picture() is not None
+        if any(channel.name == FEATURES for channel in game.spec.observation):
+            Moves.of(game.spec, "It")
+        trial.has_level_picture = game.offer("level_picture") is not None
+        game.level_picture()
         deadline = time.monotonic() + seconds
         for match in range(_MOST_MATCHES):
             trial.play(seed + match, deadline)
@@ -196,13 +201,14 @@ def _control_in_words(control: Channel) -> str:
 
 def _lacks(spec: Spec, trial: _Trial) -> list[str]:
     one_choice = [control.kind for control in spec.action] == ["discrete"]
-    has_features = any(channel.name == "action_features" for channel in spec.observation)
+    has_features = any(channel.name == FEATURES for channel in spec.observation)
     settled = {
         "rate": spec.rate or spec.turn_based,
         "time": spec.max_steps,
         "bounds": spec.bounds,
         "level": not spec.bounds or trial.has_level_picture,
         "wins": not trial.ended,
+        "names": spec.feature_names or not has_features,
         "features": has_features or not (one_choice and spec.turn_based),
     }
     return [text for name, text in _LACKS.items() if not (name in trial.seen or settled.get(name))]
@@ -225,11 +231,6 @@ def _oddities(spec: Spec, step: Step) -> Iterator[tuple[str, str]]:
         (left, bottom), (right, top), (x, y) = *spec.bounds, step.position
         if not (left <= x <= right and bottom <= y <= top):
             yield 'The player left metadata["bounds"]', f"to {x:g}, {y:g}"
-
-
-def _digest(step: Step) -> int:
-    rest = repr((step.reward, step.position, step.events, step.is_last)).encode()
-    return zlib.crc32(b"".join(values.tobytes() for values in step.values.values()) + rest)
 
 
 def _origin(error: BaseException) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playmimic.bots.manifest import seen_channels
+from playmimic.bots.manifest import TrainedOn, seen_channels
 from playmimic.core.arrays import Floats, Ints, Values
 from playmimic.core.controls import Controls, side_by_side
 from playmimic.core.differences import spec_difference
@@ -66,6 +66,15 @@ def read_recorded(matches: Sequence[Match], without: tuple[str, ...]) -> Recorde
         match_of=np.repeat(np.arange(len(matches)), [len(match) for match in matches]),
         step_of=np.concatenate([np.arange(len(match)) for match in matches]),
         steps_left=np.concatenate([np.arange(len(match))[::-1] for match in matches]),
+    )
+
+
+def trained_on(matches: Sequence[Match]) -> TrainedOn:
+    return TrainedOn(
+        matches=len(matches),
+        steps=sum(map(len, matches)),
+        games=tuple(sorted({name for match in matches if (name := match.header.game)})),
+        players=tuple(sorted({name for match in matches if (name := match.header.who)})),
     )
 
 

@@ -8,15 +8,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from playmimic.bots.file import read_bot
+from playmimic.bots.file import BotFile, MoveFile, read_bot
 from playmimic.bots.manifest import Style
+from playmimic.bots.moves.manifest import MoveManifest
 from playmimic.core.controls import MASK, Controls
 from playmimic.core.errors import InputError
 from playmimic.core.game import Act, Game, Glancing, Player
-from playmimic.core.spec import join
+from playmimic.core.spec import Spec, join
 from playmimic.core.user_code import load_callable, names_python_file
 from playmimic.core.words import did_you_mean
 from playmimic.games.random_play import random_player
+from playmimic.players.movers import mover_for, ready_made
 from playmimic.players.window.line import line
 
 PlayerChoice: TypeAlias = Callable[[Game], Player]
@@ -42,7 +44,7 @@ def choose_player(
 
 def other_players(game: Game) -> str:
     """A sentence on who can play without a window."""
-    names = ", ".join(["random", *game.scripted_players])
+    names = ", ".join(["random", *game.scripted_players, *(game.offer("ready_made_bots") or ())])
     return f"Give --player {names}, FILE.py:NAME or a bot's file."
 
 
@@ -53,7 +55,17 @@ class Person:
     bindings: Path | None = None
 
     def __call__(self, game: Game) -> Player:
-        return lambda seed: lambda observation, info: join(game.spec.action, line.take_turn())
+        return lambda seed: _PersonsTurn(game.spec)
+
+
+class _PersonsTurn:
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+        self.seconds: float | None = None
+
+    def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
+        values, self.seconds = line.take_turn()
+        return join(self._spec.action, values)
 
 
 @dataclass(frozen=True)
@@ -88,6 +100,8 @@ class NamedPlayer:
         players = {"random": random_player(game.spec), **game.scripted_players}
         if self.name in players:
             return players[self.name]
+        if weights := (game.offer("ready_made_bots") or {}).get(self.name):
+            return ready_made(self.name, weights, game)
         if names_python_file(self.name):
             return load_callable(self.name)
         guess = did_you_mean(self.name, [*players, PERSON])
@@ -100,10 +114,20 @@ class BotPlayer:
     ignore: tuple[str, ...] = ()
     style: Style | None = None  # in place of its own
 
-    def __call__(self, game: Game) -> Player:
-        from playmimic.bots.bot import Bot  # Only bots need ONNX Runtime to be loaded.
+    @property
+    def is_file(self) -> bool:
+        """Else it may name a bot that comes with the game."""
+        return self.path.exists()
 
+    def __call__(self, game: Game) -> Player:
+        if self.path.name in (game.offer("ready_made_bots") or ()) and not self.is_file:
+            return NamedPlayer(self.path.name)(game)
         file = read_bot(self.path)
+        if isinstance(file, MoveFile):
+            return mover_for(file.manifest, self.path.name, game)
+
+        from playmimic.bots.bot import Bot  # Only these bots need ONNX Runtime to be loaded.
+
         if self.style:
             file = replace(file, manifest=file.manifest.model_copy(update={"style": self.style}))
         bot = Bot(file, self.path, self.ignore)
@@ -119,13 +143,25 @@ class BotPlayer:
 
 
 @dataclass(frozen=True)
+class UnsavedBot:
+    """One that is still being tuned or taught."""
+
+    manifest: MoveManifest
+
+    def __call__(self, game: Game) -> Player:
+        return mover_for(self.manifest, "the bot", game)
+
+
+@dataclass(frozen=True)
 class RestingPlayer:
     """Leaves each control where a bot's teachers left it when they did nothing."""
 
     bot: Path
 
     def __call__(self, game: Game) -> Player:
-        coding = read_bot(self.bot).manifest.coding
+        file = read_bot(self.bot)
+        assert isinstance(file, BotFile)
+        coding = file.manifest.coding
         axes = np.array([axis.rest for axis in coding.axes.each])
         switches = np.array([switch.rest for switch in coding.switches], int)
         controls = Controls(coding.spec)

@@ -44,6 +44,11 @@ def load_some(folder: Path) -> list[Match]:
     raise InputError(f"{folder} holds no recordings. {advice}")
 
 
+def load_all(folders: Iterable[Path]) -> list[Match]:
+    """Each match once, even where a folder is named twice."""
+    return list({m.path.resolve(): m for folder in folders for m in load_some(folder)}.values())
+
+
 def _sealed_files(folder: Path) -> list[Path]:
     recover_folder(folder)
     # macOS leaves a hidden twin beside each file that it copies to another kind of disk.

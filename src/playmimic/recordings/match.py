@@ -19,7 +19,8 @@ from playmimic.core.spec import join
 from playmimic.recordings import codec
 from playmimic.recordings.schema import APPLICATION_ID, VERSION, Header, Outcome, sqlite_address
 
-_NOWHERE = np.full(2, np.nan, "<f8").tobytes()
+_NOT_KNOWN = np.array(np.nan, "<f8").tobytes()
+_NOWHERE = 2 * _NOT_KNOWN
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Track:
     rewards: Floats
     positions: Floats | None  # NaN in a row that had none
     events: list[tuple[int, str]]  # row and name
+    seconds: Floats  # that each action took to think of; NaN where that is not known
 
 
 class Match:
@@ -89,7 +91,7 @@ class Match:
     def read_track(self) -> Track:
         with self._reading(), closing(self.connect()) as database:
             rows = database.execute(
-                "SELECT observation, action, reward, position, events, checksum "
+                "SELECT observation, action, reward, position, events, seconds, checksum "
                 "FROM steps ORDER BY step"
             ).fetchall()
             for step, row in enumerate(rows):
@@ -110,6 +112,9 @@ class Match:
                     if row[4]
                     for name in json.loads(row[4])
                 ],
+                seconds=np.frombuffer(
+                    b"".join(row[5] or _NOT_KNOWN for row in rows[: len(self)]), "<f8"
+                ),
             )
 
     def picture_checksums(self) -> dict[tuple[int, str], int]:

@@ -21,8 +21,8 @@ class QueuedWriter(MatchWriter):
         self._thread = ThreadPoolExecutor(1)
         self._queue: deque[Future[None]] = deque()
 
-    def _store(self, number: int, step: Step, action: bytes | None) -> None:
-        self._queue.append(self._thread.submit(super()._store, number, step, action))
+    def _store(self, number: int, step: Step, action: bytes | None, seconds: float | None) -> None:
+        self._queue.append(self._thread.submit(super()._store, number, step, action, seconds))
         self._shorten_to(self._most)
 
     def _flush(self) -> None:

@@ -1,5 +1,6 @@
 """Recording whatever is played through a Gymnasium environment."""
 
+import time
 import warnings
 import weakref
 from os import PathLike
@@ -38,6 +39,8 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         self._player = player
         self._matches = 0
         self._seed: int | None = None
+        self._level: str | None = None
+        self._shown_at = 0.0
         self._first_step: Step | None = None
         self._writer: MatchWriter | None = None
         self._warned_of_nan = False
@@ -49,7 +52,10 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         self._finish("interrupted")
         result = self.env.reset(seed=seed, options=options)
         self._seed = None if seed is None else int(seed)
+        level = (options or {}).get("level")
+        self._level = level if isinstance(level, str) else None
         self._first_step = self._checked(read_reset(self._game_spec, result))
+        self._shown_at = time.monotonic()
         return result
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
@@ -59,8 +65,9 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
             values = split(self._game_spec.action, action)
         except BrokenStepError as error:
             raise BrokenStepError(f"In the action, {error}.") from error
+        seconds = time.monotonic() - self._shown_at if self._game_spec.turn_based else None
         writer = self._writer or self._begin()
-        writer.did(values)
+        writer.did(values, seconds)
         try:
             result = self.env.step(action)
             step = self._checked(read_step(self._game_spec, result))
@@ -73,6 +80,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         writer.saw(step)
         if step.is_last:
             self._finish("finished")
+        self._shown_at = time.monotonic()
         return result
 
     def close(self) -> None:
@@ -87,6 +95,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
             batch=new_batch(),
             index=self._matches,
             seed=self._seed,
+            level=self._level,
             game=self._game_name,
             player=self._player,
         )

@@ -25,6 +25,7 @@ CREATE TABLE steps (
     reward BLOB NOT NULL,
     position BLOB,
     events BLOB,
+    seconds BLOB,
     checksum INTEGER NOT NULL
 );
 CREATE TABLE frames (
@@ -48,6 +49,7 @@ class Header(Stored):
     batch: str  # the call that made it; with `index`, the order of recording
     index: int = 0
     seed: int | None = None
+    level: str | None = None  # the text that the game was reset with
     game: str | None = None
     options: dict[str, JsonValue] = Field(default_factory=dict)
     player: str | None = None

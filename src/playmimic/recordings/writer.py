@@ -29,6 +29,8 @@ from playmimic.recordings.schema import (
 class MatchWriter:
     """Call `saw` and `did` in turn, then `finish`. Each `did` survives a kill once it returns."""
 
+    keeps_time = True
+
     def __init__(self, folder: Path, header: Header, *, keep_pictures: bool = True) -> None:
         make_folder(folder)
         self.path = folder / (header.file_stem + UNSEALED)
@@ -62,9 +64,9 @@ class MatchWriter:
     def saw(self, step: Step) -> None:
         self._seen = step
 
-    def did(self, action: Values) -> None:
+    def did(self, action: Values, seconds: float | None = None) -> None:
         """Store an action with the observation that it was taken on, before the game gets it."""
-        self._write_row(codec.pack(self._spec.action, action))
+        self._write_row(codec.pack(self._spec.action, action), seconds)
         self.steps += 1
 
     def finish(
@@ -77,7 +79,7 @@ class MatchWriter:
         """Seal the match under its final name."""
         last = self._seen
         if last is not None:
-            self._write_row(None)
+            self._write_row(None, None)
         self._flush()
         outcome = Outcome(
             ending=ending,
@@ -95,25 +97,26 @@ class MatchWriter:
         self._database.close()
         self.path.unlink(missing_ok=True)
 
-    def _write_row(self, action: bytes | None) -> None:
+    def _write_row(self, action: bytes | None, seconds: float | None) -> None:
         assert self._seen is not None, "an action needs an observation before it"
-        self._store(self.steps, self._seen, action)
+        self._store(self.steps, self._seen, action, seconds)
         self._seen = None
 
     def _flush(self) -> None:
         """Wait for every row that `_store` has put off. Here it puts off none."""
 
-    def _store(self, number: int, step: Step, action: bytes | None) -> None:
+    def _store(self, number: int, step: Step, action: bytes | None, seconds: float | None) -> None:
         blobs = (
             codec.pack(self._numbers, step.values),
             action,
             struct.pack("<d", step.reward),
             None if step.position is None else struct.pack("<2d", *step.position),
             json.dumps(step.events).encode() if step.events else None,
+            None if seconds is None else struct.pack("<d", seconds),
         )
         with self._writing(), self._database as database:
             database.execute(
-                "INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                 (number, *blobs, codec.checksum(*blobs)),
             )
             is_filmed = self.film_every and number % self.film_every == 0

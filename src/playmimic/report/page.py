@@ -1,22 +1,16 @@
 """The report as one HTML file, which needs no network."""
 
-import base64
-import hashlib
 from dataclasses import asdict, dataclass
-from functools import cache
-from importlib.resources import files
 from itertools import groupby, islice
 from typing import Any
-
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from playmimic.analysis.accepted import ACCEPTED_FILE, line_for
 from playmimic.analysis.findings import Finding
 from playmimic.analysis.verdict import FALSE_ALARMS
-from playmimic.core.words import count, duration
 from playmimic.report import charts, pictures, telling, words
 from playmimic.report.build import Report
 from playmimic.report.clips import MOST_CLIPS, Clip, clip_of
+from playmimic.report.html import render
 from playmimic.report.level import Level
 from playmimic.report.measures import Measure
 from playmimic.report.model import KILL
@@ -33,25 +27,6 @@ class _Panel:
     picture: str
 
 
-@cache
-def _template() -> Template:
-    templates = Environment(
-        loader=PackageLoader("playmimic.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters.update(
-        number=words.number,
-        amount=words.amount,
-        count=count,
-        duration=duration,
-        place=telling.place,
-    )
-    return templates.get_template("report.html")
-
-
 def render_page(report: Report) -> str:
     event_keys = [measure.key for measure in report.measures if measure.event is not None]
     left_out = set(event_keys[_MOST_EVENT_CHARTS:])
@@ -61,8 +36,8 @@ def render_page(report: Report) -> str:
     findings = report.data.findings[:_MOST_FINDINGS]
     clips = _clips(report, findings)
     routes = level.routes if level else {}
-    script = (files("playmimic.report") / "templates/report.js").read_text("utf-8")
-    return _template().render(
+    return render(
+        "report",
         report=report,
         plan=report.study.plan,
         data=report.data,
@@ -91,8 +66,6 @@ def render_page(report: Report) -> str:
             "routes": {row: asdict(route) for row, route in routes.items()},
             "clips": {name: _for_script(clip, level) for name, clip in clips.items()},
         },
-        script=script,
-        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 

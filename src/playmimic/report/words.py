@@ -27,7 +27,8 @@ def amount(value: float, scale: Scale) -> str:
     if scale in ("number", "count"):
         return number(value)
     # Rounding must not hide the one match in hundreds that differs.
-    return f"{value:.1%}" if 0 < value < 0.005 or 0.995 <= value < 1 else f"{value:.0%}"
+    is_near_an_end = 0 < value < 0.005 or 0.995 <= value < 1 - 1e-9
+    return f"{min(max(value, 0.001), 0.999):.1%}" if is_near_an_end else f"{value:.0%}"
 
 
 def headline(names: Names, data: ReportData, measures: list[Measure]) -> str:

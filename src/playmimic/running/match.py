@@ -5,8 +5,9 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from playmimic.core.arrays import Values
 from playmimic.core.controls import MASK, Controls
@@ -55,23 +56,27 @@ class Result:
         return Match(self.path) if self.path.exists() else None
 
 
-@lru_cache(maxsize=8)
+class Observer(Protocol):
+    steps: int
+    film_every: int
+    keeps_time: bool
+
+    def saw(self, step: Step) -> None: ...
+
+    def did(self, action: Values, seconds: float | None) -> None: ...
+
+
+@lru_cache(maxsize=16)
 def player_for(choice: PlayerChoice, game: Game) -> Player:
     return choice(game)
 
 
 def play_match(job: Job, game: Game, pulse: Pulse) -> Result:
-    player = player_for(job.player, game)
+    player_for(job.player, game)  # One that cannot play must leave no file.
     is_person = isinstance(job.player, Person)
     kind_of_writer = QueuedWriter if is_person else MatchWriter
     writer = kind_of_writer(job.folder, job.header, keep_pictures=job.keep_pictures)
-    ending: Ending = "finished"
-    error = None
-    try:
-        _play(job, game, player, writer, pulse)
-    except _MatchError as failure:
-        ending, error = failure.ending, failure.error
-    pulse.beat(Turn.SETTING_UP)  # A slow disk is no hang of the game's.
+    ending, error = observe_match(job, game, writer, pulse)
     cause, log = _account(error)
     if ending == "interrupted" and not writer.steps:
         writer.discard()
@@ -81,8 +86,20 @@ def play_match(job: Job, game: Game, pulse: Pulse) -> Result:
     return Result(job, path, ending, cause, broke_its_spec)
 
 
-def _play(job: Job, game: Game, player: Player, writer: MatchWriter, pulse: Pulse) -> None:
-    limit = min(filter(None, (job.max_steps, game.spec.max_steps)), default=ENDLESS)
+def observe_match(
+    job: Job, game: Game, observer: Observer, pulse: Pulse
+) -> tuple[Ending, BaseException | None]:
+    try:
+        _play(job, game, player_for(job.player, game), observer, pulse)
+    except _MatchError as failure:
+        return failure.ending, failure.error
+    finally:
+        pulse.beat(Turn.SETTING_UP)  # A slow disk is no hang of the game's.
+    return "finished", None
+
+
+def _play(job: Job, game: Game, player: Player, writer: Observer, pulse: Pulse) -> None:
+    limit = step_limit(game.spec, job.max_steps)
     show = _shower(game, job.shown_from)
     with _Blame("bot-error"):
         act = _start(player, job.seed)
@@ -91,15 +108,16 @@ def _play(job: Job, game: Game, player: Player, writer: MatchWriter, pulse: Puls
     game.want_pictures(looked_at(0))
     pulse.beat(Turn.GAME)
     with _Blame("crash"):
-        step = _sound(game.reset(job.seed), 0)
+        step = _sound(game.reset(job.seed, job.header.level), 0)
     writer.saw(step)
     show(step, 0)
     while not step.is_last:
         pulse.beat(Turn.PLAYER)
         with _Blame("bot-error"):
             action = _checked(game.spec, act(step.observation, step.info))
+            thought = getattr(act, "seconds", None) if writer.keeps_time else None
         pulse.beat(Turn.GAME)
-        writer.did(action)
+        writer.did(action, float(thought) if isinstance(thought, Real) else None)
         game.want_pictures(looked_at(writer.steps))
         with _Blame("crash"):
             # As it was recorded, so that playing the recording again gives the same match.
@@ -108,6 +126,10 @@ def _play(job: Job, game: Game, player: Player, writer: MatchWriter, pulse: Puls
             step = replace(step, truncated=True)
         writer.saw(step)
         show(step, writer.steps)
+
+
+def step_limit(spec: Spec, max_steps: int | None) -> int:
+    return min(filter(None, (max_steps, spec.max_steps)), default=ENDLESS)
 
 
 def _looked_at(job: Job, act: Act) -> Callable[[int], bool]:
@@ -124,14 +146,14 @@ def _film_every(spec: Spec, act: Act) -> int:
 
 
 def _shower(game: Game, first: int | None) -> Callable[[Step, int], None]:
-    is_masked = Controls(game.spec).is_masked
+    is_masked = first is not None and Controls(game.spec).is_masked
 
     def show(step: Step, number: int) -> None:
         if first is None or number < first:
             return
         # Not a crash: watching must find nothing that a playtest without it would not.
         with _Blame("interrupted"):
-            picture = game.picture(step)
+            picture = game.view(step)
         line.tell(Sight(picture, step.reward, step.values[MASK] if is_masked else None))
 
     return show

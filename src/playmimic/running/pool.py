@@ -9,7 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from playmimic.core.errors import InputError, WontStartError
 from playmimic.core.game import Game
@@ -24,6 +24,8 @@ from playmimic.running.worker import Audience, GameChoice, Worker, WorkerLostErr
 
 _MOST_WORKERS_BY_DEFAULT = 16
 _T = TypeVar("_T")
+_W = TypeVar("_W")
+_Task = TypeVar("_Task", bound=Callable[[Game, Pulse], Any])
 
 
 def default_workers() -> int:
@@ -75,11 +77,28 @@ class Pool:
 
     def play(self, jobs: Iterable[Job], deadline: float = math.inf) -> Iterator[Result]:
         """Results as they come. A job is taken from `jobs` only when a worker is free for it."""
-        waiting = iter(jobs)
-        playing: set[Future[Result]] = set()
+        return self._spread(self._try, jobs, deadline)
+
+    def ask_each(
+        self, tasks: Iterable[_Task], deadline: float = math.inf
+    ) -> Iterator[tuple[_Task, Any]]:
+        """Each task with its answer, as they come. A lost worker's is a `WorkerLostError`."""
+
+        def ask(task: _Task) -> tuple[_Task, Any]:
+            try:
+                with self._borrow() as worker:
+                    return task, worker.run(task)
+            except WorkerLostError as lost:
+                return task, lost
+
+        return self._spread(ask, tasks, deadline)
+
+    def _spread(self, do: Callable[[_W], _T], work: Iterable[_W], deadline: float) -> Iterator[_T]:
+        waiting = iter(work)
+        playing: set[Future[_T]] = set()
         while time.monotonic() < deadline:
             free = self._size - len(playing)
-            playing |= {self._threads.submit(self._play, job) for job in islice(waiting, free)}
+            playing |= {self._threads.submit(self._do, do, each) for each in islice(waiting, free)}
             if not playing:
                 return
             done, playing = wait(playing, timeout=0.2, return_when=FIRST_COMPLETED)
@@ -89,9 +108,9 @@ class Pool:
         """One match, attended from this thread, since macOS gives windows to no other."""
         return self._try(job, audience)
 
-    def _play(self, job: Job) -> Result:
+    def _do(self, do: Callable[[_W], _T], work: _W) -> _T:
         try:
-            return self._try(job)
+            return do(work)
         except WontStartError as error:
             # A game that holds a port or a lock runs only once at a time.
             with self._lock:
@@ -100,7 +119,7 @@ class Pool:
                 if self._may_add:
                     remark(f"No more workers are added. {error}")
                 self._may_add = False
-            return self._try(job)
+            return do(work)
 
     def _try(self, job: Job, audience: Audience | None = None) -> Result:
         try:

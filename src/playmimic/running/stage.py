@@ -1,9 +1,9 @@
-"""Playing matches one after another in a window: a person's, or a bot's for a person to watch."""
+"""Playing matches one after another before a person: their own, or a bot's for them to watch."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from playmimic.core.errors import InputError
 from playmimic.core.game import SHOWS_NOTHING, Game
@@ -13,9 +13,14 @@ from playmimic.players.person.bindings import Bindings
 from playmimic.players.person.file import read_bindings
 from playmimic.players.person.guess import default_bindings
 from playmimic.players.person.offer import read_offer
+from playmimic.players.terminal import Terminal, is_at_a_terminal
 from playmimic.running.match import Job, Result
 from playmimic.running.pool import Pool
 from playmimic.running.pulse import Pulse
+from playmimic.running.worker import GameChoice
+
+if TYPE_CHECKING:
+    from playmimic.players.window.window import Window
 
 _ENDINGS = {"crash": "The game crashed", "hang": "The game hung"}
 
@@ -23,14 +28,21 @@ _ENDINGS = {"crash": "The game crashed", "hang": "The game hung"}
 class Stage:
     """Refuses at once where nobody could see the game. The window opens with the first match."""
 
-    def __init__(self, pool: Pool, game: str, player: PlayerChoice) -> None:
+    _window: "Window | Terminal"
+
+    def __init__(
+        self, pool: Pool, game: str, player: PlayerChoice, *, in_terminal: bool = False
+    ) -> None:
         self._pool = pool
         self._is_person = isinstance(player, Person)
         facts = pool.ask(_facts)
         self._way_out = facts.other_players if self._is_person else "Leave out --watch."
-        if not facts.shows:
+        if not (facts.shows or in_terminal):
             raise InputError(f"{SHOWS_NOTHING} {self._way_out}")
         bindings = bindings_for(pool, player.bindings) if isinstance(player, Person) else None
+        if bindings and in_terminal:
+            self._window = Terminal(facts.spec, bindings)
+            return
 
         # Only a call that wants a window loads pygame.
         from playmimic.players.window.screen import find_display
@@ -76,6 +88,23 @@ class Stage:
             result.path.unlink(missing_ok=True)
 
 
+def wants_terminal(game: GameChoice, is_asked_for: bool) -> bool:
+    """Unasked, a terminal is for where no window can open."""
+    if not is_at_a_terminal():
+        if is_asked_for:
+            raise InputError("--terminal needs a terminal to read keys from and to draw in.")
+        return False
+    from playmimic.players.window.screen import find_display
+
+    if not is_asked_for and find_display():
+        return False
+    with Pool(game, 1) as pool:
+        facts = pool.ask(_facts)
+    if is_asked_for and not (facts.prints and facts.spec.turn_based):
+        raise InputError('--terminal needs a turn-based game that takes render_mode="ansi".')
+    return facts.prints and facts.spec.turn_based
+
+
 def bindings_for(pool: Pool, file: Path | None = None) -> Bindings:
     defaults = pool.ask(_default_bindings)
     return read_bindings(file, defaults) if file else defaults
@@ -85,11 +114,12 @@ def bindings_for(pool: Pool, file: Path | None = None) -> Bindings:
 class _Facts:
     spec: Spec
     shows: bool
+    prints: bool
     other_players: str
 
 
 def _facts(game: Game, pulse: Pulse) -> _Facts:
-    return _Facts(game.spec, game.shows, other_players(game))
+    return _Facts(game.spec, game.shows, game.prints, other_players(game))
 
 
 def _default_bindings(game: Game, pulse: Pulse) -> Bindings:

@@ -5,6 +5,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from playmimic.analysis.outings import Incident
@@ -104,7 +105,7 @@ class _Camera:
 
     def hear(self, message: Sight | Question) -> None:
         if isinstance(message, Sight) and self._step % self._stride == 0:
-            picture, file = Image.fromarray(message.picture), io.BytesIO()
+            picture, file = Image.fromarray(np.asarray(message.picture)), io.BytesIO()
             picture.thumbnail(_LARGEST)
             picture.save(file, "JPEG", quality=88)
             self.pictures[self._step] = file.getvalue()

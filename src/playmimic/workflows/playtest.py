@@ -18,6 +18,7 @@ from playmimic.core.spec import Spec
 from playmimic.core.user_code import names_python_file
 from playmimic.core.words import count
 from playmimic.players.choice import BotPlayer, Person, PlayerChoice
+from playmimic.players.look_ahead import LookAhead
 from playmimic.recordings.folder import load, load_some
 from playmimic.recordings.inquiry import read_inquiry
 from playmimic.recordings.match import Match
@@ -71,7 +72,7 @@ def playtest(
             game=game.name,
             options=dict(game.options),
             player=player_name,
-            player_digest=_digest(player.path) if isinstance(player, BotPlayer) else None,
+            player_digest=_player_digest(player),
             code_digest=_code_digest(game.name, player_name),
             seed=(earlier.seed if earlier else 0) if seed is None else seed,
             matches=matches or (earlier.matches if earlier else MATCHES),
@@ -155,6 +156,13 @@ def _save_level_picture(pool: Pool, run: Path) -> None:
 
 def _level_picture(game: Game, pulse: Pulse) -> Array | None:
     return game.level_picture()
+
+
+def _player_digest(player: PlayerChoice) -> str | None:
+    if isinstance(player, LookAhead):
+        digest = _player_digest(player.player)
+        return digest and f"{digest} {player.depth} {player.expects_worst}"
+    return _digest(player.path) if isinstance(player, BotPlayer) and player.is_file else None
 
 
 def _digest(path: Path) -> str:

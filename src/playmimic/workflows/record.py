@@ -18,8 +18,9 @@ from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Header, new_batch
 from playmimic.running.match import Job, Result
 from playmimic.running.pool import Pool
-from playmimic.running.stage import Stage, bindings_for
+from playmimic.running.stage import Stage, bindings_for, wants_terminal
 from playmimic.running.worker import GameChoice
+from playmimic.workflows.learn_on import Pupil
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,24 @@ def record(
     max_steps: int | None = None,
     resume: bool = False,
     bindings: Path | None = None,
+    learn: Path | None = None,
+    terminal: bool = False,
 ) -> str:
     """Returns what was done, in words."""
     choice = choose_player(player, bindings=bindings)
-    with Pool(replace(game, rendering=player == PERSON), workers) as pool, ExitStack() as stack:
-        spec = pool.spec(choice)
-        stage = stack.enter_context(Stage(pool, game.name, choice)) if player == PERSON else None
+    opened = replace(game, rendering=player == PERSON)
+    if terminal := player == PERSON and wants_terminal(game, terminal):
+        opened = replace(game, options={**game.options, "render_mode": "ansi"})
+    # One worker for a pupil, since what it learns depends on the order of the matches.
+    with Pool(opened, 1 if learn else workers) as pool, ExitStack() as stack:
+        pupil = Pupil(learn, pool.spec()) if learn else None
+        plays_itself = pupil and pupil.is_played_by(choice)
+        if pupil:
+            pool.spec(pupil.player)
+        spec = pool.spec(None if plays_itself else choice)
+        stage = None
+        if player == PERSON:
+            stage = stack.enter_context(Stage(pool, game.name, choice, in_terminal=terminal))
         make_folder(out)
         there = load_readable(out)
         call = _call_to_resume(there, game, player, seed) if resume else None
@@ -61,11 +74,16 @@ def record(
         if not jobs:
             return f"The last such call into {out} was finished, so there is nothing to resume."
         if stage:
-            kept = _kept(stage.play(jobs, matches), out)
+            if not terminal:
+                remark("Play in the window. Closing it ends the recording, and keeps the play.")
+            kept = _kept(_taught(pupil, stage.play(jobs, matches)), out)
             if not (kept or stage.was_closed):
                 raise _never_ends(game)
             return _in_words(kept, out)
-        if not _play(pool, jobs)["finished"]:
+        queue = (
+            replace(job, player=pupil.player) if pupil and plays_itself else job for job in jobs
+        )
+        if not _count_endings(_taught(pupil, pool.play(queue)), len(jobs))["finished"]:
             raise _never_ends(game)
     words = f"Recorded {count(len(jobs), 'match')} of {header.who} in {out}"
     if len(jobs) < matches:
@@ -82,19 +100,27 @@ def _never_ends(game: GameChoice) -> InputError:
     return InputError(f"No match reached its end. Try: playmimic check {game.name}")
 
 
-def _play(pool: Pool, jobs: list[Job]) -> Counter[str]:
+def _taught(pupil: Pupil | None, results: Iterator[Result]) -> Iterator[Result]:
+    for result in results:
+        if pupil and not result.broke_its_spec:
+            pupil.learn_from(result)
+        yield result
+    if pupil:
+        remark(f"{pupil.path} has now learned from {count(pupil.bot.trained_on.matches, 'match')}.")
+
+
+def _count_endings(results: Iterator[Result], matches: int) -> Counter[str]:
     endings = Counter[str]()
     with progress("Recording") as advance:
-        for result in pool.play(jobs):
+        for result in results:
             _heed(result)
             endings[result.ending] += 1
-            advance(endings.total() / len(jobs), f"{endings.total()} of {len(jobs)} matches")
+            advance(endings.total() / matches, f"{endings.total()} of {matches} matches")
     return endings
 
 
 def _kept(results: Iterator[Result], out: Path) -> list[Match]:
     """A person's matches. What they came to is said however the call ends."""
-    remark("Play in the window. Closing it ends the recording, and keeps what was played.")
     kept = []
     try:
         for result in results:

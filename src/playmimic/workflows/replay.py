@@ -49,7 +49,7 @@ class Wishes:
 
 
 def job_like(match: Match, spec: Spec, player: PlayerChoice, folder: Path) -> Job:
-    header = Header(spec=spec, batch=new_batch(), seed=match.seed)
+    header = Header(spec=spec, batch=new_batch(), seed=match.seed, level=match.header.level)
     return Job(header, player, folder, keep_pictures=False)
 
 

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from playmimic.bots.file import BotFile, read_bot
-from playmimic.bots.manifest import Manifest, Style, TrainedOn
+from playmimic.bots.file import BotFile, refuse_to_replace
+from playmimic.bots.manifest import Manifest, Style
 from playmimic.bots.quality import Quality, Trial
 from playmimic.core.differences import spec_difference, way_out
 from playmimic.core.errors import InputError, needs_extra
 from playmimic.core.spec import Spec
-from playmimic.learning.recorded import Recorded, read_recorded
+from playmimic.learning.recorded import Recorded, read_recorded, trained_on
 from playmimic.learning.settings import SMALL_CNN, Settings
-from playmimic.recordings.folder import load_some
+from playmimic.recordings.folder import load_all
 from playmimic.running.pool import Pool
 from playmimic.running.worker import GameChoice
 from playmimic.workflows.audition import Audition, Change
@@ -49,13 +49,12 @@ def train(
 ) -> Manifest:
     """`began` is when the budget started, on the monotonic clock."""
     began = time.monotonic() if began is None else began
-    _refuse_to_replace(out)
+    refuse_to_replace(out)
     if cache and (settings.encoder == SMALL_CNN or settings.fine_tune):
         raise InputError("--cache is for a pretrained --encoder that is --frozen.")
     if cache:
         settings = settings.model_copy(update={"fine_tune": False})
-    matches = {match.path.resolve(): match for folder in folders for match in load_some(folder)}
-    recorded = read_recorded(list(matches.values()), settings.without)
+    recorded = read_recorded(load_all(folders), settings.without)
     spec = _spec_of(game, recorded, settings) if game else None
     settings = settings.model_copy(update={"auditions": game is not None})
     workspace = Workspace(out.absolute(), cache)
@@ -107,18 +106,12 @@ def _choose_by_play(
 
 
 def _manifest(training: Training, style: Style, quality: Quality) -> Manifest:
-    matches = training.examples.recorded.matches
     return Manifest(
         method=training.settings.method,
         coding=training.examples.coding,
         style=style,
         settings=training.settings.model_dump(mode="json"),
-        trained_on=TrainedOn(
-            matches=len(matches),
-            steps=sum(map(len, matches)),
-            games=tuple(sorted({name for match in matches if (name := match.header.game)})),
-            players=tuple(sorted({name for match in matches if (name := match.header.who)})),
-        ),
+        trained_on=trained_on(training.examples.recorded.matches),
         quality=quality,
     )
 
@@ -133,14 +126,3 @@ def _spec_of(game: GameChoice, recorded: Recorded, settings: Settings) -> Spec:
         advice = way_out(recorded.spec, spec, settings.without)
         raise InputError(f"The recordings are not of this game: {difference}. {advice}.")
     return spec
-
-
-def _refuse_to_replace(out: Path) -> None:
-    """An earlier bot may be replaced, and nothing else."""
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. --out names the bot's file, such as driver.bot.")
-    if out.exists() and out.suffix != ".bot" and out.stat().st_size:
-        try:
-            read_bot(out)
-        except InputError as error:
-            raise InputError(f"{out} exists and is not a bot. Give another --out.") from error

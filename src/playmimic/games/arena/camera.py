@@ -19,7 +19,6 @@ from playmimic.games.arena.art import (
     Art,
     paint,
 )
-from playmimic.games.arena.compiling import compiled, helper
 from playmimic.games.arena.maps import TILE, WALLS
 from playmimic.games.arena.scenery import (
     CAR_SHAPE,
@@ -31,6 +30,7 @@ from playmimic.games.arena.scenery import (
 )
 from playmimic.games.arena.state import BLAST_SECONDS, HALF_VIEW, PLAYER, State
 from playmimic.games.arena.terrain import OUTSKIRTS
+from playmimic.games.compiling import compiled, helper
 
 DEPTH_LEVELS = 4  # in a metre
 HORIZON = 0.46  # of the way down the picture

@@ -2,10 +2,10 @@
 
 import math
 
-from playmimic.games.arena.compiling import helper
 from playmimic.games.arena.maps import GROUNDS
 from playmimic.games.arena.state import FRAME, Record
 from playmimic.games.arena.terrain import CAR_RADIUS, Clearance, clamp, clearance_at
+from playmimic.games.compiling import helper
 
 SPEED_LIMIT = 25.0  # The engine reaches about 18 m/s. Only a collision gives more.
 FASTEST_TURN = 2.0  # radians a second

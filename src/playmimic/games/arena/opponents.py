@@ -2,10 +2,10 @@
 
 import math
 
-from playmimic.games.arena.compiling import helper
 from playmimic.games.arena.routes import ARRIVED, Routes, waypoint
 from playmimic.games.arena.state import FRAME, Record, State, bearing, roll, sees
 from playmimic.games.arena.terrain import CAR_RADIUS, Clearance, clamp, room, swerve, wrapped
+from playmimic.games.compiling import helper
 
 _VIEW = 1.0  # radians to either side
 _LOOK_AHEAD = 7.0

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
-from playmimic.games.arena.compiling import helper
 from playmimic.games.arena.maps import AMMUNITION, OBSTACLES, START, TILE, WALLS
 from playmimic.games.arena.terrain import OUTSKIRT_TILES, OUTSKIRTS, SPACING, Terrain, terrain_of
+from playmimic.games.compiling import helper
 
 CELL = TILE / 2
 ARRIVED = 7.0

@@ -5,7 +5,6 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from playmimic.games.arena.compiling import compiled, helper
 from playmimic.games.arena.driving import collide, drive
 from playmimic.games.arena.opponents import control
 from playmimic.games.arena.routes import Routes
@@ -22,6 +21,7 @@ from playmimic.games.arena.state import (
 )
 from playmimic.games.arena.terrain import CAR_RADIUS, room, tile_at
 from playmimic.games.arena.weapons import fire, fly
+from playmimic.games.compiling import compiled, helper
 
 MOST_ROCKETS = 9
 _FIRST_ROCKETS, _ROCKETS_IN_A_CRATE = 1, 3

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from playmimic.games.arena.compiling import helper
 from playmimic.games.arena.maps import AMMUNITION, START
 from playmimic.games.arena.terrain import Clearance, Terrain, room, wrapped
+from playmimic.games.compiling import helper
 
 FRAMES_PER_SECOND = 60
 FRAME = 1 / FRAMES_PER_SECOND

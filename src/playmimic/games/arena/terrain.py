@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from playmimic.games.arena.compiling import compiled, helper
 from playmimic.games.arena.maps import BOG, GROUNDS, OBSTACLES, TILE, WALLS
+from playmimic.games.compiling import compiled, helper
 
 CAR_RADIUS = 1.2
 OUTSKIRT_TILES = 6  # Desert and a ring of rock round the map, for a car that finds a way out.

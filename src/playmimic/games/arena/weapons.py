@@ -2,7 +2,6 @@
 
 import math
 
-from playmimic.games.arena.compiling import helper
 from playmimic.games.arena.state import (
     BLAST_SECONDS,
     DEATH,
@@ -17,6 +16,7 @@ from playmimic.games.arena.state import (
     roll,
 )
 from playmimic.games.arena.terrain import CAR_RADIUS, clamp, clearance_at
+from playmimic.games.compiling import helper
 
 BULLET_SPEED, ROCKET_SPEED = 80.0, 40.0
 RESPAWN_SECONDS = 2.0

@@ -7,22 +7,27 @@ pygame or another display cannot take its events or hide it.
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
-from playmimic.core.arrays import Array
+from playmimic.core.arrays import Array, Values
 
 
 @dataclass(frozen=True)
 class Sight:
     """What the game shows now. It gets no answer."""
 
-    picture: Array  # H x W x 3, uint8
+    picture: Array | str  # H x W x 3 of uint8, or text for a terminal
     reward: float
     mask: Array | None  # 1 for each legal move
 
 
+class Move(NamedTuple):
+    values: Values
+    seconds: float | None = None  # of thought, in a game that waits for it
+
+
 class Question(Enum):
-    TURN = auto()  # Answered when the next step is due: with the action, where a person plays.
+    TURN = auto()  # Answered when the next step is due: with a `Move`, where a person plays.
     HANDLING = auto()  # How a person's match went, to be stored with it.
 
 

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from enum import Enum
 from typing import Any
 
-from playmimic.core.arrays import Values
 from playmimic.core.spec import Spec
 from playmimic.core.words import count
 from playmimic.players.person.bindings import Bindings
@@ -15,7 +14,7 @@ from playmimic.players.person.inputs import Inputs
 from playmimic.players.person.names import DISCARD, GO_ON, PAUSE
 from playmimic.players.window.cards import Card, bindings_table, unbound
 from playmimic.players.window.devices import Devices, Happening
-from playmimic.players.window.line import Answer, Question, Sight
+from playmimic.players.window.line import Answer, Move, Question, Sight
 from playmimic.players.window.pace import Pace
 from playmimic.players.window.screen import Screen
 from playmimic.recordings.handling import Handling, drift_in_words
@@ -51,6 +50,7 @@ class Window:
         self._is_stale = False
         self._match, self._steps, self._score = "", 0, 0.0
         self._last_card = Card("")
+        self._thinking_since = 0.0
 
     @property
     def is_closed(self) -> bool:
@@ -113,7 +113,7 @@ class Window:
             self._enter(State.CLOSED)
 
     def _show(self, sight: Sight) -> None:
-        self._sight = sight
+        self._sight, self._thinking_since = sight, time.monotonic()
         self._score += sight.reward
         # Where the next step is already due, the game gets it first and works while this is drawn.
         self._is_stale = True
@@ -135,7 +135,7 @@ class Window:
         else:
             time.sleep(min(seconds, _POLL_SECONDS))
 
-    def _turn(self) -> Values | Answer:
+    def _turn(self) -> Move | Answer:
         while True:
             self._heed()
             if self._state in (State.CLOSED, State.DISCARDED):
@@ -146,22 +146,23 @@ class Window:
                 self._steps += 1
                 return answer
 
-    def _try_a_step(self) -> Values | Answer | None:
+    def _try_a_step(self) -> Move | Answer | None:
         """Waits a moment, and gives nothing, if it is not yet time."""
         assert self._sight
         if self._hands and self._spec.turn_based:
             refusal = self._hands.refusal
-            if (move := self._hands.move(self._sight.mask)) is None:
-                self._is_stale |= self._hands.refusal != refusal
-                self._wait()
-            return move
+            if (values := self._hands.move(self._sight.mask)) is not None:
+                return Move(values, time.monotonic() - self._thinking_since)
+            self._is_stale |= self._hands.refusal != refusal
+            self._wait()
+            return None
         now = time.perf_counter()
         if now < self._pace.due:
             self._wait(self._pace.due - now)
             return None
         self._pace.step(now)
         if self._hands:
-            return self._hands.held(self._pace.seconds, self._sight.mask)
+            return Move(self._hands.held(self._pace.seconds, self._sight.mask))
         self._inputs.forget()
         return Answer.GO
 
@@ -201,6 +202,7 @@ class Window:
         if self._hands:
             self._hands.forget()
         self._pace.start(time.perf_counter())
+        self._thinking_since = time.monotonic()
 
     def _draw(self) -> None:
         self._is_stale = False
@@ -211,6 +213,7 @@ class Window:
                 if self._hands.refusal:
                     state += f" ({self._hands.refusal} is not allowed now)"
             title = f"{self._match}: {state} - {self._game} - playmimic"
+            assert not isinstance(self._sight.picture, str)
             self._screen.draw(self._sight.picture, title, self._card())
 
     def _card(self) -> Card | None:

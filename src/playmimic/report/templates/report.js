@@ -1,70 +1,9 @@
-"use strict";
-// Text from games and files reaches the page through the templates alone. This sets no HTML.
-
 const { rate, fineness, routes, clips } = JSON.parse(document.getElementById("data").textContent);
 const MATCH_SPEED = 4;
 
-/** A slider with a play button, which calls `show(step)` whenever it moves. */
-function timeline(root, show, stepsASecond) {
-  const slider = root.querySelector("input[type=range]");
-  const button = root.querySelector(".play");
-  let request = null;
-
-  function pause() {
-    cancelAnimationFrame(request);
-    request = null;
-    button.textContent = "Play";
-  }
-
-  function seek(step) {
-    slider.value = step;
-    show(slider.valueAsNumber);
-  }
-
-  function play() {
-    pause();
-    const first = slider.value === slider.max ? Number(slider.min) : slider.valueAsNumber;
-    const began = performance.now();
-    button.textContent = "Pause";
-    (function next() {
-      seek(first + ((performance.now() - began) / 1000) * stepsASecond);
-      if (slider.value === slider.max) pause();
-      else request = requestAnimationFrame(next);
-    })();
-  }
-
-  slider.addEventListener("input", () => {
-    pause();
-    show(slider.valueAsNumber);
-  });
-  button.addEventListener("click", () => (request === null ? play() : pause()));
-  return { slider, button, seek, play, pause };
-}
-
-/** Draws a path on a map, up to and beyond one of its points. */
-function drawRoute(map, points, reached, leaps = []) {
-  const line = (last) =>
-    points.slice(0, last + 1).map((point, n) => (n === 0 || leaps.includes(n) ? "M" : "L") + point);
-  const last = Math.min(reached, points.length - 1);
-  map.querySelector(".route.ahead").setAttribute("d", line(points.length).join(""));
-  map.querySelector(".route.behind").setAttribute("d", line(last).join(""));
-  const walker = map.querySelector(".walker");
-  walker.setAttribute("visibility", last < 0 ? "hidden" : "visible");
-  if (last >= 0) {
-    walker.setAttribute("cx", points[last][0]);
-    walker.setAttribute("cy", points[last][1]);
-  }
-}
-
 function drawFrame(root, clip, step) {
-  const sheet = root.querySelector(".sheet");
-  if (!sheet) return;
-  const frame = Math.max(0, clip.frames.findLastIndex((at) => at <= step));
-  const [width, height] = clip.size;
-  const left = (frame % clip.columns) * width;
-  const top = Math.floor(frame / clip.columns) * height;
-  const pen = root.querySelector("canvas").getContext("2d");
-  pen.drawImage(sheet, left, top, width, height, 0, 0, width, height);
+  if (!root.querySelector(".sheet")) return;
+  drawFromSheet(root, clip, Math.max(0, clip.frames.findLastIndex((at) => at <= step)));
 }
 
 function setUpClip(root) {
@@ -176,13 +115,6 @@ function openFinding(hash) {
   if (card instanceof HTMLDetailsElement) card.open = true;
 }
 
-function switchTheme() {
-  const root = document.documentElement;
-  const isDark = (root.dataset.theme ?? "") === "dark" ||
-    (!root.dataset.theme && matchMedia("(prefers-color-scheme: dark)").matches);
-  root.dataset.theme = isDark ? "light" : "dark";
-}
-
 addEventListener("load", () => {
   document.querySelectorAll(".clip").forEach(setUpClip);
   document.querySelectorAll("#level").forEach(setUpLevel);
@@ -190,6 +122,5 @@ addEventListener("load", () => {
   for (const marker of document.querySelectorAll(".marker")) {
     marker.addEventListener("click", () => openFinding(marker.getAttribute("href")));
   }
-  document.getElementById("theme").addEventListener("click", switchTheme);
   openFinding(location.hash);
 });

@@ -1,0 +1,1 @@
+"""How hard levels are, from many plays of each."""

@@ -1,0 +1,80 @@
+"""Levels beside each other, and beside their earlier selves."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from scipy import stats
+
+from playmimic.analysis.changes import corrected
+from playmimic.analysis.estimates import CONFIDENCE
+from playmimic.analysis.levels.rating import Change, Level
+
+_DIP, _CLIFF = 0.15, 0.3  # in win rate
+_NEIGHBOURS = 2
+
+
+def in_playing_order(levels: Sequence[Level]) -> list[Level]:
+    """As given, unless that is only a shell's order, which puts level-10 before level-2."""
+    names = [level.name.casefold() for level in levels]
+    if names not in (sorted(names), sorted(names, key=lambda name: f"{name}.")):
+        return list(levels)
+    return sorted(levels, key=lambda level: naturally(level.name))
+
+
+def naturally(name: str) -> list[tuple[int, str]]:
+    parts = re.split(r"([0-9]{1,18})", name.casefold())
+    return [(int(part), "") if place % 2 else (0, part) for place, part in enumerate(parts)]
+
+
+def spikes(levels: Sequence[Level]) -> set[str]:
+    """Those that are surely harder than the levels on both sides, or far harder than the last."""
+    rated = [level for level in in_playing_order(levels) if level.win_rate is not None]
+    rates, found = [level.win_rate or 0.0 for level in rated], set()
+    for place, level in enumerate(rated):
+        assert level.win_rate_interval
+        before, after = rates[max(place - _NEIGHBOURS, 0) : place], rates[place + 1 :][:_NEIGHBOURS]
+        usual = [(before[-1], _CLIFF)] if before else []
+        if after and len(rated) > 2:
+            usual.append((min(max(side) for side in (before, after) if side), _DIP))
+        for rate, gap in usual:
+            if rate - rates[place] >= gap and level.win_rate_interval[1] < rate - gap / 2:
+                found.add(level.name)
+    return found
+
+
+def changes(levels: Sequence[Level], earlier: Sequence[Level]) -> dict[str, Change]:
+    """By Fisher's test with Holm's correction, and Newcombe's interval."""
+    before = {level.name: level for level in earlier if level.win_rate_interval}
+    pairs = [
+        (now, before[now.name]) for now in levels if now.win_rate_interval and now.name in before
+    ]
+    tables = [np.array([_wins_and_losses(level) for level in pair]) for pair in pairs]
+    chances = [float(stats.fisher_exact(table).pvalue) for table in tables]
+    chances = corrected(chances, [1.0] * len(chances)) if chances else []
+    return {
+        now.name: _change(now, then, chance < 1 - CONFIDENCE)
+        for (now, then), chance in zip(pairs, chances, strict=True)
+    }
+
+
+def _wins_and_losses(level: Level) -> tuple[int, int]:
+    wins = round((level.win_rate or 0) * level.plays)
+    return wins, level.plays - wins
+
+
+def _change(now: Level, then: Level, is_sure: bool) -> Change:
+    new, old = now.win_rate or 0.0, then.win_rate or 0.0
+    assert now.win_rate_interval and then.win_rate_interval
+    (new_low, new_high), (old_low, old_high) = now.win_rate_interval, then.win_rate_interval
+    verdict: Literal["harder", "easier"] = "harder" if new < old else "easier"
+    return Change(
+        before=old,
+        difference=new - old,
+        interval=(
+            new - old - np.hypot(new - new_low, old_high - old),
+            new - old + np.hypot(new_high - new, old - old_low),
+        ),
+        verdict=verdict if is_sure else "same",
+    )

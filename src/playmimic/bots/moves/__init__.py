@@ -1,0 +1,1 @@
+"""Bots that weigh the features of each move: `choice` and `q-mimic`."""

@@ -1,0 +1,72 @@
+"""What such a bot likes, and how good it was found to be, in a designer's words."""
+
+import math
+from collections.abc import Iterator
+
+from playmimic.bots.moves.manifest import MoveManifest, Taste, Values
+from playmimic.bots.words import in_play
+from playmimic.core.words import count, duration
+
+_STRENGTHS = (1.0, "strongly "), (0.4, ""), (0.15, "slightly ")
+
+
+def describe_move_bot(manifest: MoveManifest) -> str:
+    data = manifest.trained_on
+    by = "".join(f", by {player}" for player in data.players)
+    head = f"Method: {manifest.method}\nRecordings: {', '.join(data.games) or 'of an unnamed game'}"
+    return f"{head}{by}\n\n{describe_learning(manifest)}"
+
+
+def describe_learning(manifest: MoveManifest) -> str:
+    data, quality = manifest.trained_on, manifest.quality
+    parts = [
+        f"The bot learned from {count(data.matches, 'match')} ({count(data.steps, 'move')}) in "
+        f"{duration(quality.seconds)}."
+    ]
+    if manifest.values:
+        parts.append("\n".join(_values(manifest.values, manifest.names)))
+    for number, taste in enumerate(manifest.tastes, start=1):
+        title = f"Style {number}, in {taste.share:.0%} of matches" if taste.share < 1 else "It"
+        parts.append("\n  ".join([f"{title}:", *likings(taste, manifest)]))
+    if quality.accuracy is not None:
+        where = "that it never saw" if manifest.tastes else "that it learned from"
+        parts.append(
+            f"In play {where}, it foresaw {quality.accuracy:.0%} of the moves. Any legal move "
+            f"would get {quality.by_chance:.0%}, and repeating the last one "
+            f"{quality.by_repeating:.0%}."
+        )
+    if manifest.values:
+        parts.append("q-mimic learns what is rewarded, whoever played. For a style, use choice.")
+    elif quality.trial:
+        parts.append(in_play(quality.trial))
+    else:
+        parts.append("To make sure that it is as good as its players, train with --game.")
+    return "\n\n".join(parts)
+
+
+def likings(taste: Taste, manifest: MoveManifest, most: int = 12) -> Iterator[str]:
+    """Ordered by how much each sways its moves, which a weight alone does not tell."""
+    spreads = manifest.familiar.spreads if manifest.familiar else [1.0] * len(taste.weights)
+    sways = {
+        name: weight * spread
+        for name, weight, spread in zip(manifest.names, taste.weights, spreads, strict=True)
+    }
+    weights = dict(zip(manifest.names, taste.weights, strict=True))
+    for name in sorted(sways, key=lambda name: -abs(sways[name]))[:most]:
+        for least, how in _STRENGTHS:
+            if abs(sways[name]) >= least:
+                verb = "likes" if sways[name] > 0 else "avoids"
+                yield f"{how}{verb} {name} ({weights[name]:+.3g})"
+                break
+    if taste.hunches:
+        yield "also weighs features in combination, which this list leaves out"
+    slip = min(taste.slip * manifest.temperature**2, 1)
+    yield f"slips once in {round(1 / slip):,} moves" if slip > 1e-3 else "hardly ever slips"
+    if not math.isclose(manifest.temperature, 1):
+        yield f"plays at a temperature of {manifest.temperature:.2g}, where 1 is as it learned"
+
+
+def _values(values: Values, names: list[str]) -> Iterator[str]:
+    yield f"What it expects from a move, with each feature divided by {values.scale:.3g}:"
+    for name, weight in zip(["bias", *names], [values.bias, *values.weights], strict=True):
+        yield f"  {weight:+10.4g}  {name}"

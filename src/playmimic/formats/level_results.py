@@ -1,0 +1,86 @@
+"""A table of how real players did on each level."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from playmimic.core.errors import InputError
+from playmimic.core.words import did_you_mean, quoted
+from playmimic.formats.numerals import proven_decimal_mark, read_number
+from playmimic.formats.sheet import Row, find_sheet, plain
+
+_LEVEL, _RATE, _WINS, _PLAYS = "level", "win_rate", "wins", "plays"
+_ALSO = {"name": _LEVEL, "winrate": _RATE, "win-rate": _RATE, "win_%": _RATE, "win_rate_%": _RATE}
+_ALSO |= {"win_rate_(%)": _RATE, "won": _WINS, "attempts": _PLAYS, "matches": _PLAYS}
+
+
+class LevelResult(NamedTuple):
+    win_rate: float
+    plays: float | None
+
+
+def read_level_results(path: Path, levels: Collection[str]) -> dict[str, LevelResult]:
+    """By the level's name. A row for a level that is not among `levels` is passed over."""
+    sheet = find_sheet(path, (_LEVEL, _RATE, _WINS, _PLAYS, *_ALSO))
+    header = [_ALSO.get(plain(name), plain(name)) for name in sheet.header or ()]
+    by_counts = _WINS in header and _PLAYS in header
+    if _LEVEL not in header or not (by_counts or _RATE in header):
+        raise InputError(
+            f'{path} needs the column "{_LEVEL}", and "{_RATE}" or else "{_WINS}" and "{_PLAYS}" '
+            f"(it has {quoted(sheet.header or ())})."
+        )
+    rows = list(sheet.rows())
+    table = _Table(path, header, rows, in_percent="%" in "".join(sheet.header or ()))
+    names = {plain(level): level for level in levels}
+    results: dict[str, LevelResult] = {}
+    for row in rows:
+        typed = plain(table.cell(row, _LEVEL).removeprefix("'"))
+        name = names.get(typed) or names.get(Path(typed.replace("\\", "/")).stem)
+        if name in results:
+            raise InputError(f'Row {row.number} of {path} gives the level "{name}" a second time.')
+        if name and table.cell(row, _WINS if by_counts else _RATE):
+            results[name] = table.result(row, by_counts)
+    if rows and not results:
+        first = table.cell(rows[0], _LEVEL)
+        raise InputError(
+            f'{path} names none of the levels that are rated: its first is "{first}".'
+            + did_you_mean(first, levels)
+        )
+    return results
+
+
+class _Table:
+    def __init__(self, path: Path, header: list[str], rows: list[Row], in_percent: bool) -> None:
+        self._path, self._header, self._in_percent = path, header, in_percent
+        figures = [self.cell(row, name) for row in rows for name in (_RATE, _WINS, _PLAYS)]
+        self._mark = proven_decimal_mark(cell.rstrip("% \u00a0") for cell in figures)
+
+    def cell(self, row: Row, column: str) -> str:
+        return row.cells[self._header.index(column)] if column in self._header else ""
+
+    def result(self, row: Row, by_counts: bool) -> LevelResult:
+        plays = self._number(row, _PLAYS) if by_counts or self.cell(row, _PLAYS) else None
+        if plays is not None and (plays < 1 or plays % 1):
+            raise self._wrong(row, _PLAYS, "a whole number above 0")
+        if by_counts and plays:
+            if not 0 <= (wins := self._number(row, _WINS)) <= plays or wins % 1:
+                raise self._wrong(row, _WINS, "a whole number from 0 to the plays")
+            return LevelResult(wins / plays, plays)
+        is_percent = self._in_percent or self.cell(row, _RATE).endswith("%")
+        if not 0 <= (rate := self._number(row, _RATE) / (100 if is_percent else 1)) <= 1:
+            raise self._wrong(row, _RATE, "from 0 to 1, or from 0% to 100%")
+        return LevelResult(rate, plays)
+
+    def _number(self, row: Row, column: str) -> float:
+        cell = self.cell(row, column).rstrip("% \u00a0")
+        # With nothing else to go by, 1,200 is a count of over a thousand, and 0,125 is a share.
+        guess = "," if ("," in cell) == (column == _RATE) else "."
+        if (number := read_number(cell, self._mark or guess)) is None:
+            raise self._wrong(row, column, "a number")
+        return number
+
+    def _wrong(self, row: Row, column: str, wanted: str) -> InputError:
+        return InputError(
+            f'In row {row.number} of {self._path}, "{column}" is "{self.cell(row, column):.40}", '
+            f"but must be {wanted}."
+        )

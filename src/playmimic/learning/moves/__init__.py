@@ -1,0 +1,1 @@
+"""Learning from the features of each move. None of it needs PyTorch."""

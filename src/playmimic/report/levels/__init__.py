@@ -1,0 +1,1 @@
+"""What `levels rate` leaves: a page, JSON and CSV."""

@@ -1,0 +1,99 @@
+"""The level files that a user names, and the personas that are to play them."""
+
+import glob
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from playmimic.analysis.levels.curve import naturally
+from playmimic.bots.file import MoveFile, read_bot
+from playmimic.bots.moves.manifest import MoveManifest
+from playmimic.core.errors import InputError, WontStartError
+from playmimic.core.progress import progress, remark
+from playmimic.core.text import read_text
+from playmimic.players.choice import PERSON, BotPlayer, PlayerChoice, choose_player
+from playmimic.report.sides import printable
+from playmimic.running.plays import TryLevel
+from playmimic.running.pool import Pool
+
+_OUR_FILES = "levels.json", "levels.csv", "report.html"
+
+
+class LevelFile(NamedTuple):
+    path: Path
+    text: str
+
+
+class Persona(NamedTuple):
+    player: PlayerChoice
+    bot: MoveManifest | None
+
+
+def read_levels(given: Sequence[Path]) -> dict[str, LevelFile]:
+    """By name, in the order given. A folder stands for the files in it."""
+    levels: dict[str, LevelFile] = {}
+    for path in (path for each in given for path in _files(each)):
+        name = printable(path.stem)
+        if name in levels and levels[name].path.resolve() != path.resolve():
+            raise InputError(
+                f'{levels[name].path} and {path} would both be the level "{name}". Rename one.'
+            )
+        levels[name] = LevelFile(path, read_text(path))
+    return levels
+
+
+def try_levels(pool: Pool, levels: dict[str, LevelFile], seed: int) -> None:
+    """A mistake in the last file must not come out only after all the others were played."""
+    beginnings = set()
+    with progress("Reading the levels") as advance:
+        for done, (path, text) in enumerate(levels.values()):
+            try:
+                beginnings.add(pool.ask(TryLevel(text, seed)))
+            except (InputError, WontStartError) as error:
+                cause = str(error)
+                if cause.startswith("The level"):
+                    raise InputError(cause.replace("The level", str(path), 1)) from error
+                raise InputError(f"The game cannot start the level {path}: {cause}") from error
+            advance(done / len(levels))
+    if len(beginnings) == 1 < len({level.text for level in levels.values()}):
+        remark('Every level begins alike. Does the game read options["level"] in its reset()?')
+
+
+def choose_personas(bots: Sequence[Path], players: Sequence[str]) -> dict[str, Persona]:
+    if PERSON in players:
+        raise InputError("Levels are played by bots and scripts here, and not by a person.")
+    choices: list[tuple[str, PlayerChoice]] = [
+        (path.stem, BotPlayer(path.absolute())) for each in bots for path in _bot_files(each)
+    ]
+    choices += [(Path(name).name, choose_player(name)) for name in players]
+    personas: dict[str, Persona] = {}
+    for name, player in dict.fromkeys(choices):
+        file = read_bot(player.path) if isinstance(player, BotPlayer) and player.is_file else None
+        unused = next(n for n in _numbered(printable(name), len(choices)) if n not in personas)
+        personas[unused] = Persona(player, file.manifest if isinstance(file, MoveFile) else None)
+    return personas
+
+
+def _numbered(name: str, most: int) -> list[str]:
+    return [name, *(f"{name} {number}" for number in range(2, most + 1))]
+
+
+def _files(given: Path) -> list[Path]:
+    if given.is_dir():
+        found = [path for path in given.glob("[!.]*") if path.name not in _OUR_FILES]
+    elif given.exists():
+        return [given]
+    else:
+        # No shell on Windows expands a pattern.
+        found = list(map(Path, glob.glob(str(given))))  # noqa: PTH207 (it may be absolute)
+    if files := [path for path in found if path.is_file()]:
+        return sorted(files, key=lambda path: naturally(path.name))
+    raise InputError(f"{given} {'holds no files' if given.is_dir() else 'does not exist'}.")
+
+
+def _bot_files(given: Path) -> list[Path]:
+    if not given.is_dir():
+        return [given]
+    if files := sorted(given.glob("[!.]*.bot"), key=lambda path: naturally(path.name)):
+        return files
+    raise InputError(f"{given} holds no bot's file. `playmimic personas` makes a folder of them.")

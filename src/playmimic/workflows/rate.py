@@ -1,0 +1,202 @@
+"""`levels rate`: let each persona play each level many times, and report."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from playmimic.analysis.levels.calibration import FEWEST_LEVELS, Real, calibrate
+from playmimic.analysis.levels.curve import changes, spikes
+from playmimic.analysis.levels.novelty import unlike_recordings
+from playmimic.analysis.levels.plays import Plays, Showing
+from playmimic.analysis.levels.rating import Level, Rating, rate_level
+from playmimic.core.errors import InputError
+from playmimic.core.files import make_folder, only_user
+from playmimic.core.game import Game
+from playmimic.core.progress import progress, remark
+from playmimic.core.spec import Spec
+from playmimic.core.words import count
+from playmimic.formats.level_results import read_level_results
+from playmimic.players.look_ahead import LookAhead
+from playmimic.recordings.schema import SEALED, Header, new_batch
+from playmimic.report.levels.write import PLAYS_FOLDER, read_rating, refuse_folder, write_rating
+from playmimic.running.match import Job
+from playmimic.running.plays import PlayLevel
+from playmimic.running.pool import Pool
+from playmimic.running.pulse import Pulse
+from playmimic.running.showing import ShowLevel
+from playmimic.running.worker import GameChoice, WorkerLostError
+from playmimic.workflows.level_files import LevelFile, Persona, try_levels
+
+_MOST_FILMS = 24
+_SOLVER_PLAYS = 5
+_K = TypeVar("_K")
+
+
+@dataclass(frozen=True)
+class Request:
+    game: GameChoice
+    levels: dict[str, LevelFile]
+    personas: dict[str, Persona]
+    seeds: range
+    max_steps: int | None = None
+    solver: LookAhead | None = None
+
+    def play(self, level: str, persona: str) -> PlayLevel:
+        player = self.personas[persona].player
+        return PlayLevel(player, self.levels[level].text, self.seeds, self.max_steps)
+
+
+def rate(
+    request: Request,
+    out: Path,
+    *,
+    against: Path | None = None,
+    results: Path | None = None,
+    workers: int | None = None,
+) -> Rating:
+    earlier = read_rating(against) if against else None
+    real = _real_results(results, request) if results else None
+    refuse_folder(out)
+    with Pool(replace(request.game, rendering=True), workers) as pool:
+        for player in (*(each.player for each in request.personas.values()), request.solver):
+            spec = pool.spec(player)
+        try_levels(pool, request.levels, request.seeds[0])
+        make_folder(out)
+        with only_user(out, "rating"):
+            levels = _solved(pool, request, _played(pool, request))
+            showings = _shown(pool, request, levels, spec, out / PLAYS_FOLDER)
+            rating = _rating(request, levels, showings, earlier, real)
+            with progress("Writing the report"):
+                texts = {name: level.text for name, level in request.levels.items()}
+                write_rating(out, rating, spec, showings, texts, earlier)
+            kept = {showing.file for showing in showings.values()}
+            for path in (out / PLAYS_FOLDER).glob(f"*{SEALED}"):
+                if path.name not in kept:
+                    path.unlink()
+    return rating
+
+
+def _real_results(path: Path, request: Request) -> dict[str, Real]:
+    real = {name: Real(*one) for name, one in read_level_results(path, request.levels).items()}
+    if len(real) < FEWEST_LEVELS:
+        raise InputError(
+            f"{path} has results for {count(len(real), 'level')} of those that are rated, and "
+            f"calibration needs {FEWEST_LEVELS} or more."
+        )
+    return real
+
+
+def _answers(
+    pool: Pool, title: str, tasks: Mapping[_K, Callable[[Game, Pulse], Any]]
+) -> Iterator[tuple[_K, Any]]:
+    if not tasks:
+        return
+    keys = {id(task): key for key, task in tasks.items()}
+    with progress(title) as advance:
+        for done, (task, answer) in enumerate(pool.ask_each(tasks.values()), start=1):
+            advance(done / len(tasks), f"{done} of {len(tasks)}")
+            yield keys[id(task)], answer
+
+
+def _played(pool: Pool, request: Request) -> dict[str, Level]:
+    tasks = {(at, who): request.play(at, who) for at in request.levels for who in request.personas}
+    plays: dict[str, dict[str, Plays]] = defaultdict(dict)
+    problems: dict[str, str] = {}
+    for (level, persona), answer in _answers(pool, "Playing the levels", tasks):
+        if isinstance(answer, WorkerLostError):
+            problems[level] = f"The game {answer.how} while {persona} played."
+        else:
+            plays[level][persona] = answer
+    has_wins = any(np.isfinite(one.won).any() for each in plays.values() for one in each.values())
+    if not has_wins and not problems:
+        remark('The game never gave info["won"], so there are no win rates.')
+
+    def rated(level: str) -> Level:
+        if level in problems:
+            return Level(name=level, problem=problems[level])
+        own = {who: plays[level][who] for who in request.personas}
+        unlike = {
+            who: unlike_recordings(own[who].situation, persona.bot)
+            for who, persona in request.personas.items()
+        }
+        return rate_level(level, own, unlike, has_wins)
+
+    return {level: rated(level) for level in request.levels}
+
+
+def _solved(pool: Pool, request: Request, levels: dict[str, Level]) -> dict[str, Level]:
+    """A level that any persona has won needs no further proof."""
+    if not request.solver:
+        return levels
+    seeds = range(request.seeds[0], request.seeds[0] + _SOLVER_PLAYS)
+    task = PlayLevel(request.solver, "", seeds, request.max_steps, until_won=True)
+    tasks = {
+        name: replace(task, level=request.levels[name].text)
+        for name, level in levels.items()
+        if level.win_rate == 0
+    }
+    return levels | {
+        name: levels[name].model_copy(update={"winnable": bool(answer.wins.any())})
+        for name, answer in _answers(pool, "Looking ahead", tasks)
+        if isinstance(answer, Plays)
+    }
+
+
+def _shown(
+    pool: Pool, request: Request, levels: dict[str, Level], spec: Spec, folder: Path
+) -> dict[str, Showing]:
+    hardest = sorted(levels, key=lambda name: levels[name].win_rate or 0)[:_MOST_FILMS]
+    game, tasks = request.game, {}
+    header = Header(spec=spec, batch=new_batch(), game=game.name, options=dict(game.options))
+    for index, (name, level) in enumerate(levels.items()):
+        loss = level.losing_play
+        who, seed = (loss.persona, loss.seed) if loss else (min(request.personas), request.seeds[0])
+        own = {"index": index, "seed": seed, "level": request.levels[name].text, "player": who}
+        player = request.personas[who].player
+        job = Job(
+            header.model_copy(update=own), player, folder.absolute(), False, request.max_steps
+        )
+        if level.plays:
+            tasks[name] = ShowLevel(job, is_played=loss is not None, is_filmed=name in hardest)
+    answers = _answers(pool, "Showing a losing play of each", tasks)
+    return {name: answer for name, answer in answers if isinstance(answer, Showing)}
+
+
+def _rating(
+    request: Request,
+    levels: dict[str, Level],
+    showings: dict[str, Showing],
+    earlier: Rating | None,
+    real: dict[str, Real] | None,
+) -> Rating:
+    rated = list(levels.values())
+    sharp, changed = spikes(rated), changes(rated, earlier.levels if earlier else [])
+    real = {name: one for name, one in (real or {}).items() if levels[name].win_rate is not None}
+    calibrated, calibration = calibrate(rated, real) if len(real) >= FEWEST_LEVELS else ({}, None)
+
+    def completed(name: str, level: Level) -> Level:
+        loss, file = level.losing_play, showings.get(name, Showing()).file
+        if loss and file:
+            loss = loss.model_copy(update={"file": f"{PLAYS_FOLDER}/{file}"})
+        return level.model_copy(
+            update={
+                "losing_play": loss,
+                "is_spike": name in sharp,
+                "change": changed.get(name),
+                "real_win_rate": real[name].win_rate if name in real else None,
+                "calibrated_win_rate": calibrated.get(name),
+            }
+        )
+
+    return Rating(
+        game=request.game.name,
+        options=dict(request.game.options),
+        matches=len(request.seeds),
+        seed=request.seeds[0],
+        levels=[completed(*each) for each in levels.items()],
+        calibration=calibration,
+    )

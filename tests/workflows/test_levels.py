@@ -1,0 +1,173 @@
+import csv
+import json
+import os
+import pty
+import select
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import playmimic
+from tests.command import REPOSITORY, THIN_ICE, refusal, run
+
+LAKES = REPOSITORY / "examples/lakes"
+HOSTILE = "=<img src=x onerror=alert(1)>"
+EASY = ".......E\n" + "........\n" * 6 + "@.......\n"
+WALLED = EASY.replace(".......E\n........", "......#E\n......##")
+AMBUSH = "food 22\n" + EASY.replace(".......E\n........", ".....Z.E\n......Z.")
+
+
+@pytest.fixture(scope="module")
+def lake(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lake")
+    for player in ("skater", "worrier"):
+        run("record", THIN_ICE, "--player", player, "--matches", 200, "--out", folder / player)
+    assert "avoids open water" in run("train", "skater", "--out", "skater.bot", cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def rogue(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rogue")
+    run("record", "rogue", "--player", "runner", "--matches", 3, "--out", "demos", cwd=folder)
+    run("train", "demos", "--out", "runner.bot", cwd=folder)
+    (folder / "levels").mkdir()
+    for name, text in {"1": EASY, f"2 {HOSTILE}": AMBUSH, HOSTILE: WALLED}.items():
+        (folder / "levels" / f"{name}.txt").write_text(text, "utf-16", newline="\r\n")
+    rate(folder, "rogue", "levels", "--bot", "runner.bot", "--solver", "table-2")
+    return folder
+
+
+def rate(folder, *arguments, out="rating", status=0):
+    run("levels", "rate", *arguments, "--out", out, cwd=folder, status=status)
+    return json.loads((folder / out / "levels.json").read_text())["levels"]
+
+
+def test_a_bots_win_rates_are_its_players_on_a_game_with_no_fast_path(lake):
+    levels = rate(lake, THIN_ICE, LAKES, "--bot", "skater.bot", "--player", "skater")
+    assert [level["name"] for level in levels] == ["1-pond", "2-narrows", "3-bay"]
+    assert [level["is_spike"] for level in levels] == [False, True, False]
+    for bot, player in (level["personas"] for level in levels):
+        assert bot["win_rate"] == pytest.approx(player["win_rate"], abs=0.07)
+        assert bot["win_rate_interval"][0] < bot["win_rate"] < bot["win_rate_interval"][1]
+
+
+def test_personas_go_by_folder_or_else_by_style(lake):
+    run("personas", "skater", "worrier", "--out", "by-folder", cwd=lake)
+    assert sorted(bot.name for bot in lake.glob("by-folder/*.bot")) == ["skater.bot", "worrier.bot"]
+    run("personas", "skater", "worrier", "--styles", 2, "--out", "by-style", cwd=lake)
+    with (lake / "by-style/personas.csv").open(encoding="utf-8-sig") as file:
+        rows = [
+            (row["persona"] == "style-1", "skater" in row["player"]) for row in csv.DictReader(file)
+        ]
+    assert abs(np.corrcoef(np.array(rows).T)[0, 1]) > 0.3
+    (level,) = rate(lake, THIN_ICE, LAKES / "1-pond.txt", "--bot", "by-folder", "--matches", 5)
+    assert [each["name"] for each in level["personas"]] == ["skater", "worrier"]
+
+
+def test_a_rating_says_what_can_be_won_and_its_losing_play_replays(rogue):
+    easy, ambush, walled = json.loads((rogue / "rating/levels.json").read_text())["levels"]
+    assert (easy["win_rate"], easy["winnable"], easy["losing_play"]) == (1, True, None)
+    assert (walled["win_rate"], walled["winnable"]) == (0, False)
+    assert walled["personas"][0]["unlike_recordings"]
+    assert ambush["deaths"][0]["position"][0] > 3
+    file = rogue / "rating" / ambush["losing_play"]["file"]
+    assert playmimic.load(file)[0].outcome.won is False
+    assert "repeated the match exactly" in run("replay", file)
+    assert f"\n'{HOSTILE}," in (rogue / "rating/levels.csv").read_text("utf-8")
+
+
+def test_the_page_shows_a_losing_play_and_keeps_names_as_text(rogue, browser):
+    page, problems = browser.new_page(), []
+    page.on("pageerror", problems.append)
+    page.on("console", problems.append)
+    page.goto((rogue / "rating/report.html").as_uri())
+    assert page.locator("#level-2 summary > b").inner_text() == HOSTILE
+    page.locator(".point circle").nth(1).click()
+    card = page.locator("#level-1")
+    card.get_by_text("Step 0: start").wait_for()
+    first = card.locator("canvas").evaluate("canvas => canvas.toDataURL()")
+    card.locator("input").press("End")
+    assert "death" in card.locator("output").inner_text()
+    assert card.locator("canvas").evaluate("canvas => canvas.toDataURL()") != first
+    assert card.locator(".death").count() > 0
+    assert problems == []
+
+
+def test_an_edit_is_held_against_the_rating_before_it(rogue, tmp_path):
+    (tmp_path / "1.txt").write_text(AMBUSH)
+    (tmp_path / "playmimic.toml").write_text("[levels.rate]\nmatches = 50\n")
+    (level,) = rate(
+        tmp_path, "rogue", "1.txt", "--bot", rogue / "runner.bot", "--against", rogue / "rating"
+    )
+    assert (level["plays"], level["change"]["verdict"], level["change"]["before"]) == (
+        50,
+        "harder",
+        1,
+    )
+
+
+def test_generated_levels_differ_and_are_won_as_often_as_was_wanted(rogue):
+    wishes = "--bot", "runner.bot", "--win-rate", "60%", "--count", 2, "--out", "new"
+    run("levels", "generate", "rogue", *wishes, cwd=rogue)
+    levels = rate(rogue, "rogue", "new", "--bot", "runner.bot", "--matches", 2000, out="of-new")
+    assert [level["win_rate"] for level in levels] == pytest.approx([0.6, 0.6], abs=0.07)
+    assert len({path.read_text() for path in rogue.glob("new/*.txt")}) == 2
+
+
+def test_mistakes_are_named_before_anything_is_played(rogue, lake, tmp_path):
+    def refused(*arguments):
+        return refusal("levels", "rate", *arguments, "--out", tmp_path / "rating", cwd=tmp_path)
+
+    (tmp_path / "bad.txt").write_text(EASY.replace("@.", "@?"))
+    assert "bad.txt, line 8, column 2" in refused("rogue", "bad.txt", "--bot", rogue / "runner.bot")
+    assert "bad.txt: ValueError: a lake needs" in refused(THIN_ICE, "bad.txt", "--player", "skater")
+    assert "does not fit the game" in refused(
+        "rogue", rogue / "levels", "--bot", lake / "skater.bot"
+    )
+    assert not (tmp_path / "rating").exists()
+    wrong = "train", lake / "skater", "--out", tmp_path / "x.bot", "--encoder", "small"
+    assert "--encoder is not for the method choice" in refusal(*wrong)
+
+
+def test_a_bot_goes_on_learning_from_its_own_play(tmp_path):
+    def learned():
+        call = "rogue", "--player", "q.bot", "--learn", "q.bot", "--matches", 2, "--out", "own"
+        run("record", *call, cwd=tmp_path)
+        return json.loads(run("inspect", "q.bot", "--json", cwd=tmp_path))
+
+    first, second = learned(), learned()
+    assert (first["trained_on"]["matches"], second["trained_on"]["matches"]) == (2, 4)
+    assert first["values"]["weights"] != second["values"]["weights"]
+
+
+def test_a_person_plays_in_a_terminal_and_each_move_keeps_its_time(tmp_path):
+    (tmp_path / "short.txt").write_text(EASY.replace("E", ".").replace("@...", "@..E"))
+    call = "record", "rogue", "--set", "level=short.txt", "--matches", "1", "--out", "demos"
+    ours, theirs = pty.openpty()
+    screen = b""
+
+    def press(keys, after):
+        nonlocal screen
+        while after not in screen:
+            assert select.select([ours], [], [], 120)[0], screen
+            screen += os.read(ours, 4096)
+        screen = b""
+        select.select([], [], [], 0.5)
+        os.write(ours, keys)
+
+    command = [sys.executable, "-m", "playmimic", *call, "--terminal"]
+    with subprocess.Popen(
+        command, stdin=theirs, stdout=theirs, stderr=theirs, cwd=tmp_path
+    ) as game:
+        press(b"\x1b[B", after=b"Backspace")
+        press(b"\x1b[C", after=b"is not allowed now")
+        press(b"dd", after=b"Backspace")
+        press(b"\r", after=b"keep it")
+    (match,) = playmimic.load(tmp_path / "demos")
+    assert (game.returncode, match.outcome.won, len(match)) == (0, True, 3)
+    seconds = match.read_track().seconds
+    assert seconds[0] > 0.9
+    assert seconds[1] > 0.4
