@@ -51,6 +51,13 @@ def test_a_shells_order_is_put_right_and_any_other_is_kept():
     assert order("cave", "beach", "castle") == ["cave", "beach", "castle"]
 
 
+def test_personas_with_the_same_luck_are_no_surer_than_one():
+    own = Plays.unplayed(range(100))
+    own.won[:] = np.arange(100) < 50
+    twins = rate_level("it", {"a": own, "b": own}, {"a": None, "b": None}, has_wins=True)
+    assert (twins.plays, twins.win_rate_interval) == (200, twins.personas[0].win_rate_interval)
+
+
 def test_only_a_clear_change_counts():
     found = changes(levels([0.5, 0.52, 0.9]), levels([0.8, 0.5, 0.6]))
     assert [change.verdict for change in found.values()] == ["harder", "same", "easier"]

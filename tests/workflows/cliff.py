@@ -22,13 +22,16 @@ class Cliff(gymnasium.Env):
     observation_space = spaces.Dict(action_features=spaces.Box(-2, 2, (6, 1)))
     action_space = spaces.Discrete(6)
 
+    def __init__(self, pay=1.0):
+        self.pay = pay
+
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
         return self.look(), {}
 
     def step(self, action):
         falls = self.grips[action] < self.grips.max() - 0.95
-        return self.look(), 1.0, bool(falls), False, {}
+        return self.look(), self.pay, bool(falls), False, {}
 
     def look(self):
         self.grips = self.np_random.uniform(-2, 2, 6)

@@ -98,7 +98,7 @@ def test_the_page_shows_a_losing_play_and_keeps_names_as_text(rogue, browser):
 
 def test_an_edit_is_held_against_the_rating_before_it(rogue, tmp_path):
     (tmp_path / "1.txt").write_text(AMBUSH)
-    (tmp_path / "playmimic.toml").write_text("[levels.rate]\nmatches = 50\n")
+    (tmp_path / "playmimic.toml").write_text("player = 'novice'\n[levels.rate]\nmatches = 50\n")
     (level,) = rate(
         tmp_path, "rogue", "1.txt", "--bot", rogue / "runner.bot", "--against", rogue / "rating"
     )
@@ -107,6 +107,46 @@ def test_an_edit_is_held_against_the_rating_before_it(rogue, tmp_path):
         "harder",
         1,
     )
+
+
+AWKWARD = """
+import numpy as np
+from examples.thin_ice import ThinIce
+
+class Awkward(ThinIce):
+    metadata = {"turn_based": True}
+
+    def reset(self, *, seed=None, options=None):
+        if seed == 3:
+            raise KeyError("no spawn point")
+        return super().reset(seed=seed, options=options)
+
+    def step(self, action):
+        observation, reward, over, _, info = super().step(action)
+        self.tracks.clear()
+        return observation, reward, over, False, info
+
+    def look(self):
+        observation, info = super().look()
+        observation["action_features"][observation["action_mask"] == 0] = np.nan
+        return observation, info
+
+    def level_picture(self):
+        raise OSError("no tiles")
+"""
+
+
+def test_a_rating_outlasts_crashes_endless_plays_and_nan_for_illegal_moves(lake, tmp_path):
+    (tmp_path / "awkward.py").write_text(
+        f"import sys\nsys.path.append({str(REPOSITORY)!r})\n{AWKWARD}"
+    )
+    (tmp_path / "island.txt").write_text("S..\n..G\n")
+    (tmp_path / "stay.py").write_text("def make(seed):\n    return lambda seen, info: 0\n")
+    personas = "--bot", lake / "skater.bot", "--player", "stay.py:make", "--matches", 5
+    (level,) = rate(tmp_path, "awkward.py:Awkward", "island.txt", *personas, status=1)
+    assert (level["crashes"], level["stopped"]) == (2, 4)
+    assert [each["win_rate"] for each in level["personas"]] == [0.8, 0]
+    assert level["losing_play"]["seed"] != 3
 
 
 def test_generated_levels_differ_and_are_won_as_often_as_was_wanted(rogue):

@@ -23,10 +23,13 @@ def mean_score(path):
     return steps / 100
 
 
-def test_playing_makes_a_bot_as_good_as_its_player_and_no_better(tmp_path):
-    run("record", CLIFF, "--player", "climber", "--matches", 40, "--out", "demos", cwd=tmp_path)
+@pytest.mark.parametrize("pay", [1, 0], ids=["by score", "by length"])
+def test_playing_makes_a_bot_as_good_as_its_player_and_no_better(tmp_path, pay):
+    playing = "--set", f"pay={pay}", "--player", "climber", "--matches", 40
+    run("record", CLIFF, *playing, "--out", "demos", cwd=tmp_path)
     run("train", "demos", "--out", "plain.bot", cwd=tmp_path)
-    run("train", "demos", "--out", "tuned.bot", "--game", CLIFF, cwd=tmp_path)
+    said = run("train", "demos", "--out", "tuned.bot", "--game", CLIFF, cwd=tmp_path)
+    assert ("it scored" if pay else "it lasted") in said
     theirs = np.mean([len(match) for match in playmimic.load(tmp_path / "demos")])
     assert mean_score(tmp_path / "plain.bot") < 0.85 * theirs
     assert mean_score(tmp_path / "tuned.bot") == pytest.approx(theirs, rel=0.15)

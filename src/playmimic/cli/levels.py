@@ -92,6 +92,9 @@ def rate(
     from playmimic.workflows.level_files import choose_personas, read_levels
     from playmimic.workflows.rate import Request, rate
 
+    # A default from playmimic.toml must not join the personas that were typed.
+    if shared.was_typed("bots") != shared.was_typed("players"):
+        bots, players = (bots, ()) if shared.was_typed("bots") else ((), players)
     if not (bots or players):
         raise click.UsageError("Say who plays: --bot BOT, or --player NAME.")
     shared.refuse_without("--solver", solver, look_ahead="--look-ahead", minimax="--minimax")
@@ -191,6 +194,7 @@ def personas(
     Example: playmimic personas demos --out personas
     """
     from playmimic.running.worker import GameChoice
+    from playmimic.workflows.recorded_game import as_recorded
     from playmimic.workflows.train_moves import make_personas
 
     shared.refuse_without(
@@ -198,5 +202,5 @@ def personas(
     )
     if rest["styles"] and rest["by"] not in (None, "style"):
         raise click.UsageError("--styles goes with --by style.")
-    chosen = GameChoice(game, options, hang_seconds) if game else None
+    chosen = as_recorded(GameChoice(game, options, hang_seconds), folders) if game else None
     click.echo(make_personas(folders, out, game=chosen, **rest))

@@ -122,10 +122,11 @@ def train(
     )
     shared.refuse_without("--method q-mimic", given["method"] == "q-mimic", converge="--converge")
     from playmimic.running.worker import GameChoice
+    from playmimic.workflows.recorded_game import as_recorded
     from playmimic.workflows.train_moves import offers_moves
 
     unseen = tuple(name.strip() for names in without for name in names.split(","))
-    chosen = GameChoice(game, options, hang_seconds) if game else None
+    chosen = as_recorded(GameChoice(game, options, hang_seconds), folders) if game else None
     budget: dict[str, Any] = {
         "minutes": minutes,
         "game": chosen,

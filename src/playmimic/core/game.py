@@ -10,6 +10,7 @@ import numpy as np
 
 from playmimic.core.arrays import Array, Values
 from playmimic.core.errors import BrokenStepError, InputError, describe
+from playmimic.core.moves import without_illegal_moves
 from playmimic.core.pictures import as_rgb
 from playmimic.core.spaces import spec_of
 from playmimic.core.spec import Point, Spec, first_nan, split
@@ -69,7 +70,7 @@ class Step:
     @property
     def nan_in(self) -> str | None:
         """Where this step holds NaN, in words."""
-        if channel := first_nan(self.values):
+        if channel := first_nan(without_illegal_moves(self.values)):
             return f'the channel "{channel}"'
         if not np.isfinite(self.reward):
             return "the reward"

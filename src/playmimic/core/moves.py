@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from playmimic.core.arrays import Array, Bools, Floats
+from playmimic.core.arrays import Array, Bools, Floats, Values
 from playmimic.core.controls import MASK
 from playmimic.core.errors import BrokenStepError, InputError
 from playmimic.core.spec import Channel, Spec
@@ -63,6 +63,13 @@ def as_legal(masks: Array) -> Bools:
     """Where a mask allows nothing, something must still be played."""
     legal: Bools = masks.astype(bool, copy=False)
     return legal | ~legal.any(axis=1, keepdims=True)
+
+
+def without_illegal_moves(values: Values) -> Values:
+    features, mask = values.get(FEATURES), values.get(MASK)
+    if features is None or mask is None or features.shape[:1] != (mask.size,):
+        return values
+    return {**values, FEATURES: features[mask.ravel() != 0]}
 
 
 def of_legal_moves(features: Floats, legal: Bools) -> Floats:

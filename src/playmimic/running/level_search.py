@@ -1,6 +1,6 @@
 """Inside a worker: a search for one level that a bot wins as often as is wanted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,8 +32,9 @@ class SearchLevel:
     players: tuple[PlayerChoice, ...]  # the bot first, then others that should agree with it
     bot: MoveManifest | None
     wanted: float
-    seed: tuple[int, ...]
+    max_steps: int
     examples: tuple[str, ...] = ()  # to start from, in place of the game's own
+    seed: tuple[int, ...] = (0,)
 
     def __call__(self, game: Game, pulse: Pulse) -> Found | None:
         search = _Search(self, game, pulse)
@@ -78,13 +79,14 @@ class _Search:
             TryLevel(level, first)(game, pulse)
         except InputError:
             return Found(level, 0, np.inf)
-        own = PlayLevel(task.players[0], level, seeds)(game, pulse)
+        play = PlayLevel(task.players[0], level, seeds, task.max_steps)
+        own = play(game, pulse)
         rate = float(own.wins.mean())
         if own.crashes or unlike_recordings(own.situation, task.bot):
             return Found(level, rate, 2)
         miss = abs(rate - task.wanted) if rate else 1  # Nothing shows that it can be won.
         if miss <= min(to_beat, _NEAR) and (doubters := task.players[1:]):
-            rates = [PlayLevel(each, level, seeds)(game, pulse).wins.mean() for each in doubters]
+            rates = [replace(play, player=each)(game, pulse).wins.mean() for each in doubters]
             miss = min(max(miss, np.abs(np.array(rates) - rate).mean() / 2), _NEAR)
         return Found(level, rate, miss)
 

@@ -26,12 +26,11 @@ class ShowLevel:
     is_filmed: bool
 
     def __call__(self, game: Game, pulse: Pulse) -> Showing:
-        start = game.reset(self.job.seed, self.job.header.level)
-        plan = game.level_picture()
-        showing = Showing(plan=None if plan is None else _webp(_small(plan)))
+        showing = Showing()
+        with suppress(Exception, SystemExit):  # The rating already tells of a crash.
+            showing = self._beginning(game)
         if not self.is_played:
-            is_plain = plan is not None or not game.shows
-            return showing if is_plain else replace(showing, film=_film(_frames_of(game, start), 0))
+            return showing
         watcher = _Watcher(self.job, game, self.is_filmed and game.shows)
         ending, _ = observe_match(self.job, game, watcher, pulse)
         file = watcher.finish(ending).name
@@ -43,6 +42,12 @@ class ShowLevel:
             notes=watcher.notes,
             film=_film(watcher.frames[-_MOST_FRAMES:], first),
         )
+
+    def _beginning(self, game: Game) -> Showing:
+        start = game.reset(self.job.seed, self.job.header.level)
+        if (plan := game.level_picture()) is not None:
+            return Showing(plan=_webp(_small(plan)))
+        return Showing(film=_film(_frames_of(game, start), 0) if game.shows else None)
 
 
 class _Watcher(MatchWriter):

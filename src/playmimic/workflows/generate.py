@@ -1,8 +1,10 @@
 """`levels generate`: search for varied levels that a bot wins as often as is wanted."""
 
 import time
+from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import count as numbers
 from pathlib import Path
@@ -17,9 +19,9 @@ from playmimic.running.level_search import Found, SearchLevel
 from playmimic.running.pool import Pool
 from playmimic.running.pulse import Pulse
 from playmimic.running.worker import GameChoice
-from playmimic.workflows.level_files import Persona, read_levels, try_levels
+from playmimic.workflows.level_files import Persona, patience, read_levels, try_levels
 
-_MOST_ALIKE = 0.93  # the share of two levels' text that may be the same
+_MOST_ALIKE = 0.85  # the share of two levels' tiles, but for the floor, that may be the same
 _MOST_FAILURES_IN_A_ROW = 25
 
 
@@ -40,7 +42,7 @@ def generate(
     examples = read_levels(like)
     suffix = next((example.path.suffix for example in examples.values()), ".txt")
     with Pool(game, workers) as pool:
-        pool.spec(persona.player)
+        limit = pool.spec(persona.player).max_steps or patience([persona])
         if examples:
             try_levels(pool, examples, seed)
         elif not pool.ask(_makes_levels):
@@ -52,10 +54,8 @@ def generate(
         with only_user(out, "search for levels"), progress("Searching") as advance:
             there = [path.read_text("utf-8", "replace") for path in out.glob(f"level-*{suffix}")]
             texts = tuple(example.text for example in examples.values())
-            searches = (
-                SearchLevel(_judges(persona), persona.bot, win_rate, (seed, len(there), n), texts)
-                for n in numbers()
-            )
+            search = SearchLevel(_judges(persona), persona.bot, win_rate, limit, texts)
+            searches = (replace(search, seed=(seed, len(there), n)) for n in numbers())
             lines, others = [], [*there, *texts]
             with closing(_finds(pool, searches, others, deadline)) as finds:
                 for found in finds:
@@ -106,5 +106,8 @@ def _finds(
 
 def _are_alike(level: str, other: str) -> bool:
     if len(level) != len(other):
-        return SequenceMatcher(None, level, other).ratio() > _MOST_ALIKE
-    return sum(map(str.__eq__, level, other)) > _MOST_ALIKE * len(level)
+        return SequenceMatcher(None, level, other).ratio() > (1 + _MOST_ALIKE) / 2
+    ((floor, _),) = Counter(level).most_common(1)
+    pairs = (pair for pair in zip(level, other, strict=True) if {*pair} - {floor, "\n"})
+    is_same = [ours == theirs for ours, theirs in pairs]
+    return sum(is_same) >= _MOST_ALIKE * len(is_same)

@@ -1,7 +1,7 @@
 """The level files that a user names, and the personas that are to play them."""
 
 import glob
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from playmimic.running.plays import TryLevel
 from playmimic.running.pool import Pool
 
 _OUR_FILES = "levels.json", "levels.csv", "report.html"
+_PATIENCE, _LEAST_PATIENCE = 20, 2000  # times a usual recorded match, and steps
 
 
 class LevelFile(NamedTuple):
@@ -72,6 +73,12 @@ def choose_personas(bots: Sequence[Path], players: Sequence[str]) -> dict[str, P
         unused = next(n for n in _numbered(printable(name), len(choices)) if n not in personas)
         personas[unused] = Persona(player, file.manifest if isinstance(file, MoveFile) else None)
     return personas
+
+
+def patience(personas: Iterable[Persona]) -> int:
+    """Steps for a game that sets no limit, in which a walled-in player would walk for ever."""
+    data = [persona.bot.trained_on for persona in personas if persona.bot]
+    return max([_LEAST_PATIENCE, *(_PATIENCE * d.steps // d.matches for d in data if d.matches)])
 
 
 def _numbered(name: str, most: int) -> list[str]:

@@ -29,7 +29,7 @@ from playmimic.running.pool import Pool
 from playmimic.running.pulse import Pulse
 from playmimic.running.showing import ShowLevel
 from playmimic.running.worker import GameChoice, WorkerLostError
-from playmimic.workflows.level_files import LevelFile, Persona, try_levels
+from playmimic.workflows.level_files import LevelFile, Persona, patience, try_levels
 
 _MOST_FILMS = 24
 _SOLVER_PLAYS = 5
@@ -61,14 +61,21 @@ def rate(
     earlier = read_rating(against) if against else None
     real = _real_results(results, request) if results else None
     refuse_folder(out)
-    with Pool(replace(request.game, rendering=True), workers) as pool:
+    if earlier:
+        _tell_what_else_differs(request, earlier)
+    with Pool(request.game, workers) as pool:
         for player in (*(each.player for each in request.personas.values()), request.solver):
             spec = pool.spec(player)
+        limit = request.max_steps or spec.max_steps or patience(request.personas.values())
+        request = replace(request, max_steps=limit)
         try_levels(pool, request.levels, request.seeds[0])
         make_folder(out)
         with only_user(out, "rating"):
-            levels = _solved(pool, request, _played(pool, request))
-            showings = _shown(pool, request, levels, spec, out / PLAYS_FOLDER)
+            levels = _solved(pool, request, _played(pool, request, spec))
+            pool.close()
+            # A game that is opened for pictures may draw at every step.
+            with Pool(replace(request.game, rendering=True), workers) as drawers:
+                showings = _shown(drawers, request, levels, spec, out / PLAYS_FOLDER)
             rating = _rating(request, levels, showings, earlier, real)
             with progress("Writing the report"):
                 texts = {name: level.text for name, level in request.levels.items()}
@@ -78,6 +85,20 @@ def rate(
                 if path.name not in kept:
                     path.unlink()
     return rating
+
+
+def _tell_what_else_differs(request: Request, earlier: Rating) -> None:
+    pairs = {
+        "game": (earlier.game, request.game.name),
+        "--set options": (earlier.options, dict(request.game.options)),
+        "personas": (sorted(earlier.personas), sorted(request.personas)),
+    }
+    for what, (then, now) in pairs.items():
+        if then != now:
+            remark(
+                f"The earlier rating had the {what} {then}, and this one has {now}. A change may "
+                "come from that, and not from an edit."
+            )
 
 
 def _real_results(path: Path, request: Request) -> dict[str, Real]:
@@ -102,7 +123,7 @@ def _answers(
             yield keys[id(task)], answer
 
 
-def _played(pool: Pool, request: Request) -> dict[str, Level]:
+def _played(pool: Pool, request: Request, spec: Spec) -> dict[str, Level]:
     tasks = {(at, who): request.play(at, who) for at in request.levels for who in request.personas}
     plays: dict[str, dict[str, Plays]] = defaultdict(dict)
     problems: dict[str, str] = {}
@@ -123,7 +144,8 @@ def _played(pool: Pool, request: Request) -> dict[str, Level]:
             who: unlike_recordings(own[who].situation, persona.bot)
             for who, persona in request.personas.items()
         }
-        return rate_level(level, own, unlike, has_wins)
+        stopped_at = None if request.max_steps == spec.max_steps else request.max_steps
+        return rate_level(level, own, unlike, has_wins, stopped_at)
 
     return {level: rated(level) for level in request.levels}
 
@@ -195,6 +217,7 @@ def _rating(
     return Rating(
         game=request.game.name,
         options=dict(request.game.options),
+        personas=list(request.personas),
         matches=len(request.seeds),
         seed=request.seeds[0],
         levels=[completed(*each) for each in levels.items()],

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from playmimic.bots.file import MoveFile, refuse_to_replace
 from playmimic.bots.moves.manifest import MoveManifest
-from playmimic.bots.moves.words import likings
+from playmimic.bots.moves.words import in_play, likings
 from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder
 from playmimic.core.moves import FEATURES, Moves
@@ -164,6 +164,7 @@ def _styles(
 def _in_words(name: str, bot: MoveManifest) -> str:
     main = max(bot.tastes, key=lambda taste: taste.share)
     lines = list(likings(main, bot, most=5))
+    lines += [in_play(bot.quality.skill)] if bot.quality.skill else []
     return "\n  ".join(
         map(printable, [f"{name} ({count(bot.trained_on.matches, 'match')})", *lines])
     )

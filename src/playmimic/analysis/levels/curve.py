@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 from scipy import stats
@@ -45,30 +44,30 @@ def spikes(levels: Sequence[Level]) -> set[str]:
 
 
 def changes(levels: Sequence[Level], earlier: Sequence[Level]) -> dict[str, Change]:
-    """By Fisher's test with Holm's correction, and Newcombe's interval."""
+    """By Newcombe's interval for a difference, with Holm's correction."""
     before = {level.name: level for level in earlier if level.win_rate_interval}
-    pairs = [
-        (now, before[now.name]) for now in levels if now.win_rate_interval and now.name in before
-    ]
-    tables = [np.array([_wins_and_losses(level) for level in pair]) for pair in pairs]
-    chances = [float(stats.fisher_exact(table).pvalue) for table in tables]
-    chances = corrected(chances, [1.0] * len(chances)) if chances else []
+    found = {
+        now.name: _change(now, before[now.name])
+        for now in levels
+        if now.win_rate_interval and now.name in before
+    }
+    chances = corrected([*map(_by_chance, found.values())], [1.0] * len(found)) if found else []
     return {
-        now.name: _change(now, then, chance < 1 - CONFIDENCE)
-        for (now, then), chance in zip(pairs, chances, strict=True)
+        name: change if chance < 1 - CONFIDENCE else change.model_copy(update={"verdict": "same"})
+        for (name, change), chance in zip(found.items(), chances, strict=True)
     }
 
 
-def _wins_and_losses(level: Level) -> tuple[int, int]:
-    wins = round((level.win_rate or 0) * level.plays)
-    return wins, level.plays - wins
+def _by_chance(change: Change) -> float:
+    toward_nothing = change.interval[change.difference < 0]
+    error = abs(change.difference - toward_nothing) / stats.norm.ppf((1 + CONFIDENCE) / 2)
+    return float(2 * stats.norm.sf(abs(change.difference) / error)) if error else 1.0
 
 
-def _change(now: Level, then: Level, is_sure: bool) -> Change:
+def _change(now: Level, then: Level) -> Change:
     new, old = now.win_rate or 0.0, then.win_rate or 0.0
     assert now.win_rate_interval and then.win_rate_interval
     (new_low, new_high), (old_low, old_high) = now.win_rate_interval, then.win_rate_interval
-    verdict: Literal["harder", "easier"] = "harder" if new < old else "easier"
     return Change(
         before=old,
         difference=new - old,
@@ -76,5 +75,5 @@ def _change(now: Level, then: Level, is_sure: bool) -> Change:
             new - old - np.hypot(new - new_low, old_high - old),
             new - old + np.hypot(new_high - new, old - old_low),
         ),
-        verdict=verdict if is_sure else "same",
+        verdict="harder" if new < old else "easier",
     )

@@ -30,6 +30,11 @@ class Plays:
     def wins(self) -> Bools:
         return np.asarray(self.won == 1)
 
+    @property
+    def losses(self) -> Bools:
+        """By the game's rules, and not by a crash."""
+        return np.asarray(~self.wins & ~np.isin(self.seeds, list(self.crashes)))
+
     def note(
         self, play: int, score: float, steps: int, won: bool | None, end: Point | None
     ) -> None:

@@ -58,6 +58,7 @@ class Level(Results):
     losing_play: LosingPlay | None = None
     winnable: bool | None = None  # true once any play has won; false if look-ahead failed too
     is_spike: bool = False
+    stopped: int = 0  # plays that the game had not ended when the steps ran out
     crashes: int = 0
     problem: str | None = None
     change: Change | None = None
@@ -77,6 +78,7 @@ class Rating(Stored):
     version: int = VERSION
     game: str
     options: dict[str, JsonValue]
+    personas: list[str]
     matches: int  # for each level and persona
     seed: int
     levels: list[Level]
@@ -84,13 +86,17 @@ class Rating(Stored):
 
 
 def rate_level(
-    name: str, plays: Mapping[str, Plays], unlike: Mapping[str, str | None], has_wins: bool
+    name: str,
+    plays: Mapping[str, Plays],
+    unlike: Mapping[str, str | None],
+    has_wins: bool,
+    stopped_at: int | None = None,
 ) -> Level:
     """Each persona counts as much as any other."""
     every = list(plays.values())
     causes = [f"seed {seed}: {why}" for each in every for seed, why in each.crashes.items()]
     places = _places(np.concatenate([each.ends for each in every]))
-    is_lost = np.concatenate([~each.wins for each in every]) & has_wins
+    is_lost = np.concatenate([each.losses for each in every]) & has_wins
     return Level(
         name=name,
         **dict(_results(every, has_wins)),
@@ -101,27 +107,37 @@ def rate_level(
         deaths=(deaths := _deaths(places[is_lost], len(places))),
         losing_play=_typical_loss(plays, places, deaths) if is_lost.any() else None,
         winnable=any(each.wins.any() for each in every) or None,
+        stopped=sum(int((each.losses & (each.steps == stopped_at)).sum()) for each in every),
         crashes=len(causes),
         problem=f"The game crashed with {causes[0]}" if causes else None,
     )
 
 
 def _results(plays: list[Plays], has_wins: bool) -> Results:
+    """Personas share their seeds and so their luck. Each seed therefore counts as one try."""
     wins, scores, steps = (
-        np.concatenate([getattr(each, name) for each in plays])
+        np.mean([getattr(each, name) for each in plays], axis=0)
         for name in ("wins", "scores", "steps")
     )
     score, length = mean_of(scores.tolist()), mean_of(steps.tolist(), low=0)
     assert score and length
     return Results(
-        plays=len(wins),
+        plays=len(wins) * len(plays),
         win_rate=wins.mean() if has_wins else None,
-        win_rate_interval=wilson_interval(int(wins.sum()), len(wins)) if has_wins else None,
+        win_rate_interval=_interval_of(wins, len(plays)) if has_wins else None,
         score=score.mean,
         score_interval=score.interval,
         steps=length.mean,
         steps_interval=length.interval,
     )
+
+
+def _interval_of(shares: Floats, personas: int) -> Interval:
+    """Wilson's, for as many independent plays as would give a mean that is as steady."""
+    rate, spread = shares.mean(), shares.var()
+    worth = min(rate * (1 - rate) / spread, personas) if spread else 1
+    tries = round(len(shares) * worth)
+    return wilson_interval(round(rate * tries), tries)
 
 
 def _places(ends: Floats) -> Floats:
@@ -142,7 +158,7 @@ def _deaths(places: Floats, plays: int) -> list[Deaths]:
 def _typical_loss(plays: Mapping[str, Plays], places: Floats, deaths: list[Deaths]) -> LosingPlay:
     """Of middling length, among those that end where most do."""
     every = [(who, seed) for who, own in plays.items() for seed in own.seeds]
-    is_typical = np.concatenate([~own.wins for own in plays.values()])
+    is_typical = np.concatenate([own.losses for own in plays.values()])
     if deaths:
         is_typical &= (places == deaths[0].position).all(axis=1)
     steps = np.concatenate([own.steps for own in plays.values()])

@@ -6,12 +6,12 @@ import numpy as np
 from pydantic import Field, FiniteFloat, NonNegativeFloat, NonNegativeInt, model_validator
 
 from playmimic.bots.manifest import VERSION, TrainedOn
-from playmimic.bots.quality import Trial
 from playmimic.core.moves import Moves
 from playmimic.core.spec import Spec
 from playmimic.core.stored import Stored
 
 MoveMethod: TypeAlias = Literal["choice", "q-mimic"]
+SkillMeasure: TypeAlias = Literal["score", "wins", "moves"]
 Numbers: TypeAlias = tuple[FiniteFloat, ...]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
@@ -59,6 +59,16 @@ class Familiar(Stored):
     spreads: Numbers  # between the legal moves of one step
 
 
+class Skill(Stored):
+    """Means over matches, as the bot played its players' levels."""
+
+    measure: SkillMeasure
+    matches: int
+    of_bot: float
+    of_players: float
+    differs: bool  # by more than luck
+
+
 class MoveQuality(Stored):
     """Shares of the players' moves that were foreseen. For `choice`, in matches held out."""
 
@@ -67,7 +77,7 @@ class MoveQuality(Stored):
     accuracy: float | None = None
     by_chance: float | None = None
     by_repeating: float | None = None
-    trial: Trial | None = None
+    skill: Skill | None = None
 
 
 class MoveManifest(Stored):

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from playmimic.bots.moves.manifest import MoveManifest, Taste, Values
-from playmimic.bots.words import in_play
+from playmimic.bots.moves.manifest import MoveManifest, Skill, Taste, Values
 from playmimic.core.words import count, duration
 
 _STRENGTHS = (1.0, "strongly "), (0.4, ""), (0.15, "slightly ")
@@ -35,13 +34,24 @@ def describe_learning(manifest: MoveManifest) -> str:
             f"would get {quality.by_chance:.0%}, and repeating the last one "
             f"{quality.by_repeating:.0%}."
         )
+    if quality.skill:
+        parts.append(in_play(quality.skill))
     if manifest.values:
         parts.append("q-mimic learns what is rewarded, whoever played. For a style, use choice.")
-    elif quality.trial:
-        parts.append(in_play(quality.trial))
-    else:
+    elif not quality.skill:
         parts.append("To make sure that it is as good as its players, train with --game.")
     return "\n\n".join(parts)
+
+
+def in_play(skill: Skill) -> str:
+    what = {"score": "scored {:.4g}", "wins": "won {:.0%}", "moves": "lasted {:.4g} moves"}
+    ours, theirs = map(what[skill.measure].format, (skill.of_bot, skill.of_players))
+    verdict = (
+        "That is a clear gap: do not take its results for theirs."
+        if skill.differs
+        else "Luck could explain the gap."
+    )
+    return f"Over {count(skill.matches, 'match')} it {ours}, and its players {theirs}. {verdict}"
 
 
 def likings(taste: Taste, manifest: MoveManifest, most: int = 12) -> Iterator[str]:

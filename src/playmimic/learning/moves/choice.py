@@ -4,6 +4,7 @@ It starts from one linear taste, and takes on hunches or further styles only whe
 foresee more of the moves in matches that they were not fitted to.
 """
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ import numpy as np
 from playmimic.bots.moves.manifest import Taste
 from playmimic.core.arrays import Floats, Ints
 from playmimic.core.errors import InputError
-from playmimic.core.progress import progress
+from playmimic.core.progress import progress, remark
 from playmimic.learning.moves.decisions import Decisions
 from playmimic.learning.moves.logit import Logit, Shape
 from playmimic.learning.moves.mixture import Mixture, split_into
@@ -23,6 +24,7 @@ MOST_STYLES = 8
 _PRIORS, _HUNCH_PRIORS = (3.0, 0.3, 0.03, 0.003), (10.0, 3.0, 1.0)
 _FOLDS = 4
 _PLENTY = 20_000  # steps, from which one fold is test enough
+_FIRST_STEPS = 2000  # fitted whatever the time, so that any bot can play
 _MOST_ROWS = 600_000
 _FEWEST_MATCHES_A_STYLE = 4
 _CLEARLY = 2.0  # standard errors
@@ -59,20 +61,23 @@ def fit_choice(decisions: Decisions, seed: int, deadline: float, styles: int | N
     if styles and styles > len(matches):
         raise InputError(f"{len(matches)} matches cannot be put into {styles} styles.")
     began = time.monotonic()
-    logit = Logit(decisions, seed, deadline)
+    logit = Logit(decisions, seed, math.inf)
     with progress("Learning the players' choices") as advance:
-        mixture = Mixture([logit.fit(decisions, Shape(_PRIORS[1]))], np.ones(1))
+        some = np.arange(len(decisions)) % math.ceil(len(decisions) / _FIRST_STEPS) == 0
+        mixture = Mixture([logit.fit(decisions.where(some), Shape(_PRIORS[1]))], np.ones(1))
         logit.deadline = began + _SHARE_TO_CHOOSE * (deadline - began)
         contest = _Contest(logit, _folds(decisions), seed, advance)
         most = min(MOST_STYLES, len(matches) // _FEWEST_MATCHES_A_STYLE)
         best = contest.best(range(styles, styles + 1) if styles else range(1, most + 1))
         logit.deadline = deadline
-        if best:
-            mixture = best.mixtures[0].refitted(logit, decisions, best.shape)
+        mixture = best.mixtures[0] if best else mixture
+        mixture = mixture.refitted(logit, decisions, mixture.fits[0].shape)
         if styles and len(mixture.fits) != styles:
             mixture = split_into(styles, logit, decisions, mixture.fits[0], seed)
         if len(mixture.fits) > 1:
             mixture = mixture.refitted(logit, decisions, mixture.fits[0].shape)
+    if contest.was_cut_short:
+        remark("The time ran out before every model was tried. More --minutes may do better.")
     order = np.argsort(-mixture.shares)
     likeliest = mixture.evidence(logit, decisions)[:, order].argmax(axis=1)
     return Choice(
@@ -94,6 +99,7 @@ class _Contest:
     ) -> None:
         self._logit, self._folds, self._seed, self._advance = logit, folds, seed, advance
         self._tried = 0
+        self.was_cut_short = False
 
     def best(self, styles: range) -> _Candidate | None:
         plain = self._best_shape(None, [Shape(prior) for prior in _PRIORS])
@@ -155,14 +161,20 @@ class _Contest:
 
     def _try(self, fit: Callable[[int, Decisions], Mixture]) -> _Candidate | None:
         """Nothing, where there is too little to hold out or the time is up."""
-        if not self._folds or time.monotonic() > self._logit.deadline:
+        if not self._folds or self._is_late():
             return None
         mixtures = [fit(number, fold.learn) for number, fold in enumerate(self._folds)]
+        if self._is_late():  # They are only half fitted.
+            return None
         self._tried += 1
         self._advance(self._tried / (self._tried + 4))
         tests = zip(mixtures, self._folds, strict=True)
         held_out = [mixture.log_chances(self._logit, fold.test) for mixture, fold in tests]
         return _Candidate(mixtures, np.concatenate(held_out))
+
+    def _is_late(self) -> bool:
+        self.was_cut_short = time.monotonic() > self._logit.deadline
+        return self.was_cut_short
 
     def _beats(self, new: _Candidate, old: _Candidate, by: str) -> bool:
         gains = new.log_chances - old.log_chances

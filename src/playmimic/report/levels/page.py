@@ -60,7 +60,7 @@ def render_rating(
         texts=texts,
         board=board,
         words=words,
-        personas=next(([p.name for p in one.personas] for one in levels if one.personas), []),
+        personas=rating.personas,
         gone=[one.name for one in earlier.levels if one.name not in names] if earlier else [],
         label_every=math.ceil(len(levels) / _MOST_LABELS),
         address=lambda webp: "data:image/webp;base64," + base64.b64encode(webp).decode(),

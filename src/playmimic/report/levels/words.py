@@ -28,6 +28,8 @@ def flags(level: Level) -> Iterator[Flag]:
         yield Flag("spike", "fails")
     if level.change and level.change.verdict != "same":
         yield Flag(f"{level.change.verdict}, was {share(level.change.before)}", "lesser")
+    if level.stopped:
+        yield Flag(f"{share(level.stopped / level.plays)} stopped", "lesser")
     if any(persona.unlike_recordings for persona in level.personas):
         yield Flag("unlike the recordings", "lesser")
 
@@ -57,6 +59,9 @@ def findings(rating: Rating) -> Iterator[str]:
         ],
         "Not won by any persona (--solver tells whether they can be)": [
             one for one in levels if one.win_rate == 0 and one.winnable is None
+        ],
+        "Some plays were stopped, and count as lost (--max-steps lets them go on)": [
+            one for one in levels if one.stopped
         ],
         "Harder than before": [x for x in levels if x.change and x.change.verdict == "harder"],
         "Easier than before": [x for x in levels if x.change and x.change.verdict == "easier"],
@@ -90,7 +95,8 @@ def in_words(rating: Rating) -> str:
         for name, *figures, note in rows
     )
     problems = (f"{level.name}: {level.problem}" for level in rating.levels if level.problem)
-    return "\n".join(map(printable, [*table, "", headline(rating), *findings(rating), *problems]))
+    summary = f"{headline(rating)} Played by {', '.join(rating.personas)}."
+    return "\n".join(map(printable, [*table, "", summary, *findings(rating), *problems]))
 
 
 def _named(levels: Sequence[Level]) -> str:
