@@ -13,7 +13,7 @@ import pytest
 
 
 def need(program: str) -> str:
-    path = shutil.which(program)
+    path = shutil.which(program) or shutil.which(program, path="/usr/games")
     if path is None:
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         stop(f"{program} is not on PATH")

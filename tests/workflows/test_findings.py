@@ -78,7 +78,7 @@ def test_recordings_that_are_now_stopped_show_a_new_wall_without_an_earlier_run(
         tmp_path / "run", given={"reference": tmp_path / "demos"}, fault="wall"
     ).data.findings
     assert finding.blame == "game"
-    assert "3 recordings played again" in finding.evidence
+    assert "3 older matches played again" in finding.evidence
     match = playmimic.load(tmp_path / "demos")[0]
     assert "repeated the match exactly, for 150 steps" in replay(match.path, None, AS_PLAYED)
 

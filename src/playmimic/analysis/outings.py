@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,14 @@ from playmimic.recordings.inquiry import Inquiry
 from playmimic.recordings.schema import Outcome
 
 
+class StillSpell(NamedTuple):
+    """Stuck, as a game without positions told it from its picture."""
+
+    start: int
+    until: int  # the step by which it was plain
+    was_freed: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Outing:
     file: str
@@ -21,6 +30,7 @@ class Outing:
     path: Floats  # a row for each step up to the last known position; none without positions
     inside: Bools  # whether each row is within the bounds
     spells: Sequence[Spell] = ()
+    still_spells: Sequence[StillSpell] = ()
     strangeness: Floats | None = None  # for each row; over 1 where no recording is like it
 
     @property

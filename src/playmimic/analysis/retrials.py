@@ -28,10 +28,10 @@ class Retried(NamedTuple):
 
     def in_words(self) -> str | None:
         if self.got_there:
-            return "a recording that was played again in this build got through"
+            return "an older match that was played again in this build got through"
         if self.stopped:
-            recordings = count(self.stopped, "recording")
-            return f"{recordings} played again in this build kept to the old path, up to here"
+            matches = count(self.stopped, "older match")
+            return f"{matches} played again in this build kept to the old path, up to here"
         return None
 
 

@@ -8,6 +8,7 @@ from playmimic.analysis.failures import failures
 from playmimic.analysis.findings import Finding, Lead
 from playmimic.analysis.history import id_of_cause
 from playmimic.analysis.outings import Case
+from playmimic.analysis.still_views import still_views
 from playmimic.analysis.traps import ANYWHERE, stuck_spots, traps
 from playmimic.analysis.unreached import with_unreached
 
@@ -17,4 +18,4 @@ def leads_in(case: Case, earlier: Sequence[Finding]) -> list[Lead]:
     doubts = (old for old in earlier if old.kind == "stuck" and old.blame != "bot")
     case = replace(case, froze_before=any(old.matches == 1 or old.may_be_luck for old in doubts))
     stuck = traps(case, stuck_spots(case), was_anywhere=was_anywhere)
-    return with_unreached(case, [*failures(case), *exits(case), *stuck])
+    return with_unreached(case, [*failures(case), *exits(case), *stuck, *still_views(case)])

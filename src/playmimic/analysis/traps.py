@@ -29,7 +29,7 @@ _FEWEST_SCATTERED, _FEWEST_LOST_TRIPS = 3, 10
 _SECONDS_BEFORE = 2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Spot:
     """The spells at one place, and all that is known of it."""
 
@@ -168,13 +168,23 @@ def traps(case: Case, found: Sequence[Spot], *, was_anywhere: bool) -> list[Lead
         leads.append(_judge_scattered(case, loners))
         found = [spot for spot in found if all(spot is not loner for loner in loners)]
     judged = [(spot, _judge(spot)) for spot in found]
-    leads += _joined([pair for pair in judged if pair[1].blame == "game"])
-    for spot, lead in judged:
+    faults = [pair for pair in judged if pair[1].blame == "game"]
+    beside = [pair for pair in judged if pair not in faults and _is_by_a_wall(pair[0], faults)]
+    leads += _joined([*faults, *beside])
+    for spot, lead in (pair for pair in judged if pair not in beside):
         # A bump that the player got out of is worth a word only if it keeps happening.
         is_habit = matches_of(spot.incidents) >= max(2, len(case.now) / 4)
         if lead.blame != "game" and (is_habit or spot.freed_itself < len(spot.spells)):
             leads.append(lead)
     return leads
+
+
+def _is_by_a_wall(spot: Spot, faults: Sequence[tuple[Spot, Lead]]) -> bool:
+    """A new wall stops players all along it, though that can be shown only at some places."""
+    walls = [place for wall, _ in faults if wall.has_way_out for place in wall.places]
+    link = _LINK * spot.yardstick.near
+    is_new = bool(spot.earlier.passed) and not spot.earlier.stuck
+    return bool(walls and is_new and within(np.array(spot.places), walls, link))
 
 
 def _joined(judged: Sequence[tuple[Spot, Lead]]) -> Iterator[Lead]:

@@ -56,6 +56,12 @@ def check(game: str, options: dict[str, Any], seed: int, hang_seconds: float) ->
 @shared.max_steps
 @click.option("--resume", is_flag=True, help="Finish the same call, which was interrupted.")
 @click.option(
+    "--assist",
+    type=shared.PATH,
+    metavar="BOT",
+    help="This bot plays, and the player takes over whenever they touch the controls.",
+)
+@click.option(
     "--learn",
     type=shared.PATH,
     metavar="BOT",
@@ -85,6 +91,8 @@ def record(
 
     shared.refuse_bindings_without_person(rest["player"])
     shared.refuse_without("--player person", rest["player"] == "person", terminal="--terminal")
+    if rest["assist"] and rest["learn"]:
+        raise click.UsageError("--assist and --learn do not go together.")
     chosen = GameChoice(game, options, hang_seconds)
     if print_bindings:
         click.echo(default_bindings_file(chosen))

@@ -16,6 +16,18 @@ class WontStartError(InputError):
     """The game could not be opened."""
 
 
+class ProgramError(InputError):
+    """A game that is a program of its own has crashed. What it last printed is in a note."""
+
+
+class StoppedError(Exception):
+    """The match was ended by whoever plays or watches it."""
+
+
+class StopKeyError(StoppedError):
+    """The key that stops a bot was pressed, which ends the whole call."""
+
+
 class BotError(Exception):
     """A bot, or its training, failed."""
 

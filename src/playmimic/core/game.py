@@ -18,7 +18,8 @@ from playmimic.core.spec import Point, Spec, first_nan, split
 Act: TypeAlias = Callable[[Any, dict[str, Any]], Any]
 """`act(observation, info) -> action`, in the game's own spaces.
 
-One that has an attribute `seconds` says with it how long its last move took to think of.
+Of its last action, an attribute `seconds` may say how long it took to think of, and `by_bot` that
+a bot took it in this player's place.
 """
 Player: TypeAlias = Callable[[int], Act]
 """Called once a match, with its seed."""
@@ -36,6 +37,9 @@ class Glancing:
 
 NEXT_LEVEL = "next-level"
 """The event of a step that ends one level of a match, and begins another."""
+VIEW_STUCK, VIEW_FREED = "view-stuck", "view-freed"
+"""The events of a game that `watches_view`. The first comes when a spell has lasted so long:"""
+SECONDS_OF_A_STILL_VIEW = 5
 
 
 SHOWS_NOTHING = (
@@ -55,6 +59,8 @@ class Step:
     won: bool | None = None
     terminated: bool = False
     truncated: bool = False
+    clock: float | None = None  # seconds into the match, in a game that does not wait
+    is_late: bool = False
     observation: Any = None  # with `info`, as the game gave them, for the player
     info: dict[str, Any] = field(default_factory=dict)
 
@@ -95,6 +101,11 @@ class Game:
     @property
     def shows(self) -> bool:
         return self._renders or self._rgb is not None
+
+    @property
+    def hears_person(self) -> bool:
+        """Whether a person plays it in a window of its own, and it says what they do."""
+        return self.offer("persons_action") is not None
 
     @property
     def scripted_players(self) -> Mapping[str, Player]:
@@ -151,6 +162,11 @@ class Game:
         except Exception as error:
             raise InputError(f"The game's level_picture() failed: {describe(error)}") from error
 
+    def end_match(self) -> None:
+        """A game that runs on by itself must not be left with keys held down."""
+        if end := self.offer("end_match"):
+            end()
+
     def close(self) -> None:
         self.env.close()
 
@@ -187,6 +203,8 @@ def read_step(spec: Spec, result: Any) -> Step:
         won=None if won is None else bool(won),
         terminated=bool(terminated),
         truncated=bool(truncated),
+        clock=clock if isinstance(clock := info.get("clock"), float) else None,
+        is_late=info.get("is_late") is True,
         observation=observation,
         info=info,
     )

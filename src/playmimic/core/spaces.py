@@ -31,6 +31,7 @@ def spec_of(env: gymnasium.Env[Any, Any]) -> Spec:
             bounds=np.asarray(metadata.get("bounds"), dtype=object).tolist(),
             turn_based=metadata.get("turn_based") or False,
             max_steps=(env.spec and env.spec.max_episode_steps) or metadata.get("max_steps"),
+            watches_view=metadata.get("watches_view") is True,
             feature_names=metadata.get("feature_names") or (),
             q_features=metadata.get("q_features") or (),
         )

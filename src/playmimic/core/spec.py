@@ -118,6 +118,7 @@ class Spec(Stored):
     bounds: tuple[Point, Point] | None = None
     turn_based: bool = False
     max_steps: PositiveInt | None = None  # a match's allowed time
+    watches_view: bool = False  # It tells from its own picture when the player is stuck.
     feature_names: tuple[str, ...] = ()  # for the columns of "action_features"
     q_features: tuple[str, ...] = ()  # those of them that q-mimic weighs, if not all
 

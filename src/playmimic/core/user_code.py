@@ -12,6 +12,17 @@ from playmimic.core.errors import InputError, describe
 from playmimic.core.words import did_you_mean
 
 
+def names_program(text: str) -> bool:
+    return text.lower().endswith(".toml")
+
+
+def file_named_by(text: str) -> Path | None:
+    """The user's file in a GAME or a PLAYER, if there is one."""
+    if names_python_file(text):
+        return Path(text.rpartition(":")[0])
+    return Path(text) if names_program(text) else None
+
+
 def names_python_file(text: str) -> bool:
     return text.endswith(".py") or ".py:" in text
 

@@ -12,8 +12,9 @@ import gymnasium
 
 from playmimic.core.errors import InputError, WontStartError, describe, needs_extra
 from playmimic.core.game import Game
-from playmimic.core.user_code import load_callable, names_python_file
+from playmimic.core.user_code import load_callable, names_program, names_python_file
 from playmimic.core.words import did_you_mean, quoted
+from playmimic.games.programs.screen import Company
 
 
 def _arena() -> Callable[..., Any]:
@@ -43,8 +44,15 @@ def _stk() -> Callable[..., Any]:
 _BUILT_IN = {"arena": _arena, "rogue": _rogue, "doom": _doom, "stk": _stk}
 
 
-def open_game(name: str, options: Mapping[str, Any], *, rendering: bool = False) -> Game:
+def open_game(
+    name: str, options: Mapping[str, Any], *, rendering: bool = False, is_alone: bool = True
+) -> Game:
     """With `rendering`, the game is asked for pictures, if it takes a render_mode."""
+    if names_program(name):
+        from playmimic.games.programs.opening import open_program
+
+        company = Company.NONE if is_alone else Company.OTHER_WORKERS
+        return _read(open_program(Path(name), options, Company.PERSON if rendering else company))
     make = _maker(name)
     _refuse_unknown_options(name, make, options)
     try:
@@ -53,6 +61,10 @@ def open_game(name: str, options: Mapping[str, Any], *, rendering: bool = False)
         raise WontStartError(f"The game {name} failed to start: {describe(error)}") from error
     if not isinstance(env, gymnasium.Env):
         raise InputError(f"{name} gave {type(env).__name__}, not a gymnasium.Env.")
+    return _read(env, render_mode)
+
+
+def _read(env: gymnasium.Env[Any, Any], render_mode: str | None = None) -> Game:
     try:
         return Game(env, render_mode)
     except InputError:
@@ -79,8 +91,8 @@ def _maker(name: str) -> Callable[..., Any]:
         return load_callable(name)
     guesses = [*_BUILT_IN, *(f"gym:{known}" for known in gymnasium.registry)]
     raise InputError(
-        f'There is no game "{name}". Give {", ".join(_BUILT_IN)}, gym:ID or FILE.py:NAME.'
-        + did_you_mean(name, guesses)
+        f'There is no game "{name}". Give {", ".join(_BUILT_IN)}, gym:ID, FILE.py:NAME '
+        "or FILE.toml." + did_you_mean(name, guesses)
     )
 
 

@@ -77,10 +77,10 @@ class _Trial:
         self.game = game
         self.seen: set[str] = set()
         self.warnings: dict[str, str] = {}
-        self.steps = self.matches = self.ended = 0
+        self.steps = self.matches = self.ended = self.late_steps = 0
         self.seconds_in_steps = 0.0
         self.where = "before the first match"
-        self.has_level_picture = False
+        self.has_level_picture = self.is_real_time = False
         self._hang_seconds = hang_seconds
         self._first_match: list[tuple[Any, int]] = []  # each action, and a digest of its result
 
@@ -120,6 +120,8 @@ class _Trial:
             raise InputError(f"It gave NaN or infinity in {place}.")
         if "action_mask" in step.values and not (step.is_last or step.values["action_mask"].any()):
             raise InputError('Its "action_mask" allows no action, but the match is not over.')
+        self.is_real_time = step.clock is not None
+        self.late_steps += step.is_late
         signs = {
             "position": step.position is not None,
             "rewards": step.reward != 0,
@@ -142,14 +144,14 @@ def check_game(
     try:
         if any(channel.name == FEATURES for channel in game.spec.observation):
             Moves.of(game.spec, "It")
-        trial.has_level_picture = game.offer("level_picture") is not None
-        game.level_picture()
+        trial.has_level_picture = game.level_picture() is not None
         deadline = time.monotonic() + seconds
         for match in range(_MOST_MATCHES):
             trial.play(seed + match, deadline)
             if trial.steps >= _MOST_STEPS or time.monotonic() > deadline:
                 break
-        differs_at = trial.first_difference(seed)
+        trial.has_level_picture |= game.level_picture() is not None
+        differs_at = None if trial.is_real_time else trial.first_difference(seed)
     except _Hang:
         faults.append(f"The game hung {trial.where}: no answer in {hang_seconds:g} seconds.")
     except (Exception, SystemExit) as error:
@@ -163,9 +165,11 @@ def check_game(
     played = f"{count(trial.steps, 'step')} of random play"
     if trial.ended:
         offers.append(f"Matches end: {trial.ended} did, in {played}")
-    else:
+    elif not trial.is_real_time:
         warnings.append(f"No match ended in {played}, so its last step could not be checked.")
-    if differs_at is None:
+    if trial.is_real_time:
+        offers.append(f"Real time: {trial.late_steps:,} of {played} were late")
+    elif differs_at is None:
         offers.append("It repeats: the same seed and actions gave the same match")
     else:
         warnings.append(
@@ -211,7 +215,12 @@ def _lacks(spec: Spec, trial: _Trial) -> list[str]:
         "names": spec.feature_names or not has_features,
         "features": has_features or not (one_choice and spec.turn_based),
     }
-    return [text for name, text in _LACKS.items() if not (name in trial.seen or settled.get(name))]
+    remedies = trial.game.offer("remedies") or {}
+    return [
+        f"{text.partition(':')[0]}: {remedies[name]}" if name in remedies else text
+        for name, text in _LACKS.items()
+        if not (name in trial.seen or settled.get(name))
+    ]
 
 
 def _oddities(spec: Spec, step: Step) -> Iterator[tuple[str, str]]:

@@ -21,7 +21,7 @@ from playmimic.learning.fit_timing import (
 )
 from playmimic.learning.recorded import Recorded
 from playmimic.learning.settings import Settings
-from playmimic.learning.weights import opening_weights, rarity_weights
+from playmimic.learning.weights import correction_weights, opening_weights, rarity_weights
 
 _HELD_OUT_SHARE = 0.08
 _FEWEST_MATCHES_TO_SPARE_ONE = 5
@@ -80,7 +80,10 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
         recoveries = fit_recoveries(recorded, levels, place, coding)
         coding = coding.model_copy(update={"recoveries": recoveries})
     held_out, held_out_matches = _hold_out(recorded, settings.seed)
-    weights = np.where(held_out, 0.0, 1.0)
+    held_out &= ~recorded.by_bot
+    if (held_out | recorded.by_bot).all():
+        held_out[:], held_out_matches = False, 0
+    weights = np.where(held_out, 0.0, correction_weights(recorded))
     if settings.shorten_openings:
         weights *= opening_weights(recorded, _OPENING_DECISIONS * stride)
     if settings.favour_rare and coding.frame_channels:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from playmimic.bots.manifest import TrainedOn, seen_channels
-from playmimic.core.arrays import Floats, Ints, Values
+from playmimic.core.arrays import Bools, Floats, Ints, Values
 from playmimic.core.controls import Controls, side_by_side
 from playmimic.core.differences import spec_difference
 from playmimic.core.errors import InputError
@@ -26,6 +26,7 @@ class Recorded:
     axes: Floats
     switches: Ints
     positions: Floats  # on the map; NaN where the game did not say
+    by_bot: Bools  # an action that is not the player's, and so not to be learned
     match_of: Ints  # each row's place in `matches`
     step_of: Ints  # each row's step in its match
     steps_left: Ints  # after this one, in its match
@@ -53,9 +54,11 @@ def read_recorded(matches: Sequence[Match], without: tuple[str, ...]) -> Recorde
             numbers = side_by_side(channels, seen, len(match))
             nowhere = np.full((len(match), 2), np.nan)
             positions = nowhere if track.positions is None else track.positions[: len(match)]
-            tables.append((numbers, axes, switches, positions))
+            tables.append((numbers, axes, switches, positions, track.by_bot))
             advance(done / len(matches))
-    numbers, axes, switches, positions = map(np.concatenate, zip(*tables, strict=True))
+    numbers, axes, switches, positions, by_bot = map(np.concatenate, zip(*tables, strict=True))
+    if by_bot.all():
+        raise InputError("A bot took every action of these recordings, and nobody corrected it.")
     return Recorded(
         matches=matches,
         spec=spec,
@@ -63,6 +66,7 @@ def read_recorded(matches: Sequence[Match], without: tuple[str, ...]) -> Recorde
         axes=np.clip(axes, controls.axis_low, controls.axis_high),
         switches=switches,
         positions=positions,
+        by_bot=by_bot,
         match_of=np.repeat(np.arange(len(matches)), [len(match) for match in matches]),
         step_of=np.concatenate([np.arange(len(match)) for match in matches]),
         steps_left=np.concatenate([np.arange(len(match))[::-1] for match in matches]),

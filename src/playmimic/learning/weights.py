@@ -6,6 +6,7 @@ from playmimic.core.arrays import Floats
 from playmimic.learning.recorded import Recorded
 
 _MOST_RARITY = 4
+_SHARE_OF_CORRECTIONS, _MOST_FOR_A_CORRECTION = 1 / 3, 5
 
 
 def opening_weights(recorded: Recorded, worth_steps: int) -> Floats:
@@ -26,6 +27,16 @@ def opening_weights(recorded: Recorded, worth_steps: int) -> Floats:
         if wait > worth_steps:
             weights[start : start + wait] = worth_steps / wait
     return weights
+
+
+def correction_weights(recorded: Recorded) -> Floats:
+    """Nothing for an assisted bot's own actions, and more for the few that put it right."""
+    is_assisted = np.array([match.header.assisted_by is not None for match in recorded.matches])
+    is_correction = is_assisted[recorded.match_of] & ~recorded.by_bot
+    ordinary = np.count_nonzero(~is_assisted[recorded.match_of])
+    due = ordinary * _SHARE_OF_CORRECTIONS / (1 - _SHARE_OF_CORRECTIONS)
+    each = np.clip(due / max(is_correction.sum(), 1), 1, _MOST_FOR_A_CORRECTION)
+    return np.asarray(np.where(is_correction, each, 1.0) * ~recorded.by_bot)
 
 
 def rarity_weights(levels: Floats) -> Floats:

@@ -50,11 +50,13 @@ def other_players(game: Game) -> str:
 
 @dataclass(frozen=True)
 class Person:
-    """Whoever is at the window."""
+    """Whoever is at playmimic's window, or at the game's own."""
 
     bindings: Path | None = None
 
     def __call__(self, game: Game) -> Player:
+        if game.hears_person:
+            return lambda seed: lambda observation, info: game.offer("persons_action")()
         return lambda seed: _PersonsTurn(game.spec)
 
 
@@ -64,7 +66,7 @@ class _PersonsTurn:
         self.seconds: float | None = None
 
     def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
-        values, self.seconds = line.take_turn()
+        values, self.seconds, _ = line.take_turn()
         return join(self._spec.action, values)
 
 

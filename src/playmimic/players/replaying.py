@@ -12,11 +12,10 @@ import numpy as np
 from playmimic.core.arrays import Floats, Ints
 from playmimic.core.controls import MASK, Controls
 from playmimic.core.differences import channel_difference
-from playmimic.core.errors import InputError
+from playmimic.core.errors import InputError, StoppedError
 from playmimic.core.game import Act, Game, Glancing, Player
 from playmimic.core.spec import Point, Spec, join, split
 from playmimic.players.choice import PlayerChoice
-from playmimic.players.window.line import StoppedError
 from playmimic.recordings.match import Match
 
 _HOLD_SECONDS = 0.5, 2.5  # A car needs a second or two to back away from a wall.

@@ -49,6 +49,16 @@ class Service(Stored):
         return [f"Dropped steps: {dropped}", *self.drift]
 
 
+def late_in_words(matches: Iterable[tuple[int, int | None]]) -> str | None:
+    """From each match's steps and late steps. Nothing for a game that waits."""
+    timed = [(steps, late) for steps, late in matches if late is not None and steps]
+    if not timed:
+        return None
+    steps, late = map(sum, zip(*timed, strict=True))
+    advice = " Lower the rate or --workers." if late > 0.05 * steps else ""
+    return f"Late steps: {late:,} of {steps:,} ({late / steps:.1%}).{advice}"
+
+
 def drift_in_words(axis: str, rest: float, dead_zone: float) -> str:
     start = f"The gamepad drifts: {axis} rests at {rest:g}"
     if abs(rest) <= dead_zone:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from playmimic.core.arrays import Array, Floats, Values
+from playmimic.core.arrays import Array, Bools, Floats, Values
 from playmimic.core.errors import InputError
 from playmimic.core.spec import join
 from playmimic.recordings import codec
@@ -36,6 +36,8 @@ class Track:
     positions: Floats | None  # NaN in a row that had none
     events: list[tuple[int, str]]  # row and name
     seconds: Floats  # that each action took to think of; NaN where that is not known
+    clock: Floats  # seconds into the match at which each row was seen, or NaN
+    by_bot: Bools  # for each action: whether a bot took it in the player's place
 
 
 class Match:
@@ -91,8 +93,8 @@ class Match:
     def read_track(self) -> Track:
         with self._reading(), closing(self.connect()) as database:
             rows = database.execute(
-                "SELECT observation, action, reward, position, events, seconds, checksum "
-                "FROM steps ORDER BY step"
+                "SELECT observation, action, reward, position, events, seconds, clock, by_bot, "
+                "checksum FROM steps ORDER BY step"
             ).fetchall()
             for step, row in enumerate(rows):
                 if codec.checksum(*row[:-1]) != row[-1]:
@@ -115,6 +117,8 @@ class Match:
                 seconds=np.frombuffer(
                     b"".join(row[5] or _NOT_KNOWN for row in rows[: len(self)]), "<f8"
                 ),
+                clock=np.frombuffer(b"".join(row[6] or _NOT_KNOWN for row in rows), "<f8"),
+                by_bot=np.array([bool(row[7]) for row in rows[: len(self)]], bool),
             )
 
     def picture_checksums(self) -> dict[tuple[int, str], int]:

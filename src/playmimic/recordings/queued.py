@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playmimic.core.game import Step
 from playmimic.recordings.schema import Header
-from playmimic.recordings.writer import MatchWriter
+from playmimic.recordings.writer import Manner, MatchWriter
 
 _LEAST_RATE = 10  # A game that names no rate is played faster than this.
 
@@ -21,8 +21,8 @@ class QueuedWriter(MatchWriter):
         self._thread = ThreadPoolExecutor(1)
         self._queue: deque[Future[None]] = deque()
 
-    def _store(self, number: int, step: Step, action: bytes | None, seconds: float | None) -> None:
-        self._queue.append(self._thread.submit(super()._store, number, step, action, seconds))
+    def _store(self, number: int, step: Step, action: bytes | None, manner: Manner) -> None:
+        self._queue.append(self._thread.submit(super()._store, number, step, action, manner))
         self._shorten_to(self._most)
 
     def _flush(self) -> None:

@@ -15,7 +15,7 @@ from playmimic.core.game import Step, read_reset, read_step
 from playmimic.core.spaces import spec_of
 from playmimic.core.spec import split
 from playmimic.recordings.schema import Ending, Header, new_batch
-from playmimic.recordings.writer import MatchWriter
+from playmimic.recordings.writer import Manner, MatchWriter
 
 
 class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
@@ -67,7 +67,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
             raise BrokenStepError(f"In the action, {error}.") from error
         seconds = time.monotonic() - self._shown_at if self._game_spec.turn_based else None
         writer = self._writer or self._begin()
-        writer.did(values, seconds)
+        writer.did(values, Manner(seconds))
         try:
             result = self.env.step(action)
             step = self._checked(read_step(self._game_spec, result))

@@ -26,6 +26,8 @@ CREATE TABLE steps (
     position BLOB,
     events BLOB,
     seconds BLOB,
+    clock BLOB,
+    by_bot BLOB,
     checksum INTEGER NOT NULL
 );
 CREATE TABLE frames (
@@ -53,6 +55,7 @@ class Header(Stored):
     game: str | None = None
     options: dict[str, JsonValue] = Field(default_factory=dict)
     player: str | None = None
+    assisted_by: str | None = None  # the bot that played whenever the player did not
     source: str | None = None  # for an import, a digest of what it came from
     has_rewards: bool = True
 
@@ -80,6 +83,7 @@ class Outcome(Stored):
     steps: int = 0
     won: bool | None = None
     out_of_time: bool = False  # ended by a time limit, not by the game's rules
+    late_steps: int | None = None  # in a game that does not wait
     cause: str | None = None  # of a crash, a hang or a bot error, in one line
     log: str | None = None
     handling: Handling | None = None  # where a person played in playmimic's window

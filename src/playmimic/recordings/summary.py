@@ -15,7 +15,7 @@ from playmimic.core.progress import progress
 from playmimic.core.spec import Channel, Spec
 from playmimic.core.stored import Stored
 from playmimic.core.words import count, duration
-from playmimic.recordings.handling import Service
+from playmimic.recordings.handling import Service, late_in_words
 from playmimic.recordings.match import Match, Track
 
 _MOST_LISTED = 24
@@ -92,6 +92,7 @@ class Summary(Stored):
     matches_with_positions: int
     matches_with_nan: int
     window: Service | None  # over the matches that a person played in playmimic's window
+    late_steps: int | None  # in a game that does not wait
     groups: list[Group]
 
     def in_words(self) -> str:
@@ -114,6 +115,8 @@ class Summary(Stored):
         ]
         if self.window:
             lines += self.window.lines()
+        if late := late_in_words([(self.steps, self.late_steps)]):
+            lines.append(late)
         if self.matches_with_nan:
             lines.append(
                 f"NaN, a value that is no number: in {count(self.matches_with_nan, 'match')}"
@@ -248,6 +251,7 @@ def summarise(matches: Sequence[Match]) -> Summary:
             with_positions += track.positions is not None
             events.update(name for _, name in track.events)
     seconds = [len(match) / match.spec.rate for match in matches if match.spec.rate]
+    late = [steps for match in matches if (steps := match.outcome.late_steps) is not None]
     return Summary(
         matches=len(matches),
         steps=sum(map(len, matches)),
@@ -263,5 +267,6 @@ def summarise(matches: Sequence[Match]) -> Summary:
         matches_with_positions=with_positions,
         matches_with_nan=with_nan,
         window=Service.of((len(match), match.outcome.handling) for match in matches),
+        late_steps=sum(late) if late else None,
         groups=[group.summary(groups[0].spec) for group in groups],
     )

@@ -6,6 +6,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from playmimic.core.arrays import Values
 from playmimic.core.errors import InputError
@@ -26,10 +27,20 @@ from playmimic.recordings.schema import (
 )
 
 
+class Manner(NamedTuple):
+    """How an action came about."""
+
+    seconds: float | None = None  # of thought
+    by_bot: bool = False  # in the player's place
+
+
+PLAINLY = Manner()
+
+
 class MatchWriter:
     """Call `saw` and `did` in turn, then `finish`. Each `did` survives a kill once it returns."""
 
-    keeps_time = True
+    keeps_manner = True
 
     def __init__(self, folder: Path, header: Header, *, keep_pictures: bool = True) -> None:
         make_folder(folder)
@@ -48,6 +59,7 @@ class MatchWriter:
         self.film_every = 0
         """Without `keep_pictures`, the view is still kept in every so many steps."""
         self._seen: Step | None = None
+        self._late_steps: int | None = None
         with self._writing():
             self._database = connect_alone(self.path, wait_seconds=10)
             self._database.executescript(
@@ -63,10 +75,12 @@ class MatchWriter:
 
     def saw(self, step: Step) -> None:
         self._seen = step
+        if step.clock is not None:
+            self._late_steps = (self._late_steps or 0) + step.is_late
 
-    def did(self, action: Values, seconds: float | None = None) -> None:
+    def did(self, action: Values, manner: Manner = PLAINLY) -> None:
         """Store an action with the observation that it was taken on, before the game gets it."""
-        self._write_row(codec.pack(self._spec.action, action), seconds)
+        self._write_row(codec.pack(self._spec.action, action), manner)
         self.steps += 1
 
     def finish(
@@ -79,12 +93,13 @@ class MatchWriter:
         """Seal the match under its final name."""
         last = self._seen
         if last is not None:
-            self._write_row(None, None)
+            self._write_row(None, PLAINLY)
         self._flush()
         outcome = Outcome(
             ending=ending,
             won=last.won if last else None,
             out_of_time=ending == "finished" and last is not None and last.truncated,
+            late_steps=self._late_steps,
             cause=cause,
             log=log,
             handling=handling,
@@ -97,26 +112,28 @@ class MatchWriter:
         self._database.close()
         self.path.unlink(missing_ok=True)
 
-    def _write_row(self, action: bytes | None, seconds: float | None) -> None:
+    def _write_row(self, action: bytes | None, manner: Manner) -> None:
         assert self._seen is not None, "an action needs an observation before it"
-        self._store(self.steps, self._seen, action, seconds)
+        self._store(self.steps, self._seen, action, manner)
         self._seen = None
 
     def _flush(self) -> None:
         """Wait for every row that `_store` has put off. Here it puts off none."""
 
-    def _store(self, number: int, step: Step, action: bytes | None, seconds: float | None) -> None:
+    def _store(self, number: int, step: Step, action: bytes | None, manner: Manner) -> None:
         blobs = (
             codec.pack(self._numbers, step.values),
             action,
             struct.pack("<d", step.reward),
             None if step.position is None else struct.pack("<2d", *step.position),
             json.dumps(step.events).encode() if step.events else None,
-            None if seconds is None else struct.pack("<d", seconds),
+            None if manner.seconds is None else struct.pack("<d", manner.seconds),
+            None if step.clock is None else struct.pack("<d", step.clock),
+            b"\1" if manner.by_bot else None,
         )
         with self._writing(), self._database as database:
             database.execute(
-                "INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (number, *blobs, codec.checksum(*blobs)),
             )
             is_filmed = self.film_every and number % self.film_every == 0

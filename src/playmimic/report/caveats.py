@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from playmimic.analysis.findings import Kind
 from playmimic.analysis.grid import usable_bounds
 from playmimic.core.words import count
+from playmimic.recordings.handling import late_in_words
 from playmimic.recordings.run import RunPlan
 from playmimic.report.model import Likeness, Unmeasured
 from playmimic.report.sides import Side, Sides, time_limit
@@ -22,6 +23,12 @@ def cautions(
         yield f"No recordings were found in {plan.reference}, so nothing is compared with them."
     yield from _cut_short(tested, "the run")
     yield from _cut_short(reference, "the recordings")
+    outcomes = [one.match.outcome for one in tested.played]
+    if any(
+        outcome.late_steps and outcome.late_steps > 0.05 * outcome.steps for outcome in outcomes
+    ):
+        late = late_in_words((outcome.steps, outcome.late_steps) for outcome in outcomes)
+        yield f"The machine did not keep up. {late}"
     ours, theirs = time_limit(tested.played), time_limit(reference.played)
     if ours and theirs and abs(ours - theirs) > 0.05 * theirs:
         yield (
@@ -69,7 +76,13 @@ def not_measured(tested: Side, reference: Side, likeness: Likeness | None) -> It
     if not any(result.steps for result in tested.results):
         yield Unmeasured(what="How the game plays", remedy="No step was played in this run.")
         return
-    if not tested.paths:
+    if not tested.paths and tested.played[0].match.spec.watches_view:
+        yield Unmeasured(
+            what="Where players get stuck and whose fault that is; the checks for leaving the map "
+            "and unreached places; the map, and KL, CC and SIM",
+            remedy="Let the game print the player's place, and give its pattern in [window.log].",
+        )
+    elif not tested.paths:
         yield Unmeasured(
             what="The checks for stuck players, leaving the map and unreached places; time alive; "
             "the map, and KL, CC and SIM",
@@ -117,6 +130,8 @@ def unchecked(sides: Sides) -> dict[Kind, str]:
     """The kinds of finding that could not be looked for, with what each needs."""
     if not sides.tested.paths:
         kinds: tuple[Kind, ...] = "stuck", "out-of-bounds", "unreached"
+        if any(one.match.spec.watches_view for one in sides.tested.played):
+            kinds = kinds[1:]
         return dict.fromkeys(kinds, 'the player\'s place in info["position"]')
     lacks: dict[Kind, str] = {}
     if usable_bounds(sides.tested.played[0].match.spec.bounds) is None:

@@ -10,7 +10,8 @@ from playmimic.analysis.control_use import ControlUse, control_use_of
 from playmimic.analysis.controls import Controls
 from playmimic.analysis.exits import is_inside, usual_overshoot
 from playmimic.analysis.grid import known_rows, usable_bounds
-from playmimic.analysis.outings import Outing
+from playmimic.analysis.outings import Outing, StillSpell
+from playmimic.analysis.still_views import still_spells_of
 from playmimic.analysis.strangeness import Familiarity, States
 from playmimic.analysis.stuck import Motion, Spell, StuckRule
 from playmimic.analysis.yardstick import without_gaps
@@ -31,6 +32,7 @@ class Played:
     motion: Motion | None
     control_use: ControlUse
     states: States
+    still_spells: list[StillSpell]
 
     @classmethod
     def read(cls, match: Match) -> "Played":
@@ -46,6 +48,7 @@ class Played:
             motion=motion,
             control_use=control_use_of(match.spec, track.actions, track.positions),
             states=States.of(track.observations, motion.positions if motion else None),
+            still_spells=still_spells_of(match, track),
         )
 
 
@@ -155,7 +158,9 @@ def _outing(
         if spell.end - spell.start > hold and not (match.outcome.won and spell.release == "never")
     ]
     inside = is_inside(path, bounds, overshoot)
-    return Outing(match.path.name, match.seed, match.outcome, path, inside, spells)
+    return Outing(
+        match.path.name, match.seed, match.outcome, path, inside, spells, played.still_spells
+    )
 
 
 def _motions(played: Sequence[Played]) -> list[Motion]:
@@ -192,6 +197,13 @@ def _result(
             since = rule.stuck_since(played.motion)
             if since is not None:
                 ending, time_alive = "stuck", since / max(limit or 0, len(match))
+    elif match.spec.watches_view:
+        time_alive = 1.0
+        if ending == "finished" and played.still_spells and not played.still_spells[-1].was_freed:
+            ending, time_alive = (
+                "stuck",
+                played.still_spells[-1].start / max(limit or 0, len(match)),
+            )
     if outing.exits and ending in ("finished", "stuck"):
         ending = "out-of-bounds"
     return MatchResult(

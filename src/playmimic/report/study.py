@@ -13,7 +13,7 @@ from playmimic.analysis.history import with_history
 from playmimic.analysis.outings import Case
 from playmimic.analysis.search import leads_in
 from playmimic.core.errors import InputError
-from playmimic.core.user_code import names_python_file
+from playmimic.core.user_code import file_named_by
 from playmimic.recordings.folder import load
 from playmimic.recordings.inquiry import Inquiry, read_inquiry
 from playmimic.recordings.match import Match
@@ -121,7 +121,7 @@ def read_findings(run: Path) -> list[Finding] | None:
 
 def accepted_file(plan: RunPlan) -> Path | None:
     folder = plan.folder or Path()
-    beside_game = [Path(plan.game.rpartition(":")[0]).parent] * names_python_file(plan.game)
+    beside_game = [file.parent] if (file := file_named_by(plan.game)) else []
     usual = (folder / place / ACCEPTED_FILE for place in (Path(), *beside_game))
     return next(filter(Path.is_file, [plan.accepted] if plan.accepted else usual), None)
 

@@ -31,6 +31,8 @@ def title_of(finding: Finding, names: Names) -> str:
     where = f" at {place(finding.position)}" if finding.position else ""
     if not finding.radius and len(set(finding.places)) > 1:
         where = ""
+    if finding.kind == "stuck" and not finding.position and not finding.places:
+        where = ", to judge by its picture"
     return {
         "crash": f"The game crashes{where}",
         "hang": f"The game hangs{where}",

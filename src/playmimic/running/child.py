@@ -18,9 +18,10 @@ from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 from playmimic.core.errors import BotError, InputError, describe
+from playmimic.core.heartbeat import heart
+from playmimic.core.processes import end_family
 from playmimic.games.catalog import open_game
 from playmimic.players.window.line import line
-from playmimic.running.processes import end_family
 from playmimic.running.pulse import Pulse, Turn
 
 
@@ -32,12 +33,13 @@ def serve(pulse: Pulse) -> None:
     requests: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(inbox, requests), daemon=True).start()
     line.tell, line.hear = partial(_send, outbox), partial(_answer, requests)
-    name, options, rendering = requests.get()
+    heart.beat = lambda: pulse.beat(pulse.turn)
+    name, options, rendering, is_alone = requests.get()
     game = None
     while (task := requests.get()) is not None:
         reply: Any
         try:
-            game = game or open_game(name, options, rendering=rendering)
+            game = game or open_game(name, options, rendering=rendering, is_alone=is_alone)
             reply = task(game, pulse)
         except InputError as error:
             reply = error

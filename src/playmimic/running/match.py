@@ -11,16 +11,24 @@ from typing import Any, Protocol
 
 from playmimic.core.arrays import Values
 from playmimic.core.controls import MASK, Controls
-from playmimic.core.errors import BrokenStepError, describe
+from playmimic.core.errors import (
+    BrokenStepError,
+    ProgramError,
+    StopKeyError,
+    StoppedError,
+    WontStartError,
+    describe,
+)
 from playmimic.core.game import Act, Game, Glancing, Player, Step
 from playmimic.core.spec import Spec, first_nan, join, split
+from playmimic.players.assist import Assisted
 from playmimic.players.choice import Person, PlayerChoice
-from playmimic.players.window.line import Question, Sight, StoppedError, line
+from playmimic.players.window.line import Question, Sight, line
 from playmimic.recordings.film import clip_stride
 from playmimic.recordings.match import Match
 from playmimic.recordings.queued import QueuedWriter
 from playmimic.recordings.schema import SEALED, Ending, Header
-from playmimic.recordings.writer import MatchWriter
+from playmimic.recordings.writer import Manner, MatchWriter
 from playmimic.running.limits import ENDLESS
 from playmimic.running.pulse import Pulse, Turn
 
@@ -42,6 +50,11 @@ class Job:
         assert self.header.seed is not None
         return self.header.seed
 
+    @property
+    def is_persons(self) -> bool:
+        player = self.player
+        return isinstance(player.helper if isinstance(player, Assisted) else player, Person)
+
 
 @dataclass(frozen=True)
 class Result:
@@ -50,6 +63,7 @@ class Result:
     ending: Ending
     cause: str | None = None
     broke_its_spec: bool = False  # The game gave NaN, or something that it had not declared.
+    ends_the_call: bool = False
 
     @property
     def match(self) -> Match | None:
@@ -59,11 +73,11 @@ class Result:
 class Observer(Protocol):
     steps: int
     film_every: int
-    keeps_time: bool
+    keeps_manner: bool
 
     def saw(self, step: Step) -> None: ...
 
-    def did(self, action: Values, seconds: float | None) -> None: ...
+    def did(self, action: Values, manner: Manner) -> None: ...
 
 
 @lru_cache(maxsize=16)
@@ -73,17 +87,23 @@ def player_for(choice: PlayerChoice, game: Game) -> Player:
 
 def play_match(job: Job, game: Game, pulse: Pulse) -> Result:
     player_for(job.player, game)  # One that cannot play must leave no file.
-    is_person = isinstance(job.player, Person)
-    kind_of_writer = QueuedWriter if is_person else MatchWriter
+    # A slow disk must not hold up a person, or a game that does not wait.
+    kind_of_writer = QueuedWriter if job.is_persons or game.offer("shows_itself") else MatchWriter
     writer = kind_of_writer(job.folder, job.header, keep_pictures=job.keep_pictures)
     ending, error = observe_match(job, game, writer, pulse)
+    if isinstance(error, WontStartError):
+        writer.discard()
+        raise error
     cause, log = _account(error)
+    ends_the_call = isinstance(error, StopKeyError)
     if ending == "interrupted" and not writer.steps:
         writer.discard()
-        return Result(job, writer.path.with_suffix(SEALED), ending, cause)
-    path = writer.finish(ending, cause, log, line.ask(Question.HANDLING) if is_person else None)
+        return Result(job, writer.path.with_suffix(SEALED), ending, cause, False, ends_the_call)
+    is_at_our_window = job.is_persons and not game.hears_person
+    handling = line.ask(Question.HANDLING) if is_at_our_window else None
+    path = writer.finish(ending, cause, log, handling)
     broke_its_spec = ending == "crash" and isinstance(error, BrokenStepError)
-    return Result(job, path, ending, cause, broke_its_spec)
+    return Result(job, path, ending, cause, broke_its_spec, ends_the_call)
 
 
 def observe_match(
@@ -95,6 +115,7 @@ def observe_match(
         return failure.ending, failure.error
     finally:
         pulse.beat(Turn.SETTING_UP)  # A slow disk is no hang of the game's.
+        game.end_match()
     return "finished", None
 
 
@@ -115,9 +136,9 @@ def _play(job: Job, game: Game, player: Player, writer: Observer, pulse: Pulse) 
         pulse.beat(Turn.PLAYER)
         with _Blame("bot-error"):
             action = _checked(game.spec, act(step.observation, step.info))
-            thought = getattr(act, "seconds", None) if writer.keeps_time else None
+            manner = _manner_of(act) if writer.keeps_manner else Manner()
         pulse.beat(Turn.GAME)
-        writer.did(action, float(thought) if isinstance(thought, Real) else None)
+        writer.did(action, manner)
         game.want_pictures(looked_at(writer.steps))
         with _Blame("crash"):
             # As it was recorded, so that playing the recording again gives the same match.
@@ -130,6 +151,11 @@ def _play(job: Job, game: Game, player: Player, writer: Observer, pulse: Pulse) 
 
 def step_limit(spec: Spec, max_steps: int | None) -> int:
     return min(filter(None, (max_steps, spec.max_steps)), default=ENDLESS)
+
+
+def _manner_of(act: Act) -> Manner:
+    seconds, by_bot = getattr(act, "seconds", None), getattr(act, "by_bot", None)
+    return Manner(float(seconds) if isinstance(seconds, Real) else None, by_bot is True)
 
 
 def _looked_at(job: Job, act: Act) -> Callable[[int], bool]:
@@ -175,8 +201,9 @@ class _Blame:
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         if error is not None:
-            stopped = isinstance(error, StoppedError)
-            raise _MatchError("interrupted" if stopped else self._ending, error)
+            # A game's own window may go while a person, and not the game, is being waited for.
+            ending = "crash" if isinstance(error, ProgramError) else self._ending
+            raise _MatchError("interrupted" if isinstance(error, StoppedError) else ending, error)
 
 
 def _start(player: Player, seed: int) -> Act:

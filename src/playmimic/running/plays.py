@@ -9,13 +9,14 @@ from playmimic.analysis.levels.plays import Plays
 from playmimic.bots.moves.policy import draw, situations
 from playmimic.core.arrays import Floats, Values
 from playmimic.core.batch import Batch
-from playmimic.core.errors import BotError, InputError, describe
+from playmimic.core.errors import BotError, InputError, WontStartError, describe
 from playmimic.core.game import Game, Step
 from playmimic.core.moves import as_legal
 from playmimic.core.spec import Point
 from playmimic.players.choice import PlayerChoice
 from playmimic.players.movers import Mover
 from playmimic.recordings.schema import Header
+from playmimic.recordings.writer import Manner
 from playmimic.running.match import Job, observe_match, player_for, step_limit
 from playmimic.running.pulse import Pulse, Turn
 
@@ -48,6 +49,8 @@ class PlayLevel:
         for number, seed in enumerate(self.seeds):
             tally = Tally(mover if number < _SAMPLED_PLAYS else None, sample)
             ending, error = observe_match(self.job(game, seed), game, tally, pulse)
+            if isinstance(error, WontStartError):
+                raise error
             if error and ending == "bot-error":
                 raise BotError(f"The player failed with the seed {seed}: {describe(error)}")
             plays.note(number, tally.score, tally.steps, tally.won, tally.position)
@@ -93,7 +96,7 @@ class Tally:
     sample: list[Floats] = field(default_factory=list)
     steps: int = 0
     film_every: int = 0
-    keeps_time: bool = False
+    keeps_manner: bool = False
     score: float = 0.0
     won: bool | None = None
     position: Point | None = None
@@ -106,7 +109,7 @@ class Tally:
             if np.isfinite(features[legal]).all():
                 self.sample.append(situations(self.mover.bot.policy.seen(features, legal), legal))
 
-    def did(self, action: Values, seconds: float | None) -> None:
+    def did(self, action: Values, manner: Manner) -> None:
         self.steps += 1
 
 

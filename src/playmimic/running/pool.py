@@ -127,9 +127,11 @@ class Pool:
                 result = worker.run(partial(play_match, job), audience)
                 if result.ending == "crash":
                     self._retire(worker)  # It may be in any state now.
-                return result
         except WorkerLostError as lost:
             return self._seal(job, lost)
+        if result.ends_the_call and not job.is_persons:
+            raise KeyboardInterrupt
+        return result
 
     def _seal(self, job: Job, lost: WorkerLostError) -> Result:
         ending: Ending = "hang" if lost.hung else "crash"
@@ -152,7 +154,7 @@ class Pool:
             )
             if self._closing:
                 raise InputError("The matches were stopped.")
-            worker = self._idle.pop() if self._idle else Worker(self._game)
+            worker = self._idle.pop() if self._idle else Worker(self._game, self._size == 1)
             self._busy.add(worker)
         try:
             yield worker

@@ -11,7 +11,7 @@ from playmimic.analysis.levels.plays import Film, Showing
 from playmimic.core.arrays import Array, Values
 from playmimic.core.errors import InputError
 from playmimic.core.game import Game, Step
-from playmimic.recordings.writer import MatchWriter
+from playmimic.recordings.writer import PLAINLY, Manner, MatchWriter
 from playmimic.running.match import Job, observe_match
 from playmimic.running.pulse import Pulse
 
@@ -67,8 +67,8 @@ class _Watcher(MatchWriter):
         if self._is_filmed:
             self.frames = [*self.frames[-_MOST_FRAMES:], *_frames_of(self._game, step)]
 
-    def did(self, action: Values, seconds: float | None = None) -> None:
-        super().did(action, seconds)
+    def did(self, action: Values, manner: Manner = PLAINLY) -> None:
+        super().did(action, manner)
         values = np.concatenate([each.ravel() for each in action.values()])
         self._move = " ".join(f"{value:.3g}" for value in values[:4])
         place = int(values[0] - self._game.spec.action[0].low[0]) if self._meanings else -1

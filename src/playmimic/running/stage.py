@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, Self
 
 from playmimic.core.errors import InputError
 from playmimic.core.game import SHOWS_NOTHING, Game
+from playmimic.core.progress import remark
 from playmimic.core.spec import Spec
+from playmimic.core.user_code import names_program
+from playmimic.games.programs.screen import has_screen
 from playmimic.players.choice import Person, PlayerChoice, Watched, other_players
 from playmimic.players.person.bindings import Bindings
 from playmimic.players.person.file import read_bindings
@@ -28,7 +31,7 @@ _ENDINGS = {"crash": "The game crashed", "hang": "The game hung"}
 class Stage:
     """Refuses at once where nobody could see the game. The window opens with the first match."""
 
-    _window: "Window | Terminal"
+    _window: "Window | Terminal | None"  # None: the game's own
 
     def __init__(
         self, pool: Pool, game: str, player: PlayerChoice, *, in_terminal: bool = False
@@ -37,6 +40,12 @@ class Stage:
         self._is_person = isinstance(player, Person)
         facts = pool.ask(_facts)
         self._way_out = facts.other_players if self._is_person else "Leave out --watch."
+        self._window = None
+        self._was_stopped, self._stop_key = False, facts.stop_key
+        if facts.hears_person if self._is_person else facts.shows_itself:
+            if not (has_screen() and facts.has_window):
+                raise InputError(f"There is no display here for the game's window. {self._way_out}")
+            return
         if not (facts.shows or in_terminal):
             raise InputError(f"{SHOWS_NOTHING} {self._way_out}")
         bindings = bindings_for(pool, player.bindings) if isinstance(player, Person) else None
@@ -56,14 +65,26 @@ class Stage:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._window.close()
+        if self._window:
+            self._window.close()
 
     @property
     def was_closed(self) -> bool:
-        return self._window.is_closed
+        return self._window.is_closed if self._window else self._was_stopped
+
+    @property
+    def advice(self) -> str | None:
+        if self._window is None:
+            return f"Play in the game's own window. {self._stop_key or 'Ctrl-C here'} stops."
+        if isinstance(self._window, Terminal):
+            return None
+        return "Play in the window. Closing it ends the recording, and keeps the play."
 
     def play(self, jobs: Sequence[Job], matches: int) -> Iterator[Result]:
         """The matches that are kept, of the call's `matches`. Closing the window ends them."""
+        if self._window is None:
+            yield from self._play_in_its_own(jobs, matches)
+            return
         for job in jobs:
             first = job.shown_from or 0
             player = job.player if self._is_person else Watched(job.player, first)
@@ -75,7 +96,18 @@ class Stage:
             if self.was_closed:
                 return
 
+    def _play_in_its_own(self, jobs: Sequence[Job], matches: int) -> Iterator[Result]:
+        for job in jobs:
+            remark(f"Match {job.header.index + 1} of {matches}")
+            (result,) = self._pool.play([job])
+            self._was_stopped = result.ends_the_call
+            if result.path.exists():
+                yield result
+            if self._was_stopped:
+                return
+
     def _play_until_kept(self, job: Job, matches: int, is_last: bool) -> Result | None:
+        assert self._window
         while True:
             self._window.begin(f"Match {job.header.index + 1} of {matches}, seed {job.seed}")
             result = self._pool.play_before(self._window, job)
@@ -90,6 +122,8 @@ class Stage:
 
 def wants_terminal(game: GameChoice, is_asked_for: bool) -> bool:
     """Unasked, a terminal is for where no window can open."""
+    if names_program(game.name) and not is_asked_for:
+        return False
     if not is_at_a_terminal():
         if is_asked_for:
             raise InputError("--terminal needs a terminal to read keys from and to draw in.")
@@ -115,11 +149,24 @@ class _Facts:
     spec: Spec
     shows: bool
     prints: bool
+    hears_person: bool
+    shows_itself: bool
+    has_window: bool
+    stop_key: str | None
     other_players: str
 
 
 def _facts(game: Game, pulse: Pulse) -> _Facts:
-    return _Facts(game.spec, game.shows, game.prints, other_players(game))
+    return _Facts(
+        game.spec,
+        game.shows,
+        game.prints,
+        game.hears_person,
+        bool(game.offer("shows_itself")),
+        game.offer("has_window") is not False,
+        game.offer("stop_key"),
+        other_players(game),
+    )
 
 
 def _default_bindings(game: Game, pulse: Pulse) -> Bindings:

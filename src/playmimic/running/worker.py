@@ -17,9 +17,9 @@ from queue import Empty, SimpleQueue
 from typing import Any, Protocol, TypeVar
 
 from playmimic.core.game import Game
+from playmimic.core.processes import end_family, how_it_ended, widen
 from playmimic.players.window.line import Question, Sight
 from playmimic.running.limits import HANG_SECONDS
-from playmimic.running.processes import end_family, how_it_ended, widen
 from playmimic.running.pulse import Pulse, Turn
 
 _SECONDS_TO_SET_UP = 180.0
@@ -55,7 +55,7 @@ class WorkerLostError(Exception):
 
 
 class Worker:
-    def __init__(self, game: GameChoice) -> None:
+    def __init__(self, game: GameChoice, is_alone: bool = True) -> None:
         self._hang_seconds = game.hang_seconds
         self._folder = Path(tempfile.mkdtemp(prefix="playmimic-worker-"))
         self._pulse = Pulse(self._folder / "pulse")
@@ -74,7 +74,7 @@ class Worker:
             widen(self._process.stdout)
         self._replies: SimpleQueue[Any] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
-        self._send((game.name, dict(game.options), game.rendering))
+        self._send((game.name, dict(game.options), game.rendering, is_alone))
 
     def run(self, task: Callable[[Game, Pulse], _T], audience: Audience | None = None) -> _T:
         self._log.truncate(0)

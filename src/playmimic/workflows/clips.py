@@ -34,6 +34,7 @@ def keep_likely_pictures(match: Match) -> None:
         return
     (outing,) = read_sides([match], [], [], (None, None)).tested.outings
     steps = [spell.start for spell in outing.spells] + outing.exits
+    steps += [spell.start for spell in outing.still_spells]
     steps += [len(match)] * (match.outcome.ending in ("crash", "hang"))
     # Beside the other matches, a spell may turn out to begin a little sooner or later.
     margin = round(match.spec.nominal_rate)

@@ -31,6 +31,7 @@ from playmimic.workflows.replay import check_replay, job_like, replay_job
 
 _T = TypeVar("_T")
 _MOST_SPOTS, _MOST_LEADS = 30, 12
+_MOST_SPOTS_IN_REAL_TIME = 2
 _MOST_ATTEMPTS, _MOST_MISSES = 8, 5
 _SECONDS_OF_AN_ATTEMPT = 20
 _RETRIALS = 3
@@ -54,11 +55,13 @@ def inquire(study: Study, pool: Pool, spec: Spec, player: PlayerChoice) -> Study
 class _Inquirer:
     def __init__(self, study: Study, pool: Pool, spec: Spec, scratch: Path) -> None:
         self.study, self._pool, self._spec, self._scratch = study, pool, spec, scratch
+        self._is_real_time = any(one.outcome.late_steps is not None for one in study.case.now)
 
     def try_to_escape(self, rule: StuckRule, player: PlayerChoice) -> None:
         def open_questions() -> list[Spot]:
             spots = (s for s in stuck_spots(self.study.case) if 2 * s.freed_itself < len(s.spells))
-            return [spot for spot in islice(spots, _MOST_SPOTS) if self._is_open(spot)]
+            most = _MOST_SPOTS_IN_REAL_TIME if self._is_real_time else _MOST_SPOTS
+            return [spot for spot in islice(spots, most) if self._is_open(spot)]
 
         while spots := open_questions():
             plans = [self._attempt(spot, rule, player) for spot in spots]
@@ -94,27 +97,37 @@ class _Inquirer:
         return replace(job, max_steps=self.study.plan.max_steps), (incident, ambush)
 
     def retry_recordings(self, rule: StuckRule) -> None:
-        """An earlier run, where there is one, already shows what has changed."""
         study, yardstick = self.study, rule.yardstick
-        if study.case.earlier or study.inquiry.retrials:
+        if study.inquiry.retrials or self._is_real_time:  # There no match keeps to its old path.
             return
         plans = []
-        for lead in filter(_wants_retrial, study.leads[:_MOST_LEADS]):
+        for lead in filter(self._wants_retrial, study.leads[:_MOST_LEADS]):
             assert lead.place
             for step, outing, match in self._first_arrivals(lead.place, yardstick.radius / 2):
                 until = min(step + yardstick.steps(SECONDS_PAST), len(match))
                 job = job_like(match, self._spec, Replayer(match.path.absolute()), self._scratch)
                 plans.append((replace(job, max_steps=until), (outing, step, lead.place)))
         retrials = []
-        for (outing, step, place), again in self._play("Playing recordings in this build", plans):
+        for (outing, step, place), again in self._play(
+            "Playing older matches in this build", plans
+        ):
             result = retrial_result(outing.path, _path_of(again), step, yardstick)
             retrials.append(Retrial(file=outing.file, step=step, place=place, result=result))
         self._note(retrials=tuple(retrials))
 
+    def _wants_retrial(self, lead: Lead) -> bool:
+        is_a_spot = lead.kind == "stuck" and not lead.signature
+        if self.study.case.earlier:  # That run already shows which areas were open.
+            return lead.blame != "game" and is_a_spot
+        is_habit = is_a_spot and matches_of(lead.incidents) > 1
+        return lead.blame != "game" and (is_habit or lead.kind == "unreached")
+
     def _first_arrivals(self, place: Point, radius: float) -> list[tuple[int, Outing, Match]]:
         """The sooner a recording gets there, the less can have turned it aside before."""
-        reference, arrivals = self.study.sides.reference, []
-        for outing, one in zip(reference.outings, reference.played, strict=True):
+        sides, arrivals = self.study.sides, []
+        # The recordings may be older than a change that the earlier build already had.
+        witnesses = sides.earlier if sides.earlier.played else sides.reference
+        for outing, one in zip(witnesses.outings, witnesses.played, strict=True):
             stays = within(outing.path, [place], radius)
             if stays and outing.seed is not None and self._can_replay(one.match):
                 step = stays[0].start + int(distances_from(place, outing.path[stays[0]]).argmin())
@@ -166,11 +179,6 @@ class _Inquirer:
         if inquiry != self.study.inquiry:
             inquiry.save(self.study.run)
             self.study = self.study.knowing(inquiry)
-
-
-def _wants_retrial(lead: Lead) -> bool:
-    is_habit = lead.kind == "stuck" and not lead.signature and matches_of(lead.incidents) > 1
-    return lead.blame != "game" and (is_habit or lead.kind == "unreached")
 
 
 def _escape(incident: Incident, ambush: Ambush, path: Floats, rule: StuckRule) -> Escape:

@@ -15,7 +15,7 @@ from playmimic.core.files import make_folder, only_user, replacing
 from playmimic.core.game import Game
 from playmimic.core.progress import progress, remark
 from playmimic.core.spec import Spec
-from playmimic.core.user_code import names_python_file
+from playmimic.core.user_code import file_named_by
 from playmimic.core.words import count
 from playmimic.players.choice import BotPlayer, Person, PlayerChoice
 from playmimic.players.look_ahead import LookAhead
@@ -29,7 +29,7 @@ from playmimic.report.study import Study, accepted_file, read_earlier, read_stud
 from playmimic.report.write import publish_report, write_report
 from playmimic.running.limits import MATCHES
 from playmimic.running.match import Job
-from playmimic.running.pool import Pool
+from playmimic.running.pool import Pool, default_workers
 from playmimic.running.pulse import Pulse
 from playmimic.running.stage import Stage
 from playmimic.running.worker import GameChoice
@@ -62,6 +62,8 @@ def playtest(
     recordings = load_some(reference) if reference else []
     earlier = read_earlier(against, run).plan if against else None
     shown = watch or isinstance(player, Person)
+    matches = matches or (earlier.matches if earlier else MATCHES)
+    workers = min(workers or default_workers(), matches)
     with Pool(replace(game, rendering=shown), workers) as pool, ExitStack() as window:
         spec = pool.spec(player)
         stage = window.enter_context(Stage(pool, game.name, player)) if shown else None
@@ -75,7 +77,7 @@ def playtest(
             player_digest=_player_digest(player),
             code_digest=_code_digest(game.name, player_name),
             seed=(earlier.seed if earlier else 0) if seed is None else seed,
-            matches=matches or (earlier.matches if earlier else MATCHES),
+            matches=matches,
             max_steps=max_steps,
             reference=reference and reference.resolve(),
             against=against and against.resolve(),
@@ -170,8 +172,7 @@ def _digest(path: Path) -> str:
 
 
 def _code_digest(*names: str) -> str | None:
-    files = [Path(name.rpartition(":")[0]) for name in names if names_python_file(name)]
-    return " ".join(map(_digest, files)) or None
+    return " ".join(map(_digest, filter(None, map(file_named_by, names)))) or None
 
 
 def _warn_if_unlike(recording: Match, spec: Spec) -> None:

@@ -1,6 +1,5 @@
 """`record`: add matches to a folder."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -10,14 +9,15 @@ from playmimic.core.errors import BotError, InputError
 from playmimic.core.files import make_folder
 from playmimic.core.progress import progress, remark
 from playmimic.core.words import count
-from playmimic.players.choice import PERSON, choose_player
+from playmimic.players.assist import Assisted
+from playmimic.players.choice import PERSON, BotPlayer, choose_player
 from playmimic.players.person.file import as_toml
 from playmimic.recordings.folder import load_readable
-from playmimic.recordings.handling import Service
+from playmimic.recordings.handling import Service, late_in_words
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Header, new_batch
 from playmimic.running.match import Job, Result
-from playmimic.running.pool import Pool
+from playmimic.running.pool import Pool, default_workers
 from playmimic.running.stage import Stage, bindings_for, wants_terminal
 from playmimic.running.worker import GameChoice
 from playmimic.workflows.learn_on import Pupil
@@ -43,14 +43,17 @@ def record(
     bindings: Path | None = None,
     learn: Path | None = None,
     terminal: bool = False,
+    assist: Path | None = None,
 ) -> str:
     """Returns what was done, in words."""
-    choice = choose_player(player, bindings=bindings)
+    helper = choose_player(player, bindings=bindings)
+    choice = Assisted(BotPlayer(assist.absolute()), helper) if assist else helper
     opened = replace(game, rendering=player == PERSON)
     if terminal := player == PERSON and wants_terminal(game, terminal):
         opened = replace(game, options={**game.options, "render_mode": "ansi"})
     # One worker for a pupil, since what it learns depends on the order of the matches.
-    with Pool(opened, 1 if learn else workers) as pool, ExitStack() as stack:
+    workers = 1 if learn else min(workers or default_workers(), matches)
+    with Pool(opened, workers) as pool, ExitStack() as stack:
         pupil = Pupil(learn, pool.spec()) if learn else None
         plays_itself = pupil and pupil.is_played_by(choice)
         if pupil:
@@ -58,13 +61,18 @@ def record(
         spec = pool.spec(None if plays_itself else choice)
         stage = None
         if player == PERSON:
-            stage = stack.enter_context(Stage(pool, game.name, choice, in_terminal=terminal))
+            stage = stack.enter_context(Stage(pool, game.name, helper, in_terminal=terminal))
         make_folder(out)
         there = load_readable(out)
         call = _call_to_resume(there, game, player, seed) if resume else None
         call = call or _Call(new_batch(), _unused_seed(there) if seed is None else seed)
         header = Header(
-            spec=spec, batch=call.batch, game=game.name, options=dict(game.options), player=player
+            spec=spec,
+            batch=call.batch,
+            game=game.name,
+            options=dict(game.options),
+            player=player,
+            assisted_by=assist.name if assist else None,
         )
         jobs = [
             Job(header.numbered(index, call.first_seed), choice, out.absolute(), True, max_steps)
@@ -74,8 +82,8 @@ def record(
         if not jobs:
             return f"The last such call into {out} was finished, so there is nothing to resume."
         if stage:
-            if not terminal:
-                remark("Play in the window. Closing it ends the recording, and keeps the play.")
+            if stage.advice:
+                remark(stage.advice)
             kept = _kept(_taught(pupil, stage.play(jobs, matches)), out)
             if not (kept or stage.was_closed):
                 raise _never_ends(game)
@@ -83,12 +91,15 @@ def record(
         queue = (
             replace(job, player=pupil.player) if pupil and plays_itself else job for job in jobs
         )
-        if not _count_endings(_taught(pupil, pool.play(queue)), len(jobs))["finished"]:
+        results = _with_progress(_taught(pupil, pool.play(queue)), len(jobs))
+        if all(result.ending != "finished" for result in results):
             raise _never_ends(game)
     words = f"Recorded {count(len(jobs), 'match')} of {header.who} in {out}"
     if len(jobs) < matches:
         words += f", after the {matches - len(jobs)} that were there"
-    return f"{words}, with seeds {call.first_seed} to {call.first_seed + matches - 1}."
+    words += f", with seeds {call.first_seed} to {call.first_seed + matches - 1}."
+    made = [match for result in results if (match := result.match) is not None]
+    return "\n".join([words, *_how_it_went(made)])
 
 
 def default_bindings_file(game: GameChoice) -> str:
@@ -109,14 +120,14 @@ def _taught(pupil: Pupil | None, results: Iterator[Result]) -> Iterator[Result]:
         remark(f"{pupil.path} has now learned from {count(pupil.bot.trained_on.matches, 'match')}.")
 
 
-def _count_endings(results: Iterator[Result], matches: int) -> Counter[str]:
-    endings = Counter[str]()
+def _with_progress(results: Iterator[Result], matches: int) -> list[Result]:
+    done = []
     with progress("Recording") as advance:
         for result in results:
             _heed(result)
-            endings[result.ending] += 1
-            advance(endings.total() / matches, f"{endings.total()} of {matches} matches")
-    return endings
+            done.append(result)
+            advance(len(done) / matches, f"{len(done)} of {matches} matches")
+    return done
 
 
 def _kept(results: Iterator[Result], out: Path) -> list[Match]:
@@ -142,8 +153,21 @@ def _in_words(kept: list[Match], out: Path) -> str:
     words = f"Recorded {count(len(kept), 'match')} of {PERSON} in {out}, with {seeds}."
     if not kept[-1].outcome.was_played_out:
         words += f" The last was stopped after {count(len(kept[-1]), 'step')}."
-    service = Service.of((len(match), match.outcome.handling) for match in kept)
-    return "\n".join([words, *(service.lines() if service else ())])
+    return "\n".join([words, *_how_it_went(kept)])
+
+
+def _how_it_went(matches: list[Match]) -> Iterator[str]:
+    if service := Service.of((len(match), match.outcome.handling) for match in matches):
+        yield from service.lines()
+    if late := late_in_words((len(match), match.outcome.late_steps) for match in matches):
+        yield late
+    if assisted := [match for match in matches if match.header.assisted_by and len(match)]:
+        steps = sum(map(len, assisted))
+        own = steps - sum(match.read_track().by_bot.sum() for match in assisted)
+        yield (
+            f"The player took over in {own:,} of {count(steps, 'step')} ({own / steps:.0%}). "
+            "Train on these together with the first recordings."
+        )
 
 
 def _heed(result: Result) -> None:

@@ -16,9 +16,10 @@ from playmimic.analysis.findings import Finding, Kind
 from playmimic.analysis.grid import usable_bounds
 from playmimic.analysis.yardstick import distances_from, without_gaps
 from playmimic.core.errors import InputError
+from playmimic.core.game import VIEW_STUCK
 from playmimic.core.progress import progress, remark
 from playmimic.core.spec import Spec
-from playmimic.core.user_code import names_python_file
+from playmimic.core.user_code import file_named_by, names_program
 from playmimic.core.words import count, did_you_mean
 from playmimic.players.choice import PlayerChoice
 from playmimic.players.replaying import Replayer
@@ -72,6 +73,8 @@ def check_replay(
     if kind in ("crash", "hang"):
         then, now = original.outcome, again.outcome
         return now.ending == kind and signature_of(now) == signature_of(then), divergence
+    if kind == "stuck" and again.spec.watches_view:
+        return any(name == VIEW_STUCK for _, name in again.read_track().events), divergence
     old, new = (
         np.empty((0, 2)) if rows is None else without_gaps(rows)[first : until + 1]
         for rows in (match.read_track().positions for match in (original, again))
@@ -159,13 +162,15 @@ def _game_of(match: Match, wishes: Wishes) -> GameChoice:
     code = (
         [folder or Path()] if header.game.startswith("gym:") and header.game.count(":") > 1 else []
     )
-    if names_python_file(header.game):
-        code = [(folder or Path()) / header.game.rpartition(":")[0]]
+    if file := file_named_by(header.game):
+        code = [(folder or Path()) / file]
     if any(each.resolve().is_relative_to(own.resolve()) for each in code):
         raise InputError(
             f"The game {header.game} lies inside {own}, so it is run only if you name it: "
             "add --game, and any --set that it needs."
         )
+    if names_program(header.game) and header.options.keys() & {"command", "environment"}:
+        raise InputError(f"{match.path} sets a command of its own. To run it, name it with --game.")
     return GameChoice(
         header.game, {**header.options, **wishes.options}, limit, wishes.watch, folder
     )

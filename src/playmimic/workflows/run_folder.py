@@ -24,7 +24,7 @@ _KEPT_UNLESS_GIVEN = "reference", "against", "against_batch", "accepted", "build
 _MUST_MATCH = {
     "game": "another game",
     "options": "other --set options",
-    "code_digest": "an earlier version of the game's or the player's Python file",
+    "code_digest": "an earlier version of the game's or the player's file",
     "seed": "another --seed",
     "max_steps": "another --max-steps",
 }

@@ -183,7 +183,7 @@ class _Contest:
 
 
 def _informative(decisions: Decisions, rng: np.random.Generator) -> Decisions:
-    kept = decisions.was_legal & (decisions.options > 1)
+    kept = decisions.was_legal & (decisions.options > 1) & ~decisions.by_bot
     if not kept.any():
         raise InputError("In no recorded step did a player choose between legal moves.")
     return decisions.where(kept & (rng.random(len(kept)) * len(decisions.features) < _MOST_ROWS))

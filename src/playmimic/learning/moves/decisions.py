@@ -27,6 +27,7 @@ class Decisions:
     rewards: Floats  # that the move earned; NaN where none was recorded
     ends_level: Bools  # Nothing that follows is owed to this move.
     seconds: Floats  # NaN where they were not recorded
+    by_bot: Bools  # in the player's place
     match_of: Ints
     last_move: Ints  # -1 at the start of a match
 
@@ -131,6 +132,7 @@ def read_match(match: Match, columns: Sequence[int], number: int = 0) -> Decisio
         rewards=np.append(track.rewards[1:], np.nan)[:steps],
         ends_level=ends_level[1:],
         seconds=track.seconds,
+        by_bot=track.by_bot,
         match_of=np.full(steps, number),
         last_move=np.append(-1, taken[:-1]),
     )

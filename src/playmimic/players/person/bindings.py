@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from playmimic.players.person.names import MOTIONS
+from playmimic.core.input_names import MOTIONS
 
 Chord: TypeAlias = tuple[str, ...]
 """Inputs that must be down together. Most chords are one key."""

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from playmimic.core.errors import InputError
+from playmimic.core.input_names import MOUSE, NAMED, PAD, PLACES, RESERVED, is_input
 from playmimic.core.text import read_text
 from playmimic.core.words import did_you_mean, quoted
 from playmimic.players.person.bindings import Binding, Bindings, Chord, spell
-from playmimic.players.person.names import MOUSE, NAMED, PAD, PLACES, RESERVED, is_input
 
 _MOST_LISTED = 12
 _GLOSSARY = (

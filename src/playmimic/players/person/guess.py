@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from playmimic.core.input_names import MOTIONS, RESERVED, device_of
 from playmimic.core.spec import Channel, Spec
 from playmimic.players.person import habits
 from playmimic.players.person.bindings import Binding, Bindings, Chord
 from playmimic.players.person.habits import Group, Pair, mentions
-from playmimic.players.person.names import MOTIONS, RESERVED, device_of
 from playmimic.players.person.offer import Offer
 
 _LEAST_PIXELS = 32  # Two axes that run from 0 to this or more are taken for a place.

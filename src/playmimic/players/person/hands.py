@@ -18,12 +18,16 @@ class Hands:
         self._moves = bindings.inputs | set(plain_moves(bindings))
         # A move that sets several controls needs time for all of its keys to come down.
         self._on_release = sum(not control.follow for control in bindings.controls) > 1
-        self._armed = False
+        self._armed = self.is_touched = False
+        self._pointer = inputs.pointer
 
     def held(self, seconds: float, mask: Array | None) -> Values:
         """The action of a step in real time, which lasts `seconds`."""
         levels = self._inputs.take(self._bindings.mouse_speed * seconds)
         values = self._values(levels, self._inputs.pointer)
+        has_pointed = self._bindings.follows_pointer and self._pointer != self._inputs.pointer
+        self.is_touched = has_pointed or not self._bindings.inputs.isdisjoint(levels)
+        self._pointer = self._inputs.pointer
         if mask is not None and not self._allows(mask, values[-1]):
             choice = self._bindings.controls[-1]
             at_rest = self._allows(mask, choice.rest)

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from playmimic.core.input_names import MOTIONS, PAD_AXES
 from playmimic.core.spec import Point
-from playmimic.players.person.names import MOTIONS, PAD_AXES
 
 Levels: TypeAlias = dict[str, float]
 """The inputs that are not at 0, the latest to be pressed last."""

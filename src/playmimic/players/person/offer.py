@@ -6,9 +6,9 @@ from typing import Any
 from playmimic.core.controls import Controls
 from playmimic.core.errors import InputError, describe
 from playmimic.core.game import Game
+from playmimic.core.input_names import is_input
 from playmimic.core.spec import split
 from playmimic.players.person.bindings import Chord
-from playmimic.players.person.names import is_input
 
 _KEY_CODES = (
     {32: "space", 13: "return", 9: "tab", 127: "delete"}

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from playmimic.core.input_names import device_of
 from playmimic.players.person.bindings import Binding, Bindings, spell
 from playmimic.players.person.hands import plain_moves
-from playmimic.players.person.names import device_of
 
 _DEVICES = ("keyboard", "mouse", "gamepad")
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
 
+from playmimic.core.input_names import CLICKS, PAD_AXES, PAD_BUTTONS, WHEEL
+from playmimic.core.sdl import controller, pygame
 from playmimic.players.person.inputs import Inputs
-from playmimic.players.person.names import CLICKS, PAD_AXES, PAD_BUTTONS, WHEEL
 from playmimic.players.window.screen import Screen
-from playmimic.players.window.sdl import controller, pygame
 
 _CLICKS = dict(zip((1, 2, 3, pygame.BUTTON_X1, pygame.BUTTON_X2), CLICKS, strict=True))
 _AXES = tuple(PAD_AXES)

@@ -10,6 +10,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from playmimic.core.arrays import Array, Values
+from playmimic.core.errors import StoppedError
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Sight:
 class Move(NamedTuple):
     values: Values
     seconds: float | None = None  # of thought, in a game that waits for it
+    is_touched: bool = True  # Any of the controls is in use.
 
 
 class Question(Enum):
@@ -34,10 +36,6 @@ class Question(Enum):
 class Answer(Enum):
     GO = auto()
     STOP = auto()
-
-
-class StoppedError(Exception):
-    """The match was ended from the window."""
 
 
 class _Line:

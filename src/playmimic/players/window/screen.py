@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 
 from playmimic.core.arrays import Array
+from playmimic.core.sdl import pygame
 from playmimic.core.spec import Point
 from playmimic.players.window.cards import Card
-from playmimic.players.window.sdl import pygame
 
 _UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
 _FIRST_SIZE = (1280, 960)  # at most

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from enum import Enum
 from typing import Any
 
+from playmimic.core.input_names import DISCARD, GO_ON, PAUSE
 from playmimic.core.spec import Spec
 from playmimic.core.words import count
 from playmimic.players.person.bindings import Bindings
 from playmimic.players.person.hands import Hands
 from playmimic.players.person.inputs import Inputs
-from playmimic.players.person.names import DISCARD, GO_ON, PAUSE
 from playmimic.players.window.cards import Card, bindings_table, unbound
 from playmimic.players.window.devices import Devices, Happening
 from playmimic.players.window.line import Answer, Move, Question, Sight
@@ -162,7 +162,8 @@ class Window:
             return None
         self._pace.step(now)
         if self._hands:
-            return Move(self._hands.held(self._pace.seconds, self._sight.mask))
+            values = self._hands.held(self._pace.seconds, self._sight.mask)
+            return Move(values, is_touched=self._hands.is_touched)
         self._inputs.forget()
         return Answer.GO
 

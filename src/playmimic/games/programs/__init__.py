@@ -1,0 +1,1 @@
+"""Games that are programs of their own, described by a TOML file."""

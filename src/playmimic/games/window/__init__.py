@@ -1,0 +1,1 @@
+"""An unmodified program, seen through its window and played through its keys."""

@@ -1,0 +1,89 @@
+"""A gamepad: the person's through SDL, and the bot's through vgamepad, which has not been run."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from playmimic.core.errors import InputError, describe
+from playmimic.core.input_names import PAD_AXES, PAD_BUTTONS
+from playmimic.core.words import did_you_mean
+
+_DEAD_ZONE, _FULL_TILT = 0.15, 32767
+_XBOX_NAMES = (
+    *("A", "B", "X", "Y", "BACK", "GUIDE", "START", "LEFT_THUMB", "RIGHT_THUMB"),
+    *("LEFT_SHOULDER", "RIGHT_SHOULDER", "DPAD_UP", "DPAD_DOWN", "DPAD_LEFT", "DPAD_RIGHT"),
+)
+
+
+class Pad:
+    """Sticks go from -1 (left, up) to 1, and triggers from 0."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        known = (*PAD_AXES, *PAD_BUTTONS)
+        names = [" ".join(name.casefold().split()) for name in names]
+        if unknown := next((name for name in names if name not in known), None):
+            raise InputError(f'"{unknown}" is no part of a gamepad.{did_you_mean(unknown, known)}')
+        self.axes = [name for name in names if name in PAD_AXES]
+        self.buttons = [name for name in names if name in PAD_BUTTONS]
+        self._real: dict[int, Any] = {}
+        self._virtual: Any = None
+
+    def read(self) -> tuple[list[float], list[bool]]:
+        if not (self.axes or self.buttons):
+            return [], []
+        pads = self._plugged_in()
+        places = [list(PAD_AXES).index(name) for name in self.axes]
+        tilts = [
+            max((p.get_axis(at) for p in pads), key=abs, default=0) / _FULL_TILT for at in places
+        ]
+        return (
+            [max(tilt, -1.0) if abs(tilt) > _DEAD_ZONE else 0.0 for tilt in tilts],
+            [any(pad.get_button(PAD_BUTTONS.index(name)) for pad in pads) for name in self.buttons],
+        )
+
+    def send(self, tilts: Sequence[float], presses: Sequence[bool]) -> None:
+        if not (self._virtual or any(tilts) or any(presses)):
+            return
+        vgamepad = _vgamepad()
+        try:
+            pad = self._virtual = self._virtual or vgamepad.VX360Gamepad()
+        except Exception as error:  # It raises plain Exception.
+            raise InputError(f"No virtual gamepad could be made: {describe(error)}") from error
+        tilt = dict.fromkeys(PAD_AXES, 0.0) | dict(zip(self.axes, tilts, strict=False))
+        pad.reset()
+        # For XInput, up is positive.
+        pad.left_joystick_float(tilt["left stick x"], -tilt["left stick y"])
+        pad.right_joystick_float(tilt["right stick x"], -tilt["right stick y"])
+        pad.left_trigger_float(tilt["left trigger"])
+        pad.right_trigger_float(tilt["right trigger"])
+        for name in (name for name, is_down in zip(self.buttons, presses, strict=False) if is_down):
+            xbox_name = _XBOX_NAMES[PAD_BUTTONS.index(name)]
+            pad.press_button(vgamepad.XUSB_BUTTON[f"XUSB_GAMEPAD_{xbox_name}"])
+        pad.update()
+
+    def _plugged_in(self) -> list[Any]:
+        # SDL has no window here, and must not wait for one to get the focus.
+        os.environ["SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS"] = "1"
+        os.environ["SDL_VIDEODRIVER"] = "dummy"
+        from playmimic.core.sdl import controller, pygame
+
+        if not controller.get_init():
+            pygame.display.init()
+            controller.init()
+        pygame.event.clear()
+        if not self._virtual:  # After that, a new pad is most likely our own.
+            for place in filter(controller.is_controller, range(controller.get_count())):
+                if place not in self._real or not self._real[place].attached():
+                    self._real[place] = controller.Controller(place)
+        return [pad for pad in self._real.values() if pad.attached()]
+
+
+def _vgamepad() -> Any:
+    try:
+        import vgamepad
+    except ImportError as error:
+        raise InputError(
+            "For a bot to use a gamepad, run: pip install vgamepad. On Windows that also installs "
+            "a driver, and on Linux it needs access to /dev/uinput."
+        ) from error
+    return vgamepad

@@ -1,0 +1,146 @@
+"""X11: XTest to send input, and XInput2's raw events to hear a person's."""
+
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from Xlib import XK, X
+from Xlib import error as x_errors
+from Xlib.display import Display
+from Xlib.ext import ge, xinput, xtest
+
+from playmimic.core.errors import InputError
+from playmimic.games.window.desktop import Area, Press, Slide, WindowFacts
+
+_PRESSES = {
+    xinput.RawKeyPress: (1, True),
+    xinput.RawKeyRelease: (1, False),
+    xinput.RawButtonPress: (-1, True),
+    xinput.RawButtonRelease: (-1, False),
+}
+_RAW_EVENT = struct.Struct("=HIIHHI4x")  # device, time, detail, source, words of mask, flags
+_FIXED_POINT = struct.Struct("=iI")
+_KEYSYMS = {name[3:].casefold(): getattr(XK, name) for name in sorted(dir(XK)) if name[:3] == "XK_"}
+
+
+class X11Desktop:
+    def __init__(self, name: str | None) -> None:
+        try:
+            self._display: Any = Display(name)
+        except (x_errors.DisplayError, x_errors.XauthError, OSError) as error:
+            raise InputError(f"The display {name} cannot be opened: {error}") from error
+        if not all(map(self._display.has_extension, (xtest.extname, xinput.extname))):
+            raise InputError(f"The display {name} lacks the XTEST or the XInput extension.")
+        self._display.set_error_handler(lambda *_: None)  # A window may go at any moment.
+        self._root = self._display.screen().root
+        self._heard: list[Press | Slide] = []
+        # Only from version 2.1 do raw events still come while a game has grabbed the mouse.
+        opcode = self._display.display.get_extension_major(xinput.extname)
+        xinput.XIQueryVersion(
+            display=self._display.display, opcode=opcode, major_version=2, minor_version=2
+        )
+        mask = sum(1 << kind for kind in (*_PRESSES, xinput.RawMotion))
+        self._root.xinput_select_events([(xinput.AllMasterDevices, mask)])
+        self._display.sync()
+
+    def windows(self) -> list[WindowFacts]:
+        # With a window manager, the root's children are its frames, and it lists their insides.
+        listed = self._property(self._root, "_NET_CLIENT_LIST")
+        ids = listed or [child.id for child in self._root.query_tree().children]
+        return [facts for window in ids if (facts := self._facts(window))]
+
+    def area(self, window: int) -> Area | None:
+        with suppress(x_errors.XError):
+            own = self._window(window)
+            if own.get_attributes().map_state == X.IsViewable:
+                size, corner = own.get_geometry(), self._root.translate_coords(own, 0, 0)
+                return Area(corner.x, corner.y, size.width, size.height)
+        return None
+
+    def has_focus(self, window: int) -> bool:
+        with suppress(x_errors.XError):
+            holder = self._display.get_input_focus().focus
+            if holder == X.PointerRoot:  # Keys go to whatever is under the pointer.
+                holder = self._root.query_pointer().child
+            while not isinstance(holder, int) and holder.id not in (window, self._root.id):
+                holder = holder.query_tree().parent
+            return not isinstance(holder, int) and holder.id == window
+        return False
+
+    def focus(self, window: int) -> None:
+        self._window(window).configure(stack_mode=X.Above)
+        self._window(window).set_input_focus(X.RevertToPointerRoot, X.CurrentTime)
+        self._display.sync()
+
+    def code_of(self, key: str) -> int | None:
+        keysym = _KEYSYMS.get(key.casefold()) or (ord(key) if len(key) == 1 else None)
+        return (keysym and self._display.keysym_to_keycode(keysym)) or None
+
+    def send(self, event: Press | Slide) -> None:
+        if isinstance(event, Slide):
+            xtest.fake_input(self._display, X.MotionNotify, 1, x=int(event[0]), y=int(event[1]))
+        else:
+            kinds = (
+                (X.KeyRelease, X.KeyPress) if event.code > 0 else (X.ButtonRelease, X.ButtonPress)
+            )
+            xtest.fake_input(self._display, kinds[event.is_down], abs(event.code))
+        # It comes back as a raw event like any other, and has done so once the server has answered.
+        self._display.sync()
+        arrived = list(self._arrived())
+        with suppress(ValueError):
+            arrived.remove(event)
+        self._heard += arrived
+
+    def point_at(self, x: int, y: int) -> None:
+        self._root.warp_pointer(x, y)
+        self._display.sync()
+
+    def events(self) -> list[Press | Slide]:
+        heard, self._heard = [*self._heard, *self._arrived()], []
+        return heard
+
+    def close(self) -> None:
+        with suppress(x_errors.ConnectionClosedError):
+            self._display.close()
+
+    def _arrived(self) -> Iterator[Press | Slide]:
+        while self._display.pending_events():
+            event = self._display.next_event()
+            if event.type != ge.GenericEventCode:
+                continue
+            _, _, detail, _, words, _ = _RAW_EVENT.unpack_from(event.data)
+            if event.evtype in _PRESSES:
+                sign, is_down = _PRESSES[event.evtype]
+                yield Press(sign * detail, is_down)
+            elif event.evtype == xinput.RawMotion:
+                yield _slide(event.data[_RAW_EVENT.size :], words)
+
+    def _facts(self, window: int) -> WindowFacts | None:
+        with suppress(x_errors.XError):
+            own = self._window(window)
+            if (area := self.area(window)) and own.get_attributes().win_class == X.InputOutput:
+                name = self._property(own, "_NET_WM_NAME") or self._property(own, "WM_NAME") or b""
+                title = name.decode(errors="replace") if isinstance(name, bytes) else ""
+                return WindowFacts(window, self._pid(own), title, area)
+        return None
+
+    def _pid(self, window: Any) -> int | None:
+        stated = self._property(window, "_NET_WM_PID")
+        return int(stated[0]) if stated else None
+
+    def _property(self, window: Any, name: str) -> Any:
+        found = window.get_full_property(self._display.get_atom(name), X.AnyPropertyType)
+        return found and found.value
+
+    def _window(self, window: int) -> Any:
+        return self._display.create_resource_object("window", window)
+
+
+def _slide(data: bytes, words: int) -> Slide:
+    """After the mask come each named axis's accelerated values, and then its raw ones."""
+    mask = int.from_bytes(data[: 4 * words], "little")
+    axes = [axis for axis in range(mask.bit_length()) if mask >> axis & 1]
+    raw = _FIXED_POINT.iter_unpack(data[4 * words + 8 * len(axes) :][: 8 * len(axes)])
+    moves = {axis: whole + part / 2**32 for axis, (whole, part) in zip(axes, raw, strict=True)}
+    return Slide(moves.get(0, 0.0), moves.get(1, 0.0))

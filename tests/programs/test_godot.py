@@ -1,0 +1,79 @@
+import json
+import math
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import playmimic
+from tests.command import REPOSITORY, run, start
+from tests.display import need, xvfb
+from tests.programs.plans import without_the_users_display, write_player  # noqa: F401
+
+GATE = 200, 150
+
+
+@pytest.fixture
+def yard(tmp_path, monkeypatch):
+    need("godot3")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    return shutil.copytree(REPOSITORY / "engines/godot3", tmp_path / "godot3")
+
+
+def test_the_manuals_commands_find_the_invisible_gate(yard):
+    page = (REPOSITORY / "docs/connecting.md").read_text()
+    commands = page.partition("cd engines/godot3\n")[2].partition("```")[0].splitlines()
+    for command in commands:
+        words = command.partition("#")[0].replace("--minutes 1", "--updates 600").split()[1:]
+        run(*words, cwd=yard, status=int(command is commands[-1]))
+    findings = json.loads((yard / "build-2/report.json").read_text())["findings"]
+    (fault,) = (finding for finding in findings if finding["blame"] == "game")
+    assert (fault["kind"], fault["status"]) == ("stuck", "new")
+    assert math.dist(fault["position"], GATE) < 45  # It reaches 30 either way, and the walker 8.
+    assert fault["replays"]["reproduced"] == fault["replays"]["tried"]
+
+
+def test_pictures_are_upright_and_show_the_step_that_they_come_with(yard):
+    player = write_player(yard, "{'across': [0.0], 'down': [-1.0]}")
+    call = "--player", player, "--max-steps", 10, "--matches", 2, "--workers", 1
+    run("record", "yard.toml", *call, "--out", "demos", cwd=yard)
+    for match in playmimic.load(yard / "demos"):
+        for seen in map(match.observation, (0, 5, 10)):
+            walker = np.argwhere((seen["rgb"] > 220).all(axis=2)).mean(axis=0)[::-1]
+            assert 2 * walker + 1 == pytest.approx(seen["position"], abs=2)
+        assert seen["position"][1] < 90
+
+
+def test_a_person_plays_in_godots_own_window(yard, monkeypatch):
+    with xvfb() as display:
+        monkeypatch.setenv("DISPLAY", display)
+        call = "record", "yard.toml", "--set", "match_seconds=3", "--matches", 1, "--out", "demos"
+        with start(*call, cwd=yard) as recorder:
+            keys = "search --name yard windowfocus keydown Right sleep 0.4 keyup Right sleep 0.2"
+            while recorder.poll() is None:
+                subprocess.run([need("xdotool"), *keys.split()], capture_output=True)
+            assert recorder.returncode == 0, recorder.stderr.read()
+    monkeypatch.delenv("DISPLAY")
+    (match,) = playmimic.load(yard / "demos")
+    assert set(match.read_track().actions["across"].ravel()) == {0, 1}
+    assert "repeated the match exactly" in run(
+        "replay", match.path, "--game", "yard.toml", cwd=yard
+    )
+
+
+def test_a_script_error_is_a_crash(yard):
+    with (yard / "yard/walker.gd").open("a") as script:
+        script.write("\n\nfunc _process(_delta):\n\tif position.x > 60:\n\t\tget_parent().boom()\n")
+    player = write_player(yard, "{'across': [1.0], 'down': [0.0]}")
+    call = "--player", player, "--matches", 1, "--out", "run"
+    assert "crashes" in run("playtest", "headless.toml", *call, cwd=yard, status=1)
+    assert "boom" in (yard / "run/report.json").read_text()
+
+
+def test_the_godot_4_form_passes_gdtoolkit():
+    linter = Path(sys.executable).with_name("gdlint")
+    done = subprocess.run([linter, REPOSITORY / "engines/godot4"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

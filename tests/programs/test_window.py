@@ -1,0 +1,178 @@
+import json
+import re
+import signal
+import subprocess
+import sys
+from contextlib import closing
+
+import numpy as np
+import psutil
+import pytest
+from Xlib import X
+from Xlib.display import Display
+
+import playmimic
+from tests.command import refusal, run, start, wait_for
+from tests.display import need, xvfb
+from tests.programs.plans import (
+    without_the_users_display,  # noqa: F401
+    write_box,
+    write_plan,
+    write_player,
+)
+
+RIGHT = "{'keys': [0, 1]}"
+LOG = "[window.log]\nposition = 'at (-?\\d+),(\\d+)'\nwon = 'You win'\nevents.key = '^down'"
+
+
+@pytest.fixture
+def desktop(monkeypatch):
+    """A display that stands for the user's own."""
+    with xvfb() as name, closing(Display(name)) as connection:
+        monkeypatch.setenv("DISPLAY", name)
+        yield connection
+
+
+def keys_down(desktop):
+    return sum(map(int.bit_count, desktop.query_keymap()))
+
+
+def press(*words):
+    subprocess.run([need("xdotool"), *words], check=True)
+
+
+def recorded(folder, game, action):
+    run("record", game, "--player", write_player(folder, action), "--matches", 1, "--out", folder)
+    return playmimic.load(folder)[0]
+
+
+def test_all_four_corners_of_a_window_away_from_the_origin_are_in_the_picture(tmp_path):
+    match = recorded(tmp_path, write_box(tmp_path), RIGHT)
+    corners = match.observation(len(match))["rgb"][[1, 1, -2, -2], [1, -2, 1, -2]]
+    assert (corners > 128).astype(int).tolist() == [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0]]
+    clock = match.read_track().clock
+    assert (np.diff(clock) > 0).all()
+    assert clock[-1] >= 1.99
+
+
+def test_menus_lead_into_a_match_whose_log_gives_places_events_and_the_win(tmp_path):
+    menus = ["until ready", "Return", "click 0.9 0.5"]
+    game = write_box(tmp_path, "menu", "wins", more=LOG, menus=menus, match_seconds=60)
+    match = recorded(tmp_path, game, RIGHT)
+    track = match.read_track()
+    assert (match.outcome.won, [name for _, name in track.events]) == (True, ["key"])
+    assert track.positions[0].tolist() == [0, 5]
+    assert track.positions[-1, 0] > 60
+
+
+def test_a_wall_is_found_from_the_picture_and_an_idle_game_has_not_frozen(tmp_path):
+    game = write_box(tmp_path, "wall", "{quirk}", match_seconds=14)
+
+    def played(action, quirk):
+        call = "--set", f"quirk={quirk}", "--player", write_player(tmp_path, action)
+        run("playtest", game, *call, "--matches", 1, "--hang-seconds", 5, "--out", tmp_path / quirk)
+        return json.loads((tmp_path / quirk / "report.json").read_text())
+
+    stuck, idle = played(RIGHT, "busy"), played("{'keys': [0, 0]}", "idle")
+    assert [(each["kind"], each["position"]) for each in stuck["findings"]] == [("stuck", None)]
+    assert stuck["matches"][0]["time_alive"] < 0.6
+    assert (idle["findings"], idle["matches"][0]["ending"]) == ([], "finished")
+
+
+@pytest.mark.parametrize("way_out", ["error", "ctrl-c", "stop key", "kill"])
+def test_a_held_key_is_released_and_the_game_ended_on_every_way_out(tmp_path, desktop, way_out):
+    (flag := tmp_path / "go on").touch()
+    player = write_player(tmp_path, f"open({str(flag)!r}).close() or {RIGHT}")
+    game = write_box(tmp_path, match_seconds=200)
+    with start("record", game, "--player", player, "--workers", 1, "--out", tmp_path) as call:
+        wait_for(lambda: keys_down(desktop))
+        family = psutil.Process(call.pid).children(recursive=True)
+        {
+            "error": flag.unlink,
+            "ctrl-c": lambda: call.send_signal(signal.SIGINT),
+            "stop key": lambda: press("key", "F12"),
+            "kill": call.kill,
+        }[way_out]()
+        call.communicate(timeout=120)
+    wait_for(lambda: not keys_down(desktop))
+    wait_for(lambda: not any(p.is_running() and p.status() != "zombie" for p in family))
+    assert len(playmimic.load(tmp_path)) == 1
+
+
+def cover(desktop):
+    window = desktop.screen().root.create_window(0, 0, 900, 700, 0, X.CopyFromParent)
+    window.change_attributes(event_mask=X.KeyPressMask, background_pixel=0xFF00FF)
+    window.map()
+    desktop.sync()
+    window.set_input_focus(X.RevertToPointerRoot, X.CurrentTime)
+    desktop.sync()
+    return window
+
+
+def test_nothing_is_sent_while_another_window_has_the_focus(tmp_path, desktop):
+    call = "--player", write_player(tmp_path, RIGHT), "--matches", 1, "--out", tmp_path
+    with start("record", write_box(tmp_path, match_seconds=200), *call) as process:
+        wait_for(lambda: keys_down(desktop))
+        other = cover(desktop)
+        wait_for(lambda: not keys_down(desktop))
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(1)
+        assert not keys_down(desktop)
+        other.destroy()
+        press("mousemove", "300", "200")
+        wait_for(lambda: keys_down(desktop))
+        press("key", "F12")
+        process.communicate(timeout=120)
+
+
+def test_a_persons_keys_and_mouse_are_recorded_only_in_the_games_window(tmp_path, desktop):
+    game = write_box(tmp_path, more=LOG, match_seconds=200, mouse=["x"])
+    with start("record", game, "--out", tmp_path) as process:
+
+        def let_steps_pass():
+            wait_for(lambda: list(tmp_path.glob("*.recording-wal")))
+            (journal,) = tmp_path.glob("*.recording-wal")
+            for _ in range(12):
+                before = journal.stat().st_mtime_ns
+                wait_for(lambda before=before: journal.stat().st_mtime_ns != before)
+
+        let_steps_pass()
+        press("key", "Right", "mousemove_relative", "700", "0")  # far past the window's edge
+        let_steps_pass()
+        other = cover(desktop)
+        press("sleep", "1", "key", "Left", "mousemove_relative", "--", "-700", "0", "sleep", "1")
+        other.destroy()
+        desktop.sync()
+        let_steps_pass()
+        press("key", "F12")
+        assert "Late steps" in process.communicate(timeout=120)[0]
+    (match,) = playmimic.load(tmp_path)
+    actions = match.read_track().actions
+    assert actions["keys"].any(axis=0).tolist() == [False, True]
+    assert actions["mouse"].sum() == 700
+    pictures = (match.observation(step)["rgb"] for step in range(len(match)))
+    assert all(picture[75, 100, 0] - int(picture[75, 100, 1]) < 128 for picture in pictures)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"command": ["no-such-game"]}, 'The program "no-such-game" is not in'),
+        ({"command": ["sleep", "100"], "start_seconds": 1}, "sleep showed no window in 1 sec"),
+        ({"command": [sys.executable, "-c", "exit('no GPU')"]}, "status 1.*last printed: no GPU"),
+        ({"command": ["sleep"], "keys": ["Spcae"]}, 'no key "Spcae".*Did you mean "space"'),
+        ({"command": ["sleep"], "ratte": 30}, 'Did you mean "rate"'),
+        ({"command": ["sleep"], "rate": 0}, '"rate" is 0, but it should be greater than 0'),
+    ],
+)
+def test_a_game_that_cannot_be_played_is_refused_with_the_cause(tmp_path, keys, message):
+    game = write_plan(tmp_path, "window", **{"keys": ["Up"], "start_seconds": 60} | keys)
+    said = refusal(
+        "playtest", game, "--player", "random", "--matches", 1, "--out", tmp_path / "run"
+    )
+    assert re.search(message, said), said
+
+
+def test_wayland_gets_a_clear_message(tmp_path, monkeypatch):
+    monkeypatch.setenv("WAYLAND_DISPLAY", "wayland-none")
+    assert "log in with an X11 session" in refusal("record", write_box(tmp_path), "--out", tmp_path)
