@@ -23,6 +23,7 @@ from playmimic.workflows.level_files import Persona, patience, read_levels, try_
 
 _MOST_ALIKE = 0.85  # the share of two levels' tiles, but for the floor, that may be the same
 _MOST_FAILURES_IN_A_ROW = 25
+_CAVEAT = "These win rates are the bot's. Those of players can be far from them, so try each level."
 
 
 def generate(
@@ -64,7 +65,9 @@ def generate(
                     lines.append(f"{path}  {found.win_rate:.0%}")
                     advance(len(lines) / wanted, f"{len(lines)} of {count(wanted, 'level')}")
                     if len(lines) == wanted:
-                        return "\n".join([*lines, f"Wrote {count(wanted, 'level')} to {out}."])
+                        return "\n".join(
+                            [*lines, f"Wrote {count(wanted, 'level')} to {out}.", _CAVEAT]
+                        )
     cause = "the time ran out" if time.monotonic() > deadline else "the search kept failing"
     raise InputError(
         f"Only {len(lines)} of {count(wanted, 'level')} with a win rate of {win_rate:.0%} were "
