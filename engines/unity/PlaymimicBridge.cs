@@ -32,8 +32,9 @@ public class PlaymimicBridge : MonoBehaviour
     Texture2D picture;
 
     // The game reads these in place of Input's. In an ordinary run they are Input's.
+    // Under playmimic, a control that is not listed stays at rest.
     public static float GetAxis(string name) =>
-        driver ? driver.action[Array.IndexOf(driver.axes, name)] : Input.GetAxis(name);
+        driver ? driver.action.Take(driver.axes.Length).ElementAtOrDefault(Array.IndexOf(driver.axes, name)) : Input.GetAxis(name);
 
     public static bool GetButton(string name) =>
         driver ? driver.IsDown(driver.action, name) : Input.GetButton(name);
@@ -109,6 +110,7 @@ public class PlaymimicBridge : MonoBehaviour
     void Restart(int scene, Request request)
     {
         Level = request.level;
+        Time.timeScale = 1;
         state = new State();
         UnityEngine.Random.InitState(request.seed);
         SceneManager.LoadScene(scene);
@@ -169,7 +171,8 @@ public class PlaymimicBridge : MonoBehaviour
         return axes.Select(Input.GetAxis).Concat(presses).ToArray();
     }
 
-    bool IsDown(float[] values, string button) => values[axes.Length + Array.IndexOf(buttons, button)] > 0.5f;
+    bool IsDown(float[] values, string button) =>
+        values.Skip(axes.Length).ElementAtOrDefault(Array.IndexOf(buttons, button)) > 0.5f;
 
     Vector2 OnMap(Vector3 point) => new Vector2(point.x, is2D ? point.y : point.z);
 }

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import playmimic
-from playmimic.formats.table import Imported, import_table
+from playmimic.formats.importing import import_files
+from playmimic.formats.options import Options
 
 CLEAN = "run,x,höhe,steer,note\n7,0.5,1250.25,-1,ok\n7,1.5,2,0.125,a b\n8,3,4.75,1,ok\n"
 ROWS = CLEAN.partition("\n")[2]
@@ -15,9 +16,9 @@ BY_NUMBER = {"observation": "2,3", "action": "4", "match": "1"}
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
-def bring(folder: Path, table: str | bytes, **options: Any) -> Imported:
+def bring(folder: Path, table: str | bytes, **options: Any) -> str:
     (folder / "log.csv").write_bytes(table.encode() if isinstance(table, str) else table)
-    return import_table(folder / "log.csv", folder / "out", **(BY_NAME | options))
+    return import_files(folder / "log.csv", folder / "out", Options(**BY_NAME | options))
 
 
 def read_back(folder: Path) -> list[list[list[float]]]:
@@ -36,7 +37,7 @@ def test_a_row_is_a_step_and_its_columns_keep_their_names(tmp_path: Path) -> Non
     assert np.array_equal(first.read_track().positions, [[1250.25, 0.5], [2, 1.5]])
     assert (first.spec.rate, first.header.has_rewards) == (30, False)
     assert first.outcome.ending == "finished"
-    assert "2 matches, 3 steps" in imported.in_words()
+    assert "2 matches, 3 steps" in imported
     with pytest.raises(IndexError):
         first.observation(2)
 
@@ -112,7 +113,7 @@ def test_a_typed_name_settles_the_code_page(tmp_path: Path, name: str, code_page
         ("1,0,0,0\n2,0,0,0\n" * 3, BY_NUMBER, "mixed together"),
         (CLEAN.partition("\n")[0], {}, "no rows"),
         ("\n", {}, "is empty"),
-        ("[[[0.5, 1], [2]]]", {}, "JSON"),
+        ("[[[0.5, 1], [2]]]", {}, "is a Godot recording"),
     ],
 )
 def test_a_bad_table_is_named_and_leaves_nothing(
@@ -132,14 +133,14 @@ def test_a_failed_import_leaves_earlier_ones_as_they_were(tmp_path: Path) -> Non
 
 
 def test_a_file_cut_short_keeps_its_whole_matches(tmp_path: Path) -> None:
-    words = bring(tmp_path, CLEAN + "8,5").in_words()
+    words = bring(tmp_path, CLEAN + "8,5")
     assert read_back(tmp_path) == MATCHES[:1]
     assert "cut short" in words and "Row 5" in words
 
 
 def test_importing_again_adds_only_what_is_missing(tmp_path: Path) -> None:
     bring(tmp_path, CLEAN)
-    assert "nothing was added" in bring(tmp_path, CLEAN, action=" STEER").in_words()
+    assert "nothing was added" in bring(tmp_path, CLEAN, action=" STEER")
     playmimic.load(tmp_path / "out")[0].path.unlink()
     bring(tmp_path, CLEAN)
     assert read_back(tmp_path) == MATCHES
@@ -148,12 +149,12 @@ def test_importing_again_adds_only_what_is_missing(tmp_path: Path) -> None:
 
 
 def test_without_a_match_column_all_rows_are_one_match(tmp_path: Path) -> None:
-    assert "--match" in bring(tmp_path, CLEAN, match=None).in_words()
+    assert "--match" in bring(tmp_path, CLEAN, match=None)
     assert read_back(tmp_path) == [MATCHES[0] + MATCHES[1]]
 
 
 def test_an_id_that_comes_back_starts_a_new_match(tmp_path: Path) -> None:
-    assert 'Row 5, column "run" goes back to "7"' in bring(tmp_path, CLEAN + ROWS).in_words()
+    assert 'Row 5, column "run" goes back to "7"' in bring(tmp_path, CLEAN + ROWS)
     assert read_back(tmp_path) == MATCHES * 2
 
 
@@ -164,8 +165,6 @@ def test_a_later_row_settles_what_a_comma_means(tmp_path: Path) -> None:
 
 def test_a_doubtful_mark_is_never_read_in_silence(tmp_path: Path) -> None:
     assert '"1.250", which was read with a decimal point' in (
-        bring(tmp_path, "1;1.250;2;3\n", **BY_NUMBER).in_words()
+        bring(tmp_path, "1;1.250;2;3\n", **BY_NUMBER)
     )
-    assert '"1.250", which was read as 1250' in (
-        bring(tmp_path, "1;1.250;2,5;3\n", **BY_NUMBER).in_words()
-    )
+    assert '"1.250", which was read as 1250' in (bring(tmp_path, "1;1.250;2,5;3\n", **BY_NUMBER))

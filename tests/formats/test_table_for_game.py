@@ -9,7 +9,8 @@ import playmimic
 from playmimic.core.differences import spec_difference
 from playmimic.core.spaces import channels_of
 from playmimic.core.spec import Spec
-from playmimic.formats.table import Imported, import_table
+from playmimic.formats.importing import import_files
+from playmimic.formats.options import Options
 
 SEEN = spaces.Dict(place=spaces.Box(0, 10, (2,)), id=spaces.Box(0, 2**64 - 1, (1,), np.uint64))
 CONTROLS = spaces.Dict(gear=spaces.Discrete(3, start=-1), fire=spaces.MultiBinary(1))
@@ -18,14 +19,14 @@ GAME = Spec(
 )
 
 
-def bring(folder: Path, row: str, **options: Any) -> Imported:
+def bring(folder: Path, row: str, **options: Any) -> str:
     (folder / "log.csv").write_text(f"x,y,id,gear,fire\n{row}\n")
     usual = {"observation": "x,y,id", "action": "gear,fire", "spec": GAME, "game": "tank"}
-    return import_table(folder / "log.csv", folder / "out", **(usual | options))
+    return import_files(folder / "log.csv", folder / "out", Options(**usual | options))
 
 
 def test_columns_fill_the_games_spaces_in_order(tmp_path: Path) -> None:
-    words = bring(tmp_path, f"1.5,2,{2**63 + 1},-1.0,TRUE").in_words()
+    words = bring(tmp_path, f"1.5,2,{2**63 + 1},-1.0,TRUE")
     (match,) = playmimic.load(tmp_path / "out")
     assert match.observation(0) in SEEN and match.action(0) in CONTROLS
     assert match.observation(0)["place"].tolist() == [1.5, 2]
@@ -37,11 +38,12 @@ def test_columns_fill_the_games_spaces_in_order(tmp_path: Path) -> None:
 
 
 def test_a_given_rate_overrules_the_games(tmp_path: Path) -> None:
-    assert bring(tmp_path, "1,2,3,0,0", rate=5).spec.rate == 5
+    bring(tmp_path, "1,2,3,0,0", rate=5)
+    assert playmimic.load(tmp_path / "out")[0].spec.rate == 5
 
 
 def test_a_number_outside_a_box_is_kept_with_a_note(tmp_path: Path) -> None:
-    assert 'column "y" holds 12, outside' in bring(tmp_path, "1,12,3,0,0").in_words()
+    assert 'column "y" holds 12, outside' in bring(tmp_path, "1,12,3,0,0")
     assert playmimic.load(tmp_path / "out")[0].observation(0)["place"][1] == 12
 
 
@@ -63,7 +65,7 @@ def test_what_does_not_fit_is_named(
         bring(tmp_path, row, **options)
 
 
-def test_a_game_with_pictures_is_refused(tmp_path: Path) -> None:
+def test_a_game_with_a_picture_needs_a_column_for_it(tmp_path: Path) -> None:
     picture = channels_of(spaces.Box(0, 255, (8, 8, 3), np.uint8), "observation")
     with pytest.raises(playmimic.InputError, match='the picture "rgb"'):
         bring(tmp_path, "1,2,3,0,0", spec=Spec(observation=picture, action=GAME.action))

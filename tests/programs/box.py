@@ -17,6 +17,8 @@ def main(*quirks):
     screen = pygame.display.set_mode((WIDTH, HEIGHT))
     x, frames, is_in_menu = 0, 0, "menu" in quirks
     print("ready")
+    if "frozen" in quirks:
+        time.sleep(1000)
     while True:
         for event in pygame.event.get():
             if event.type in (pygame.KEYDOWN, pygame.KEYUP):
@@ -36,6 +38,8 @@ def main(*quirks):
         for (right, down), colour in CORNERS.items():
             screen.fill(colour, (right * (WIDTH - MARK), down * (HEIGHT - MARK), MARK, MARK))
         pygame.display.flip()
+        if x > 60 and "aborts" in quirks:
+            os.abort()
         frames += 1
         time.sleep(1 / 30)
 

@@ -73,6 +73,22 @@ def test_a_script_error_is_a_crash(yard):
     assert "boom" in (yard / "run/report.json").read_text()
 
 
+def test_a_game_may_free_its_player_and_leave_its_scene_as_a_match_ends(yard):
+    lines = "$Playmimic.add_score(9)", "$Playmimic.finish(false)", "$Walker.free()"
+    death = "\n\t\t".join(
+        [*lines, "set_physics_process(false)", "get_tree().reload_current_scene()"]
+    )
+    with (yard / "yard/yard.gd").open("a") as script:
+        script.write(f"\n\nfunc _process(_delta):\n\tif $Walker.position.x < 30:\n\t\t{death}\n")
+    player = write_player(yard, "{'across': [-1.0], 'down': [0.0]}")
+    call = "--player", player, "--matches", 2, "--workers", 1, "--out", "demos"
+    run("record", "headless.toml", *call, cwd=yard)
+    results = [
+        (m.outcome.won, m.read_track().rewards.sum()) for m in playmimic.load(yard / "demos")
+    ]
+    assert results == [(False, 9)] * 2
+
+
 def test_the_godot_4_form_passes_gdtoolkit():
     linter = Path(sys.executable).with_name("gdlint")
     done = subprocess.run([linter, REPOSITORY / "engines/godot4"], capture_output=True, text=True)

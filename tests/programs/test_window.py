@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -15,6 +16,7 @@ import playmimic
 from tests.command import refusal, run, start, wait_for
 from tests.display import need, xvfb
 from tests.programs.plans import (
+    BOX,
     without_the_users_display,  # noqa: F401
     write_box,
     write_plan,
@@ -79,6 +81,32 @@ def test_a_wall_is_found_from_the_picture_and_an_idle_game_has_not_frozen(tmp_pa
     assert (idle["findings"], idle["matches"][0]["ending"]) == ([], "finished")
 
 
+@pytest.mark.parametrize(
+    ("line", "kind"),
+    [("BOX aborts &", "crash"), ("exec BOX frozen", "hang"), ("kill -SEGV $$", "crash")],
+)
+def test_a_fault_is_found_behind_a_launcher_and_at_the_very_start(tmp_path, line, kind):
+    command = ["sh", "-c", line.replace("BOX", shlex.join(BOX))]
+    seconds = 60 if "aborts" in line else 2
+    usual = {"keys": ["Left", "Right"], "start_seconds": 60, "match_seconds": seconds}
+    game = write_plan(tmp_path, "window", command=command, **usual)
+    call = "--player", write_player(tmp_path, RIGHT), "--matches", 1, "--hang-seconds", 3
+    run("playtest", game, *call, "--out", tmp_path / "run", status=1)
+    (finding,) = json.loads((tmp_path / "run/report.json").read_text())["findings"]
+    assert finding["kind"] == kind
+
+
+def test_no_click_lands_outside_the_games_window(tmp_path, desktop):
+    behind = cover(desktop)
+    behind.change_attributes(event_mask=X.ButtonPressMask)
+    desktop.sync()
+    game = write_box(tmp_path, keys=["left click"], mouse=["x"])
+    recorded(tmp_path, game, "{'keys': [step % 2], 'mouse': [60.0]}")
+    desktop.sync()
+    assert not desktop.pending_events()
+    assert desktop.screen().root.query_pointer().root_x == 173 + 320 - 1
+
+
 @pytest.mark.parametrize("way_out", ["error", "ctrl-c", "stop key", "kill"])
 def test_a_held_key_is_released_and_the_game_ended_on_every_way_out(tmp_path, desktop, way_out):
     (flag := tmp_path / "go on").touch()
@@ -101,7 +129,7 @@ def test_a_held_key_is_released_and_the_game_ended_on_every_way_out(tmp_path, de
 
 def cover(desktop):
     window = desktop.screen().root.create_window(0, 0, 900, 700, 0, X.CopyFromParent)
-    window.change_attributes(event_mask=X.KeyPressMask, background_pixel=0xFF00FF)
+    window.change_attributes(background_pixel=0xFF00FF)
     window.map()
     desktop.sync()
     window.set_input_focus(X.RevertToPointerRoot, X.CurrentTime)

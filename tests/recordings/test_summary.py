@@ -60,7 +60,7 @@ def test_mixed_recordings_are_told_apart(tmp_path: Path) -> None:
     summary = summarise(record(tmp_path, 2, game=film(2)))
     assert [group.matches for group in summary.groups] == [2, 1]
     assert summary.groups[1].channels[0].steps == 3
-    assert "of 2 kinds" in summary.in_words()
+    assert "Kind 2:" in summary.in_words()
     assert 'this kind has the channel "rgb", which kind 1 lacks' in summary.in_words()
 
 

@@ -1,4 +1,4 @@
-"""The commands that bring recordings in and look at them."""
+"""The commands that bring recordings in and out, and look at them."""
 
 from pathlib import Path
 from typing import Any
@@ -15,17 +15,26 @@ from playmimic.cli import options as shared
 @click.option("--action", metavar="COLS", help="What the player did on seeing it.")
 @click.option("--match", metavar="COL", help="A new match starts where this changes.")
 @click.option("--position", metavar="COLS", help="The player's x and y on the map.")
-@click.option("--rate", type=shared.ABOVE_ZERO, metavar="HZ", help="Rows in a second of play.")
-@click.option("--game", metavar="GAME", help="The game whose spaces the columns fill, in order.")
+@click.option("--time", metavar="COL", help="When each row was, which also gives the rate.")
+@click.option("--reward", metavar="COL", help="The points that each row's action earned.")
+@click.option("--rate", type=shared.ABOVE_ZERO, metavar="HZ", help="Steps in a second of play.")
+@click.option("--game", metavar="GAME", help="The game whose spaces the values fill, in order.")
+@click.option("--played-by", "player", metavar="NAME", help="A label for the player.")
+@click.option(
+    "--actions-from",
+    type=click.Choice(["same", "next"]),
+    help="For Unity: which record holds an observation's action.  [default: as the file shows]",
+)
 @shared.game_options
 def import_(
     source: Path, out: Path, game: str | None, options: dict[str, Any], **rest: Any
 ) -> None:
-    """Turn a CSV table of logged play into recordings.
+    """Bring in a table, a Unity .demo, Godot's JSON, a Minari data set, or a folder of them.
 
     Example: playmimic import log.csv --observation x,y --action steer --match episode --out demos
     """
-    from playmimic.formats.table import import_table
+    from playmimic.formats.importing import import_files
+    from playmimic.formats.options import Options
     from playmimic.running.pool import Pool
     from playmimic.running.worker import GameChoice
 
@@ -34,14 +43,31 @@ def import_(
     if game:
         with Pool(GameChoice(game, options), 1) as pool:
             spec = pool.spec()
-    click.echo(import_table(source, out, spec=spec, game=game, **rest).in_words())
+    click.echo(import_files(source, out, Options(spec=spec, game=game, **rest)))
+
+
+@click.command()
+@click.argument("folder", type=shared.PATH, metavar="DIR")
+@click.option("--to", type=click.Choice(["minari", "csv"]), required=True, help="The format.")
+@click.option(
+    "--out", type=shared.PATH, required=True, metavar="PATH", help="A new file or folder."
+)
+def export(folder: Path, to: str, out: Path) -> None:
+    """Write recordings as a CSV table, or as a Minari data set.
+
+    Example: playmimic export demos --to csv --out demos.csv
+    """
+    from playmimic.formats.exporting import export
+
+    click.echo(export(folder, to, out))
 
 
 @click.command()
 @click.argument("path", type=shared.PATH, metavar="DIR|BOT")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs to read.")
-def inspect(path: Path, as_json: bool) -> None:
-    """Say what a folder of recordings, or a bot's file, holds.
+@click.option("--page", type=shared.PATH, metavar="FILE", help="Also write a page with a viewer.")
+def inspect(path: Path, as_json: bool, page: Path | None) -> None:
+    """Say what a bot's file or a folder of recordings holds, and what is wrong with them.
 
     Example: playmimic inspect demos
     """
@@ -49,11 +75,11 @@ def inspect(path: Path, as_json: bool) -> None:
     from playmimic.bots.moves.manifest import MoveManifest
     from playmimic.bots.moves.words import describe_move_bot
     from playmimic.bots.words import describe_bot
-    from playmimic.recordings.folder import load_some
     from playmimic.recordings.schema import SEALED
-    from playmimic.recordings.summary import summarise
+    from playmimic.workflows.inspect import inspect_recordings
 
     if path.suffix != SEALED and (path.is_file() or (path.suffix == ".bot" and not path.is_dir())):
+        shared.refuse_without("recordings", None, page="--page")
         manifest = read_bot(path).manifest
         if as_json:
             click.echo(manifest.model_dump_json(indent=2))
@@ -62,5 +88,4 @@ def inspect(path: Path, as_json: bool) -> None:
         else:
             click.echo(describe_bot(manifest))
     else:
-        summary = summarise(load_some(path))
-        click.echo(summary.model_dump_json(indent=2) if as_json else summary.in_words())
+        click.echo(inspect_recordings(path, page, as_json=as_json))

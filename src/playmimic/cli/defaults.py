@@ -1,7 +1,6 @@
 """Defaults for options, from playmimic.toml."""
 
 import json
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import click
 
 from playmimic.core.errors import InputError
-from playmimic.core.text import read_text
+from playmimic.core.text import read_toml
 from playmimic.core.words import did_you_mean
 
 FILE = Path("playmimic.toml")
@@ -19,12 +18,7 @@ def read_defaults(main: click.Group) -> dict[str, dict[str, Any]]:
     """A key at the top goes to each command that takes it, and one in a [table] to that one."""
     if not FILE.exists():
         return {}
-    try:
-        given = tomllib.loads(read_text(FILE))
-    except tomllib.TOMLDecodeError as error:
-        hint = " Write a path with / or between 'single quotes'." if "\\" in read_text(FILE) else ""
-        raise InputError(f"{FILE} cannot be read: {error}.{hint}") from error
-    return _defaults(main, given, [], "")
+    return _defaults(main, read_toml(FILE), [], "")
 
 
 def _defaults(

@@ -34,7 +34,7 @@ def playmimic(context: click.Context) -> None:
 
 for _command in (
     *(demo.demo, play.check, play.record, play.playtest, play.report, play.replay),
-    *(data.import_, data.inspect, train.train, levels.personas, levels.levels),
+    *(data.import_, data.export, data.inspect, train.train, levels.personas, levels.levels),
 ):
     playmimic.add_command(_command)
 

@@ -1,5 +1,6 @@
 """What a worker needs of the operating system, above all an end to what its game started."""
 
+import ctypes
 import os
 import signal
 import sys
@@ -7,6 +8,8 @@ from contextlib import suppress
 from typing import IO
 
 import psutil
+
+_SET_CHILD_SUBREAPER = 36
 
 
 def end_family(leader: int) -> None:
@@ -21,6 +24,20 @@ def end_family(leader: int) -> None:
     if hasattr(os, "killpg"):
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(leader, signal.SIGKILL)
+
+
+def adopt_orphans() -> None:
+    """From now on, a descendant whose parent exits becomes this process's child."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def reap(process: psutil.Process) -> int | None:
+    """The exit status of an adopted child that has ended."""
+    with suppress(psutil.Error):
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return process.wait(0)
+    return None
 
 
 def widen(pipe: IO[bytes]) -> None:

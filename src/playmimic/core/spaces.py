@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from playmimic.core.arrays import Array
 from playmimic.core.errors import InputError
-from playmimic.core.spec import Channel, Channels, Kind, Role, Spec
+from playmimic.core.spec import Channel, Channels, Kind, Role, Spec, nest
 
 _Side = Literal["observation", "action"]
 _Path = tuple[str | int, ...]
@@ -54,6 +54,26 @@ def channels_of(space: spaces.Space[Any] | None, side: _Side) -> Channels:
     if twice := {name for name in names if names.count(name) > 1}:
         raise InputError(f'Two parts of the game\'s {side} are both named "{min(twice)}".')
     return channels
+
+
+def space_of(channels: Channels) -> spaces.Space[Any]:
+    def branch(parts: Any) -> spaces.Space[Any]:
+        return spaces.Tuple(parts) if isinstance(parts, tuple) else spaces.Dict([*parts.items()])
+
+    space: spaces.Space[Any] = nest(channels, {c.name: _space(c) for c in channels}, branch)
+    return space
+
+
+def _space(channel: Channel) -> spaces.Space[Any]:
+    low, high = (limit.reshape(channel.shape) for limit in channel.limits)
+    if channel.kind == "box":
+        dtype: Any = np.dtype(channel.dtype).type
+        return spaces.Box(low.astype(dtype), high.astype(dtype), dtype=dtype)
+    if channel.kind == "multi_binary":
+        return spaces.MultiBinary(channel.shape[0] if len(channel.shape) == 1 else channel.shape)
+    if channel.kind == "discrete":
+        return spaces.Discrete(int(high - low) + 1, start=int(low))
+    return spaces.MultiDiscrete((high - low + 1).astype(int), start=low.astype(int))
 
 
 def _leaves(space: Any, path: _Path, side: _Side) -> Iterator[tuple[_Path, Any]]:

@@ -1,7 +1,7 @@
 """What a game shows and accepts, as named channels in a fixed order."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
@@ -142,7 +142,16 @@ def split(channels: Channels, whole: Any) -> Values:
 
 def join(channels: Channels, values: Mapping[str, Array | None]) -> Any:
     """From arrays by name to the game's own nesting."""
-    return _nest([(channel.path, _leaf(channel, values[channel.name])) for channel in channels])
+    return nest(
+        channels, {channel.name: _leaf(channel, values[channel.name]) for channel in channels}
+    )
+
+
+def nest(
+    channels: Channels, parts: Mapping[str, Any], branch: Callable[[Any], Any] = lambda b: b
+) -> Any:
+    """Anything by channel, in the game's own nesting. `branch` is given each dict and tuple."""
+    return _nest([(channel.path, parts[channel.name]) for channel in channels], branch)
 
 
 def _leaf(channel: Channel, value: Array | None) -> Any:
@@ -151,14 +160,14 @@ def _leaf(channel: Channel, value: Array | None) -> Any:
     return value[()] if channel.kind == "discrete" else np.array(value)
 
 
-def _nest(leaves: list[tuple[tuple[str | int, ...], Any]]) -> Any:
+def _nest(leaves: list[tuple[tuple[str | int, ...], Any]], branch: Callable[[Any], Any]) -> Any:
     if not leaves[0][0]:
         return leaves[0][1]
     branches: dict[str | int, list[tuple[tuple[str | int, ...], Any]]] = {}
     for path, value in leaves:
         branches.setdefault(path[0], []).append((path[1:], value))
-    nested = {key: _nest(branch) for key, branch in branches.items()}
-    return tuple(nested.values()) if isinstance(leaves[0][0][0], int) else nested
+    nested = {key: _nest(own, branch) for key, own in branches.items()}
+    return branch(tuple(nested.values()) if isinstance(leaves[0][0][0], int) else nested)
 
 
 def first_nan(values: Values) -> str | None:

@@ -2,11 +2,12 @@
 
 import codecs
 import io
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from playmimic.core.errors import InputError
 
@@ -37,6 +38,15 @@ def read_text(path: Path) -> str:
     """A whole file, with every kind of line ending turned into "\\n"."""
     with open_text(path) as text:
         return text.read()
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        hint = " Put a path or a pattern between 'single quotes'." if "\\" in text else ""
+        raise InputError(f"{path} cannot be read: {error}.{hint}") from error
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Pieces of sentences."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -9,7 +10,7 @@ def quoted(names: Iterable[str]) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    plural = noun + ("es" if noun.endswith(("ch", "sh")) else "s")
+    plural = noun + ("es" if noun.endswith(("ch", "sh", "ss")) else "s")
     return f"{number:,} {noun if number == 1 else plural}"
 
 
@@ -19,6 +20,17 @@ def duration(seconds: float) -> str:
     if seconds < 7200:
         return f"{seconds / 60:.1f} minutes"
     return f"{seconds / 3600:.1f} hours"
+
+
+def printable(text: str) -> str:
+    """A game's text, without what cannot be written as UTF-8 or would steer a terminal."""
+    return "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
+
+
+def naturally(name: str) -> list[tuple[int, str]]:
+    """A key for sorting, by which level-2 comes before level-10."""
+    parts = re.split(r"([0-9]{1,18})", name.casefold())
+    return [(int(part), "") if place % 2 else (0, part) for place, part in enumerate(parts)]
 
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str:

@@ -1,33 +1,39 @@
 """Adding imported matches to a folder: all of them or none, and each only once."""
 
+import hashlib
 import shutil
-from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from playmimic.core.arrays import Values
 from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder
-from playmimic.core.game import Step
-from playmimic.recordings.folder import load
-from playmimic.recordings.schema import Header
+from playmimic.core.text import open_bytes
+from playmimic.formats.source import DamagedError, Episode, NothingThereError, Source
+from playmimic.recordings.folder import load_unedited
+from playmimic.recordings.schema import Header, new_batch
 from playmimic.recordings.writer import MatchWriter
+
+_HALF = 32  # A source's digest is that of its bytes, and then that of how they were read.
+
+
+@dataclass
+class Tally:
+    matches: int = 0
+    steps: int = 0
+    already_there: int = 0  # of the matches, from an earlier import
 
 
 class Arrival:
     """Matches wait in a hidden folder, and move into `out` if the `with` block succeeds."""
 
-    def __init__(self, out: Path, header: Header) -> None:
-        assert header.source is not None
-        self.matches = 0
-        self.steps = 0
-        self.already_there = 0
-        self._out = out
-        self._header = header
+    def __init__(self, given: Path, out: Path, game: str | None, player: str | None) -> None:
+        self._out, self._game, self._player = out, game, player
         # Named after the source, so that trying again clears what a killed import left.
-        self._waiting_room = out / f".importing-{header.source[:16]}"
+        name = hashlib.sha256(bytes(given.resolve())).hexdigest()[:16]
+        self._waiting_room = out / f".importing-{name}"
         self._waiting: list[Path] = []
 
     def __enter__(self) -> Self:
@@ -36,11 +42,7 @@ class Arrival:
             make_folder(self._out)
         except OSError as error:
             raise InputError(f"Cannot make the folder {self._out}: {error.strerror}.") from error
-        headers = (match.header for match in load(self._out))
-        earlier = [header for header in headers if header.source == self._header.source]
-        self._present = {header.index for header in earlier}
-        if earlier:
-            self._header = self._header.model_copy(update={"batch": earlier[0].batch})
+        self._there = [match.header for match in load_unedited(self._out) if match.header.source]
         shutil.rmtree(self._waiting_room, ignore_errors=True)
         try:
             self._waiting_room.mkdir()
@@ -48,14 +50,39 @@ class Arrival:
             raise InputError(f"Cannot write in {self._out}: {error.strerror}.") from error
         return self
 
-    def add(self, steps: Iterable[tuple[Step, Values]]) -> None:
-        """Take the next match: each observation with the action that was taken on it."""
-        if self.matches in self._present:
-            self.steps += sum(1 for _ in steps)
-            self.already_there += 1
-        else:
-            self.steps += self._write(steps)
-        self.matches += 1
+    def add(self, source: Source) -> Tally:
+        digest, tally = _digest(source), Tally()
+        earlier = {header.index: header for header in self._there if header.source == digest}
+        if not earlier and any(str(h.source)[:_HALF] == digest[:_HALF] for h in self._there):
+            raise InputError(
+                f"{source.path} is already in {self._out}, read with other options, and would then "
+                "be there twice. Give another --out."
+            )
+        header = Header(
+            spec=source.spec,
+            batch=earlier[min(earlier)].batch if earlier else new_batch(),
+            game=self._game,
+            player=self._player,
+            source=digest,
+            has_rewards=source.has_rewards,
+        )
+        try:
+            for episode in source.episodes:
+                if is_there := tally.matches in earlier:
+                    steps = sum(action is not None for _, action in episode.entries)
+                else:
+                    own = {"index": tally.matches, "seed": episode.seed}
+                    steps = self._write(header.model_copy(update=own), episode)
+                if steps:
+                    tally.matches, tally.steps = tally.matches + 1, tally.steps + steps
+                    tally.already_there += is_there
+        except DamagedError as error:
+            if not tally.matches:
+                raise
+            source.notes.append(f"{error} The whole matches before that are kept.")
+        if not tally.matches:
+            raise NothingThereError(f"{source.path} is empty: it holds no step of play.")
+        return tally
 
     def __exit__(
         self,
@@ -72,15 +99,31 @@ class Arrival:
                 for folder in self._made:
                     folder.rmdir()
 
-    def _write(self, steps: Iterable[tuple[Step, Values]]) -> int:
-        header = self._header.model_copy(update={"index": self.matches})
-        writer = MatchWriter(self._waiting_room, header)
+    def _write(self, header: Header, episode: Episode) -> int:
+        writer, was_stopped = MatchWriter(self._waiting_room, header), False
         try:
-            for step, action in steps:
+            for step, action in episode.entries:
                 writer.saw(step)
-                writer.did(action)
+                if action is None:
+                    was_stopped = not step.is_last
+                else:
+                    writer.did(action)
         except BaseException:
             writer.discard()
             raise
-        self._waiting.append(writer.finish("finished"))
+        if not writer.steps:
+            writer.discard()
+            return 0
+        self._waiting.append(writer.finish("interrupted" if was_stopped else "finished"))
+        self._there.append(header)
         return writer.steps
+
+
+def _digest(source: Source) -> str:
+    content = hashlib.sha256()
+    for path in sorted(source.path.rglob("*")) if source.path.is_dir() else [source.path]:
+        if path.is_file():
+            with open_bytes(path) as file:
+                content.update(hashlib.file_digest(file, "sha256").digest())
+    reading = hashlib.sha256(f"{source.reading}{source.spec.model_dump_json()}".encode())
+    return content.hexdigest()[:_HALF] + reading.hexdigest()[:_HALF]

@@ -15,7 +15,8 @@ from playmimic.formats.numerals import (
     read_number,
     reads_either_way,
 )
-from playmimic.formats.sheet import CutShortError, Row, Sheet
+from playmimic.formats.sheet import Row, Sheet
+from playmimic.formats.source import DamagedError
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +86,7 @@ class CellReader:
                 doubt = doubt or next(
                     ((row, c) for c in columns if reads_either_way(row.cells[c.place])), None
                 )
-        except CutShortError:
+        except DamagedError:
             pass  # The import meets it again, and keeps what it can.
         return self._likely_mark(*doubt) if doubt else "."
 

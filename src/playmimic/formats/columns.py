@@ -1,13 +1,17 @@
 """From the COLS that a user typed to columns of a table, and from those to channels."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 from playmimic.core.errors import InputError
 from playmimic.core.spec import Channel, Channels
 from playmimic.core.text import CODE_PAGES
 from playmimic.core.words import count, did_you_mean, quoted
 from playmimic.formats.sheet import Sheet, plain
+
+_PIXELS = (), (1,), (3,)
 
 
 @dataclass(frozen=True)
@@ -35,11 +39,28 @@ def columns_in_words(sheet: Sheet) -> str:
 
 
 def find_columns(sheet: Sheet, option: str, typed: str | None) -> list[Column]:
-    columns = [_find(sheet, option, name) for name in names_in(typed)]
+    columns = [
+        column
+        for name in names_in(typed)
+        for column in _parts(sheet, name) or [_find(sheet, option, name)]
+    ]
+    places = Counter(column.place for column in columns)
     for column in columns:
-        if sum(other.place == column.place for other in columns) > 1:
+        if places[column.place] > 1:
             raise InputError(f"{option} names the {column} twice.")
     return columns
+
+
+def _parts(sheet: Sheet, name: str) -> list[Column]:
+    """`speed` stands for speed[0] and speed[1], or speed.x and speed.y, unless it is a column."""
+    names, starts = (
+        [plain(each) for each in sheet.header or []],
+        (f"{plain(name)}[", f"{plain(name)}."),
+    )
+    if plain(name) in names:
+        return []
+    header = enumerate(zip(sheet.header or [], names, strict=True))
+    return [Column(place, known) for place, (known, key) in header if key.startswith(starts)]
 
 
 def _find(sheet: Sheet, option: str, name: str) -> Column:
@@ -86,23 +107,44 @@ def one_box(name: str, columns: list[Column]) -> Channels:
     return (box,)
 
 
-def fill(channels: Channels, option: str, columns: list[Column]) -> Channels:
+def own_channels(numbers: list[Column], pictures: dict[Column, tuple[int, int, int]]) -> Channels:
+    """The observation of a table that is for no game."""
+    if not pictures:
+        return one_box("observation", numbers)
+    channels = []
+    for number, (column, shape) in enumerate(pictures.items()):
+        path = (column.label, "rgb") if number else ("rgb",)
+        form = {"kind": "box", "role": "rgb", "shape": shape, "dtype": "uint8"}
+        names = {"name": ".".join(path), "path": path, "columns": (column.label,)}
+        channels.append(Channel.model_validate(form | names | {"low": (0,), "high": (255,)}))
+    boxes = one_box("observation", numbers) if numbers else ()
+    return (*channels, *(box.model_copy(update={"path": (box.name,)}) for box in boxes))
+
+
+def fill(
+    channels: Channels, option: str, numbers: list[Column], pictures: list[Column]
+) -> Channels:
     """A game's channels, each with the names of the columns that fill it."""
-    for channel in channels:
-        if channel.is_picture:
-            raise InputError(
-                f'The game shows the picture "{channel.name}", which a table of numbers cannot '
-                "fill. Record it with `playmimic record`, or import without --game."
-            )
-    needed = sum(channel.size for channel in channels)
-    if len(columns) != needed:
-        parts = ", ".join(f'{channel.size} for "{channel.name}"' for channel in channels)
+    shown = [channel for channel in channels if channel.is_picture]
+    if len(shown) != len(pictures):
+        has = "".join(f' the picture "{channel.name}",' for channel in shown) or " no picture,"
         raise InputError(
-            f"{option} names {count(len(columns), 'column')}, but the game needs {needed}, "
+            f"The game shows{has} and {option} names {count(len(pictures), 'column')} with the "
+            "paths of pictures. It needs one for each."
+        )
+    if odd := next((c for c in shown if c.dtype != "uint8" or c.shape[2:] not in _PIXELS), None):
+        raise InputError(f'The game\'s "{odd.name}" is not of a kind that a picture file can fill.')
+    rest = [channel for channel in channels if not channel.is_picture]
+    if len(numbers) != (needed := sum(channel.size for channel in rest)):
+        parts = ", ".join(f'{channel.size} for "{channel.name}"' for channel in rest)
+        raise InputError(
+            f"{option} names {count(len(numbers), 'column')}, but the game needs {needed}, "
             f"in this order: {parts}."
         )
-    labels = (column.label for column in columns)
-    return tuple(
-        channel.model_copy(update={"columns": tuple(next(labels) for _ in range(channel.size))})
-        for channel in channels
-    )
+    left = {False: iter(numbers), True: iter(pictures)}
+
+    def filled(channel: Channel) -> Channel:
+        columns = islice(left[channel.is_picture], 1 if channel.is_picture else channel.size)
+        return channel.model_copy(update={"columns": tuple(each.label for each in columns)})
+
+    return tuple(map(filled, channels))

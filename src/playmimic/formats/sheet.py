@@ -15,17 +15,16 @@ from playmimic.core.progress import Advance
 from playmimic.core.text import open_text
 from playmimic.core.words import count
 from playmimic.formats.numerals import is_number
+from playmimic.formats.source import DamagedError, NothingThereError
 
-_SEPARATORS = ",;\t| "
+# A comma with a space after it can stand beside decimal commas.
+_SEPARATORS = ",", ";", "\t", "|", " ", ", "
+_COMMAS = "If its numbers have commas in them, save it with semicolons between the cells."
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)', re.IGNORECASE)
 _SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "average", "mean"}
 _GAPS = {"nan", "inf", "-inf", "na", "n/a", "#n/a", "null", "none"}
 _LINES_TO_GUESS_FROM = 300
 _ROWS_BETWEEN_PROGRESS = 500
-
-
-class CutShortError(InputError):
-    """The file stops in the middle of its last row."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,13 +71,17 @@ class Sheet:
     def _check(self, row: Row, unfinished: bool) -> None:
         where = f"Row {row.number} of {self.path}"
         if len(row.cells) < self.least_width:
-            raise (CutShortError if unfinished else InputError)(
+            problem = (
                 f"{where} has {count(len(row.cells), 'cell')}, where the table has {self.width} "
-                f'(it reads "{self.separator.join(row.cells):.60}"). Complete the row or delete it.'
+                f'(it reads "{self.separator.join(row.cells):.60}")'
             )
+            if unfinished:
+                raise DamagedError(f"{problem}, so the file is cut short.")
+            advice = f" {_COMMAS}" if self.separator == "," and not self.header else ""
+            raise InputError(f"{problem}. Complete the row or delete it.{advice}")
         if any(row.cells[self.width :]):
             advice = (
-                "If its numbers have commas in them, save it with semicolons between the cells."
+                _COMMAS
                 if self.separator == ","
                 else "Give every column a name, or delete the extra cells."
             )
@@ -105,7 +108,7 @@ def find_sheet(path: Path, names: Collection[str]) -> Sheet:
     separator = _separator(path, lines)
     rows = list(_split(path, lines, separator))
     if not rows:
-        raise InputError(f"{path} is empty.")
+        raise NothingThereError(f"{path} is empty.")
     if rows[0].filled[0].startswith(("{", "[[", "[{", "<")) or rows[0].filled == ["["]:
         raise InputError(f"{path} looks like JSON or XML, not a table. Save it as CSV.")
     start, has_header = _start_by_names(rows, names) or _start_by_numbers(rows)
@@ -125,6 +128,8 @@ def find_sheet(path: Path, names: Collection[str]) -> Sheet:
 def _split(path: Path, lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[Row]:
     if separator == " ":
         lines = (line.lstrip(" ") for line in lines)
+    if separator == ", ":
+        lines, separator = (line.replace(", ", "\t") for line in lines), "\t"
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     number = 0
     try:

@@ -1,19 +1,15 @@
-"""Importing a table with one row for each step."""
+"""Reading a table with one row for each step."""
 
-import hashlib
-import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-from playmimic.core.arrays import Values
 from playmimic.core.errors import InputError
 from playmimic.core.game import Step
-from playmimic.core.progress import progress
+from playmimic.core.progress import Advance
 from playmimic.core.spec import Spec
-from playmimic.core.text import open_bytes
-from playmimic.core.words import count, duration
-from playmimic.formats.arrival import Arrival
+from playmimic.core.words import count
 from playmimic.formats.cells import CellReader, ChannelReader
 from playmimic.formats.columns import (
     Column,
@@ -22,136 +18,120 @@ from playmimic.formats.columns import (
     find_columns,
     names_in,
     one_box,
+    own_channels,
 )
+from playmimic.formats.json_rows import find_json_sheet, is_json
 from playmimic.formats.match_ids import MatchIds
-from playmimic.formats.sheet import CutShortError, Row, Sheet, find_sheet
-from playmimic.recordings.schema import Header, new_batch
-
-
-@dataclass(frozen=True)
-class Imported:
-    source: Path
-    out: Path
-    spec: Spec
-    matches: int
-    steps: int
-    already_there: int  # of the matches, from an earlier import
-    notes: tuple[str, ...] = ()
-
-    def in_words(self) -> str:
-        amount = f"{count(self.matches, 'match')}, {count(self.steps, 'step')}"
-        if self.spec.rate and not self.spec.turn_based:
-            amount += f", {duration(self.steps / self.spec.rate)} of play"
-        if self.already_there == self.matches:
-            return f"{self.source} is already in {self.out} ({amount}), so nothing was added."
-        lines = [f"Imported {self.source} into {self.out}: {amount}."]
-        if self.already_there:
-            lines.append(f"An earlier import had left {self.already_there:,} of them there.")
-        lines += [
-            f'  "{channel.name}" ({channel.form}) comes from {", ".join(channel.columns)}'
-            for channel in self.spec.observation + self.spec.action
-        ]
-        return "\n".join([*lines, *self.notes])
+from playmimic.formats.options import FOR_TABLES, Options
+from playmimic.formats.picture_cells import PictureReader, names_picture
+from playmimic.formats.sheet import Row, Sheet, find_sheet
+from playmimic.formats.source import Entry, Episode, Source
+from playmimic.formats.time_cells import TimeReader
 
 
 @dataclass(frozen=True)
 class _Layout:
-    observation: list[Column]
+    observation: list[Column]  # those with numbers
     action: list[Column]
     match: list[Column]
     position: list[Column]
+    time: list[Column]
+    reward: list[Column]
+    pictures: list[Column]
 
 
-def import_table(
-    source: Path,
-    out: Path,
-    *,
-    observation: str | None,
-    action: str | None,
-    match: str | None = None,
-    position: str | None = None,
-    rate: float | None = None,
-    spec: Spec | None = None,
-    game: str | None = None,
-) -> Imported:
-    """The strings are COLS as typed. `spec` is that of `game`, whose channels the columns fill."""
-    if rate is not None and not 0 < rate < math.inf:
-        raise InputError(f"--rate is {rate:g}, but must be above 0: the rows in a second of play.")
-    names = [name for typed in (observation, action, match, position) for name in names_in(typed)]
-    sheet = find_sheet(source, names)
-    layout = _Layout(
-        find_columns(sheet, "--observation", observation),
-        find_columns(sheet, "--action", action),
-        find_columns(sheet, "--match", match),
-        find_columns(sheet, "--position", position),
-    )
-    _check_layout(sheet, layout)
-    spec = _spec(layout, spec, rate)
-    digest = _digest(source, layout, spec)
-    header = Header(spec=spec, batch=new_batch(), game=game, source=digest, has_rewards=False)
-    cells = CellReader(sheet, layout.observation + layout.action + layout.position)
-    seen = ChannelReader(cells, spec.observation, layout.observation)
-    done = ChannelReader(cells, spec.action, layout.action)
+def open_table(path: Path, options: Options, advance: Advance) -> Source:
+    names = [name for option in FOR_TABLES for name in names_in(getattr(options, option))]
+    sheet = find_json_sheet(path) if is_json(path) else find_sheet(path, names)
+    layout = _layout(sheet, options)
+    reader, notes = _Reader(sheet, layout, options), _notes(sheet, layout)
 
-    def read_step(row: Row) -> tuple[Step, Values]:
-        place = [cells.number(row, column) for column in layout.position]
-        step = Step(seen.read(row), position=(place[0], place[1]) if place else None)
-        return step, done.read(row)
-
-    notes = _notes(sheet, layout, spec)
-    with progress(f"Importing {source.name}") as advance, Arrival(out, header) as arrival:
+    def episodes() -> Iterator[Episode]:
         try:
-            for _, rows in groupby(sheet.rows(advance), MatchIds(cells, layout.match).number):
-                arrival.add(map(read_step, rows))
-        except CutShortError as error:
-            if not arrival.matches:
-                raise
-            notes.append(f"The file is cut short, so its last match is left out. {error}")
-    return Imported(
-        source,
-        out,
-        spec,
-        arrival.matches,
-        arrival.steps,
-        arrival.already_there,
-        (*notes, *cells.notes),
-    )
+            for _, rows in groupby(
+                sheet.rows(advance), MatchIds(reader.cells, layout.match).number
+            ):
+                yield Episode(reader.entries(rows))
+        finally:
+            notes.extend(reader.cells.notes)
+
+    places = [[column.place for column in columns] for columns in vars(layout).values()]
+    return Source(path, reader.spec, episodes(), bool(layout.reward), str(places), notes)
 
 
-def _check_layout(sheet: Sheet, layout: _Layout) -> None:
-    if not (layout.observation and layout.action):
+class _Reader:
+    def __init__(self, sheet: Sheet, layout: _Layout, options: Options) -> None:
+        self._layout, self._is_for_game = layout, options.spec is not None
+        numbers = layout.observation + layout.action + layout.position + layout.time + layout.reward
+        self.cells = cells = CellReader(sheet, numbers)
+        self._pictures = PictureReader(cells, sheet.path.parent)
+        self._time = TimeReader(cells, *layout.time) if layout.time else None
+        rate = options.rate or (self._time and self._time.rate(sheet))
+        if game := options.spec:
+            observation = fill(
+                game.observation, "--observation", layout.observation, layout.pictures
+            )
+            action = fill(game.action, "--action", layout.action, [])
+        else:
+            shapes = {each: self._pictures.shape(sheet.first_row, each) for each in layout.pictures}
+            observation, action = (
+                own_channels(layout.observation, shapes),
+                one_box("action", layout.action),
+            )
+        changes = {"observation": observation, "action": action} | (
+            {"rate": float(rate)} if rate else {}
+        )
+        self.spec = (game or Spec(observation=(), action=())).model_copy(update=changes)
+        numbered = tuple(channel for channel in observation if not channel.is_picture)
+        self._shown = [channel for channel in observation if channel.is_picture]
+        self._seen = ChannelReader(cells, numbered, layout.observation)
+        self._done = ChannelReader(cells, action, layout.action)
+
+    def entries(self, rows: Iterator[Row]) -> Iterator[Entry]:
+        """A row's reward is earned by its action, and so belongs to the next observation."""
+        if self._time:
+            self._time.begin_match()
+        earned, held = 0.0, None
+        for row in rows:
+            if held:
+                yield held
+            held = self._step(row, earned), self._done.read(row)
+            earned = sum(self.cells.number(row, column) for column in self._layout.reward)
+        if held:
+            yield replace(held[0], reward=held[0].reward + earned), held[1]
+
+    def _step(self, row: Row, reward: float) -> Step:
+        values = self._seen.read(row)
+        for column, channel in zip(self._layout.pictures, self._shown, strict=True):
+            values[channel.name] = self._pictures.read(
+                row, column, channel, may_resize=self._is_for_game
+            )
+        place = [self.cells.number(row, column) for column in self._layout.position]
+        clock = self._time.clock(row) if self._time else None
+        return Step(values, reward, (place[0], place[1]) if place else None, clock=clock)
+
+
+def _layout(sheet: Sheet, options: Options) -> _Layout:
+    found = {name: find_columns(sheet, f"--{name}", getattr(options, name)) for name in FOR_TABLES}
+    if not (found["observation"] and found["action"]):
         raise InputError(
             "Say which columns hold what the player saw, with --observation, and what the player "
             f"did, with --action. {sheet.path} {columns_in_words(sheet)}."
         )
-    if len(layout.position) not in (0, 2):
+    if len(found["position"]) not in (0, 2):
         raise InputError(
-            f"--position names {count(len(layout.position), 'column')}, but needs two: "
+            f"--position names {count(len(found['position']), 'column')}, but needs two: "
             "the player's x and y on the map."
         )
+    if len(found["time"]) > 1:
+        raise InputError(f"--time names {len(found['time'])} columns, but needs one.")
+    first = dict(enumerate(sheet.first_row.cells))
+    pictures = [each for each in found["observation"] if names_picture(first.get(each.place, ""))]
+    found["observation"] = [each for each in found["observation"] if each not in pictures]
+    return _Layout(**found, pictures=pictures)
 
 
-def _spec(layout: _Layout, game: Spec | None, rate: float | None) -> Spec:
-    if game is None:
-        observation = one_box("observation", layout.observation)
-        return Spec(observation=observation, action=one_box("action", layout.action), rate=rate)
-    changes = {
-        "observation": fill(game.observation, "--observation", layout.observation),
-        "action": fill(game.action, "--action", layout.action),
-        "rate": float(rate) if rate else game.rate,
-    }
-    return game.model_copy(update=changes)
-
-
-def _digest(source: Path, layout: _Layout, spec: Spec) -> str:
-    with open_bytes(source) as file:
-        digest = hashlib.file_digest(file, "sha256")
-    places = [[column.place for column in columns] for columns in vars(layout).values()]
-    digest.update(f"{places}{spec.model_dump_json()}".encode())
-    return digest.hexdigest()
-
-
-def _notes(sheet: Sheet, layout: _Layout, spec: Spec) -> list[str]:
+def _notes(sheet: Sheet, layout: _Layout) -> list[str]:
     notes = []
     if sheet.titles:
         notes.append(
@@ -164,6 +144,4 @@ def _notes(sheet: Sheet, layout: _Layout, spec: Spec) -> list[str]:
         notes.append(f"The {both[0]} is in the observation too, so a bot would only copy it.")
     if not layout.match:
         notes.append("All rows are one match. If a column tells matches apart, give it as --match.")
-    if not (spec.rate or spec.turn_based):
-        notes.append("The rows in a second of play are not known. Give them as --rate.")
     return notes

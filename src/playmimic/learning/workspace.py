@@ -24,7 +24,7 @@ _MARK_TEXT = (
 
 def fingerprint_of(recorded: Recorded, settings: Settings) -> str:
     """Leaves out the time budget, so that a training can be given longer to finish."""
-    names = [f"{match.path.name} {len(match)}" for match in recorded.matches]
+    names = [f"{match.path.name} {len(match)} {match.edit}" for match in recorded.matches]
     return hashlib.sha256("\n".join([settings.model_dump_json(), *names]).encode()).hexdigest()[:16]
 
 

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from playmimic.core.errors import InputError
+from playmimic.recordings.edits import with_edits
 from playmimic.recordings.match import Match
 from playmimic.recordings.recovery import recover_folder
 from playmimic.recordings.schema import SEALED
@@ -19,11 +20,15 @@ def load(folder: str | PathLike[str]) -> list[Match]:
     if not folder.is_dir():
         problem = "is a file" if folder.exists() else "does not exist"
         raise InputError(f"{folder} {problem}; a folder of recordings is needed.")
+    return with_edits(folder, load_unedited(folder))
+
+
+def load_unedited(folder: Path) -> list[Match]:
     return _in_order(map(Match, _sealed_files(folder)))
 
 
 def load_readable(folder: Path) -> list[Match]:
-    """As `load`, for work that a damaged file need not stop."""
+    """As `load_unedited`, for work that a damaged file need not stop."""
     matches = []
     for path in _sealed_files(folder):
         with suppress(InputError):

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
@@ -39,9 +39,26 @@ class Track:
     clock: Floats  # seconds into the match at which each row was seen, or NaN
     by_bot: Bools  # for each action: whether a bot took it in the player's place
 
+    @property
+    def earnings(self) -> Floats:
+        """The reward that followed each action. The first has any that came with the start too."""
+        earned = np.append(self.rewards[1:], 0)[: len(self.seconds)]
+        earned[:1] += self.rewards[:1]
+        return earned
+
+
+class Edit(NamedTuple):
+    keep: tuple[int, int] | None = None  # from one step up to another
+    without: tuple[str, ...] = ()  # channels, which go, and single values, which become 0
+    action_lag: int = 0  # steps by which each action was logged after its observation
+    player: str | None = None
+
 
 class Match:
     """One recorded match. Holds no file open, and reads its steps only when asked."""
+
+    edit = Edit()
+    first_step = 0  # of its file
 
     def __init__(self, path: Path) -> None:
         self.path = path

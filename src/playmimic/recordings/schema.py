@@ -55,6 +55,7 @@ class Header(Stored):
     game: str | None = None
     options: dict[str, JsonValue] = Field(default_factory=dict)
     player: str | None = None
+    label: str | None = Field(default=None, exclude=True)  # for the player, from an edit
     assisted_by: str | None = None  # the bot that played whenever the player did not
     source: str | None = None  # for an import, a digest of what it came from
     has_rewards: bool = True
@@ -62,6 +63,8 @@ class Header(Stored):
     @property
     def who(self) -> str | None:
         """The player, in words that keep a script from being taken for a person."""
+        if self.label:
+            return self.label
         # Only playmimic's own commands store the game, and they know no person by name.
         is_ours = self.game is not None and self.source is None
         if is_ours and self.player and self.player != "person" and "." not in self.player:

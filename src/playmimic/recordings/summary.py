@@ -117,15 +117,6 @@ class Summary(Stored):
             lines += self.window.lines()
         if late := late_in_words([(self.steps, self.late_steps)]):
             lines.append(late)
-        if self.matches_with_nan:
-            lines.append(
-                f"NaN, a value that is no number: in {count(self.matches_with_nan, 'match')}"
-            )
-        if len(self.groups) > 1:
-            lines.append(
-                f"These recordings are of {len(self.groups)} kinds, which one bot cannot learn "
-                "from together. Keep each kind in a folder of its own."
-            )
         for number, group in enumerate(self.groups, 1):
             lines.append("")
             if len(self.groups) > 1:

@@ -46,7 +46,7 @@ class MatchWriter:
         make_folder(folder)
         self.path = folder / (header.file_stem + UNSEALED)
         self.steps = 0
-        self._spec = header.spec
+        self._spec, self._is_imported = header.spec, header.source is not None
         self._numbers = codec.number_channels(header.spec)
         channels = list(enumerate(header.spec.observation))
         self._frames = [
@@ -75,7 +75,7 @@ class MatchWriter:
 
     def saw(self, step: Step) -> None:
         self._seen = step
-        if step.clock is not None:
+        if step.clock is not None and not self._is_imported:
             self._late_steps = (self._late_steps or 0) + step.is_late
 
     def did(self, action: Values, manner: Manner = PLAINLY) -> None:

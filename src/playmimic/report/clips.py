@@ -12,15 +12,15 @@ from PIL import Image
 from playmimic.analysis.findings import Moment
 from playmimic.core.controls import Controls
 from playmimic.core.pictures import as_rgb
+from playmimic.core.words import printable
 from playmimic.recordings.film import clip_around, clip_stride, drawn_clip_folder
 from playmimic.recordings.match import Match
-from playmimic.report.sides import printable
 from playmimic.report.study import Study
 
 MOST_CLIPS = 12
 _LARGEST = 320, 240
 _COLUMNS = 8
-_MOST_CONTROLS = 8
+_MOST_CONTROLS, _MOST_POINTS = 8, 500
 
 
 @dataclass(frozen=True)
@@ -51,12 +51,17 @@ def clip_of(study: Study, moment: Moment, *, with_pictures: bool) -> Clip:
     first, last = steps.start, min(steps[-1], len(match))
     outing = next(one for one in study.sides.tested.outings if one.file == moment.file)
     path = outing.path[first : last + 1].tolist()
-    facts = first, last, moment.step, match.spec.nominal_rate, path, _traces(match, first, last)
+    facts = first, last, moment.step, match.spec.nominal_rate, path, traces_of(match, first, last)
     frames = clip_frames(study.run, match, moment.step) if with_pictures else {}
     if not frames:
         return Clip(*facts)
     for frame in frames.values():
         frame.thumbnail(_LARGEST)
+    return Clip(*facts, *sheet_of(frames))
+
+
+def sheet_of(frames: dict[int, Image.Image]) -> tuple[str, tuple[int, ...], tuple[int, int]]:
+    """A clip's `sheet`, `frames` and `size`."""
     width, height = size = next(iter(frames.values())).size
     sheet = Image.new("RGB", (_COLUMNS * width, -(-len(frames) // _COLUMNS) * height))
     for number, frame in enumerate(frames.values()):
@@ -64,7 +69,7 @@ def clip_of(study: Study, moment: Moment, *, with_pictures: bool) -> Clip:
     file = io.BytesIO()
     sheet.save(file, "WEBP", quality=60, method=2)
     address = "data:image/webp;base64," + base64.b64encode(file.getvalue()).decode()
-    return Clip(*facts, address, tuple(frames), size)
+    return address, tuple(frames), size
 
 
 def clip_frames(run: Path, match: Match, step: int) -> dict[int, Image.Image]:
@@ -90,7 +95,7 @@ def clip_frames(run: Path, match: Match, step: int) -> dict[int, Image.Image]:
     return frames
 
 
-def _traces(match: Match, first: int, last: int) -> list[Trace]:
+def traces_of(match: Match, first: int, last: int) -> list[Trace]:
     if last <= first:
         return []
     controls = Controls(match.spec)
@@ -102,7 +107,7 @@ def _traces(match: Match, first: int, last: int) -> list[Trace]:
             (axes - low) / np.where(high > low, high - low, 1),
             switches / np.maximum(controls.option_counts - 1, 1),
         ]
-    )[first:last]
+    )[first : last : 1 + (last - first) // _MOST_POINTS]
     names = [*controls.axis_labels, *controls.switch_labels]
     # Of many controls, those that are used in the clip.
     busiest = np.argsort(-shares.std(axis=0) - 1e-3 * shares.any(axis=0), kind="stable")

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from playmimic.analysis.control_use import ControlUse
 from playmimic.analysis.estimates import mean_of
+from playmimic.core.words import printable
 from playmimic.report.measures import Measure, Sample
 from playmimic.report.model import Hands, HandsKind, HandsRow, TimeUnit
-from playmimic.report.sides import Played, Side, printable
+from playmimic.report.sides import Played, Side
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from playmimic.analysis.strangeness import Familiarity, States
 from playmimic.analysis.stuck import Motion, Spell, StuckRule
 from playmimic.analysis.yardstick import without_gaps
 from playmimic.core.arrays import Floats
+from playmimic.core.words import printable
 from playmimic.recordings.match import Match
 from playmimic.report.model import MatchResult
 
@@ -73,11 +74,6 @@ class Side:
     @property
     def players(self) -> list[str]:
         return sorted({name for one in self.played if (name := one.match.header.player)})
-
-
-def printable(text: str) -> str:
-    """A game's text, without what cannot be written as UTF-8 or would steer a terminal."""
-    return "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
 
 
 def time_limit(played: Sequence[Played]) -> int | None:

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from playmimic.analysis.findings import Finding
-from playmimic.core.words import count
+from playmimic.core.words import count, printable
 from playmimic.report import telling, words
 from playmimic.report.build import Report
-from playmimic.report.sides import printable
 
 _MOST_MEASURES = 8
 _MOST_LESSER_FINDINGS = 5

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from playmimic.analysis.levels.curve import naturally
 from playmimic.bots.file import MoveFile, read_bot
 from playmimic.bots.moves.manifest import MoveManifest
 from playmimic.core.errors import InputError, WontStartError
 from playmimic.core.progress import progress, remark
 from playmimic.core.text import read_text
+from playmimic.core.words import naturally, printable
 from playmimic.players.choice import PERSON, BotPlayer, PlayerChoice, choose_player
-from playmimic.report.sides import printable
 from playmimic.running.plays import TryLevel
 from playmimic.running.pool import Pool
 

@@ -20,14 +20,13 @@ from playmimic.core.game import VIEW_STUCK
 from playmimic.core.progress import progress, remark
 from playmimic.core.spec import Spec
 from playmimic.core.user_code import file_named_by, names_program
-from playmimic.core.words import count, did_you_mean
+from playmimic.core.words import count, did_you_mean, printable
 from playmimic.players.choice import PlayerChoice
 from playmimic.players.replaying import Replayer
 from playmimic.recordings.inquiry import Divergence
 from playmimic.recordings.match import Match
 from playmimic.recordings.run import MATCHES_FOLDER, PLAN_FILE, read_plan
 from playmimic.recordings.schema import Header, new_batch
-from playmimic.report.sides import printable
 from playmimic.report.study import read_findings, read_study
 from playmimic.report.telling import on_divergence, place
 from playmimic.running.limits import HANG_SECONDS

@@ -17,6 +17,7 @@ from playmimic.recordings.folder import load_all
 from playmimic.running.pool import Pool
 from playmimic.running.worker import GameChoice
 from playmimic.workflows.audition import Audition, Change
+from playmimic.workflows.inspect import warn_of_flaws
 
 with needs_extra("train", "Training"):
     from playmimic.learning.styles import other_styles
@@ -55,6 +56,7 @@ def train(
     if cache:
         settings = settings.model_copy(update={"fine_tune": False})
     recorded = read_recorded(load_all(folders), settings.without)
+    warn_of_flaws(recorded.matches, settings.without, minutes)
     spec = _spec_of(game, recorded, settings) if game else None
     settings = settings.model_copy(update={"auditions": game is not None})
     workspace = Workspace(out.absolute(), cache)

@@ -15,14 +15,14 @@ from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder
 from playmimic.core.moves import FEATURES, Moves
 from playmimic.core.spreadsheet import write_csv
-from playmimic.core.words import count
+from playmimic.core.words import count, printable
 from playmimic.learning.moves.training import MoveSettings, train_moves
 from playmimic.learning.recorded import trained_on
 from playmimic.recordings.folder import load_all, load_some
 from playmimic.recordings.match import Match
-from playmimic.report.sides import printable
 from playmimic.running.pool import Pool
 from playmimic.running.worker import GameChoice
+from playmimic.workflows.inspect import warn_of_flaws
 from playmimic.workflows.skill import match_skill
 
 _SHARE_TO_PLAY = 0.6
@@ -50,6 +50,7 @@ def train_mover(
     began = time.monotonic() if began is None else began
     refuse_to_replace(out)
     matches = load_all(folders)
+    warn_of_flaws(matches, [each.name for each in matches[0].spec.observation], minutes)
     with ExitStack() as stack:
         pool = stack.enter_context(Pool(game, workers)) if game else None
         bot = _trained(matches, settings, pool, began + 60 * minutes - _SECONDS_TO_FINISH)

@@ -3,7 +3,7 @@ extends Node
 # Lets playmimic play the scene that this node is in. It does nothing in an ordinary run.
 # This form, for Godot 4, is checked by gdtoolkit and has not been run.
 
-const Link = preload("link.gd")
+const Driver = preload("driver.gd")
 
 @export var player_path: NodePath
 # Each axis's name, with the input actions of its two ends: {"steer": ["left", "right"]}.
@@ -16,200 +16,42 @@ const Link = preload("link.gd")
 # Zero for no pictures.
 @export var picture_size := Vector2i(200, 150)
 
-var _link: Link
-var _request := {}
-var _state := {"reward": 0.0, "events": []}
-var _frames_left := 1  # One must pass before there is a picture of a new scene.
-var _frame_due := 0
-var _strengths := {}  # of input actions, as playmimic wants them
-var _held := {}  # and as the person holds them
-var _tapped := {}
-
-
-func add_score(points: float) -> void:
-	_state.reward += points
-
-
-func note(event: String) -> void:
-	if _link:
-		_state.events.append(event)
-
-
-func finish(won: bool) -> void:
-	_state.over = true
-	_state.won = won
-
-
-# The text of the level file that is to be played, or null. It is known from _ready() on.
-func level():
-	return _request.get("level")
+var _driver: Driver
 
 
 func _enter_tree() -> void:
-	# A reset loads the scene anew, so whatever must outlive that is kept by the tree.
-	if get_tree().has_meta("playmimic"):
-		_link = get_tree().get_meta("playmimic").link
-		_request = get_tree().get_meta("playmimic").request
-	process_physics_priority = -1000
-	process_mode = Node.PROCESS_MODE_ALWAYS
-
-
-func _input(event: InputEvent) -> void:
-	for action in _actions():
-		if event.is_action(action):
-			_held[action] = event.get_action_strength(action)
-			_tapped[action] = _tapped.get(action, false) or event is InputEventKey and event.pressed
-
-
-func _physics_process(_delta: float) -> void:
 	if not OS.get_environment("PLAYMIMIC_PORT"):
-		set_physics_process(false)
-	elif not _link:
-		DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)
-		_link = Link.new()
-		_link.open(_hello())
-		_obey()
-	elif _frames_left > 0 and not _state.has("over"):
-		_play_frame()
-	else:
-		_send_state()
-		_obey()
+		return
+	if not get_tree().has_meta("playmimic"):
+		get_tree().set_meta("playmimic", _new_driver())
+	_driver = get_tree().get_meta("playmimic")
+	_driver.player_path = NodePath("%s/%s" % [get_path(), player_path])
 
 
-func _obey() -> void:
-	_request = _link.receive()
-	while _request.do == "listen":
-		_link.send({"action": _persons_action()})
-		_request = _link.receive()
-	_strengths = _strengths_of(_request.get("action", []))
-	_frames_left = frames_per_step
-	_play_frame()
-	if _request.do == "reset":
-		seed(int(_request.seed))
-		get_tree().set_meta("playmimic", {"link": _link, "request": _request})
-		get_tree().paused = false
-		get_tree().reload_current_scene.call_deferred()
-	elif _request.do != "step":
-		get_tree().quit()
-	set_physics_process(_request.do == "step")
+func add_score(points: float) -> void:
+	if _driver:
+		_driver.state.reward += points
 
 
-func _play_frame() -> void:
-	_frames_left -= 1
-	# In every frame, because a person's keys reach the same actions.
-	for action in _actions():
-		var strength = _strengths.get(action, 0.0)
-		if strength > 0 and not is_equal_approx(strength, Input.get_action_strength(action)):
-			Input.action_press(action, strength)
-		elif strength == 0 and Input.get_action_strength(action) > 0:
-			Input.action_release(action)
-	var is_watched = _request.get("real_time", false)
-	var is_seen = _request.do != "step" or _frames_left == 0 and _request.pictures
-	RenderingServer.render_loop_enabled = is_watched or is_seen
-	if is_watched:
-		var now = Time.get_ticks_usec()
-		_frame_due = int(max(_frame_due + 1e6 / Engine.physics_ticks_per_second, now))
-		OS.delay_usec(_frame_due - now)
+func note(event: String) -> void:
+	if _driver:
+		_driver.state.events.append(event)
 
 
-func _hello() -> Dictionary:
-	var hello = {
-		"rate": float(Engine.physics_ticks_per_second) / frames_per_step,
-		"match_seconds": match_seconds,
-		"pictures": [],
-		"telemetry": [],
-		"controls": [],
-	}
-	if not get_node_or_null(player_path):
-		return {"error": "The Playmimic node's player_path names no node."}
-	for action in _actions():
-		if not InputMap.has_action(action):
-			return {"error": 'The input map has no action "%s".' % action}
-	if bounds.has_area():
-		hello.bounds = [_numbers(bounds.position), _numbers(bounds.end)]
-	if _has_pictures():
-		hello.pictures = [{"name": "rgb", "height": picture_size.y, "width": picture_size.x}]
-	var telemetry = _telemetry()
-	for title in telemetry:
-		hello.telemetry.append({"name": title, "size": _numbers(telemetry[title]).size()})
-	for title in axes:
-		hello.controls.append({"name": title, "kind": "axis"})
-	for title in buttons:
-		hello.controls.append({"name": title, "kind": "button"})
-	return hello
+func finish(won: bool) -> void:
+	if _driver:
+		_driver.state.over = true
+		_driver.state.won = won
 
 
-func _send_state() -> void:
-	_state.pictures = _request.pictures and _has_pictures()
-	_state.position = _numbers(_place())
-	_state.telemetry = _numbers(_telemetry().values())
-	_link.send(_state)
-	if _state.pictures:
-		var picture = get_viewport().get_texture().get_image()
-		picture.convert(Image.FORMAT_RGB8)
-		picture.resize(picture_size.x, picture_size.y, Image.INTERPOLATE_BILINEAR)
-		_link.send_bytes(picture.get_data())
-	_state = {"reward": 0.0, "events": []}
+# The text of the level file that is to be played, or null.
+func level():
+	return _driver.level if _driver else null
 
 
-func _has_pictures() -> bool:
-	return picture_size.x * picture_size.y > 0 and DisplayServer.get_name() != "headless"
-
-
-func _place() -> Vector2:
-	var player = get_node(player_path)
-	var origin = player.global_transform.origin
-	return origin if player is Node2D else Vector2(origin.x, origin.z)
-
-
-func _telemetry() -> Dictionary:
-	var player = get_node(player_path)
-	var own = player.playmimic_telemetry() if player.has_method("playmimic_telemetry") else {}
-	own.position = _place()
-	return own
-
-
-func _actions() -> Array:
-	var actions = [] + buttons
-	for ends in axes.values():
-		actions += ends
-	return actions
-
-
-func _strengths_of(action: Array) -> Dictionary:
-	var strengths = {}
-	for ends in axes.values() if action else []:
-		var tilt = action.pop_front()
-		strengths[ends[0]] = max(-tilt, 0.0)
-		strengths[ends[1]] = max(tilt, 0.0)
-	for index in action.size():
-		strengths[buttons[index]] = action[index]
-	return strengths
-
-
-func _persons_action() -> Array:
-	var action = []
-	for ends in axes.values():
-		action.append(_persons(ends[1]) - _persons(ends[0]))
-	for button in buttons:
-		action.append(_persons(button))
-	_tapped.clear()
-	return action
-
-
-func _persons(action: String) -> float:
-	return 1.0 if _tapped.get(action) else _held.get(action, 0.0)
-
-
-func _numbers(value) -> Array:
-	match typeof(value):
-		TYPE_VECTOR2:
-			return [value.x, value.y]
-		TYPE_VECTOR3:
-			return [value.x, value.y, value.z]
-		TYPE_ARRAY:
-			var numbers = []
-			for part in value:
-				numbers += _numbers(part)
-			return numbers
-	return [float(value)]
+func _new_driver() -> Driver:
+	var driver = Driver.new()
+	for setting in ["axes", "buttons", "frames_per_step", "match_seconds", "bounds", "picture_size"]:
+		driver.set(setting, get(setting))
+	get_tree().root.call_deferred("add_child", driver)
+	return driver

@@ -1,6 +1,5 @@
 """Levels beside each other, and beside their earlier selves."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy import stats
 from playmimic.analysis.changes import corrected
 from playmimic.analysis.estimates import CONFIDENCE
 from playmimic.analysis.levels.rating import Change, Level
+from playmimic.core.words import naturally
 
 _DIP, _CLIFF = 0.15, 0.3  # in win rate
 _NEIGHBOURS = 2
@@ -20,11 +20,6 @@ def in_playing_order(levels: Sequence[Level]) -> list[Level]:
     if names not in (sorted(names), sorted(names, key=lambda name: f"{name}.")):
         return list(levels)
     return sorted(levels, key=lambda level: naturally(level.name))
-
-
-def naturally(name: str) -> list[tuple[int, str]]:
-    parts = re.split(r"([0-9]{1,18})", name.casefold())
-    return [(int(part), "") if place % 2 else (0, part) for place, part in enumerate(parts)]
 
 
 def spikes(levels: Sequence[Level]) -> set[str]:

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -20,7 +19,7 @@ from pydantic import (
 
 from playmimic.core.errors import InputError
 from playmimic.core.spec import Point
-from playmimic.core.text import read_text
+from playmimic.core.text import read_toml
 from playmimic.core.words import did_you_mean
 
 LARGEST_SIDE = 4096
@@ -114,12 +113,7 @@ def filled(command: tuple[str, ...], values: Mapping[str, Any]) -> tuple[str, ..
 
 
 def _table_in(path: Path) -> tuple[str, dict[str, Any]]:
-    text = read_text(path)
-    try:
-        tables = {name.lower(): table for name, table in tomllib.loads(text).items()}
-    except tomllib.TOMLDecodeError as error:
-        hint = " Put paths and patterns between 'single quotes'." if "\\" in text else ""
-        raise InputError(f"{path} cannot be read: {error}.{hint}") from error
+    tables = {name.lower(): table for name, table in read_toml(path).items()}
     kinds = [name for name, table in tables.items() if name in _KINDS and isinstance(table, dict)]
     if len(kinds) != 1:
         raise InputError(f"{path} must hold one table, [window] or [engine].")

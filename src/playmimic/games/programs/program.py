@@ -1,6 +1,7 @@
 """A game's process: starting it, reading what it prints, and ending it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,15 +11,18 @@ from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from uuid import uuid4
 
 import psutil
 
 from playmimic.core.errors import InputError, ProgramError, WontStartError
-from playmimic.core.processes import how_it_ended
+from playmimic.core.processes import adopt_orphans, how_it_ended, reap
 from playmimic.games.programs.plan import ProgramPlan
 
 _LINES_KEPT, _LINES_UNREAD, _LONGEST_LINE = 40, 100_000, 4096
 _SECONDS_TO_QUIT = 1.0
+_MARK = "PLAYMIMIC_LAUNCH"  # in the environment of all that one launch starts
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def find_program(plan: ProgramPlan, folder: Path) -> str:
@@ -39,14 +43,15 @@ class Program:
         self._last_lines: deque[str] = deque(maxlen=_LINES_KEPT)
         self._fatal_line: str | None = None
         self._seen: set[psutil.Process] = set()
-        self.began = time.time()
+        self.began, self._mark = time.time(), uuid4().hex
+        adopt_orphans()
         # Into a pipe, most programs would hold their lines back until there are kilobytes of them.
         ours, theirs = os.openpty() if hasattr(os, "openpty") else os.pipe()
         try:
             self._process = subprocess.Popen(
                 [find_program(plan, folder), *plan.command[1:]],
                 cwd=folder,
-                env={**environment, **plan.environment},
+                env={**environment, **plan.environment, _MARK: self._mark},
                 stdin=subprocess.DEVNULL,
                 stdout=theirs,
                 stderr=theirs,
@@ -60,16 +65,36 @@ class Program:
         self._reader.start()
 
     @property
-    def has_exited(self) -> bool:
-        return self._process.poll() is not None
+    def was_signalled(self) -> bool:
+        return (self._process.poll() or 0) < 0
 
     def family(self) -> set[int]:
-        """Its own id and its descendants', also of those whose parent has gone since."""
-        with suppress(psutil.Error):
-            if not self.has_exited:
-                own = psutil.Process(self._process.pid)
-                self._seen |= {own, *own.children(recursive=True)}
+        """Its own id and its descendants', also of those whose launcher has gone since."""
+        for child in psutil.Process().children():
+            with suppress(psutil.Error):
+                if child.pid == self._process.pid or child.environ().get(_MARK) == self._mark:
+                    self._seen |= {child, *child.children(recursive=True)}
         return {member.pid for member in self._seen}
+
+    def has_left(self) -> bool:
+        """With all that it started. Raises if what a launcher left running has crashed."""
+        if self._process.poll() is None:
+            return False
+        self.family()
+        for member in self._seen:
+            if member.pid != self._process.pid and (status := reap(member)):
+                raise self.failure(f"The game {how_it_ended(status)}.")
+        return not any(self._statuses() - {psutil.STATUS_ZOMBIE})
+
+    def is_suspended(self) -> bool:
+        return psutil.STATUS_STOPPED in self._statuses()
+
+    def _statuses(self) -> set[str]:
+        found: set[str] = set()
+        for member in self._seen:
+            with suppress(psutil.Error):
+                found.add(member.status())
+        return found
 
     def adopt(self, pid: int | None) -> None:
         """A launcher may hand over to a process that is no child of its own."""
@@ -107,11 +132,13 @@ class Program:
                 with suppress(psutil.Error):
                     end(member)
             self.wait(_SECONDS_TO_QUIT)
+        for member in self._seen:
+            reap(member)
 
     def _read(self, descriptor: int) -> None:
         with open(descriptor, "rb") as output, suppress(OSError):
             while data := output.readline(_LONGEST_LINE):
-                line = data.decode(errors="replace").rstrip("\r\n")
+                line = _COLOURS.sub("", data.decode(errors="replace")).rstrip("\r\n")
                 self.unread.append(line)
                 self._last_lines.append(line)
                 print(line, file=sys.stderr)  # for the log of a hang, which the supervisor takes

@@ -51,6 +51,7 @@ class Controls:
         self.space = spaces.Dict({n: p for n, p in parts.items() if isinstance(p, spaces.Space)})
         if not self.space.spaces:
             raise InputError("A [window] game needs keys, mouse or gamepad to be played with.")
+        self.window: int | None = None  # the game's
         self._sent: set[int] = set()
         self._held: set[int] = set()
         self._tapped: set[int] = set()
@@ -66,7 +67,10 @@ class Controls:
         self._pad.send(*(np.ravel(action.get(name, ())).tolist() for name in ("sticks", "buttons")))
 
     def hold(self, codes: Collection[int]) -> None:
-        """Exactly these keys."""
+        """Exactly these keys, but no click that would land in another program's window."""
+        clicks = {code for code in codes if code < 0} - self._sent
+        if clicks and not (self.window and self._desktop.has_pointer(self.window)):
+            codes = set(codes) - clicks
         if self._keeper and set(codes) - self._sent:
             self._keeper.mind({*codes, *self._sent})
         for code in sorted(self._sent.symmetric_difference(codes), key=codes.__contains__):
@@ -78,6 +82,14 @@ class Controls:
     def slide(self, right: float, down: float) -> None:
         if right or down:
             self._desktop.send(Slide(right, down))
+            self._keep_pointer_inside()
+
+    def _keep_pointer_inside(self) -> None:
+        if area := self.window and self._desktop.area(self.window):
+            now, corner = self._desktop.pointer(), np.array(area[:2])
+            inside = tuple(np.clip(now, corner, corner + area[2:] - 1).tolist())
+            if inside != now:
+                self._desktop.point_at(*inside)
 
     def let_go(self, *, for_person: bool = False) -> None:
         """To release a key that the person holds too would take it from under their finger."""

@@ -39,12 +39,20 @@ class Desktop(Protocol):
 
     def has_focus(self, window: int) -> bool: ...
 
+    def has_pointer(self, window: int) -> bool:
+        """Whether a click would land in it."""
+
+    def answers(self, window: int) -> bool | None:
+        """Whether its program still takes events. None where that cannot be told."""
+
     def focus(self, window: int) -> None: ...
 
     def code_of(self, key: str) -> int | None:
         """From the name of an X keysym."""
 
     def send(self, event: Press | Slide) -> None: ...
+
+    def pointer(self) -> tuple[int, int]: ...
 
     def point_at(self, x: int, y: int) -> None: ...
 

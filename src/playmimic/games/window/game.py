@@ -176,9 +176,14 @@ class WindowGame(ProgramGame):
             self._picture, self._changed_at = picture, time.monotonic()
 
     def _seems_frozen(self, now: float, is_last: bool) -> bool:
-        if self._changed_at == self._began:
-            return now - self._began > _STILL_FROM_THE_START
-        return now - self._changed_at > (_STILL_AT_THE_END if is_last else _STILL)
+        """A short stillness, or a picture that never moved, is too little without another sign."""
+        still, has_moved = now - self._changed_at, self._changed_at != self._began
+        if has_moved and still > _STILL:
+            return True
+        if not (is_last and still > _STILL_AT_THE_END):
+            return False
+        is_alive = self._playing.is_alive()
+        return (has_moved or still > _STILL_FROM_THE_START) if is_alive is None else not is_alive
 
     def _probe(self) -> None:
         """An idle game shows a still picture too. A frozen one never gets out of here: a hang."""
@@ -194,7 +199,7 @@ class WindowGame(ProgramGame):
                 self._controls.slide(*nudge)
             time.sleep(TAP_SECONDS)
             self._look()
-            if self._changed_at != before or nudge is None:
+            if self._changed_at != before or (nudge is None and session.is_alive() is not False):
                 break
         self._controls.let_go()
         self._due = self._changed_at = time.monotonic()

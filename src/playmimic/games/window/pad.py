@@ -1,10 +1,11 @@
 """A gamepad: the person's through SDL, and the bot's through vgamepad, which has not been run."""
 
 import os
+import sys
 from collections.abc import Sequence
 from typing import Any
 
-from playmimic.core.errors import InputError, describe
+from playmimic.core.errors import InputError, WontStartError, describe
 from playmimic.core.input_names import PAD_AXES, PAD_BUTTONS
 from playmimic.core.words import did_you_mean
 
@@ -48,12 +49,12 @@ class Pad:
         try:
             pad = self._virtual = self._virtual or vgamepad.VX360Gamepad()
         except Exception as error:  # It raises plain Exception.
-            raise InputError(f"No virtual gamepad could be made: {describe(error)}") from error
+            raise WontStartError(f"No virtual gamepad could be made: {describe(error)}") from error
         tilt = dict.fromkeys(PAD_AXES, 0.0) | dict(zip(self.axes, tilts, strict=False))
         pad.reset()
-        # For XInput, up is positive.
-        pad.left_joystick_float(tilt["left stick x"], -tilt["left stick y"])
-        pad.right_joystick_float(tilt["right stick x"], -tilt["right stick y"])
+        down = -1 if sys.platform == "win32" else 1  # For XInput, up is positive.
+        pad.left_joystick_float(tilt["left stick x"], down * tilt["left stick y"])
+        pad.right_joystick_float(tilt["right stick x"], down * tilt["right stick y"])
         pad.left_trigger_float(tilt["left trigger"])
         pad.right_trigger_float(tilt["right trigger"])
         for name in (name for name, is_down in zip(self.buttons, presses, strict=False) if is_down):
@@ -82,7 +83,7 @@ def _vgamepad() -> Any:
     try:
         import vgamepad
     except ImportError as error:
-        raise InputError(
+        raise WontStartError(
             "For a bot to use a gamepad, run: pip install vgamepad. On Windows that also installs "
             "a driver, and on Linux it needs access to /dev/uinput."
         ) from error

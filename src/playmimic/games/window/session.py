@@ -44,6 +44,9 @@ class Session:
         try:
             self._wait_for_window()
         except ProgramError as error:
+            # A plain exit with no window is most likely a mistake in the command.
+            if self._window is not None or self.program.was_signalled:
+                raise
             raise self.program.failure_to_start(f"{error} It had shown no window.") from error
         for step in menus:
             match step:
@@ -53,16 +56,14 @@ class Session:
                     self._wait_for_line(step)
                 case Tap():
                     self._tap(step)
+            self._find_window()  # The first may have been a splash screen that stays.
 
     def area(self) -> Area | None:
         """Where the window is, if it has the focus. Raises if the game has crashed."""
         self.program.check(may_exit=True)
         desktop = self._desktop
         area = None if self._window is None else desktop.area(self._window)
-        if area is None and (found := self._finder.find(self.program)):
-            self._window, area = found.id, found.area
-            self.program.adopt(found.pid)
-            self._take_focus(found.id, area)
+        area = area or self._find_window()
         if area is None or self._window is None:
             return None
         self._last_seen = time.monotonic()
@@ -74,7 +75,13 @@ class Session:
     def is_over(self) -> bool:
         """It has quit in good order, which a launcher also does while its game runs on."""
         is_gone = self._window is None or self._desktop.area(self._window) is None
-        return is_gone and self.program.has_exited
+        return is_gone and self.program.has_left()
+
+    def is_alive(self) -> bool | None:
+        """By other signs than its picture. None where there are none."""
+        if self.program.is_suspended():
+            return False
+        return None if self._window is None else self._desktop.answers(self._window)
 
     def wait_for_focus(self, deadline: float) -> Area | None:
         """Nothing is sent or noted meanwhile. None if the game or the time is over."""
@@ -102,6 +109,14 @@ class Session:
         """Where nobody can have minimised it, a window that stays away is the game's doing."""
         return self._setting.is_private and time.monotonic() - self._last_seen > 1
 
+    def _find_window(self) -> Area | None:
+        found = self._finder.find(self.program)
+        if found and found.id != self._window:
+            self._window = self._setting.controls.window = found.id
+            self.program.adopt(found.pid)
+            self._take_focus(found.id, found.area)
+        return found.area if found else None
+
     def _take_focus(self, window: int, area: Area) -> None:
         self._desktop.focus(window)
         self._desktop.point_at(area.left + area.width // 2, area.top + area.height // 2)
@@ -124,7 +139,7 @@ class Session:
         )
         if others:
             cause = f"No window of {name} was found. If it is one of {quoted(others)}, set title."
-        elif self.program.has_exited:
+        elif self.program.has_left():
             cause = f"{name} exited with status 0, and showed no window."
         return self.program.failure_to_start(cause)
 
@@ -134,6 +149,7 @@ class Session:
             heart.wait()
             self.program.check(may_exit=True)
             self._setting.controls.forget()
+            self.log.catch_up(self.program)
 
     def _wait_for_line(self, step: Until) -> None:
         deadline = time.monotonic() + (seconds := self._setting.plan.start_seconds)

@@ -39,6 +39,7 @@ _BUTTONS = {
 }
 _BUTTON_CODES = {"left": -1, "middle": -2, "right": -3}
 _KEY_DOWNS = win32con.WM_KEYDOWN, win32con.WM_SYSKEYDOWN
+_MS_TO_ANSWER = 2000
 _INJECTED = 0x10  # LLKHF_INJECTED
 
 
@@ -69,6 +70,17 @@ class WindowsDesktop:
     def has_focus(self, window: int) -> bool:
         return win32gui.GetForegroundWindow() == window
 
+    def has_pointer(self, window: int) -> bool:
+        below = win32gui.WindowFromPoint(self.pointer())
+        return below == window or bool(win32gui.IsChild(window, below))
+
+    def answers(self, window: int) -> bool | None:
+        with suppress(pywintypes.error):
+            flags = win32con.SMTO_ABORTIFHUNG
+            win32gui.SendMessageTimeout(window, win32con.WM_NULL, 0, 0, flags, _MS_TO_ANSWER)
+            return True
+        return False
+
     def focus(self, window: int) -> None:
         with suppress(pywintypes.error):  # Windows refuses while the user works in another.
             win32gui.SetForegroundWindow(window)
@@ -88,6 +100,9 @@ class WindowsDesktop:
             flags |= win32con.KEYEVENTF_EXTENDEDKEY * (event.code in _EXTENDED_KEYS.values())
             # Games that read the keyboard directly go by the scan code.
             win32api.keybd_event(event.code, win32api.MapVirtualKey(event.code, 0), flags, 0)
+
+    def pointer(self) -> tuple[int, int]:
+        return win32api.GetCursorPos()
 
     def point_at(self, x: int, y: int) -> None:
         win32api.SetCursorPos((x, y))

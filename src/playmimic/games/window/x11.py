@@ -1,7 +1,7 @@
 """X11: XTest to send input, and XInput2's raw events to hear a person's."""
 
 import struct
-from collections.abc import Iterator
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -9,6 +9,7 @@ from Xlib import XK, X
 from Xlib import error as x_errors
 from Xlib.display import Display
 from Xlib.ext import ge, xinput, xtest
+from Xlib.protocol.event import ClientMessage
 
 from playmimic.core.errors import InputError
 from playmimic.games.window.desktop import Area, Press, Slide, WindowFacts
@@ -21,6 +22,7 @@ _PRESSES = {
 }
 _RAW_EVENT = struct.Struct("=HIIHHI4x")  # device, time, detail, source, words of mask, flags
 _FIXED_POINT = struct.Struct("=iI")
+_ABSOLUTE, _SECONDS_TO_ANSWER = 1, 2.0
 _KEYSYMS = {name[3:].casefold(): getattr(XK, name) for name in sorted(dir(XK)) if name[:3] == "XK_"}
 
 
@@ -42,7 +44,14 @@ class X11Desktop:
         )
         mask = sum(1 << kind for kind in (*_PRESSES, xinput.RawMotion))
         self._root.xinput_select_events([(xinput.AllMasterDevices, mask)])
-        self._display.sync()
+        self._root.change_attributes(event_mask=X.SubstructureNotifyMask)  # for answers to a ping
+        self._tablets = {
+            device.deviceid
+            for device in self._display.xinput_query_device(xinput.AllDevices).devices
+            for part in device.classes
+            if part.type == xinput.ValuatorClass and (part.number, part.mode) == (0, _ABSOLUTE)
+        }
+        self._last_pointer, self._has_answered = self.pointer(), False
 
     def windows(self) -> list[WindowFacts]:
         # With a window manager, the root's children are its frames, and it lists their insides.
@@ -68,6 +77,29 @@ class X11Desktop:
             return not isinstance(holder, int) and holder.id == window
         return False
 
+    def has_pointer(self, window: int) -> bool:
+        with suppress(x_errors.XError):
+            below = self._root
+            while not isinstance(below, int) and below.id != window:
+                below = below.query_pointer().child
+            return not isinstance(below, int)
+        return False
+
+    def answers(self, window: int) -> bool | None:
+        own, ping = self._window(window), self._display.get_atom("_NET_WM_PING")
+        with suppress(x_errors.XError):
+            if ping not in own.get_wm_protocols():
+                return None
+            kind, data = self._display.get_atom("WM_PROTOCOLS"), (32, [ping, 0, window, 0, 0])
+            self._has_answered, deadline = False, time.monotonic() + _SECONDS_TO_ANSWER
+            own.send_event(ClientMessage(window=own, client_type=kind, data=data))
+            while not self._has_answered and time.monotonic() < deadline:
+                self._display.sync()
+                self._heard += self._arrived()
+                time.sleep(0.01)
+            return self._has_answered
+        return None
+
     def focus(self, window: int) -> None:
         self._window(window).configure(stack_mode=X.Above)
         self._window(window).set_input_focus(X.RevertToPointerRoot, X.CurrentTime)
@@ -87,14 +119,18 @@ class X11Desktop:
             xtest.fake_input(self._display, kinds[event.is_down], abs(event.code))
         # It comes back as a raw event like any other, and has done so once the server has answered.
         self._display.sync()
-        arrived = list(self._arrived())
+        arrived = self._arrived()
         with suppress(ValueError):
             arrived.remove(event)
         self._heard += arrived
 
+    def pointer(self) -> tuple[int, int]:
+        found = self._root.query_pointer()
+        return found.root_x, found.root_y
+
     def point_at(self, x: int, y: int) -> None:
         self._root.warp_pointer(x, y)
-        self._display.sync()
+        self._last_pointer = self.pointer()
 
     def events(self) -> list[Press | Slide]:
         heard, self._heard = [*self._heard, *self._arrived()], []
@@ -104,17 +140,29 @@ class X11Desktop:
         with suppress(x_errors.ConnectionClosedError):
             self._display.close()
 
-    def _arrived(self) -> Iterator[Press | Slide]:
+    def _arrived(self) -> list[Press | Slide]:
+        presses: list[Press | Slide] = []
+        slides, is_absolute = [], False
         while self._display.pending_events():
             event = self._display.next_event()
+            if event.type == X.ClientMessage:
+                self._has_answered |= event.data[1][0] == self._display.get_atom("_NET_WM_PING")
             if event.type != ge.GenericEventCode:
                 continue
-            _, _, detail, _, words, _ = _RAW_EVENT.unpack_from(event.data)
+            _, _, detail, source, words, _ = _RAW_EVENT.unpack_from(event.data)
             if event.evtype in _PRESSES:
                 sign, is_down = _PRESSES[event.evtype]
-                yield Press(sign * detail, is_down)
+                presses.append(Press(sign * detail, is_down))
             elif event.evtype == xinput.RawMotion:
-                yield _slide(event.data[_RAW_EVENT.size :], words)
+                slides.append(_slide(event.data[_RAW_EVENT.size :], words))
+                is_absolute |= source in self._tablets
+        if slides:
+            # A virtual machine's pointer and a remote desktop's give places, and not motion.
+            (old_x, old_y), (x, y) = self._last_pointer, (now := self.pointer())
+            self._last_pointer = now
+            if is_absolute or now in slides:
+                slides = [Slide(x - old_x, y - old_y)]
+        return [*presses, *slides]
 
     def _facts(self, window: int) -> WindowFacts | None:
         with suppress(x_errors.XError):

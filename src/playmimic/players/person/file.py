@@ -4,7 +4,6 @@ import json
 import math
 import re
 import textwrap
-import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any
 
 from playmimic.core.errors import InputError
 from playmimic.core.input_names import MOUSE, NAMED, PAD, PLACES, RESERVED, is_input
-from playmimic.core.text import read_text
+from playmimic.core.text import read_toml
 from playmimic.core.words import did_you_mean, quoted
 from playmimic.players.person.bindings import Binding, Bindings, Chord, spell
 
@@ -57,11 +56,9 @@ def _text(value: object) -> str:
 
 
 def read_bindings(path: Path, defaults: Bindings) -> Bindings:
-    text = read_text(path)
+    given = read_toml(path)
     try:
-        return _changed(defaults, tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} cannot be read: {error}.") from error
+        return _changed(defaults, given)
     except InputError as error:
         raise InputError(f"In {path}, {error}") from error
 

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from playmimic.analysis.levels.curve import in_playing_order
 from playmimic.analysis.levels.rating import Level, Rating
-from playmimic.core.words import count
-from playmimic.report.sides import printable
+from playmimic.core.words import count, printable
 from playmimic.report.words import amount, number
 
 _MOST_NAMED = 4

@@ -1,0 +1,1 @@
+"""What is wrong with a set of recordings, before any time is spent on training."""

@@ -1,0 +1,57 @@
+"""One thing that is wrong, with where it is and what to do."""
+
+from collections.abc import Iterator
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+
+from playmimic.core.arrays import Bools
+from playmimic.core.stored import Stored
+from playmimic.recordings.match import Match
+
+Kind: TypeAlias = Literal[
+    "mixed specs",
+    "nan",
+    "leak",
+    "lag",
+    "blank input",
+    "frozen pictures",
+    "black pictures",
+    "stuck button",
+    "stick drift",
+    "dropped steps",
+    "idle",
+    "rare button",
+    "constant channel",
+]
+"""The worst first."""
+HARMLESS: tuple[Kind, ...] = ("idle", "constant channel")
+CUT_IT_OUT = "Trim the match, or leave it out, in edits.toml."
+
+
+class Flaw(Stored):
+    kind: Kind
+    text: str
+    advice: str
+    channel: str | None = None  # that it lies in
+    file: str | None = None
+    steps: tuple[int, int] | None = None  # of the file, whatever an edit trims
+    seconds: tuple[float, float] | None = None
+
+    def at(self, match: Match, steps: range | None = None) -> Self:
+        span = steps and (match.first_step + steps.start, match.first_step + steps.stop)
+        rate = None if match.spec.turn_based else match.spec.rate
+        seconds = (round(span[0] / rate, 1), round(span[1] / rate, 1)) if span and rate else None
+        where = {"file": match.path.name, "steps": span or None, "seconds": seconds}
+        return self.model_copy(update=where)
+
+    @property
+    def where(self) -> str | None:
+        steps = self.steps and "steps {:,} to {:,}".format(*self.steps)
+        seconds = self.seconds and "seconds {:g} to {:g}".format(*self.seconds)
+        return ", ".join(filter(None, (self.file, steps, seconds))) or None
+
+
+def runs_of(flags: Bools) -> Iterator[range]:
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return map(range, edges[::2], edges[1::2])

@@ -1,0 +1,77 @@
+"""JSON Lines, or a JSON list of objects, as a table. Nested parts become columns of their own."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from playmimic.core.errors import InputError
+from playmimic.core.progress import Advance
+from playmimic.core.text import open_text
+from playmimic.formats.json_stream import items_in
+from playmimic.formats.sheet import Row, Sheet
+from playmimic.formats.source import DamagedError, NothingThereError
+
+
+@dataclass(frozen=True)
+class JsonSheet(Sheet):
+    def rows(self, advance: Advance | None = None) -> Iterator[Row]:
+        header = self.header or []
+        known = set(header)
+        for number, cells in _objects(self.path, advance):
+            # A longer list would otherwise be cut to fit the first row's.
+            for name in cells.keys() - known:
+                if name.endswith("]") and f"{name.rpartition('[')[0]}[0]" in known:
+                    raise InputError(f'Row {number} of {self.path} has "{name}", unlike the first.')
+            yield Row(number, [cells.get(name, "") for name in header])
+
+
+def is_json(path: Path) -> bool:
+    with open_text(path) as text:
+        return "".join(text.read(4096).split()).startswith(("{", "[{"))
+
+
+def find_json_sheet(path: Path) -> JsonSheet:
+    number, cells = next(_objects(path, None), (0, {}))
+    if not cells:
+        raise NothingThereError(f"{path} is empty.")
+    first = Row(number, list(cells.values()))
+    return JsonSheet(path, ",", list(cells), len(cells), len(cells), first, [])
+
+
+def _objects(path: Path, advance: Advance | None) -> Iterator[tuple[int, dict[str, str]]]:
+    with open_text(path) as text:
+        is_list = text.read(4096).lstrip().startswith("[")
+    items = enumerate(items_in(path, "row", advance), 1) if is_list else _lines(path, advance)
+    for number, item in items:
+        if not isinstance(item, dict):
+            raise InputError(f"Row {number} of {path} is {item!r:.40}, and not a JSON object.")
+        yield number, dict(_cells("", item))
+
+
+def _lines(path: Path, advance: Advance | None) -> Iterator[tuple[int, Any]]:
+    size = path.stat().st_size
+    with open_text(path) as text:
+        for number, line in enumerate(text, 1):
+            if advance:
+                advance(text.buffer.tell() / size, f"row {number:,}")
+            try:
+                if line.strip():
+                    yield number, json.loads(line.lstrip("\ufeff"))
+            except (ValueError, RecursionError) as error:
+                raise (InputError if line.endswith("\n") else DamagedError)(
+                    f"Row {number} of {path} is no whole JSON object (it reads "
+                    f'"{line.strip():.60}"). Each step needs a line of its own.'
+                ) from error
+
+
+def _cells(name: str, value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from _cells(f"{name}.{key}" if name else key, part)
+    elif isinstance(value, list):
+        for place, part in enumerate(value):
+            yield from _cells(f"{name}[{place}]", part)
+    else:
+        yield name, "" if value is None else str(value).strip()

@@ -1,0 +1,74 @@
+"""Cells that name pictures, often by their path on another machine."""
+
+import re
+import unicodedata
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from playmimic.core.arrays import Array
+from playmimic.core.spec import Channel
+from playmimic.formats.cells import CellReader
+from playmimic.formats.columns import Column
+from playmimic.formats.sheet import Row
+
+_FORMATS = "JPEG", "PNG", "BMP", "WEBP", "TIFF"
+_PICTURE = re.compile(r".\.(jpe?g|png|bmp|webp|tiff?)$", re.IGNORECASE)
+
+
+def names_picture(cell: str) -> bool:
+    return _PICTURE.search(cell) is not None
+
+
+class PictureReader:
+    def __init__(self, cells: CellReader, folder: Path) -> None:
+        self._cells, self._folder = cells, folder
+
+    def shape(self, row: Row, column: Column) -> tuple[int, int, int]:
+        picture = self._open(row, column, "RGB")
+        return picture.height, picture.width, 3
+
+    def read(self, row: Row, column: Column, channel: Channel, *, may_resize: bool) -> Array:
+        picture = self._open(row, column, "RGB" if channel.shape[2:] == (3,) else "L")
+        if picture.size != (size := (channel.shape[1], channel.shape[0])):
+            if not may_resize:
+                problem = "names a picture of {} x {}, but the first is {} x {}"
+                raise self._cells.error(row, column, problem.format(*picture.size, *size))
+            picture = picture.resize(size, Image.Resampling.BOX)
+        return np.array(picture).reshape(channel.shape)
+
+    def _open(self, row: Row, column: Column, mode: str) -> Image.Image:
+        path = self._find(row, column)
+        try:
+            with Image.open(path, formats=_FORMATS) as picture:
+                return picture.convert(mode)
+        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+            raise self._cells.error(row, column, f"names {path}, which is damaged") from error
+
+    def _find(self, row: Row, column: Column) -> Path:
+        """Beside the table first, by as much of the end of its path as is there."""
+        cell = row.cells[column.place].replace("\0", "")
+        parts = [part for part in re.split(r"[\\/]", cell) if part]
+        places = [self._folder.joinpath(*parts[first:]) for first in range(len(parts))]
+        if path := next((place for place in (*places, Path(cell)) if place.is_file()), None):
+            return path
+        namesakes = self._nearby.get(_plain(parts[-1]), []) if parts else []
+        if len(namesakes) == 1:
+            return namesakes[0]
+        problem = "is in several folders" if namesakes else "is not"
+        raise self._cells.error(
+            row, column, f'names the picture "{cell:.200}", which {problem} beside the table'
+        )
+
+    @cached_property
+    def _nearby(self) -> dict[str, list[Path]]:
+        found: dict[str, list[Path]] = {}
+        for path in (*self._folder.glob("*.*"), *self._folder.glob("*/*.*")):
+            found.setdefault(_plain(path.name), []).append(path)
+        return found
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

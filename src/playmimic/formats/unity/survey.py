@@ -1,0 +1,91 @@
+"""A first pass over a .demo file, for what it does not say of itself."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from playmimic.core.arrays import Array, Floats
+from playmimic.formats.source import DamagedError, NothingThereError
+from playmimic.formats.unity.records import DemoFile, Record
+
+Timing: TypeAlias = Literal["same", "next"]
+"""Which record holds the action that was taken on a record's observation."""
+
+_SAMPLED_RECORDS, _SAMPLED_VALUES = 3000, 300
+_CLEARLY = 3
+
+
+class Survey:
+    def __init__(self, demo: DemoFile, records: Iterator[Record]) -> None:
+        if (first := next(records, None)) is None:
+            raise NothingThereError(f"{demo.path} is empty: Unity recorded no step in it.")
+        self._demo, self.first = demo, first
+        self.is_picture = [_is_picture(values) for _, values in first.sensors]
+        self.reach = 1.0  # of the axes
+        self._last, self._starts_at_rest = first, True
+        self._seen: list[Floats] = []
+        self._done: list[Floats] = []
+        self._note(first)
+        with suppress(DamagedError):  # The import meets it again, and keeps what it can.
+            for record in records:
+                if self._last.is_done and record.action.any():
+                    self._starts_at_rest = False
+                self._note(record)
+
+    @property
+    def ends_show_the_next_start(self) -> bool:
+        """Older versions reset the agent first. Newer ones clear its action after the end."""
+        return not (self._demo.is_new or (self._starts_at_rest and self._last.action.size))
+
+    def timing(self) -> tuple[Timing, str]:
+        """With the evidence. Unity records late, but shifted the actions of its converted files."""
+        if self._demo.is_new:
+            return "next", "this version of ML-Agents always stores it there"
+        if not self._last.action.size:
+            return "same", "the last record has no action"
+        same, following = self._gains()
+        if same > _CLEARLY * following:
+            return "same", "that explains best how the observations change"
+        if following > _CLEARLY * same:
+            return "next", "that explains best how the observations change"
+        return "next", "Unity usually stores it there, and nothing in this file speaks against it"
+
+    def _note(self, record: Record) -> None:
+        self._last = record
+        axes = record.action[: self._demo.axes]
+        self.reach = float(np.abs(axes[np.isfinite(axes)]).max(initial=self.reach))
+        pairs = zip(self.is_picture, record.sensors, strict=True)
+        self.is_picture = [so_far and _is_picture(values) for so_far, (_, values) in pairs]
+        if len(self._seen) < _SAMPLED_RECORDS and record.action.size:
+            numbers = [values for _, values in record.sensors if values.ndim == 1]
+            self._seen.append(np.concatenate([[], *numbers])[:_SAMPLED_VALUES])
+            self._done.append(record.action)
+
+    def _gains(self) -> tuple[float, float]:
+        """How much the same and the next record's action each add to foreseeing the next one."""
+        seen, done, axes = np.nan_to_num(self._seen), np.nan_to_num(self._done), self._demo.axes
+        seen = seen[:, seen.std(axis=0) > 0]
+        choices = [column[:, None] == np.unique(column)[:20] for column in done[:, axes:].T]
+        done = np.hstack([done[:, :axes], *choices])
+        if not 0 < 5 * (seen.shape[1] + 2 * done.shape[1]) < len(seen):
+            return 0, 0
+        seen = (seen - seen.mean(axis=0)) / seen.std(axis=0)
+
+        def misses(*actions: Floats) -> Floats:
+            causes = np.hstack([seen[:-1], np.ones((len(seen) - 1, 1)), *actions])
+            guesses = causes @ np.linalg.lstsq(causes, seen[1:], rcond=1e-6)[0]
+            return np.asarray(np.log(((seen[1:] - guesses) ** 2).sum(axis=0) + 1e-6))
+
+        both = misses(done[:-1], done[1:])
+        return float((misses(done[1:]) - both).sum()), float((misses(done[:-1]) - both).sum())
+
+
+def _is_picture(values: Array) -> bool:
+    if values.ndim != 3 or values.shape[2] not in (1, 3):
+        return False
+    if values.dtype == np.uint8:
+        return True
+    # A camera that is stored as floats has whole steps of 1/255.
+    return bool((np.abs(values * 255 - (values.clip(0, 1) * 255).round()) < 0.01).all())
