@@ -86,7 +86,7 @@ def test_the_grids_moves_agree_with_its_pictures(tmp_path):
         for match in playmimic.load(folder):
             for t in range(len(match) - 1):
                 pair = (match.observation(each).astype(int) for each in (t, t + 1))
-                blues = [np.argwhere(p[..., 2] - p[..., :2].max(axis=2) > 60) for p in pair]
+                blues = [np.argwhere(p[..., 2] - p[..., 0] > 100) for p in pair]
                 way = np.round((blues[1].mean(axis=0) - blues[0].mean(axis=0)) / 10)
                 ways.setdefault(match.action(t)[0], []).append(tuple(np.sign(way)))
         return sum(max(map(own.count, own)) for own in ways.values())

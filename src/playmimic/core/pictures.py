@@ -9,7 +9,7 @@ from playmimic.core.spec import Channel
 
 _JPEG_QUALITY = 90
 # In a picture this small a pixel is often a whole tile, which JPEG would smear.
-_LARGEST_EXACT_PICTURE = 64 * 64
+_LARGEST_EXACT_PICTURE = 96 * 96
 _FACTORS = (8, 4, 2)  # those by which a JPEG can be shrunk while it is decoded
 
 
