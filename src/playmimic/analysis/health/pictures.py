@@ -12,7 +12,7 @@ from playmimic.core.pictures import shrink_factor
 from playmimic.core.words import count
 from playmimic.recordings.match import Match
 
-_FROZEN_STEPS, _LEAST_CHANGES, _BLACK = 60, 2, 8 / 255
+_FROZEN_STEPS, _CHANGES_WHILE_STANDING, _BLACK = 60, 5, 8 / 255
 _LONGEST_STRIDE, _SMALLEST_SIDE = 20, 24
 _MATCHES_FOR_LAG, _STEPS_FOR_LAG, _LONGEST_LAG = 4, 400, 12
 _MOST_OPTIONS = 20
@@ -35,7 +35,10 @@ def blind_spells(hands: Hands) -> Iterator[Flaw]:
             )
     for run in runs_of(~np.diff(views, axis=0).any(axis=1) & ~is_black[1:]):
         steps = range(run.start * stride, run.stop * stride + 1)
-        if len(steps) >= _FROZEN_STEPS and hands.changes[steps].sum() >= _LEAST_CHANGES:
+        # A player who stands still may well press a button or two that shows nothing.
+        stands = hands.strides is not None and not hands.strides[steps.start : steps[-1]].any()
+        least = _CHANGES_WHILE_STANDING if stands else 1
+        if len(steps) >= _FROZEN_STEPS and hands.changes[steps][1:].sum() >= least:
             yield Flaw(
                 kind="frozen pictures",
                 channel=_view_of(match),
