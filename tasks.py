@@ -32,6 +32,8 @@ def install(extra: str) -> None:
     if not shutil.which("python", path=PROGRAMS):
         venv.create(VENV, with_pip=True)
     call("python", "-m", "pip", "install", "--editable", f".[{extra}]")
+    # pip compiles no editable package, and where Python may not either, each start would.
+    call("python", "-m", "compileall", "-q", "src")
     receipt.touch()
 
 

@@ -75,7 +75,7 @@ def test_many_matches_without_a_difference_or_the_very_same_ones_are_the_same():
 
 def test_the_map_is_tested_on_whole_matches():
     def paths(first, **how):
-        return {seed: roaming(first + seed, **how).path for seed in range(12)}
+        return {seed: roaming(first + seed, **how) for seed in range(12)}
 
     alike, moved = (map_shift(paths(50, right=right), paths(0), None) for right in (95, 55))
     assert alike.by_chance[0] < alike.moved < alike.by_chance[1]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from playmimic.analysis.history import with_history
-from playmimic.analysis.outings import Case, Outing
+from playmimic.analysis.outings import Case, Outing, Trail
 from playmimic.analysis.search import leads_in
 from playmimic.analysis.stuck import Spell
 from playmimic.analysis.yardstick import Yardstick
@@ -25,7 +25,9 @@ def outing(seed, path, spells=(), ending="finished", cause=None, log=None):
     path = np.reshape(path, (-1, 2)).astype(float)
     outcome = Outcome(ending=ending, steps=max(len(path) - 1, 0), cause=cause, log=log)
     inside = ((path >= 0) & (path <= 100)).all(axis=1)
-    return Outing(f"{seed}.match", seed, outcome, path, inside, spells)
+    return Outing(
+        f"{seed}.match", seed, outcome, lambda: Trail(path, inside), bool(len(path)), spells
+    )
 
 
 def passing(seed, y=50):

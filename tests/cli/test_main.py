@@ -59,4 +59,5 @@ def test_a_table_fills_the_spaces_of_a_game(tmp_path):
 def test_training_without_pytorch_names_the_command_that_installs_it(tmp_path):
     # `python -m` looks in the working folder first.
     (tmp_path / "torch.py").write_text("raise ModuleNotFoundError(name='torch')")
+    run("record", TRACK, "--player", "steady", "--matches", 1, "--out", ".", cwd=tmp_path)
     assert 'pip install ".[train]"' in refusal("train", ".", "--out", "x.bot", cwd=tmp_path)

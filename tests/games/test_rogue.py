@@ -35,7 +35,9 @@ def play(env, *moves):
 def test_it_passes_both_checkers():
     check_env(Rogue(days=2), skip_render_check=True)
     checkup = check_game(open_game("rogue", {}), seconds=1)
-    assert (checkup.faults, checkup.warnings, checkup.lacks) == ([], [], [])
+    assert (checkup.faults, checkup.warnings) == ([], [])
+    # A run's days all differ, so no one picture shows them.
+    assert [lack.partition(",")[0] for lack in checkup.lacks] == ["A picture of the level"]
 
 
 def test_the_rewards_are_those_of_table_1():

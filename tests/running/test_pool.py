@@ -5,7 +5,7 @@ from gymnasium import spaces
 
 from playmimic.core.errors import InputError
 from playmimic.core.game import Game, Glancing
-from playmimic.players.choice import NamedPlayer
+from playmimic.players.choice import choose_player
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Header, new_batch
 from playmimic.running.match import Job, play_match
@@ -16,7 +16,7 @@ from tests.command import TRACK, TRACK_FILE, wait_for
 
 
 def play(folder, matches, player="steady", workers=2, max_steps=None, hang=30, **options):
-    choice = NamedPlayer(player)
+    choice = choose_player(player)
     with Pool(GameChoice(TRACK, options, hang), workers) as pool:
         header = Header(spec=pool.spec(choice), batch=new_batch())
         jobs = [Job(header.numbered(n, 0), choice, folder, True, max_steps) for n in range(matches)]

@@ -56,7 +56,8 @@ class Track(gymnasium.Env):
             case "nan":
                 self.place[1] = np.nan
             case "wait":
-                Path(f"{self.gate}.reached").touch()
+                Path(f"{self.gate}.coming").write_text(str(os.getpid()))
+                Path(f"{self.gate}.coming").replace(f"{self.gate}.reached")
                 while not Path(self.gate).exists():
                     time.sleep(0.01)
 

@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from playmimic.analysis.estimates import CONFIDENCE
 from playmimic.analysis.likeness import ReferenceMap
+from playmimic.analysis.outings import Outing
 from playmimic.core.arrays import Floats, Ints
 from playmimic.core.spec import Point
 
@@ -63,14 +65,14 @@ class Samples:
         if self.matches < 2:
             return np.inf
         if self.is_paired:
-            return float(stats.sem(self._differences))
-        return float(np.hypot(stats.sem(self.now), stats.sem(self.before)))
+            return float(scipy.stats.sem(self._differences))
+        return float(np.hypot(scipy.stats.sem(self.now), scipy.stats.sem(self.before)))
 
     @property
     def interval(self) -> tuple[float, float] | None:
         if self.matches < 2:
             return None
-        reach = float(stats.t.ppf((1 + CONFIDENCE) / 2, self._freedom)) * self.error
+        reach = float(scipy.stats.t.ppf((1 + CONFIDENCE) / 2, self._freedom)) * self.error
         return self.difference - reach, self.difference + reach
 
     @cached_property
@@ -93,9 +95,9 @@ class Samples:
             toward = self.difference if side == "greater" else -self.difference
             if not self.error:
                 return 0.5**self.differing if toward > 0 else 1.0
-            return float(stats.t.sf(toward / self.error, self._freedom))
+            return float(scipy.stats.t.sf(toward / self.error, self._freedom))
         moved = self._differences != 0 if self.is_paired else slice(None)
-        result = stats.permutation_test(
+        result = scipy.stats.permutation_test(
             (self.now[moved], self.before[moved]),
             lambda ours, theirs, axis: ours.mean(axis) - theirs.mean(axis),
             permutation_type="samples" if self.is_paired else "independent",
@@ -128,11 +130,13 @@ class MapShift:
 
 
 def map_shift(
-    now: Mapping[int, Floats], before: Mapping[int, Floats], bounds: tuple[Point, Point] | None
+    now: Mapping[int, Outing], before: Mapping[int, Outing], bounds: tuple[Point, Point] | None
 ) -> MapShift | None:
     """Whole matches are dealt out anew between the builds, since their steps hang together."""
     seeds = pairs_of(now, before)
-    ours, theirs = ([side[seed] for seed in seeds or side][:_MOST_MAPS] for side in (now, before))
+    ours, theirs = (
+        [side[seed].path for seed in islice(seeds or side, _MOST_MAPS)] for side in (now, before)
+    )
     if min(len(ours), len(theirs)) < 2:
         return None
     both = ReferenceMap([*ours, *theirs], bounds)
@@ -157,7 +161,7 @@ def map_shift(
         return np.asarray(np.abs(weights(first) @ shares).sum(axis=-1) / 2)
 
     def dealt(statistic: Any, deals: int) -> Any:
-        return stats.permutation_test(
+        return scipy.stats.permutation_test(
             np.split(np.arange(len(shares)), [len(ours)]),
             statistic,
             permutation_type="samples" if seeds else "independent",

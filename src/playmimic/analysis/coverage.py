@@ -6,6 +6,8 @@ many times, and only what hardly any deal leaves out counts.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from itertools import chain
 
 import numpy as np
 from scipy import ndimage
@@ -61,10 +63,9 @@ def widened(area: Bools, cells: int) -> Bools:
 
 def lost_ground(before: Sequence[Floats], now: Sequence[Floats], raster: Raster) -> list[Bools]:
     """The areas that `before` went to and `now` did not, each in one piece."""
-    theirs, ours = (np.array(list(map(raster.covered_by, side))) for side in (before, now))
-    reached = np.asarray(ours.any(axis=0))
-    theirs = theirs[:_MOST_MATCHES]
-    both = np.concatenate([theirs, ours[:_MOST_MATCHES]])
+    theirs, ours = (list(map(raster.covered_by, side[:_MOST_MATCHES])) for side in (before, now))
+    reached = reduce(np.logical_or, chain(ours, map(raster.covered_by, now[_MOST_MATCHES:])))
+    both = np.array([*theirs, *ours])
     near = {reach: widened(both, reach) for reach in _REACHES}
     busiest, widest = _by_chance(near, len(theirs))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy import stats
+import scipy  # Its `stats` takes a second to load, and so is left until it is used.
 
 CONFIDENCE = 0.95
 Gap: TypeAlias = Literal["higher", "lower", "unclear"]
@@ -26,7 +26,7 @@ def mean_of(values: Sequence[float], low: float = -np.inf, high: float = np.inf)
     if len(values) == 1:
         return Estimate(mean, None, 1)
     error = np.std(values, ddof=1) / np.sqrt(len(values))
-    reach = float(stats.t.ppf((1 + CONFIDENCE) / 2, len(values) - 1) * error)
+    reach = float(scipy.special.stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2) * error)
     return Estimate(mean, (max(mean - reach, low), min(mean + reach, high)), len(values))
 
 
@@ -39,7 +39,7 @@ def share_of(outcomes: Sequence[float]) -> Estimate | None:
 
 
 def wilson_interval(ones: int, tries: int) -> tuple[float, float]:
-    low, high = stats.binomtest(ones, tries).proportion_ci(CONFIDENCE, method="wilson")
+    low, high = scipy.stats.binomtest(ones, tries).proportion_ci(CONFIDENCE, method="wilson")
     return float(low), float(high)
 
 
@@ -49,17 +49,17 @@ def gap_in_means(ours: Sequence[float], theirs: Sequence[float]) -> Gap:
         return "unclear"
     if not (np.ptp(ours) or np.ptp(theirs)):
         # With no spread to go by, only enough matches can rule chance out.
-        p_value = stats.mannwhitneyu(ours, theirs).pvalue if ours[0] != theirs[0] else 1
+        p_value = scipy.stats.mannwhitneyu(ours, theirs).pvalue if ours[0] != theirs[0] else 1
         return _gap(ours, theirs, float(p_value))
     moments = [(np.mean(side), np.std(side, ddof=1), len(side)) for side in (ours, theirs)]
-    test = stats.ttest_ind_from_stats(*moments[0], *moments[1], equal_var=False)
+    test = scipy.stats.ttest_ind_from_stats(*moments[0], *moments[1], equal_var=False)
     return _gap(ours, theirs, float(test.pvalue))
 
 
 def gap_in_shares(ours: Sequence[float], theirs: Sequence[float]) -> Gap:
     """Where our share lies beside theirs, by Fisher's exact test."""
     table = [[round(sum(side)), len(side) - round(sum(side))] for side in (ours, theirs)]
-    return _gap(ours, theirs, float(stats.fisher_exact(np.array(table)).pvalue))
+    return _gap(ours, theirs, float(scipy.stats.fisher_exact(np.array(table)).pvalue))
 
 
 def _gap(ours: Sequence[float], theirs: Sequence[float], p_value: float) -> Gap:

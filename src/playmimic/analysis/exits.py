@@ -1,6 +1,7 @@
 """Places where a player leaves the map."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from scipy import ndimage
@@ -24,9 +25,12 @@ def usual_overshoot(
     yardstick: Yardstick,
 ) -> float:
     """How far past the bounds the recordings brush, or other matches that come back in."""
-    excesses = [_excess(path, bounds) for path in (*recorded, *others)]
-    for excess in excesses[len(recorded) :]:
-        excess[np.flatnonzero(excess <= 0).max(initial=-1) + 1 :] = 0
+
+    def until_last_inside(path: Floats) -> Floats:
+        excess = _excess(path, bounds)
+        return excess[: np.flatnonzero(excess <= 0).max(initial=-1) + 1]
+
+    excesses = chain((_excess(path, bounds) for path in recorded), map(until_last_inside, others))
     furthest = (float(excess.max(initial=0)) for excess in excesses)
     brush = max((each for each in furthest if each < yardstick.radius / 2), default=0)
     return 2 * brush + _ROUNDING * yardstick.size
@@ -42,7 +46,7 @@ def is_inside(path: Floats, bounds: Floats | None, overshoot: float = 0) -> Bool
 def _excess(path: Floats, bounds: Floats | None) -> Floats:
     if bounds is None:
         return np.zeros(len(path))
-    return np.asarray(np.maximum(bounds[0] - path, path - bounds[1]).max(axis=1))
+    return np.asarray(np.maximum(*np.maximum(bounds[0] - path, path - bounds[1]).T))
 
 
 def exits(case: Case) -> list[Lead]:
@@ -53,8 +57,8 @@ def exits(case: Case) -> list[Lead]:
     leads = []
     link = _LINK * yardstick.size
     theirs = np.reshape([one.place for one in people_walked], (-1, 2))
-    for chain in chains([one.place for one in walked if one.place], link):
-        incidents = [walked[number] for number in chain]
+    for linked in chains([one.place for one in walked if one.place], link):
+        incidents = [walked[number] for number in linked]
         is_near = np.zeros(len(theirs), bool)
         for incident in incidents:
             is_near |= distances_from(incident.place or (), theirs) < link

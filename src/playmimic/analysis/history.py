@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from playmimic.analysis.accepted import Acceptance
 from playmimic.analysis.findings import Finding, Lead
-from playmimic.analysis.outings import Case, placed
-from playmimic.analysis.places import spots, within
+from playmimic.analysis.outings import Case, paths_of
+from playmimic.analysis.places import gaps_between, spots, within
+from playmimic.core.arrays import Floats
 from playmimic.core.spec import Point
 from playmimic.core.words import count
 
@@ -149,10 +149,10 @@ def _with_acceptance(finding: Finding, accepted: Sequence[Acceptance], used: set
 def _unseen(old: Finding, case: Case) -> Finding:
     """One of the earlier build's that no match of this run shows."""
     blank = {"seeds": (), "moment": None, "replays": None, "accepted": None}
-    paths = [outing.path for outing in placed(case.now)]
-    gaps = np.zeros(1)  # from each of its places to the nearest path, in its radius
+    paths = paths_of(case.now)
+    gaps: Floats = np.zeros(1)  # from each of its places to the nearest path, in its radius
     if paths and old.radius and old.places:
-        gaps = np.asarray(KDTree(np.concatenate(paths)).query(np.array(old.places))[0]) / old.radius
+        gaps = gaps_between(old.places, paths) / old.radius
     if old.kind == "unreached" and (gaps < _ON_THE_SPOT).mean() < _LEAST_REACHED:
         evidence = f"As in the earlier build, no match of these {len(case.now)} went there."
         still = {"status": "known", "evidence": evidence, "matches": len(case.now)}

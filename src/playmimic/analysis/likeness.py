@@ -1,6 +1,6 @@
 """How alike two sets of matches are in where they spend their time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
 
@@ -49,7 +49,7 @@ class ReferenceMap:
         return similarity(self.density_of(paths), self.density)
 
     def density_of(self, paths: Sequence[Floats]) -> Density:
-        return self._density([self.grid.cells_of(known_rows(path)) for path in paths])
+        return self._density(self.grid.cells_of(known_rows(path)) for path in paths)
 
     @cached_property
     def ceiling(self) -> Similarity | None:
@@ -76,11 +76,13 @@ class ReferenceMap:
         uniform = Density(self.grid.smooth(area) / max(area.sum(), 1), outside=0)
         return similarity(uniform, self.density)
 
-    def _counts(self, cells: Sequence[Ints]) -> Floats:
-        every = np.concatenate([np.empty(0, int), *cells])
-        return np.bincount(every, minlength=self.grid.size + 1).astype(float)
+    def _counts(self, cells: Iterable[Ints]) -> Floats:
+        counts = np.zeros(self.grid.size + 1)
+        for each in cells:
+            np.add.at(counts, each, 1.0)
+        return counts
 
-    def _density(self, cells: Sequence[Ints]) -> Density:
+    def _density(self, cells: Iterable[Ints]) -> Density:
         counts = self._counts(cells)
         shares = counts / max(counts.sum(), 1)
         return Density(self.grid.smooth(shares[:-1]), float(shares[-1]))

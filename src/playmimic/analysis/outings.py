@@ -1,6 +1,6 @@
 """Matches as the search for faults sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from playmimic.analysis.stuck import Spell
 from playmimic.analysis.yardstick import Yardstick
 from playmimic.core.arrays import Bools, Floats
+from playmimic.core.shelf import Mapped
 from playmimic.core.spec import Point
 from playmimic.recordings.inquiry import Inquiry
 from playmimic.recordings.schema import Outcome
@@ -22,16 +23,33 @@ class StillSpell(NamedTuple):
     was_freed: bool
 
 
-@dataclass(frozen=True, eq=False)
+class Trail(NamedTuple):
+    path: Floats  # a row for each step up to the last known position; none without positions
+    inside: Bools  # whether each row is within the bounds
+    strangeness: Floats | None = None  # for each row; over 1 where no recording is like it
+
+
+@dataclass(frozen=True, eq=False, slots=True)
 class Outing:
     file: str
     seed: int | None
     outcome: Outcome
-    path: Floats  # a row for each step up to the last known position; none without positions
-    inside: Bools  # whether each row is within the bounds
+    trail: Callable[[], Trail]  # The trails of a long run do not fit in memory.
+    has_path: bool
     spells: Sequence[Spell] = ()
     still_spells: Sequence[StillSpell] = ()
-    strangeness: Floats | None = None  # for each row; over 1 where no recording is like it
+
+    @property
+    def path(self) -> Floats:
+        return self.trail().path
+
+    @property
+    def inside(self) -> Bools:
+        return self.trail().inside
+
+    @property
+    def strangeness(self) -> Floats | None:
+        return self.trail().strangeness
 
     @property
     def exits(self) -> list[int]:
@@ -79,4 +97,8 @@ def matches_of(incidents: Sequence[Incident]) -> int:
 
 
 def placed(outings: Sequence[Outing]) -> list[Outing]:
-    return [outing for outing in outings if len(outing.path)]
+    return [outing for outing in outings if outing.has_path]
+
+
+def paths_of(outings: Sequence[Outing]) -> Sequence[Floats]:
+    return Mapped(lambda outing: outing.path, placed(outings))

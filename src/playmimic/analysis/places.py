@@ -1,16 +1,18 @@
 """Gathering points into spots, and counting who came by."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage, sparse
 from scipy.spatial import KDTree
 
-from playmimic.analysis.outings import Outing
+from playmimic.analysis.outings import Outing, placed
 from playmimic.analysis.yardstick import distances_from
 from playmimic.core.arrays import Floats
 from playmimic.core.spec import Point
+
+_MOST_LINKED, _CELLS_IN_A_LINK = 500, 8
 
 
 class Visits(NamedTuple):
@@ -37,11 +39,16 @@ def chains(points: Sequence[Point], link: float) -> list[list[int]]:
     """The points by number, in groups that no gap wider than `link` divides."""
     if not points:
         return []
-    tree = KDTree(points)
-    pairs = tree.query_pairs(link, output_type="ndarray")
-    links = sparse.coo_array((np.ones(len(pairs)), pairs.T), shape=(len(points),) * 2)
+    table, stand_in = np.array(points), np.arange(len(points))
+    if len(points) > _MOST_LINKED:
+        # Their pairs would grow by the square, so one point stands for all in its cell.
+        cells = np.rint(table / (link / _CELLS_IN_A_LINK))
+        _, kept, stand_in = np.unique(cells, axis=0, return_index=True, return_inverse=True)
+        table = table[kept]
+    pairs = KDTree(table).query_pairs(link, output_type="ndarray")
+    links = sparse.coo_array((np.ones(len(pairs)), pairs.T), shape=(len(table),) * 2)
     groups, labels = sparse.csgraph.connected_components(links, directed=False)
-    return [np.flatnonzero(labels == group).tolist() for group in range(groups)]
+    return [np.flatnonzero(labels[stand_in.ravel()] == group).tolist() for group in range(groups)]
 
 
 def most_central(points: Sequence[Point]) -> int:
@@ -51,16 +58,35 @@ def most_central(points: Sequence[Point]) -> int:
 
 def within(path: Floats, points: Sequence[Point], radius: float) -> list[slice]:
     """The stretches of a path that come within `radius` of any of the points."""
-    if not len(path):
+    return _within(path, KDTree(points), radius) if len(path) else []
+
+
+def gaps_between(points: Sequence[Point], paths: Iterable[Floats]) -> Floats:
+    """From each point to the nearest of the paths."""
+    gaps, table = np.full(len(points), np.inf), np.array(points)
+    for path in filter(len, paths):
+        # A tree that is used once is not worth balancing.
+        tree = KDTree(path, balanced_tree=False, compact_nodes=False)
+        gaps = np.minimum(gaps, tree.query(table, distance_upper_bound=gaps.max())[0])
+    return gaps
+
+
+def _within(path: Floats, points: KDTree, radius: float) -> list[slice]:
+    reach = radius * (1 + 1e-9) + 1e-300
+    (left, bottom), (right, top) = points.mins - reach, points.maxes + reach
+    x, y = path.T
+    is_near = (x >= left) & (x <= right) & (y >= bottom) & (y <= top)
+    if not is_near.any():
         return []
-    distances = KDTree(points).query(path, distance_upper_bound=radius * (1 + 1e-9) + 1e-300)[0]
-    return [run for (run,) in ndimage.find_objects(ndimage.label(np.isfinite(distances))[0])]
+    is_near[is_near] = np.isfinite(points.query(path[is_near], distance_upper_bound=reach)[0])
+    return [run for (run,) in ndimage.find_objects(ndimage.label(is_near)[0])]
 
 
 def visits_to(points: Sequence[Point], radius: float, outings: Sequence[Outing]) -> Visits:
     passed = stuck = 0
-    for outing in outings:
-        stays = within(outing.path, points, radius)
+    tree = KDTree(points)
+    for outing in placed(outings):
+        stays = _within(outing.path, tree, radius)
         held = {
             spell
             for spell in outing.spells

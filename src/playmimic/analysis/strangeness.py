@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -10,6 +11,7 @@ from playmimic.analysis.outings import Outing, as_point, placed
 from playmimic.analysis.places import spots
 from playmimic.analysis.yardstick import Yardstick
 from playmimic.core.arrays import Floats, Values
+from playmimic.core.shelf import some
 from playmimic.core.spec import Point
 from playmimic.core.stored import Stored
 
@@ -82,10 +84,10 @@ class Familiarity:
     @classmethod
     def fit(cls, recorded: Sequence[States], tested: Sequence[States]) -> "Familiarity | None":
         """By the channels that all have alike. One recording cannot say what is usual."""
-        recorded = [one for one in recorded if any(map(len, one.tables.values()))]
-        tested = [one for one in tested if any(map(len, one.tables.values()))]
-        shapes = [{(n, t.shape[1]) for n, t in one.tables.items()} for one in (*recorded, *tested)]
-        if len(recorded) < 2 or not (shared := set.intersection(*shapes)):
+        recorded = [one for one in some(recorded) if any(map(len, one.tables.values()))]
+        everyone = (one for one in chain(recorded, tested) if any(map(len, one.tables.values())))
+        shapes = {frozenset((n, t.shape[1]) for n, t in one.tables.items()) for one in everyone}
+        if len(recorded) < 2 or not (shared := frozenset.intersection(*shapes)):
             return None
         return cls(recorded, sorted(name for name, _ in shared))
 

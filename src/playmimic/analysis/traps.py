@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import stats
+import scipy
 from scipy.spatial import KDTree
 
 from playmimic.analysis.findings import Blame, Lead
-from playmimic.analysis.outings import Case, Incident, Outing, matches_of, placed
+from playmimic.analysis.outings import Case, Incident, Outing, matches_of, paths_of, placed
 from playmimic.analysis.places import Visits, chains, spots, visits_to, within
 from playmimic.analysis.retrials import Retried, retried_at
 from playmimic.analysis.stuck import Spell
 from playmimic.analysis.trips import trips_through
 from playmimic.analysis.yardstick import Yardstick
+from playmimic.core.shelf import some
 from playmimic.core.spec import Point
 from playmimic.core.words import count, duration
 from playmimic.recordings.inquiry import Escape
@@ -111,15 +112,13 @@ class Spot:
     @cached_property
     def is_worse(self) -> bool:
         table = [[self.now.stuck, self.now.passed], [self.earlier.stuck, self.earlier.passed]]
-        chance = stats.fisher_exact(np.array(table), alternative="greater").pvalue
+        chance = scipy.stats.fisher_exact(np.array(table), alternative="greater").pvalue
         return matches_of(self.incidents) > 2 and bool(chance < _BEYOND_CHANCE or self.is_cut)
 
     @cached_property
     def is_cut(self) -> bool:
         """Whether most trips that went through here in the earlier build are made no more."""
-        before, now = (
-            [o.path for o in placed(side)] for side in (self.case.earlier, self.case.now)
-        )
+        before, now = some(paths_of(self.case.earlier)), paths_of(self.case.now)
         tree, reach = KDTree(self.places), self._very_spot
         made, lost = trips_through(
             lambda path: np.asarray(tree.query(path)[0] <= reach), before, now, self.yardstick

@@ -6,16 +6,16 @@ from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
-from scipy.spatial import KDTree
 
 from playmimic.analysis.coverage import Raster, lost_ground, widened
 from playmimic.analysis.findings import Blame, Lead
 from playmimic.analysis.outings import Case, Incident, Outing, as_point, matches_of, placed
-from playmimic.analysis.places import most_central, spots, within
+from playmimic.analysis.places import gaps_between, most_central, spots, within
 from playmimic.analysis.retrials import retried_at
 from playmimic.analysis.trips import trips_through
 from playmimic.analysis.yardstick import Yardstick, distances_from
 from playmimic.core.arrays import Bools, Floats
+from playmimic.core.shelf import Mapped, some
 from playmimic.core.spec import Point
 from playmimic.core.words import count
 
@@ -45,8 +45,7 @@ class _Area:
 
     def is_wide(self, yardstick: Yardstick) -> bool:
         """Whether some of it is well away from wherever the player goes now."""
-        gaps = KDTree(np.concatenate(self.now)).query(np.array(self.points))[0]
-        return bool(np.max(gaps) > _WIDE * yardstick.near)
+        return bool(gaps_between(self.points, some(self.now)).max() > _WIDE * yardstick.near)
 
     def is_bypassed(self, yardstick: Yardstick) -> bool:
         """A player that only keeps to another lane has not been shut out."""
@@ -77,11 +76,13 @@ class _Area:
 def with_unreached(case: Case, others: Sequence[Lead]) -> list[Lead]:
     """A closed way both stops a player and hides an area, and is one finding."""
     yardstick = case.yardstick
-    now = [outing.path[outing.inside] for outing in placed(case.now)]
+    now = Mapped(lambda outing: outing.path[outing.inside], placed(case.now))
     if not (yardstick and now and (placed(case.people) or placed(case.earlier))):
         return list(others)
-    people, earlier = (_as_far(placed(side), case, others) for side in (case.people, case.earlier))
-    raster = Raster.around([*people, *earlier, *now], yardstick)
+    people, earlier = (
+        _as_far(some(placed(side)), case, others) for side in (case.people, case.earlier)
+    )
+    raster = Raster.around([*people, *earlier, *some(now)], yardstick)
 
     def areas(visitors: list[Floats]) -> list[_Area]:
         found = lost_ground(visitors, now, raster) if visitors else []
@@ -160,9 +161,8 @@ def _judge(area: _Area, case: Case, yardstick: Yardstick, was_open: bool) -> Lea
 
 
 def _nearest_approach(place: Point, outings: Sequence[Outing]) -> Incident:
-    distances = {outing: distances_from(place, outing.path) for outing in placed(outings)}
-    outing = min(distances, key=lambda outing: distances[outing].min())
-    step = int(distances[outing].argmin())
+    outing = min(placed(outings), key=lambda outing: distances_from(place, outing.path).min())
+    step = int(distances_from(place, outing.path).argmin())
     return Incident(outing, step, step, as_point(outing.path[step]))
 
 

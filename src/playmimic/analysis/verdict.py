@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from scipy import stats
+import scipy
 
 from playmimic.analysis.changes import MapShift, Samples, Side, corrected
 from playmimic.analysis.estimates import CONFIDENCE
@@ -126,10 +126,13 @@ def _more_to_settle(measure: str, samples: Samples) -> int:
     if samples.matches < 2:
         return short
     size, room = abs(samples.difference), margin_of(measure, samples) - abs(samples.difference)
-    if not samples.error or stats.t.ppf(CONFIDENCE, samples.matches - 1) * samples.error < room:
+    if (
+        not samples.error
+        or scipy.stats.t.ppf(CONFIDENCE, samples.matches - 1) * samples.error < room
+    ):
         return short if room >= 0 else max(short, 1)
     share = (_FALLS[measure] if samples.difference < 0 else _RISE) / sum(_FALLS.values())
-    student = stats.t(max(samples.matches, _FEWEST_TO_SETTLE) - 1)
+    student = scipy.stats.t(max(samples.matches, _FEWEST_TO_SETTLE) - 1)
     times = min(
         (float(student.ppf(sure) + student.ppf(_POWER)) * samples.error / gap) ** 2
         for gap, sure in ((size, 1 - FALSE_ALARMS * share), (room, CONFIDENCE))

@@ -3,7 +3,6 @@
 import os
 import sys
 import time
-import webbrowser
 from pathlib import Path
 
 import click
@@ -43,6 +42,8 @@ def demo(out: Path, opens: bool | None) -> Status:
         click.echo()
     click.echo("To drive it yourself: playmimic record arena --out my-recordings")
     if _is_at_a_desktop() if opens is None else opens:
+        import webbrowser  # Not at the top, where every command would wait for it.
+
         webbrowser.open((out / RUNS[-1] / PAGE_FILE).resolve().as_uri())
     # Catching the planted fault is the demo going well.
     return Status.FAILED if Status.FAILED in statuses else Status.DONE

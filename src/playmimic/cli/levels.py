@@ -11,7 +11,10 @@ from playmimic.cli.status import Status
 
 @click.group()
 def levels() -> None:
-    """Rate levels, or search for new ones, with bots in place of players."""
+    """Rate levels, or search for new ones, with bots in place of players.
+
+    Example: playmimic levels rate rogue levels/*.txt --bot personas --out rating
+    """
 
 
 @levels.command(epilog=shared.GAME_HELP)
@@ -61,6 +64,7 @@ def levels() -> None:
 @shared.minimax
 @shared.game_options
 @shared.workers
+@shared.cluster
 @shared.hang_seconds
 @shared.max_steps
 def rate(
@@ -77,6 +81,7 @@ def rate(
     options: dict[str, Any],
     hang_seconds: float,
     max_steps: int | None,
+    cluster: str | None,
     **rest: Any,
 ) -> Status:
     """Say how often each level will be won, and where players die.
@@ -89,6 +94,7 @@ def rate(
     from playmimic.players.look_ahead import DEPTH, LookAhead
     from playmimic.report.levels.words import in_words
     from playmimic.running.worker import GameChoice
+    from playmimic.workflows.hiring import hiring
     from playmimic.workflows.level_files import choose_personas, read_levels
     from playmimic.workflows.rate import Request, rate
 
@@ -106,7 +112,8 @@ def rate(
         max_steps,
         LookAhead(BotPlayer(solver.absolute()), look_ahead or DEPTH, minimax) if solver else None,
     )
-    rating = rate(request, out, **rest)
+    with hiring(cluster) as hire:
+        rating = rate(request, out, hire=hire, **rest)
     click.echo(f"{in_words(rating)}\nReport: {out / 'report.html'}")
     return Status.GAME_FAULT if any(level.problem for level in rating.levels) else Status.DONE
 

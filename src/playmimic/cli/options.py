@@ -78,6 +78,9 @@ game_options = click.option(
 workers = click.option(
     "--workers", type=COUNT, metavar="W", help="Matches to play at once.  [default: one a core]"
 )
+cluster = click.option(
+    "--cluster", metavar="ADDRESS", help="Play on the workers of this Dask scheduler, and not here."
+)
 hang_seconds = click.option(
     "--hang-seconds",
     type=ABOVE_ZERO,

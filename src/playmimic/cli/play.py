@@ -125,6 +125,7 @@ def record(
 )
 @shared.game_options
 @shared.workers
+@shared.cluster
 @shared.hang_seconds
 @shared.max_steps
 @click.option(
@@ -150,6 +151,7 @@ def playtest(
     bindings: Path | None,
     look_ahead: int | None,
     minimax: bool,
+    cluster: str | None,
     **rest: Any,
 ) -> Status:
     """Let a bot play, and write a report. The same call carries on after an interruption.
@@ -161,6 +163,7 @@ def playtest(
     from playmimic.players.choice import BotPlayer, choose_player
     from playmimic.players.look_ahead import LookAhead
     from playmimic.running.worker import GameChoice
+    from playmimic.workflows.hiring import hiring
     from playmimic.workflows.playtest import playtest
 
     if shared.was_typed("bot") and shared.was_typed("player"):
@@ -177,7 +180,8 @@ def playtest(
         choice = LookAhead(choice, look_ahead, minimax)
         name += f" ({'minimax' if minimax else 'looking ahead'} to depth {look_ahead})"
     chosen = GameChoice(game, options, hang_seconds)
-    return conclude(playtest(chosen, choice, out, player_name=name, **rest), out)
+    with hiring(cluster) as hire:
+        return conclude(playtest(chosen, choice, out, player_name=name, hire=hire, **rest), out)
 
 
 @click.command()

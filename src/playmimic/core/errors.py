@@ -16,6 +16,10 @@ class WontStartError(InputError):
     """The game could not be opened."""
 
 
+class ClusterError(InputError):
+    """The cluster cannot be used, or no longer."""
+
+
 class ProgramError(InputError):
     """A game that is a program of its own has crashed. What it last printed is in a note."""
 

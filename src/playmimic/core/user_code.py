@@ -27,12 +27,16 @@ def names_python_file(text: str) -> bool:
     return text.endswith(".py") or ".py:" in text
 
 
-def load_callable(text: str) -> Callable[..., Any]:
-    """What `FILE.py:NAME` names."""
+def file_and_name(text: str) -> tuple[Path, str]:
+    """The parts of `FILE.py:NAME`."""
     if text.endswith(".py"):
         raise InputError(f"Say which function or class of {text} to use: {text}:NAME.")
     file, _, name = text.rpartition(":")
-    module = _import_file(Path(file))
+    return Path(file), name
+
+
+def load_callable(file: Path, name: str) -> Callable[..., Any]:
+    module = _import_file(file)
     found: Callable[..., Any] | None = getattr(module, name, None)
     if not callable(found):
         raise InputError(

@@ -12,7 +12,7 @@ import gymnasium
 
 from playmimic.core.errors import InputError, WontStartError, describe, needs_extra
 from playmimic.core.game import Game
-from playmimic.core.user_code import load_callable, names_program, names_python_file
+from playmimic.core.user_code import file_and_name, load_callable, names_program, names_python_file
 from playmimic.core.words import did_you_mean, quoted
 from playmimic.games.programs.screen import Company
 
@@ -88,7 +88,7 @@ def _maker(name: str) -> Callable[..., Any]:
         sys.path.append(str(Path.cwd()))
         return partial(gymnasium.make, name.removeprefix("gym:"))
     if names_python_file(name):
-        return load_callable(name)
+        return load_callable(*file_and_name(name))
     guesses = [*_BUILT_IN, *(f"gym:{known}" for known in gymnasium.registry)]
     raise InputError(
         f'There is no game "{name}". Give {", ".join(_BUILT_IN)}, gym:ID, FILE.py:NAME '

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+import scipy
 from scipy.ndimage import maximum_filter1d
 
 from playmimic.core.arrays import Array, Bools, Floats, Ints
@@ -57,11 +57,13 @@ def _pan_at(
         values, seen = examples.axes[rows[is_free], place], slides[is_free]
         if axis.anchor or len(values) < _FEWEST_PAIRS or not (np.ptp(values) and np.ptp(seen)):
             continue
-        correlation = stats.spearmanr(values, seen).statistic
+        correlation = scipy.stats.spearmanr(values, seen).statistic
         if abs(correlation) >= _LEAST_CORRELATION:
             # Where one step turns the view only a little, the player still steers by the whole.
             least = _LEAST_REACH / max(axis.high - axis.rest, axis.rest - axis.low)
-            pace = np.sign(correlation) * max(abs(stats.siegelslopes(seen, values).slope), least)
+            pace = np.sign(correlation) * max(
+                abs(scipy.stats.siegelslopes(seen, values).slope), least
+            )
             pan = Pan(place, float(pace * (axis.centre - axis.rest)), float(pace * axis.scale))
             found.append((abs(correlation), pan))
     return max(found)[1] if found else None

@@ -15,7 +15,7 @@ from playmimic.core.controls import MASK, Controls
 from playmimic.core.errors import InputError
 from playmimic.core.game import Act, Game, Glancing, Player
 from playmimic.core.spec import Spec, join
-from playmimic.core.user_code import load_callable, names_python_file
+from playmimic.core.user_code import file_and_name, load_callable, names_python_file
 from playmimic.core.words import did_you_mean
 from playmimic.games.random_play import random_player
 from playmimic.players.movers import mover_for, ready_made
@@ -38,8 +38,10 @@ def choose_player(
         raise InputError(f'--ignore is for bots, and the player "{name}" is not one.')
     if name == PERSON:
         return Person(bindings)
-    # In full, since a game may change its working folder.
-    return NamedPlayer(str(Path(name).absolute()) if names_python_file(name) else name)
+    if not names_python_file(name):
+        return NamedPlayer(name)
+    file, function = file_and_name(name)
+    return ScriptPlayer(file.absolute(), function)  # A game may change its working folder.
 
 
 def other_players(game: Game) -> str:
@@ -104,10 +106,17 @@ class NamedPlayer:
             return players[self.name]
         if weights := (game.offer("ready_made_bots") or {}).get(self.name):
             return ready_made(self.name, weights, game)
-        if names_python_file(self.name):
-            return load_callable(self.name)
         guess = did_you_mean(self.name, [*players, PERSON])
         raise InputError(f'There is no player "{self.name}". {other_players(game)}{guess}')
+
+
+@dataclass(frozen=True)
+class ScriptPlayer:
+    file: Path
+    function: str
+
+    def __call__(self, game: Game) -> Player:
+        return load_callable(self.file, self.function)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 from math import dist
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,23 +21,25 @@ _HOLD_SECONDS = 0.5, 2.5  # A car needs a second or two to back away from a wall
 _BUTTON_CHANCE = 0.3
 
 
-@dataclass(frozen=True)
 class Replayer:
-    path: Path
+    """Holds the actions themselves, so that no recording has to travel to another machine."""
+
+    def __init__(self, match: Match) -> None:
+        self._name, self._controls, self._steps = match.path.name, match.spec.action, len(match)
+        self._actions = match.read_track().actions
 
     def __call__(self, game: Game) -> Player:
-        match = Match(self.path)
         if difference := channel_difference(
-            match.spec.action, game.spec.action, noun="control", we=self.path.name, they="this game"
+            self._controls, game.spec.action, noun="control", we=self._name, they="this game"
         ):
             raise InputError(f"The match cannot be played again: {difference}.")
-        actions = match.read_track().actions
+        actions = self._actions
 
         def start(seed: int) -> Act:
             steps = count()
 
             def act(observation: Any, info: dict[str, Any]) -> Any:
-                if (step := next(steps)) >= len(match):
+                if (step := next(steps)) >= self._steps:
                     raise StoppedError
                 return join(game.spec.action, {n: rows[step, ...] for n, rows in actions.items()})
 

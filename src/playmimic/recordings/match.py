@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from pydantic import ValidationError
 
 from playmimic.core.arrays import Array, Bools, Floats, Values
 from playmimic.core.errors import InputError
-from playmimic.core.spec import join
+from playmimic.core.spec import Spec, join
 from playmimic.recordings import codec
 from playmimic.recordings.schema import APPLICATION_ID, VERSION, Header, Outcome, sqlite_address
 
@@ -54,6 +54,12 @@ class Edit(NamedTuple):
     player: str | None = None
 
 
+@lru_cache(maxsize=64)
+def _shared(spec: Spec) -> Spec:
+    """Thousands of matches need only one copy."""
+    return spec
+
+
 class Match:
     """One recorded match. Holds no file open, and reads its steps only when asked."""
 
@@ -73,11 +79,12 @@ class Match:
                     f"{VERSION}. Install a newer playmimic."
                 )
             about = dict(database.execute("SELECT name, json FROM about"))
-            self.header = Header.model_validate_json(about.get("header", ""))
+            header = Header.model_validate_json(about.get("header", ""))
             self.outcome = Outcome.model_validate_json(about.get("outcome", ""))
             if about.get("checksum") not in (None, codec.about_checksum(about)):
                 raise ValueError("its header fails its checksum")
-        self.spec = self.header.spec
+        self.spec = _shared(header.spec)
+        self.header = header.model_copy(update={"spec": self.spec})
 
     def __len__(self) -> int:
         return self.outcome.steps

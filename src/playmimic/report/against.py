@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from playmimic.analysis.changes import Samples, map_shift, pairs_of
+from playmimic.analysis.outings import Outing
 from playmimic.analysis.verdict import Verdict, judge
-from playmimic.core.arrays import Floats
 from playmimic.core.words import count
 from playmimic.report.measures import Measure, Sample, Scale, take_measures
 from playmimic.report.model import Comparison, MatchResult
@@ -36,7 +36,7 @@ def compare_builds(study: Study, earlier: Earlier) -> Against:
     bounds = now.played[0].match.spec.bounds if now.played else None
     judgement = judge(
         samples,
-        map_shift(_paths(now), _paths(before), bounds),
+        map_shift(_outings(now), _outings(before), bounds),
         has_new_fault=any(finding.fails_the_run for finding in study.findings),
         played_alike=_played_alike(now, before),
     )
@@ -96,20 +96,25 @@ def _failures(side: Side) -> dict[int, float]:
     return {seed: float(one.ending in ("crash", "hang")) for seed, one in _results(side).items()}
 
 
-def _paths(side: Side) -> dict[int, Floats]:
+def _outings(side: Side) -> dict[int, Outing]:
     return {
-        outing.seed: outing.path
+        outing.seed: outing
         for outing in side.outings
-        if outing.seed is not None and len(outing.path) and outing.outcome.was_played_out
+        if outing.seed is not None and outing.has_path and outing.outcome.was_played_out
     }
 
 
 def _played_alike(now: Side, before: Side) -> bool:
     ours, theirs = _results(now), _results(before)
-    our_paths, their_paths = _paths(now), _paths(before)
+    outings = _outings(now), _outings(before)
     seeds = pairs_of(ours, theirs) or []
+
+    def went_alike(seed: int) -> bool:
+        our_path, their_path = (side[seed].path if seed in side else () for side in outings)
+        return np.array_equal(our_path, their_path)
+
     return len(seeds) > 1 and all(
         ours[seed].model_dump(exclude={"file"}) == theirs[seed].model_dump(exclude={"file"})
-        and np.array_equal(our_paths.get(seed, ()), their_paths.get(seed, ()))
+        and went_alike(seed)
         for seed in seeds
     )

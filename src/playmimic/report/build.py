@@ -6,6 +6,7 @@ from playmimic.analysis.findings import Finding, Kind
 from playmimic.analysis.grid import Grid
 from playmimic.analysis.likeness import Density, ReferenceMap, similarity
 from playmimic.analysis.strangeness import Blank, blanks_in_recordings
+from playmimic.core.shelf import some
 from playmimic.core.words import count
 from playmimic.report import against, caveats, telling, words
 from playmimic.report.against import Against
@@ -116,7 +117,7 @@ def _compare_maps(sides: Sides) -> tuple[Maps | None, Likeness | None]:
     if not ours:
         return None, None
     bounds = sides.tested.played[0].match.spec.bounds
-    reference_map = ReferenceMap(theirs or [*ours, *before], bounds)
+    reference_map = ReferenceMap(some(theirs) or [*some(ours), *some(before)], bounds)
     density = reference_map.density_of(ours)
     earlier = reference_map.density_of(before) if before else None
     if not theirs:
@@ -138,7 +139,8 @@ def _record_next(sides: Sides) -> list[Blank]:
     if not (sides.familiarity and sides.rule):
         return []
     tested = sides.tested
-    states = {o: one.states for o, one in zip(tested.outings, tested.played, strict=True)}
+    pairs = some(list(zip(tested.outings, tested.played, strict=True)))
+    states = {outing: one.states() for outing, one in pairs}
     return blanks_in_recordings(states, sides.familiarity, sides.rule.yardstick)
 
 

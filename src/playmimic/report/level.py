@@ -100,7 +100,7 @@ class Level:
     def routes(self) -> dict[int, Route]:
         """By the match's row. Of very many, those that did not finish come first."""
         side = self._report.study.sides.tested
-        rows = [row for row, outing in enumerate(side.outings) if len(outing.path)]
+        rows = [row for row, outing in enumerate(side.outings) if outing.has_path]
         rows.sort(key=lambda row: side.results[row].ending == "finished")
         return {row: self._route(side.outings[row]) for row in rows[:_MOST_PATHS]}
 

@@ -1,5 +1,6 @@
 """The report as one HTML file, which needs no network."""
 
+from collections.abc import Container
 from dataclasses import asdict, dataclass
 from itertools import groupby, islice
 from typing import Any
@@ -18,6 +19,7 @@ from playmimic.report.model import KILL
 _MOST_EVENT_CHARTS = 12
 _MOST_CHARTS_OF_A_KIND = 8
 _MOST_FINDINGS = 100
+_MOST_ROWS = 300
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ def render_page(report: Report) -> str:
         shift=charts.shift,
         level=level,
         routes=routes,
+        rows=_rows(report, routes),
         measured={measure.key for measure in report.measures if measure.tested},
         comparisons=[charts.comparison(one) for one in charted],
         events_left_out=len(left_out),
@@ -67,6 +70,15 @@ def render_page(report: Report) -> str:
             "clips": {name: _for_script(clip, level) for name, clip in clips.items()},
         },
     )
+
+
+def _rows(report: Report, routes: Container[int]) -> list[int]:
+    """The matches of the table. Of very many, those that did not finish come first."""
+    results = report.data.matches
+    rows = sorted(
+        range(len(results)), key=lambda row: (results[row].ending == "finished", row not in routes)
+    )
+    return sorted(rows[:_MOST_ROWS])
 
 
 def _clips(report: Report, findings: list[Finding]) -> dict[str, Clip]:

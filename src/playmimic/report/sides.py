@@ -1,8 +1,10 @@
 """Reading the matches of a run, of its reference and of an earlier run into results."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,33 +12,35 @@ from playmimic.analysis.control_use import ControlUse, control_use_of
 from playmimic.analysis.controls import Controls
 from playmimic.analysis.exits import is_inside, usual_overshoot
 from playmimic.analysis.grid import known_rows, usable_bounds
-from playmimic.analysis.outings import Outing, StillSpell
+from playmimic.analysis.outings import Outing, StillSpell, Trail
 from playmimic.analysis.still_views import still_spells_of
 from playmimic.analysis.strangeness import Familiarity, States
 from playmimic.analysis.stuck import Motion, Spell, StuckRule
 from playmimic.analysis.yardstick import without_gaps
 from playmimic.core.arrays import Floats
+from playmimic.core.shelf import Mapped, Shelf, some
 from playmimic.core.words import printable
 from playmimic.recordings.match import Match
 from playmimic.report.model import MatchResult
 
 _LARGEST_SCORE = 1e150  # its square must stay finite
+_T = TypeVar("_T")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Played:
     """The little that a report keeps of a match."""
 
     match: Match
     score: float | None
     events: dict[str, int]
-    motion: Motion | None
+    motion: Callable[[], Motion] | None
     control_use: ControlUse
-    states: States
+    states: Callable[[], States]
     still_spells: list[StillSpell]
 
     @classmethod
-    def read(cls, match: Match) -> "Played":
+    def read(cls, match: Match, shelf: Shelf) -> "Played":
         track = match.read_track()
         has_score = match.header.has_rewards and (np.abs(track.rewards) < _LARGEST_SCORE).all()
         motion = None
@@ -46,9 +50,9 @@ class Played:
             match,
             score=float(track.rewards.sum()) if has_score else None,
             events=dict(sorted(Counter(printable(name) for _, name in track.events).items())),
-            motion=motion,
+            motion=shelf.put(motion) if motion else None,
             control_use=control_use_of(match.spec, track.actions, track.positions),
-            states=States.of(track.observations, motion.positions if motion else None),
+            states=shelf.put(States.of(track.observations, motion.positions if motion else None)),
             still_spells=still_spells_of(match, track),
         )
 
@@ -68,8 +72,8 @@ class Side:
         return whole or [result for result in self.results if result.steps]
 
     @property
-    def paths(self) -> list[Floats]:
-        return [known_rows(motion.positions) for motion in _motions(self.played)]
+    def paths(self) -> Sequence[Floats]:
+        return Mapped(lambda motion: known_rows(motion.positions), _motions(self.played))
 
     @property
     def players(self) -> list[str]:
@@ -97,36 +101,55 @@ def read_sides(
     reference: Sequence[Match],
     earlier: Sequence[Match],
     step_limits: tuple[int | None, int | None],
+    advance: Callable[[float], None] = lambda share: None,
 ) -> Sides:
     """`step_limits` are the `--max-steps` of the run and of the earlier one."""
-    ours, theirs, before = ([Played.read(m) for m in side] for side in (tested, reference, earlier))
+    shelf, done, total = Shelf(), count(1), 2 * (len(tested) + len(reference) + len(earlier))
+
+    def counted(items: Sequence[_T]) -> Iterator[_T]:
+        for item in items:
+            yield item
+            advance(next(done) / total)
+
+    ours, theirs, before = (
+        [Played.read(match, shelf) for match in counted(side)]
+        for side in (tested, reference, earlier)
+    )
     rule, usual_hold = None, 0.0
     if placed := [one for one in (*ours, *theirs, *before) if one.motion]:
         longest = max(len(one.match) for one in placed)
         # A build in which nothing moves must not set its own pace.
         usual, others = (theirs, [*ours, *before]) if _motions(theirs) else (before, ours)
-        rule = StuckRule.fit(_motions(usual), _motions(others), placed[0].match.spec, longest)
-        usual_hold = _usual_hold([rule.spells(motion) for motion in _motions(theirs)])
+        rule = StuckRule.fit(
+            some(_motions(usual)), some(_motions(others)), placed[0].match.spec, longest
+        )
+        usual_hold = _usual_hold([rule.spells(motion) for motion in some(_motions(theirs))])
 
-    def outings(side: list[Played]) -> list[Outing]:
+    familiarity = Familiarity.fit(_states(theirs), _states(ours))
+
+    def outings(side: list[Played], familiarity: Familiarity | None = None) -> list[Outing]:
         bounds = usable_bounds(side[0].match.spec.bounds) if side else None
         overshoot = 0.0
-        if rule:
+        if rule and side:
             recorded, played = (
-                [without_gaps(motion.positions) for motion in _motions(each)]
+                Mapped(lambda motion: without_gaps(motion.positions), _motions(each))
                 for each in (theirs, [*ours, *before])
             )
             overshoot = usual_overshoot(bounds, recorded, played, rule.yardstick)
-        return [_outing(one, rule, bounds, overshoot, usual_hold) for one in side]
+        sampled, made = {one.match for one in some(side)}, []
+        for one in counted(side):
+            match, spells = one.match, _spells(one, rule, usual_hold)
+            path = without_gaps(one.motion().positions) if one.motion else np.empty((0, 2))
+            trail = Trail(path, is_inside(path, bounds, overshoot))
+            # It is slow, and is needed only for blame and for what to record next.
+            if familiarity and (spells or match in sampled):
+                trail = trail._replace(strangeness=familiarity.strangeness(one.states(), len(path)))
+            known = match.path.name, match.seed, match.outcome
+            made.append(Outing(*known, shelf.put(trail), len(path) > 0, spells, one.still_spells))
+        return made
 
-    now = outings(ours)
-    if familiarity := Familiarity.fit([p.states for p in theirs], [p.states for p in ours]):
-        now = [
-            replace(outing, strangeness=familiarity.strangeness(one.states, len(outing.path)))
-            for one, outing in zip(ours, now, strict=True)
-        ]
     return Sides(
-        tested=_side(ours, now, rule, step_limits[0]),
+        tested=_side(ours, outings(ours, familiarity), rule, step_limits[0]),
         reference=_side(theirs, outings(theirs), rule, None),
         earlier=_side(before, outings(before), rule, step_limits[1]),
         rule=rule,
@@ -142,25 +165,22 @@ def _usual_hold(recorded: Sequence[Sequence[Spell]]) -> float:
     return 1.25 * float(np.quantile(np.concatenate(lengths), 0.9))
 
 
-def _outing(
-    played: Played, rule: StuckRule | None, bounds: Floats | None, overshoot: float, hold: float
-) -> Outing:
+def _spells(played: Played, rule: StuckRule | None, hold: float) -> list[Spell]:
     match, motion = played.match, played.motion
-    path = without_gaps(motion.positions) if motion else np.empty((0, 2))
-    spells = [
+    return [
         spell
-        for spell in (rule.spells(motion) if rule and motion else [])
+        for spell in (rule.spells(motion()) if rule and motion else [])
         # A winner may be parked until the end.
         if spell.end - spell.start > hold and not (match.outcome.won and spell.release == "never")
     ]
-    inside = is_inside(path, bounds, overshoot)
-    return Outing(
-        match.path.name, match.seed, match.outcome, path, inside, spells, played.still_spells
-    )
 
 
-def _motions(played: Sequence[Played]) -> list[Motion]:
-    return [one.motion for one in played if one.motion]
+def _motions(played: Sequence[Played]) -> Sequence[Motion]:
+    return Mapped(lambda fetch: fetch(), [one.motion for one in played if one.motion])
+
+
+def _states(played: Sequence[Played]) -> Sequence[States]:
+    return Mapped(lambda one: one.states(), played)
 
 
 def _side(
@@ -190,7 +210,7 @@ def _result(
         # Only a match that ran out of time shows that the player never got free.
         ran_out = outcome.out_of_time or (limit is not None and len(match) >= limit)
         if ending == "stuck" or (ending == "finished" and ran_out and not outcome.won):
-            since = rule.stuck_since(played.motion)
+            since = rule.stuck_since(played.motion())
             if since is not None:
                 ending, time_alive = "stuck", since / max(limit or 0, len(match))
     elif match.spec.watches_view:

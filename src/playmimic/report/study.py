@@ -13,6 +13,7 @@ from playmimic.analysis.history import with_history
 from playmimic.analysis.outings import Case
 from playmimic.analysis.search import leads_in
 from playmimic.core.errors import InputError
+from playmimic.core.progress import progress
 from playmimic.core.user_code import file_named_by
 from playmimic.recordings.folder import load
 from playmimic.recordings.inquiry import Inquiry, read_inquiry
@@ -131,12 +132,14 @@ def _read(
 ) -> Study:
     accepted = accepted or accepted_file(plan)
     acceptances = read_accepted(accepted) if accepted else []
-    sides = read_sides(
-        _load_if_there(run / MATCHES_FOLDER),
-        _load_if_there(plan.reference),
-        _load_if_there(earlier.folder / MATCHES_FOLDER if earlier else None),
-        (plan.max_steps, earlier.plan.max_steps if earlier else None),
-    )
+    with progress("Looking for faults") as advance:
+        sides = read_sides(
+            _load_if_there(run / MATCHES_FOLDER),
+            _load_if_there(plan.reference),
+            _load_if_there(earlier.folder / MATCHES_FOLDER if earlier else None),
+            (plan.max_steps, earlier.plan.max_steps if earlier else None),
+            advance,
+        )
     return Study(run, plan, sides, earlier, acceptances, read_inquiry(run))
 
 

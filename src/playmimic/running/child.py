@@ -7,6 +7,7 @@ prints goes to standard error, which the supervisor keeps in a file.
 import faulthandler
 import os
 import pickle
+import shutil
 import signal
 import sys
 import threading
@@ -25,13 +26,14 @@ from playmimic.players.window.line import line
 from playmimic.running.pulse import Pulse, Turn
 
 
-def serve(pulse: Pulse) -> None:
+def serve(pulse_file: Path) -> None:
+    pulse = Pulse(pulse_file)
     inbox, outbox = _take_the_pipes()
     faulthandler.enable()
     if hasattr(signal, "SIGUSR1"):
         faulthandler.register(signal.SIGUSR1, all_threads=False)
     requests: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_listen, args=(inbox, requests), daemon=True).start()
+    threading.Thread(target=_listen, args=(inbox, requests, pulse_file.parent), daemon=True).start()
     line.tell, line.hear = partial(_send, outbox), partial(_answer, requests)
     heart.beat = lambda: pulse.beat(pulse.turn)
     name, options, rendering, is_alone = requests.get()
@@ -71,15 +73,16 @@ def _take_the_pipes() -> tuple[BinaryIO, BinaryIO]:
     return pipes
 
 
-def _listen(inbox: BinaryIO, requests: SimpleQueue[Any]) -> None:
+def _listen(inbox: BinaryIO, requests: SimpleQueue[Any], scratch: Path) -> None:
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
             requests.put(request := pickle.load(inbox))
             if request is None:
                 return
     # The pipe closes however the supervisor ends, even in the middle of a game's hang.
+    shutil.rmtree(scratch, ignore_errors=True)
     end_family(os.getpid())
 
 
 if __name__ == "__main__":
-    serve(Pulse(Path(sys.argv.pop())))
+    serve(Path(sys.argv.pop()))

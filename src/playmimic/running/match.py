@@ -44,6 +44,7 @@ class Job:
     max_steps: int | None = None
     shown_from: int | None = None  # the step from which the supervisor is shown the game
     films: bool = False  # keeps enough pictures for a clip, of those that are drawn anyway
+    afterwards: Callable[[Match], None] | None = None  # on the machine that played it
 
     @property
     def seed(self) -> int:

@@ -1,4 +1,4 @@
-"""Playing many matches at once. A crash or a hang ends one match, and the rest go on."""
+"""Playing many matches at once on this machine. A crash or a hang ends only its match."""
 
 import math
 import os
@@ -9,23 +9,21 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from playmimic.core.errors import InputError, WontStartError
 from playmimic.core.game import Game
 from playmimic.core.progress import remark
-from playmimic.core.spec import Spec
-from playmimic.players.choice import PlayerChoice
 from playmimic.recordings.recovery import recover
 from playmimic.recordings.schema import SEALED, UNSEALED, Ending
-from playmimic.running.match import Job, Result, play_match, player_for
+from playmimic.running.crew import AnyTask, Crew
+from playmimic.running.match import Job, Result, play_match
 from playmimic.running.pulse import Pulse, Turn
 from playmimic.running.worker import Audience, GameChoice, Worker, WorkerLostError
 
 _MOST_WORKERS_BY_DEFAULT = 16
 _T = TypeVar("_T")
 _W = TypeVar("_W")
-_Task = TypeVar("_Task", bound=Callable[[Game, Pulse], Any])
 
 
 def default_workers() -> int:
@@ -33,7 +31,7 @@ def default_workers() -> int:
     return min(cores or 1, _MOST_WORKERS_BY_DEFAULT)
 
 
-class Pool:
+class Pool(Crew):
     """Workers start when they are first needed, and none outlives the `with` block."""
 
     def __init__(self, game: GameChoice, workers: int | None = None) -> None:
@@ -45,12 +43,6 @@ class Pool:
         self._busy: set[Worker] = set()
         self._closing = False
         self._may_add = True
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         """Matches still being played are sealed as interrupted."""
@@ -64,10 +56,6 @@ class Pool:
             list(closers.map(Worker.close, self._idle))
         self._idle.clear()
 
-    def spec(self, player: PlayerChoice | None = None) -> Spec:
-        """Open the game, and make sure that the player can play it."""
-        return self.ask(partial(_spec_for, player))
-
     def ask(self, task: Callable[[Game, Pulse], _T]) -> _T:
         try:
             with self._borrow() as worker:
@@ -76,15 +64,13 @@ class Pool:
             raise self._failed_outside_a_match(lost) from lost
 
     def play(self, jobs: Iterable[Job], deadline: float = math.inf) -> Iterator[Result]:
-        """Results as they come. A job is taken from `jobs` only when a worker is free for it."""
+        """A job is taken from `jobs` only when a worker is free for it."""
         return self._spread(self._try, jobs, deadline)
 
     def ask_each(
-        self, tasks: Iterable[_Task], deadline: float = math.inf
-    ) -> Iterator[tuple[_Task, Any]]:
-        """Each task with its answer, as they come. A lost worker's is a `WorkerLostError`."""
-
-        def ask(task: _Task) -> tuple[_Task, Any]:
+        self, tasks: Iterable[AnyTask], deadline: float = math.inf
+    ) -> Iterator[tuple[AnyTask, Any]]:
+        def ask(task: AnyTask) -> tuple[AnyTask, Any]:
             try:
                 with self._borrow() as worker:
                     return task, worker.run(task)
@@ -128,9 +114,11 @@ class Pool:
                 if result.ending == "crash":
                     self._retire(worker)  # It may be in any state now.
         except WorkerLostError as lost:
-            return self._seal(job, lost)
+            result = self._seal(job, lost)
         if result.ends_the_call and not job.is_persons:
             raise KeyboardInterrupt
+        if job.afterwards and (match := result.match) is not None:
+            job.afterwards(match)
         return result
 
     def _seal(self, job: Job, lost: WorkerLostError) -> Result:
@@ -177,9 +165,3 @@ class Pool:
         last_lines = "\n".join(lost.log.strip().splitlines()[-5:])
         printed = f" It last printed:\n{last_lines}" if last_lines else ""
         return WontStartError(f"The game {self._game.name} {lost.how}.{printed}")
-
-
-def _spec_for(player: PlayerChoice | None, game: Game, pulse: Pulse) -> Spec:
-    if player:
-        player_for(player, game)
-    return game.spec

@@ -49,8 +49,8 @@ class Audience(Protocol):
 class WorkerLostError(Exception):
     """The process ended, or stopped answering and was ended."""
 
-    def __init__(self, how: str, turn: Turn, log: str, *, hung: bool) -> None:
-        super().__init__(how)
+    def __init__(self, how: str, turn: Turn, log: str, hung: bool) -> None:
+        super().__init__(how, turn, log, hung)  # All of them, so that it can be pickled.
         self.how, self.turn, self.log, self.hung = how, turn, log, hung
 
 

@@ -1,12 +1,7 @@
 """Keeping pictures only around findings, and drawing them where a match kept none."""
 
-import io
-import tempfile
 from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
-from PIL import Image
 
 from playmimic.analysis.outings import Incident
 from playmimic.core.errors import InputError
@@ -14,18 +9,16 @@ from playmimic.core.files import make_folder, replacing
 from playmimic.core.game import Game
 from playmimic.core.progress import progress, remark
 from playmimic.players.replaying import Replayer
-from playmimic.players.window.line import Question, Sight
 from playmimic.recordings.film import clip_around, clip_stride, drawn_clip_folder, keep_pictures
 from playmimic.recordings.match import Match
 from playmimic.report.clips import MOST_CLIPS, clip_frames
 from playmimic.report.sides import read_sides
 from playmimic.report.study import Study
-from playmimic.running.pool import Pool
+from playmimic.running.crew import Crew, Hire
+from playmimic.running.filming import FilmSteps
 from playmimic.running.pulse import Pulse
 from playmimic.running.worker import GameChoice
 from playmimic.workflows.replay import job_like
-
-_LARGEST = 480, 360
 
 
 def keep_likely_pictures(match: Match) -> None:
@@ -50,7 +43,7 @@ def keep_pictures_of_findings(study: Study) -> None:
         keep_pictures(match, [clip_around(s, match.spec) for s in steps.get(match.path.name, ())])
 
 
-def draw_missing_clips(study: Study, game: GameChoice) -> None:
+def draw_missing_clips(study: Study, game: GameChoice, hire: Hire) -> None:
     """By a replay, for a game that has `render` but no picture in what its player sees."""
     repeats = {(one.file, one.step) for one in study.inquiry.replays if not one.divergence}
     moments = (lead.typical for lead in sorted(study.leads, key=lambda lead: lead.blame != "game"))
@@ -62,15 +55,12 @@ def draw_missing_clips(study: Study, game: GameChoice) -> None:
     ]
     if not wanted:
         return
-    with (
-        tempfile.TemporaryDirectory(prefix="playmimic-clips-") as scratch,
-        Pool(replace(game, rendering=True), 1) as pool,
-    ):
+    with hire(replace(game, rendering=True), 1) as crew:
         try:
-            if pool.ask(_shows):
+            if crew.ask(_shows):
                 with progress("Drawing the clips") as advance:
                     for done, incident in enumerate(wanted):
-                        _draw(study, incident, pool, Path(scratch))
+                        _draw(study, incident, crew)
                         advance((done + 1) / len(wanted))
         except InputError as error:
             remark(f"The findings have no clips. {error}")
@@ -80,37 +70,17 @@ def _shows(game: Game, pulse: Pulse) -> bool:
     return game.shows
 
 
-def _draw(study: Study, incident: Incident, pool: Pool, scratch: Path) -> None:
+def _draw(study: Study, incident: Incident, crew: Crew) -> None:
     match = study.match(incident.outing.file)
     steps = clip_around(incident.step, match.spec)
     # The last action of a match that crashed or hung would only do so again.
     last = min(steps[-1], len(match) - (match.outcome.ending in ("crash", "hang")))
-    job = job_like(match, pool.spec(), Replayer(match.path.absolute()), scratch)
-    camera = _Camera(steps.start, clip_stride(match.spec))
-    result = pool.play_before(camera, replace(job, max_steps=last, shown_from=steps.start))
-    if result.ending == "interrupted" and result.cause:
-        raise InputError(result.cause)
+    job = job_like(match, match.spec, Replayer(match), Path())
+    stride = clip_stride(match.spec)
+    filmed = range(steps.start + -steps.start % stride, last + 1, stride)
+    pictures = crew.ask(FilmSteps(replace(job, max_steps=last), filmed))
     folder = drawn_clip_folder(study.run, match)
     make_folder(folder)
-    for step, picture in camera.pictures.items():
+    for step, picture in pictures.items():
         with replacing(folder / f"{step}.jpg") as draft:
             draft.write_bytes(picture)
-
-
-class _Camera:
-    """Stands where a window would, and keeps every so many pictures."""
-
-    def __init__(self, first: int, stride: int) -> None:
-        self.pictures: dict[int, bytes] = {}
-        self._step, self._stride = first, stride
-
-    def hear(self, message: Sight | Question) -> None:
-        if isinstance(message, Sight) and self._step % self._stride == 0:
-            picture, file = Image.fromarray(np.asarray(message.picture)), io.BytesIO()
-            picture.thumbnail(_LARGEST)
-            picture.save(file, "JPEG", quality=88)
-            self.pictures[self._step] = file.getvalue()
-        self._step += 1
-
-    def idle(self) -> None:
-        pass

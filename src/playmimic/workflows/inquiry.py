@@ -25,8 +25,8 @@ from playmimic.players.replaying import Ambush, Escaper, Replayer
 from playmimic.recordings.inquiry import Escape, Replay, Retrial
 from playmimic.recordings.match import Match
 from playmimic.report.study import Study
+from playmimic.running.crew import Crew
 from playmimic.running.match import Job
-from playmimic.running.pool import Pool
 from playmimic.workflows.replay import check_replay, job_like, replay_job
 
 _T = TypeVar("_T")
@@ -38,23 +38,23 @@ _RETRIALS = 3
 _REPLAYS = {"hang": 2, "game": 3, "unclear": 1, "bot": 1}  # A hang takes --hang-seconds each time.
 
 
-def inquire(study: Study, pool: Pool, spec: Spec, player: PlayerChoice) -> Study:
+def inquire(study: Study, crew: Crew, spec: Spec, player: PlayerChoice) -> Study:
     """Each result is saved as it comes, and nothing that is saved is tried again."""
     with tempfile.TemporaryDirectory(prefix="playmimic-inquiry-") as scratch:
-        inquirer = _Inquirer(study, pool, spec, Path(scratch))
+        inquirer = _Inquirer(study, crew, spec, Path(scratch))
         try:
             if rule := study.sides.rule:
                 inquirer.try_to_escape(rule, player)
                 inquirer.retry_recordings(rule)
             inquirer.replay_findings()
         finally:
-            pool.close()  # Its workers write into the scratch folder.
+            crew.close()  # Its workers write into the scratch folder.
     return inquirer.study
 
 
 class _Inquirer:
-    def __init__(self, study: Study, pool: Pool, spec: Spec, scratch: Path) -> None:
-        self.study, self._pool, self._spec, self._scratch = study, pool, spec, scratch
+    def __init__(self, study: Study, crew: Crew, spec: Spec, scratch: Path) -> None:
+        self.study, self._crew, self._spec, self._scratch = study, crew, spec, scratch
         self._is_real_time = any(one.outcome.late_steps is not None for one in study.case.now)
 
     def try_to_escape(self, rule: StuckRule, player: PlayerChoice) -> None:
@@ -87,7 +87,7 @@ class _Inquirer:
         match = self.study.match(incident.outing.file)
         assert incident.place
         settled = incident.step + min(yardstick.steps(1), rule.limits.steps // 2)
-        first: PlayerChoice = Replayer(match.path.absolute())
+        first: PlayerChoice = Replayer(match)
         ambush = Ambush(incident.place, yardstick.radius, stay=0, earliest=settled)
         if spot.misses and not isinstance(player, Person):
             # The game does not repeat, so the player has to get itself stuck anew.
@@ -105,7 +105,7 @@ class _Inquirer:
             assert lead.place
             for step, outing, match in self._first_arrivals(lead.place, yardstick.radius / 2):
                 until = min(step + yardstick.steps(SECONDS_PAST), len(match))
-                job = job_like(match, self._spec, Replayer(match.path.absolute()), self._scratch)
+                job = job_like(match, self._spec, Replayer(match), self._scratch)
                 plans.append((replace(job, max_steps=until), (outing, step, lead.place)))
         retrials = []
         for (outing, step, place), again in self._play(
@@ -169,7 +169,7 @@ class _Inquirer:
             return
         purposes = {job.header.batch: purpose for job, purpose in plans}
         with progress(title) as advance:
-            for done, result in enumerate(self._pool.play(job for job, _ in plans), start=1):
+            for done, result in enumerate(self._crew.play(job for job, _ in plans), start=1):
                 yield purposes[result.job.header.batch], result.match
                 result.path.unlink(missing_ok=True)
                 advance(done / len(plans))

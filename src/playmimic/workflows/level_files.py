@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from playmimic.bots.file import MoveFile, read_bot
 from playmimic.bots.moves.manifest import MoveManifest
-from playmimic.core.errors import InputError, WontStartError
+from playmimic.core.errors import ClusterError, InputError
 from playmimic.core.progress import progress, remark
 from playmimic.core.text import read_text
 from playmimic.core.words import naturally, printable
 from playmimic.players.choice import PERSON, BotPlayer, PlayerChoice, choose_player
+from playmimic.running.crew import Crew
 from playmimic.running.plays import TryLevel
-from playmimic.running.pool import Pool
 
 _OUR_FILES = "levels.json", "levels.csv", "report.html"
 _PATIENCE, _LEAST_PATIENCE = 20, 2000  # times a usual recorded match, and steps
@@ -42,14 +42,16 @@ def read_levels(given: Sequence[Path]) -> dict[str, LevelFile]:
     return levels
 
 
-def try_levels(pool: Pool, levels: dict[str, LevelFile], seed: int) -> None:
+def try_levels(crew: Crew, levels: dict[str, LevelFile], seed: int) -> None:
     """A mistake in the last file must not come out only after all the others were played."""
     beginnings = set()
     with progress("Reading the levels") as advance:
         for done, (path, text) in enumerate(levels.values()):
             try:
-                beginnings.add(pool.ask(TryLevel(text, seed)))
-            except (InputError, WontStartError) as error:
+                beginnings.add(crew.ask(TryLevel(text, seed)))
+            except ClusterError:
+                raise
+            except InputError as error:
                 cause = str(error)
                 if cause.startswith("The level"):
                     raise InputError(cause.replace("The level", str(path), 1)) from error

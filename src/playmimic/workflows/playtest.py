@@ -10,7 +10,7 @@ from PIL import Image
 from playmimic.analysis.accepted import read_accepted
 from playmimic.core.arrays import Array
 from playmimic.core.differences import channel_difference
-from playmimic.core.errors import InputError, WontStartError
+from playmimic.core.errors import ClusterError, InputError, WontStartError
 from playmimic.core.files import make_folder, only_user, replacing
 from playmimic.core.game import Game
 from playmimic.core.progress import progress, remark
@@ -27,9 +27,10 @@ from playmimic.recordings.schema import Header, new_batch
 from playmimic.report.build import Report
 from playmimic.report.study import Study, accepted_file, read_earlier, read_study
 from playmimic.report.write import publish_report, write_report
+from playmimic.running.crew import Crew, Hire
 from playmimic.running.limits import MATCHES
 from playmimic.running.match import Job
-from playmimic.running.pool import Pool, default_workers
+from playmimic.running.pool import Pool
 from playmimic.running.pulse import Pulse
 from playmimic.running.stage import Stage
 from playmimic.running.worker import GameChoice
@@ -57,16 +58,20 @@ def playtest(
     keep_pictures: bool = False,
     overwrite: bool = False,
     watch: bool = False,
+    hire: Hire = Pool,
 ) -> Report:
     """Left out, `matches` and `seed` are those of the run that this one is held `against`."""
     recordings = load_some(reference) if reference else []
     earlier = read_earlier(against, run).plan if against else None
     shown = watch or isinstance(player, Person)
     matches = matches or (earlier.matches if earlier else MATCHES)
-    workers = min(workers or default_workers(), matches)
-    with Pool(replace(game, rendering=shown), workers) as pool, ExitStack() as window:
-        spec = pool.spec(player)
-        stage = window.enter_context(Stage(pool, game.name, player)) if shown else None
+    if shown and hire is not Pool:
+        raise InputError("Nobody can play or --watch a match on a --cluster.")
+    workers = 1 if matches == 1 else workers
+    with hire(replace(game, rendering=shown), workers) as crew, ExitStack() as window:
+        spec, stage = crew.spec(player), None
+        if shown and isinstance(crew, Pool):
+            stage = window.enter_context(Stage(crew, game.name, player))
         if recordings:
             _warn_if_unlike(recordings[0], spec)
         plan = RunPlan(
@@ -94,12 +99,13 @@ def playtest(
         with only_user(run, "playtest"):
             plan = take_over(run, plan, overwrite)
             try:
-                _save_level_picture(pool, run)
-                _play(pool, stage, _jobs(run, plan, spec, player), plan)
+                _save_level_picture(crew, run)
+                _play(crew, stage, _jobs(run, plan, spec, player), plan)
                 window.close()
-                study = _look_into(run, game, pool, spec, player)
-            except (KeyboardInterrupt, WontStartError):
-                pool.close()
+                study = _look_into(run, crew, spec, player)
+                _make_clips(study, game, hire)
+            except (KeyboardInterrupt, WontStartError, ClusterError):
+                crew.close()
                 write_report(run)
                 remark(f"{run / PAGE_FILE} shows the matches that were played.")
                 raise
@@ -107,31 +113,30 @@ def playtest(
                 return publish_report(study)
 
 
-def _play(pool: Pool, stage: Stage | None, jobs: list[Job], plan: RunPlan) -> None:
+def _play(crew: Crew, stage: Stage | None, jobs: list[Job], plan: RunPlan) -> None:
     done = 0
     with progress("Playing") as advance:
-        for result in stage.play(jobs, plan.matches) if stage else pool.play(jobs):
+        for result in stage.play(jobs, plan.matches) if stage else crew.play(jobs):
             done += result.ending != "interrupted"
-            if not plan.keeps_pictures and (match := result.match) is not None:
-                clips.keep_likely_pictures(match)
             advance(done / len(jobs), f"{done} of {count(len(jobs), 'match')}")
     if stage and done < len(jobs):
         raise KeyboardInterrupt  # The window was closed, which leaves the run as Ctrl-C does.
 
 
-def _look_into(run: Path, game: GameChoice, pool: Pool, spec: Spec, player: PlayerChoice) -> Study:
-    with progress("Looking for faults"):
-        study = read_study(run)
+def _look_into(run: Path, crew: Crew, spec: Spec, player: PlayerChoice) -> Study:
+    study = read_study(run)
     try:
-        study = inquire(study, pool, spec, player)
+        return inquire(study, crew, spec, player)
     except InputError as error:
         # The matches are played, and their report must not depend on the game starting again.
         remark(f"Not every finding could be tried again in the game. {error}")
-        study = study.knowing(read_inquiry(run))
-    clips.draw_missing_clips(study, game)
+        return study.knowing(read_inquiry(run))
+
+
+def _make_clips(study: Study, game: GameChoice, hire: Hire) -> None:
+    clips.draw_missing_clips(study, game, hire)
     if not study.plan.keeps_pictures:
         clips.keep_pictures_of_findings(study)
-    return study
 
 
 def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerChoice) -> list[Job]:
@@ -144,12 +149,14 @@ def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerChoice) -> list[Jo
         spec=spec, batch=plan.batch, game=plan.game, options=plan.options, player=plan.player
     )
     job = Job(header, player, folder, plan.keeps_pictures, plan.max_steps, films=True)
+    if not plan.keeps_pictures:
+        job = replace(job, afterwards=clips.keep_likely_pictures)
     missing = (index for index in range(plan.matches) if index not in done)
     return [replace(job, header=header.numbered(index, plan.seed)) for index in missing]
 
 
-def _save_level_picture(pool: Pool, run: Path) -> None:
-    if (pixels := pool.ask(_level_picture)) is not None:
+def _save_level_picture(crew: Crew, run: Path) -> None:
+    if (pixels := crew.ask(_level_picture)) is not None:
         picture = Image.fromarray(pixels)
         picture.thumbnail(_LARGEST_LEVEL_PICTURE)
         with replacing(run / LEVEL_FILE) as draft:

@@ -23,6 +23,7 @@ from playmimic.formats.level_results import read_level_results
 from playmimic.players.look_ahead import LookAhead
 from playmimic.recordings.schema import SEALED, Header, new_batch
 from playmimic.report.levels.write import PLAYS_FOLDER, read_rating, refuse_folder, write_rating
+from playmimic.running.crew import Crew, Hire
 from playmimic.running.match import Job
 from playmimic.running.plays import PlayLevel
 from playmimic.running.pool import Pool
@@ -57,24 +58,25 @@ def rate(
     against: Path | None = None,
     results: Path | None = None,
     workers: int | None = None,
+    hire: Hire = Pool,
 ) -> Rating:
     earlier = read_rating(against) if against else None
     real = _real_results(results, request) if results else None
     refuse_folder(out)
     if earlier:
         _tell_what_else_differs(request, earlier)
-    with Pool(request.game, workers) as pool:
+    with hire(request.game, workers) as crew:
         for player in (*(each.player for each in request.personas.values()), request.solver):
-            spec = pool.spec(player)
+            spec = crew.spec(player)
         limit = request.max_steps or spec.max_steps or patience(request.personas.values())
         request = replace(request, max_steps=limit)
-        try_levels(pool, request.levels, request.seeds[0])
+        try_levels(crew, request.levels, request.seeds[0])
         make_folder(out)
         with only_user(out, "rating"):
-            levels = _solved(pool, request, _played(pool, request, spec))
-            pool.close()
+            levels = _solved(crew, request, _played(crew, request, spec))
+            crew.close()
             # A game that is opened for pictures may draw at every step.
-            with Pool(replace(request.game, rendering=True), workers) as drawers:
+            with hire(replace(request.game, rendering=True), workers) as drawers:
                 showings = _shown(drawers, request, levels, spec, out / PLAYS_FOLDER)
             rating = _rating(request, levels, showings, earlier, real)
             with progress("Writing the report"):
@@ -112,22 +114,22 @@ def _real_results(path: Path, request: Request) -> dict[str, Real]:
 
 
 def _answers(
-    pool: Pool, title: str, tasks: Mapping[_K, Callable[[Game, Pulse], Any]]
+    crew: Crew, title: str, tasks: Mapping[_K, Callable[[Game, Pulse], Any]]
 ) -> Iterator[tuple[_K, Any]]:
     if not tasks:
         return
     keys = {id(task): key for key, task in tasks.items()}
     with progress(title) as advance:
-        for done, (task, answer) in enumerate(pool.ask_each(tasks.values()), start=1):
+        for done, (task, answer) in enumerate(crew.ask_each(tasks.values()), start=1):
             advance(done / len(tasks), f"{done} of {len(tasks)}")
             yield keys[id(task)], answer
 
 
-def _played(pool: Pool, request: Request, spec: Spec) -> dict[str, Level]:
+def _played(crew: Crew, request: Request, spec: Spec) -> dict[str, Level]:
     tasks = {(at, who): request.play(at, who) for at in request.levels for who in request.personas}
     plays: dict[str, dict[str, Plays]] = defaultdict(dict)
     problems: dict[str, str] = {}
-    for (level, persona), answer in _answers(pool, "Playing the levels", tasks):
+    for (level, persona), answer in _answers(crew, "Playing the levels", tasks):
         if isinstance(answer, WorkerLostError):
             problems[level] = f"The game {answer.how} while {persona} played."
         else:
@@ -150,7 +152,7 @@ def _played(pool: Pool, request: Request, spec: Spec) -> dict[str, Level]:
     return {level: rated(level) for level in request.levels}
 
 
-def _solved(pool: Pool, request: Request, levels: dict[str, Level]) -> dict[str, Level]:
+def _solved(crew: Crew, request: Request, levels: dict[str, Level]) -> dict[str, Level]:
     """A level that any persona has won needs no further proof."""
     if not request.solver:
         return levels
@@ -163,13 +165,13 @@ def _solved(pool: Pool, request: Request, levels: dict[str, Level]) -> dict[str,
     }
     return levels | {
         name: levels[name].model_copy(update={"winnable": bool(answer.wins.any())})
-        for name, answer in _answers(pool, "Looking ahead", tasks)
+        for name, answer in _answers(crew, "Looking ahead", tasks)
         if isinstance(answer, Plays)
     }
 
 
 def _shown(
-    pool: Pool, request: Request, levels: dict[str, Level], spec: Spec, folder: Path
+    crew: Crew, request: Request, levels: dict[str, Level], spec: Spec, folder: Path
 ) -> dict[str, Showing]:
     hardest = sorted(levels, key=lambda name: levels[name].win_rate or 0)[:_MOST_FILMS]
     game, tasks = request.game, {}
@@ -184,7 +186,7 @@ def _shown(
         )
         if level.plays:
             tasks[name] = ShowLevel(job, is_played=loss is not None, is_filmed=name in hardest)
-    answers = _answers(pool, "Showing a losing play of each", tasks)
+    answers = _answers(crew, "Showing a losing play of each", tasks)
     return {name: answer for name, answer in answers if isinstance(answer, Showing)}
 
 

@@ -54,7 +54,7 @@ def job_like(match: Match, spec: Spec, player: PlayerChoice, folder: Path) -> Jo
 
 
 def replay_job(match: Match, spec: Spec, until: int, folder: Path) -> Job:
-    job = job_like(match, spec, Replayer(match.path.absolute()), folder)
+    job = job_like(match, spec, Replayer(match), folder)
     # Drawing is slow, so pictures are compared only where nothing else shows a difference.
     has_numbers = any(channel.role == "numbers" for channel in match.spec.observation)
     compares_pictures = not has_numbers and bool(match.picture_checksums())
@@ -122,7 +122,7 @@ def _replay(path: Path, finding: Finding | None, wishes: Wishes) -> str:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="playmimic-replay-")))
         pool = stack.enter_context(Pool(game, 1))
         remark(printable(f"Starting {game.name} with the seed {match.seed}."))
-        spec = pool.spec(Replayer(path.absolute()))
+        spec = pool.spec(Replayer(match))
         job = replay_job(match, spec, until, scratch)
         job = replace(job, keep_pictures=job.keep_pictures or (not finding and _has_film(match)))
         if wishes.watch:

@@ -36,8 +36,7 @@ def blind_spells(hands: Hands) -> Iterator[Flaw]:
     for run in runs_of(~np.diff(views, axis=0).any(axis=1) & ~is_black[1:]):
         steps = range(run.start * stride, run.stop * stride + 1)
         # A player who stands still may well press a button or two that shows nothing.
-        stands = hands.strides is not None and not hands.strides[steps.start : steps[-1]].any()
-        least = _CHANGES_WHILE_STANDING if stands else 1
+        least = _CHANGES_WHILE_STANDING if _stands(hands, steps) else 1
         if len(steps) >= _FROZEN_STEPS and hands.changes[steps][1:].sum() >= least:
             yield Flaw(
                 kind="frozen pictures",
@@ -46,6 +45,13 @@ def blind_spells(hands: Hands) -> Iterator[Flaw]:
                 "input changes.",
                 advice=f"The capture may have stalled. {CUT_IT_OUT}",
             ).at(match, steps)
+
+
+def _stands(hands: Hands, steps: range) -> bool:
+    """Less than one brisk step in all may not move a pixel."""
+    if (strides := hands.strides) is None:
+        return False
+    return bool(np.nansum(strides[steps.start : steps[-1]]) <= np.nanquantile(strides, 0.9))
 
 
 def lag(every: Sequence[Hands]) -> Iterator[Flaw]:

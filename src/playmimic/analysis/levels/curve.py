@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from playmimic.analysis.changes import corrected
 from playmimic.analysis.estimates import CONFIDENCE
@@ -55,8 +55,8 @@ def changes(levels: Sequence[Level], earlier: Sequence[Level]) -> dict[str, Chan
 
 def _by_chance(change: Change) -> float:
     toward_nothing = change.interval[change.difference < 0]
-    error = abs(change.difference - toward_nothing) / stats.norm.ppf((1 + CONFIDENCE) / 2)
-    return float(2 * stats.norm.sf(abs(change.difference) / error)) if error else 1.0
+    error = abs(change.difference - toward_nothing) / scipy.stats.norm.ppf((1 + CONFIDENCE) / 2)
+    return float(2 * scipy.stats.norm.sf(abs(change.difference) / error)) if error else 1.0
 
 
 def _change(now: Level, then: Level) -> Change:

@@ -1,0 +1,1 @@
+"""Playing on a Dask cluster. Each of its workers runs the same pool as a local call does."""

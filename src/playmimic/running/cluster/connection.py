@@ -1,0 +1,140 @@
+"""One command's line to a Dask scheduler."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from distributed import Client, Future, KilledWorker
+
+from playmimic.core.errors import ClusterError, describe
+from playmimic.core.progress import remark
+from playmimic.running.cluster import station
+from playmimic.running.cluster.parcels import Parcel, Place, Reply, digest_of, pack
+
+_SECONDS_TO_CONNECT = 5
+_SECONDS_FOR_A_FIRST_WORKER, _SECONDS_FOR_ANOTHER = 15, 120
+_CARRY_ON = "The same call carries on."
+
+
+class Connection:
+    def __init__(self, address: str) -> None:
+        self._address = address = address.strip()
+        self._files: dict[str, Future[bytes]] = {}
+        self._places: dict[Path, Place] = {}
+        # Dask logs tracebacks of troubles that are told here in a sentence.
+        for name in ("distributed", "distributed.client", "tornado"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        try:
+            self._client: Any = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise ClusterError(
+                f"No Dask scheduler answers at {address} ({describe(error):.200}). "
+                "Give the address that `dask scheduler` printed, such as tcp://farm:8786."
+            ) from error
+        self._seconds_to_wait = _SECONDS_FOR_A_FIRST_WORKER
+        try:
+            self.workers()
+            self._refuse_other_versions()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._client.close(timeout=_SECONDS_TO_CONNECT)
+
+    def workers(self) -> dict[str, int]:
+        """How many matches each can play at once, by its address. Waits a while for one."""
+        with self._talking():
+            if not (threads := self._client.nthreads()):
+                remark(f"Waiting for a worker to join {self._address}...")
+                with suppress(TimeoutError):
+                    self._client.wait_for_workers(1, timeout=self._seconds_to_wait)
+                threads = self._client.nthreads()
+        if not threads:
+            raise ClusterError(
+                f"The cluster at {self._address} has no workers. "
+                f"Start some with `dask worker {self._address}`."
+            )
+        self._seconds_to_wait = _SECONDS_FOR_ANOTHER
+        return dict(threads)
+
+    def send(
+        self, crew: str, errand: station.Errand, message: object, to: str | None = None
+    ) -> tuple["Future[Reply]", list[Path]]:
+        """Also gives the paths that the reply's numbers stand for."""
+        paths: list[Path] = []
+        parcel = Parcel(pack(message, paths), tuple(map(self._place, paths)))
+        files = {place.digest: self._files[place.digest] for place in parcel.places if place.digest}
+        where = {"workers": [to], "allow_other_workers": True} if to else {}
+        with self._talking():
+            future = self._client.submit(
+                station.serve, crew, errand, parcel, files, key=f"playmimic-{uuid4().hex}", **where
+            )
+        return future, paths
+
+    def receive(self, future: "Future[Reply]") -> Reply | None:
+        """None where a lost worker took the reply with it. Dask then runs the task again."""
+        with self._talking(), suppress(TimeoutError):
+            reply: Reply = future.result(timeout=1)
+            return reply
+        return None
+
+    def dismiss(self, crew: str) -> None:
+        """A worker that does not hear this closes its games by itself, a little later."""
+        with suppress(ClusterError, TimeoutError), self._talking():
+            self._client.run(
+                station.dismiss, crew, on_error="ignore", callback_timeout=2 * _SECONDS_TO_CONNECT
+            )
+
+    def _place(self, path: Path) -> Place:
+        if path not in self._places:
+            spellings, digest = [path.as_posix()], None
+            if path.is_relative_to(Path.cwd()):
+                spellings.append(path.relative_to(Path.cwd()).as_posix())
+            if path.is_file():
+                digest = digest_of(content := path.read_bytes())
+                self._files[digest] = self._share(digest, content)
+            self._places[path] = Place(tuple(spellings), path.name, digest)
+        return self._places[path]
+
+    def _share(self, digest: str, content: bytes) -> "Future[bytes]":
+        # A task and not a scatter, so that the scheduler can make it again when workers are lost.
+        with self._talking(), warnings.catch_warnings(action="ignore"):  # of a large graph
+            shared: Future[bytes] = self._client.submit(bytes, content, key=f"file-{digest}")
+            return shared
+
+    def _refuse_other_versions(self) -> None:
+        ours = metadata.version("playmimic")
+        with self._talking():
+            versions = self._client.run(metadata.version, "playmimic", on_error="return")
+            try:
+                scheduler = self._client.run_on_scheduler(metadata.version, "playmimic")
+            except ImportError:
+                scheduler = None
+        machines = {f"worker {at}": theirs for at, theirs in versions.items()}
+        for machine, theirs in {"scheduler": scheduler, **machines}.items():
+            if theirs != ours and not isinstance(theirs, OSError):  # That one has just gone.
+                has = f"playmimic {theirs}" if isinstance(theirs, str) else "no playmimic"
+                raise ClusterError(f"The {machine} has {has}. Install playmimic {ours} there.")
+
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
+        if self._client.status != "running":
+            raise ClusterError(f"The scheduler at {self._address} was lost. {_CARRY_ON}")
+        try:
+            yield
+        except KilledWorker as error:
+            raise ClusterError(
+                f"One match took down {error.allowed_failures + 1} workers in a row, so the game "
+                f"may be using up their memory. {_CARRY_ON}"
+            ) from error
+        except (OSError, CancelledError) as error:
+            raise ClusterError(
+                f"The cluster at {self._address} failed ({describe(error):.200}). {_CARRY_ON}"
+            ) from error

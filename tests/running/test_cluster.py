@@ -1,0 +1,148 @@
+"""A real Dask scheduler and two workers on loopback, each in a folder of its own."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+
+import numpy as np
+import psutil
+import pytest
+from distributed import Client
+
+import playmimic
+from tests.command import REPOSITORY, THIN_ICE, TRACK_FILE, refusal, run, start, wait_for
+
+GAME = "track.py:Track"
+LAKES = sorted((REPOSITORY / "examples/lakes").glob("*.txt"))
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder, self.processes, self.workers = folder, [], {}
+        file = folder / "scheduler.json"
+        self._start("scheduler", "--port", 0, "--scheduler-file", file, cwd=folder)
+        wait_for(lambda: file.exists() and file.read_text().endswith("}"))
+        self.address = json.loads(file.read_text())["address"]
+
+    def add(self, *names):
+        for name in names:
+            (home := self.folder / name).mkdir()
+            shutil.copy(TRACK_FILE, home)
+            options = "--name", name, "--nthreads", 1, "--no-nanny", "--local-directory", home
+            self.workers[name] = self._start("worker", self.address, *options, cwd=home)
+        with Client(self.address) as client:
+            wait_for(lambda: len(client.nthreads()) == len(self.workers))
+
+    def replace(self, name):
+        shutil.rmtree(self.folder / name)
+        self.add(name)
+
+    def games(self):
+        return [game for worker in self.workers.values() for game in worker.children()]
+
+    def stop(self):
+        for process in self.processes:
+            with suppress(psutil.Error):
+                process.kill()
+                process.wait()
+
+    def _start(self, *arguments, cwd):
+        quiet = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+        command = [sys.executable, "-Pm", "dask", *map(str, arguments), *quiet]
+        self.processes.append(psutil.Popen(command, cwd=cwd, stderr=subprocess.DEVNULL))
+        return self.processes[-1]
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
+    try:
+        cluster.add("anvil", "bellows")
+        yield cluster
+    finally:
+        cluster.stop()
+
+
+@pytest.fixture
+def desk(tmp_path):
+    shutil.copy(TRACK_FILE, tmp_path)
+    return tmp_path
+
+
+def told(run_folder):
+    report = json.loads((run_folder / "report.json").read_text())
+    matches = [{**match, "file": None} for match in report["matches"]]
+    return matches, [(one["id"], one["matches"], one["replays"]) for one in report["findings"]]
+
+
+def test_a_cluster_gives_the_matches_and_findings_of_a_local_run(cluster, desk):
+    faults = 'faults={"1": "raise", "3": "segfault"}'
+    call = "playtest", GAME, "--set", faults, "--player", "random", "--matches", 6
+    run(*call, "--out", "here", status=1, cwd=desk)
+    run(*call, "--out", "there", "--cluster", cluster.address, status=1, cwd=desk)
+    assert told(desk / "there") == told(desk / "here")
+    assert len(told(desk / "there")[1]) == 2
+    here, there = (playmimic.load(desk / name / "matches") for name in ("here", "there"))
+    for ours, theirs in zip(here, there, strict=True):
+        assert np.array_equal(ours.observation(-1)["place"], theirs.observation(-1)["place"])
+    assert not cluster.games()
+
+
+def test_a_bot_that_only_this_machine_has_rates_levels_as_it_does_here(cluster, desk):
+    run("record", THIN_ICE, "--player", "random", "--matches", 6, "--out", "demos", cwd=desk)
+    run("train", "demos", "--out", "skater.bot", cwd=desk)
+    call = "levels", "rate", THIN_ICE, *LAKES, "--bot", "skater.bot", "--matches", 20
+    run(*call, "--out", "here", cwd=desk)
+    run(*call, "--out", "there", "--cluster", cluster.address, cwd=desk)
+    here, there = ((desk / name / "levels.csv").read_text() for name in ("here", "there"))
+    assert there == here
+    assert len(playmimic.load(desk / "there/losing-plays")) == len(LAKES)
+
+
+def test_a_script_that_the_workers_lack_is_sent_to_them(cluster, desk):
+    (desk / "mine.py").write_text("calm = lambda seed: lambda *_: {'push': [0.25], 'gear': 1}")
+    call = "playtest", GAME, "--player", "mine.py:calm", "--matches", 2, "--out", "run"
+    run(*call, "--cluster", cluster.address, cwd=desk)
+    assert [m.action(0)["push"] for m in playmimic.load(desk / "run/matches")] == [0.25, 0.25]
+
+
+def test_a_worker_without_the_game_or_with_another_version_is_named(cluster, desk):
+    call = "--player", "random", "--out", "run", "--cluster", cluster.address
+    shutil.copy(TRACK_FILE, desk / "new.py")
+    shutil.copy(TRACK_FILE, cluster.folder / "anvil/new.py")
+    said = refusal("playtest", "new.py:Track", *call, cwd=desk)
+    assert "new.py does not exist" in said and "bellows" in said
+    (cluster.folder / "bellows/new.py").write_text(TRACK_FILE.read_text() + "\nSPEED = 2\n")
+    said = refusal("playtest", "new.py:Track", *call, cwd=desk)
+    assert "bellows has another version of new.py" in said
+    assert not (desk / "run").exists()
+
+
+def test_a_lost_workers_match_is_played_elsewhere_and_is_no_finding(cluster, desk):
+    gate = desk / "gate"
+    options = "--set", 'faults={"2": "wait"}', "--set", f"gate={gate}"
+    call = "playtest", GAME, *options, "--player", "steady", "--matches", 8, "--out", "run"
+    with start(*call, "--cluster", cluster.address, cwd=desk) as playtest:
+        wait_for(lambda: (desk / "gate.reached").exists())
+        holder = psutil.Process(int((desk / "gate.reached").read_text()))
+        name = next(name for name, one in cluster.workers.items() if one == holder.parent())
+        cluster.workers.pop(name).kill()
+        wait_for(lambda: not holder.is_running() or holder.status() == psutil.STATUS_ZOMBIE)
+        gate.touch()
+        errors = playtest.communicate()[1]
+    assert playtest.returncode == 0, errors
+    matches, findings = told(desk / "run")
+    assert [(m["seed"], m["ending"]) for m in matches] == [(n, "finished") for n in range(8)]
+    assert not findings
+    cluster.replace(name)
+
+
+def test_a_scheduler_that_does_not_answer_is_a_clear_error(desk):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"
+        call = "playtest", GAME, "--player", "random", "--out", "run", "--cluster", address
+        assert f"No Dask scheduler answers at {address}" in refusal(*call, cwd=desk)
