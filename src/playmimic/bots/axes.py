@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from playmimic.core.arrays import Floats, Ints
+from playmimic.core.arrays import Floats, Ints, clamp
 from playmimic.core.stored import Stored
 
 
@@ -36,7 +36,7 @@ class Axes(Stored):
         return offsets.astype(np.float32), hits.argmax(axis=-1)
 
     def decode(self, offsets: Floats, notches: Ints, levels: Floats) -> Floats:
-        free = np.clip(self._origins(levels) + offsets * self._scales, *self._ranges)
+        free = clamp(self._origins(levels) + offsets * self._scales, *self._ranges)
         return np.where(notches > 0, self.notch_values[np.arange(len(self.each)), notches], free)
 
     @property

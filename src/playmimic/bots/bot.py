@@ -14,7 +14,7 @@ from playmimic.bots.hands import Hands
 from playmimic.bots.moves.bot import MoveBot
 from playmimic.bots.network import OnnxNetwork
 from playmimic.bots.recoveries import Impatience
-from playmimic.core.arrays import Floats, Ints, Values
+from playmimic.core.arrays import Floats, Ints, Values, clamp
 from playmimic.core.controls import MASK, Controls, side_by_side
 from playmimic.core.differences import spec_difference, way_out
 from playmimic.core.errors import BotError, BrokenStepError, InputError
@@ -71,7 +71,7 @@ class Bot:
             self._hands.decided(*self._decide(observation))
         self._steps += 1
         axes, switches = self._hands.move()
-        axes = np.clip(axes, self._controls.axis_low, self._controls.axis_high)
+        axes = clamp(axes, self._controls.axis_low, self._controls.axis_high)
         return join(self._action, self._controls.assemble(axes, switches))
 
     def adopt(self, game: Spec) -> None:

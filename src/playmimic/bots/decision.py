@@ -85,5 +85,8 @@ def _switches(logits: Floats, coding: Coding, style: Style, lucks: list[Floats])
 
 def _same_notches(notches: Ints) -> Ints:
     """A group number for each candidate, shared by those with every axis in the same notch."""
+    slots, axes = int(notches.max()) + 1, notches.shape[1]
+    if slots**axes <= len(notches):
+        return np.asarray(notches @ slots ** np.arange(axes))
     rows = np.ascontiguousarray(notches, np.uint8).view(f"V{notches.shape[1]}").ravel()
     return np.unique(rows, return_inverse=True)[1]

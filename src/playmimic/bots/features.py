@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from playmimic.core.arrays import Bools, Floats, Ints
+from playmimic.core.arrays import Bools, Floats, Ints, clamp
 from playmimic.core.stored import Stored
 
 _LINEAR_WITHIN = 4.0
@@ -21,8 +21,8 @@ class Scaler(Stored):
     def __call__(self, table: Floats) -> Floats:
         centre, gain, low, high = self._arrays
         # Still float64: near 10,000, float32 has only a thousand values between whole numbers.
-        scaled = (np.clip(table, low, high) - centre) * gain
-        inner = np.clip(scaled, -_LINEAR_WITHIN, _LINEAR_WITHIN)
+        scaled = (clamp(table, low, high) - centre) * gain
+        inner = clamp(scaled, -_LINEAR_WITHIN, _LINEAR_WITHIN)
         tail = scaled - inner
         tamed: Floats = inner + np.copysign(np.log1p(np.abs(tail)), tail)
         return tamed.astype(np.float32)
@@ -42,7 +42,7 @@ class Columns(Stored):
 
     def __call__(self, numbers: Floats) -> Floats:
         plain, angles, full_turns, categories, values = self._arrays
-        numbers = np.clip(numbers, -self.largest, self.largest)
+        numbers = clamp(numbers, -self.largest, self.largest)
         radians = numbers[:, angles] * (2 * np.pi / full_turns)
         parts = (
             numbers[:, plain],

@@ -5,11 +5,13 @@ action would not, but never takes the rarer route. So a draw is kept for a while
 follows the game under it, as a player's does who has made up their mind.
 """
 
+from statistics import fmean
+
 import numpy as np
 
 from playmimic.bots.decision import Luck, luck_shapes
 from playmimic.bots.manifest import Coding, Style
-from playmimic.core.arrays import Floats, Ints
+from playmimic.core.arrays import Floats, Ints, clamp
 from playmimic.core.controls import Controls
 from playmimic.core.spec import USUAL_RATE
 
@@ -106,7 +108,7 @@ class _Sticks:
     @property
     def resolve(self) -> float:
         """Decisions for which a draw is kept."""
-        return float(self._steadiness.mean()) if len(self._steadiness) else 1.0
+        return fmean(self._steadiness.tolist() or [1])
 
     def aim(self, target: Floats, *, lets_go: bool) -> None:
         """With `lets_go`, an axis that is to rest does so at once, as a foot goes to the brake."""
@@ -130,7 +132,7 @@ class _Sticks:
         given = np.where(self._is_key, np.where(is_nearer, self._target, self._given), self._thumb)
         excess = np.abs(given - self._given) / self._allowance - 1
         grown = self._steadiness * (1 + self._gain * excess)
-        self._steadiness, self._given = np.clip(grown, 1, self._longest), given
+        self._steadiness, self._given = clamp(grown, 1, self._longest), given
         return given
 
 

@@ -23,13 +23,13 @@ def pick(
     between, within = temperatures
     if between == within == 0:
         return int(log_p.argmax())
-    first, second = -np.log(-np.log(luck[:, : len(log_p)].clip(1e-12, None)))
+    first, second = -np.log(-np.log(np.maximum(luck[:, : len(log_p)], 1e-12)))
     weights = log_p - log_q
     weights = weights - weights.max()
     masses = np.bincount(groups, np.exp(weights, dtype=np.float64))[groups]
     log_masses = np.log(masses + 1e-300)
     # Gumbel-max draws, multiplied through by the temperature so that 0 is allowed. The best of a
     # group's members, less its mass, is itself a Gumbel number: the group's own.
-    scores = log_masses + between * (weights.clip(-1e30) - log_masses + first)
+    scores = log_masses + between * (np.maximum(weights, -1e30) - log_masses + first)
     is_member = groups == groups[scores.argmax()]
     return int(np.where(is_member, log_p + within * (second - log_q), -np.inf).argmax())

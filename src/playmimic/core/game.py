@@ -1,5 +1,6 @@
 """A game and its steps, read once from Gymnasium into typed values."""
 
+import math
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -78,9 +79,9 @@ class Step:
         """Where this step holds NaN, in words."""
         if channel := first_nan(without_illegal_moves(self.values)):
             return f'the channel "{channel}"'
-        if not np.isfinite(self.reward):
+        if not math.isfinite(self.reward):
             return "the reward"
-        if self.position is not None and not np.isfinite(self.position).all():
+        if self.position is not None and not all(map(math.isfinite, self.position)):
             return 'info["position"]'
         return None
 

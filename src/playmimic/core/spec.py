@@ -20,6 +20,7 @@ Point: TypeAlias = tuple[float, float]
 
 USUAL_RATE = 10.0  # steps a second, where a game does not say
 _TURNS_IN_A_SECOND = 4.0
+_least = np.minimum.reduce
 
 
 class Channel(Stored):
@@ -82,6 +83,8 @@ class Channel(Stored):
                 whole = whole[key]
         except (KeyError, IndexError, TypeError) as error:
             raise BrokenStepError(f'"{self.name}" is missing') from error
+        if type(whole) is np.ndarray and whole.shape == self.shape and whole.dtype == self.dtype:
+            return whole.copy()
         try:
             given = np.asarray(whole)
             if given.dtype.kind not in "biuf":
@@ -163,6 +166,8 @@ def _leaf(channel: Channel, value: Array | None) -> Any:
 def _nest(leaves: list[tuple[tuple[str | int, ...], Any]], branch: Callable[[Any], Any]) -> Any:
     if not leaves[0][0]:
         return leaves[0][1]
+    if all(len(path) == 1 and isinstance(path[0], str) for path, _ in leaves):
+        return branch({path[0]: value for path, value in leaves})
     branches: dict[str | int, list[tuple[tuple[str | int, ...], Any]]] = {}
     for path, value in leaves:
         branches.setdefault(path[0], []).append((path[1:], value))
@@ -173,6 +178,7 @@ def _nest(leaves: list[tuple[tuple[str | int, ...], Any]], branch: Callable[[Any
 def first_nan(values: Values) -> str | None:
     """The name of a channel that holds NaN, if one does."""
     for name, array in values.items():
-        if array.dtype.kind == "f" and np.isnan(array).any():
+        # A minimum is NaN if any value is, and takes half the time of asking each.
+        if array.dtype.kind == "f" and array.size and math.isnan(_least(array, None)):
             return name
     return None

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import cycle
 from numbers import Real
 from pathlib import Path
 from typing import Any, Protocol
@@ -228,8 +229,9 @@ def _checked(spec: Spec, action: Any) -> Values:
         if control := first_nan(values):
             raise BrokenStepError(f'"{control}" holds NaN')
         for choice in (channel for channel in spec.action if channel.kind != "box"):
-            (low, high), taken = choice.limits, values[choice.name].ravel()
-            if ((taken < low) | (taken > high)).any():
+            taken = values[choice.name].ravel()
+            limited = zip(cycle(choice.low), taken.tolist(), cycle(choice.high))
+            if not all(low <= option <= high for low, option, high in limited):
                 raise BrokenStepError(f'"{choice.name}" is {taken}, but must be {choice.form}')
     except BrokenStepError as error:
         raise BrokenStepError(f"In the player's action, {error}.") from error

@@ -30,6 +30,7 @@ class Hands:
     is_at_rest: Bools
     strides: Floats | None
     clock: Floats
+    event_steps: Ints
 
     @classmethod
     def of(cls, match: Match, track: Track) -> "Hands":
@@ -37,7 +38,9 @@ class Hands:
         settings = Settings.read(match.spec.action, track.actions).settings
         path = None if track.positions is None else without_gaps(track.positions)
         strides = None if path is None else strides_of(path)
-        return cls(match, axes, switches, np.asarray(~settings.any(axis=1)), strides, track.clock)
+        is_at_rest = np.asarray(~settings.any(axis=1))
+        event_steps = np.array([step for step, _ in track.events], int)
+        return cls(match, axes, switches, is_at_rest, strides, track.clock, event_steps)
 
     @cached_property
     def changes(self) -> Bools:

@@ -35,8 +35,11 @@ def blind_spells(hands: Hands) -> Iterator[Flaw]:
             )
     for run in runs_of(~np.diff(views, axis=0).any(axis=1) & ~is_black[1:]):
         steps = range(run.start * stride, run.stop * stride + 1)
+        stands = _stands(hands, steps)
+        if stands and (np.abs(hands.event_steps - steps.start) <= match.spec.nominal_rate).any():
+            continue  # The game holds its player, as after a death.
         # A player who stands still may well press a button or two that shows nothing.
-        least = _CHANGES_WHILE_STANDING if _stands(hands, steps) else 1
+        least = _CHANGES_WHILE_STANDING if stands else 1
         if len(steps) >= _FROZEN_STEPS and hands.changes[steps][1:].sum() >= least:
             yield Flaw(
                 kind="frozen pictures",

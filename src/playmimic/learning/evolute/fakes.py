@@ -129,9 +129,13 @@ class Mixture(NamedTuple):
         return offsets, draw_index(chances, which)
 
     def log_density(self, at: Positions) -> Tensor:
-        distance = ((at.offsets[:, :, None] - self.centres[:, None]) / self.widths[:, None]).abs()
-        bump = -distance - 2 * functional.softplus(-distance) - self.widths.log()[:, None]
-        log_shape = torch.where(at.notches[:, :, None] > 0, -_LOG_NOTCH_WIDTH, bump).sum(-1)
+        # The many components go last, and there is no softplus or where over them: ONNX Runtime
+        # is several times as quick with that.
+        centres, widths = (each.transpose(1, 2)[:, None] for each in (self.centres, self.widths))
+        distance = ((at.offsets[..., None] - centres) / widths).abs()
+        bump = -distance - 2 * (1 + (-distance).exp()).log() - widths.log()
+        is_free = (at.notches == 0).to(bump.dtype)[..., None]
+        log_shape = (is_free * bump).sum(2) - _LOG_NOTCH_WIDTH * (1 - is_free).sum(2)
         in_notch = functional.one_hot(at.notches, self.log_notches.shape[3]).to(bump.dtype)
         log_chance = in_notch.flatten(2) @ self.log_notches.flatten(2).transpose(1, 2)
         return (self.log_weights[:, None] + log_chance + log_shape).logsumexp(-1)
