@@ -1,6 +1,7 @@
 """One training, from recordings to networks that can be played."""
 
 import time
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -13,7 +14,7 @@ from playmimic.bots.quality import ControlQuality
 from playmimic.core.arrays import Array, Ints
 from playmimic.core.progress import progress, remark
 from playmimic.core.words import count, duration
-from playmimic.learning.batches import Batches, FrameSource, Mix
+from playmimic.learning.batches import Batch, Batches, FrameSource
 from playmimic.learning.evolute.eyes import Eyes, view_place
 from playmimic.learning.evolute.network import Evolute
 from playmimic.learning.examples import Examples, make_examples, sharpened
@@ -98,13 +99,7 @@ class Training:
         schedule = Schedule(
             planned_updates(self.examples, self.settings, hardware.batch), done, deadline
         )
-        batches = self._batches.stream(
-            first=done,
-            size=hardware.batch,
-            mix=self._mix,
-            seed=self.settings.seed,
-            threads=hardware.readers,
-        )
+        batches = self.stream()
         saved = time.monotonic()
         with progress(f"Training on the {hardware.name}") as advance, closing(batches):
             while trainer.standing.share < 1:
@@ -124,6 +119,16 @@ class Training:
             shaky = shakiness(trainer.average, self._batches, self.style)
             self.style = self.style.model_copy(update={"shakiness": shaky})
 
+    def stream(self) -> Generator[Batch]:
+        """The batches of the updates to come, once `prepare` has been called."""
+        return self._batches.stream(
+            first=self.updates,
+            size=self._hardware.batch,
+            mix=training_mix(self.style, self.settings),
+            seed=self.settings.seed,
+            threads=self._hardware.readers,
+        )
+
     def export(self, checkpoint: str) -> bytes:
         return to_onnx(self.trainer.recall(checkpoint), self._samples)
 
@@ -131,10 +136,6 @@ class Training:
         seconds = _SECONDS_TO_JUDGE + self.seconds * _CHECKS_SHARE / _CHECKS
         rows = spread_rows(self._held_out, self._affordable_rows(seconds))
         return judge_controls(self.trainer.recall(checkpoint), self._batches, rows, style)
-
-    @property
-    def _mix(self) -> Mix:
-        return training_mix(self.style, self.settings)
 
     def prepare(self, deadline: float) -> Batches:
         """Pass the pictures through a frozen backbone, in half of the time at most."""
