@@ -49,7 +49,7 @@ class ClusterCrew(Crew):
         ours = _game_digest(self._game.name)
         specs: dict[str, Spec] = {}
         for _, worker, (spec, theirs) in self._spread("ask", tasks, workers):
-            if ours not in (None, theirs):
+            if ours and theirs and ours != theirs:
                 raise ClusterError(f"The worker {worker} has another version of {self._game.name}.")
             specs[worker] = spec
         first, *others = sorted(specs)
