@@ -13,6 +13,8 @@ import pytest
 from distributed import Client
 
 import playmimic
+from playmimic.core.errors import InputError
+from playmimic.running.cluster.connection import Connection
 from tests.command import REPOSITORY, THIN_ICE, TRACK_FILE, refusal, run, start, wait_for
 
 GAME = "track.py:Track"
@@ -138,6 +140,15 @@ def test_a_lost_workers_match_is_played_elsewhere_and_is_no_finding(cluster, des
     assert [(m["seed"], m["ending"]) for m in matches] == [(n, "finished") for n in range(8)]
     assert not findings
     cluster.replace(name)
+
+
+@pytest.mark.parametrize(
+    ("address", "said"),
+    [("127.0.0.1:port", "is no scheduler's address"), ("tls://127.0.0.1:1", "needs a certificate")],
+)
+def test_an_address_that_cannot_work_is_refused_before_connecting(address, said):
+    with pytest.raises(InputError, match=said):
+        Connection(address)
 
 
 def test_a_scheduler_that_does_not_answer_is_a_clear_error(desk):

@@ -1,6 +1,7 @@
 """One command's line to a Dask scheduler."""
 
 import logging
+import re
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from distributed import Client, Future, KilledWorker
+from distributed import Client, Future, KilledWorker, Security
 
 from playmimic.core.errors import ClusterError, describe
 from playmimic.core.progress import remark
@@ -20,11 +21,12 @@ from playmimic.running.cluster.parcels import Parcel, Place, Reply, digest_of, p
 _SECONDS_TO_CONNECT = 5
 _SECONDS_FOR_A_FIRST_WORKER, _SECONDS_FOR_ANOTHER = 15, 120
 _CARRY_ON = "The same call carries on."
+_GIVE_ADDRESS = "Give the address that `dask scheduler` printed, such as tcp://farm:8786."
 
 
 class Connection:
     def __init__(self, address: str) -> None:
-        self._address = address = address.strip()
+        self._address = address = _checked(address.strip())
         self._files: dict[str, Future[bytes]] = {}
         self._places: dict[Path, Place] = {}
         # Dask logs tracebacks of troubles that are told here in a sentence.
@@ -32,10 +34,9 @@ class Connection:
             logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self._client: Any = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
+        except OSError as error:
             raise ClusterError(
-                f"No Dask scheduler answers at {address} ({describe(error):.200}). "
-                "Give the address that `dask scheduler` printed, such as tcp://farm:8786."
+                f"No Dask scheduler answers at {address} ({describe(error):.200}). " + _GIVE_ADDRESS
             ) from error
         self._seconds_to_wait = _SECONDS_FOR_A_FIRST_WORKER
         try:
@@ -138,3 +139,22 @@ class Connection:
             raise ClusterError(
                 f"The cluster at {self._address} failed ({describe(error):.200}). {_CARRY_ON}"
             ) from error
+
+
+def _checked(address: str) -> str:
+    """A client that fails for one of these causes hangs for a while, and prints a traceback."""
+    parts = re.fullmatch(r"(?:(tcp|tls)://)?(?:[\w.-]+|\[[\w:.%]+\]):(\d{1,5})", address)
+    if not parts or int(parts[2]) > 65535:
+        raise ClusterError(f'--cluster "{address}" is no scheduler\'s address. {_GIVE_ADDRESS}')
+    try:
+        security = Security()
+        has_certificate = security.get_connection_args("client")["ssl_context"] is not None
+    except OSError as error:
+        raise ClusterError(f"Dask's TLS files cannot be read: {describe(error)}.") from error
+    if parts[1] == "tls" and not has_certificate:
+        raise ClusterError(
+            f"{address} needs a certificate in Dask's settings: see docs/cluster.md."
+        )
+    if parts[1] != "tls" and security.require_encryption:
+        raise ClusterError(f"Dask's settings require encryption, so {address} needs tls://.")
+    return address
