@@ -13,6 +13,13 @@ from playmimic.bots.manifest import VERSION, Manifest
 from playmimic.bots.moves.manifest import MoveManifest, MoveMethod
 from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder, replacing
+from playmimic.core.limits import (
+    LARGEST_MANIFEST,
+    LARGEST_NETWORK,
+    MOST_COMPRESSION,
+    hold_to,
+    limit_behind,
+)
 
 _MANIFEST = "manifest.json"
 _NETWORK = "network.onnx"
@@ -63,13 +70,14 @@ def read_bot(path: Path) -> BotFile | MoveFile:
         raise InputError(f"The bot {path} {problem}. `playmimic train` makes a bot's file.")
     try:
         with zipfile.ZipFile(path) as archive:
-            manifest = archive.read(_MANIFEST)
+            manifest = _member(archive, _MANIFEST, LARGEST_MANIFEST)
             fields = json.loads(manifest)
             version = int(fields["version"])
             if version <= VERSION and fields["method"] in get_args(MoveMethod):
                 return MoveFile(MoveManifest.model_validate_json(manifest))
             if version <= VERSION:
-                return BotFile(Manifest.model_validate_json(manifest), archive.read(_NETWORK))
+                network = _member(archive, _NETWORK, LARGEST_NETWORK)
+                return BotFile(Manifest.model_validate_json(manifest), network)
     except PermissionError:
         raise
     except (
@@ -89,7 +97,20 @@ def read_bot(path: Path) -> BotFile | MoveFile:
     )
 
 
+def _member(archive: zipfile.ZipFile, name: str, largest: int) -> bytes:
+    member = archive.getinfo(name)
+    # The other methods unpack all that they are given, whatever size the archive declares.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{name} is packed by an unusual method")
+    packed = min(member.compress_size, Path(str(archive.filename)).stat().st_size)
+    hold_to(min(largest, max(MOST_COMPRESSION * packed, 1 << 24)), member.file_size, "bytes", name)
+    with archive.open(member) as file:
+        return file.read(member.file_size + 1)
+
+
 def damaged(path: Path, error: Exception) -> InputError:
+    if limit := limit_behind(error):
+        return InputError(f"{path} is too large to read: {limit}.")
     cause = "its manifest cannot be read" if isinstance(error, ValidationError) else str(error)
     return InputError(
         f"{path} is damaged, or is not a bot's file ({cause:.80}). Copy or train it again."

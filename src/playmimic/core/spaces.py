@@ -11,7 +11,8 @@ from pydantic import ValidationError
 
 from playmimic.core.arrays import Array
 from playmimic.core.errors import InputError
-from playmimic.core.spec import Channel, Channels, Kind, Role, Spec, nest
+from playmimic.core.limits import LimitError
+from playmimic.core.spec import Channel, Channels, Kind, Role, Spec, hold_to_limits, nest
 
 _Side = Literal["observation", "action"]
 _Path = tuple[str | int, ...]
@@ -51,6 +52,10 @@ def channels_of(space: spaces.Space[Any] | None, side: _Side) -> Channels:
     names = [channel.name for channel in channels]
     if not names:
         raise InputError(f"The game's {side} space is empty.")
+    try:
+        hold_to_limits(channels, side)
+    except LimitError as error:
+        raise InputError(f"The game's spaces are too large: {error}.") from error
     if twice := {name for name in names if names.count(name) > 1}:
         raise InputError(f'Two parts of the game\'s {side} are both named "{min(twice)}".')
     return channels

@@ -6,10 +6,11 @@ from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, ValidationInfo, field_validator
 
 from playmimic.core.arrays import Array, Floats, Values
 from playmimic.core.errors import BrokenStepError
+from playmimic.core.limits import MOST_BYTES_IN_A_STEP, MOST_CHANNELS, MOST_CONTROLS, hold_to
 from playmimic.core.stored import Stored
 from playmimic.core.words import count
 
@@ -30,7 +31,7 @@ class Channel(Stored):
     path: tuple[str | int, ...]  # Dict keys and Tuple places on the way to it
     kind: Kind
     role: Role = "numbers"
-    shape: tuple[int, ...]
+    shape: tuple[NonNegativeInt, ...]
     dtype: str
     low: tuple[float, ...]  # one value for all, or one for each; both ends are allowed
     high: tuple[float, ...]
@@ -114,6 +115,17 @@ def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
 Channels: TypeAlias = tuple[Channel, ...]
 
 
+def hold_to_limits(channels: Channels, side: str) -> None:
+    hold_to(MOST_CHANNELS, len(channels), "channels", f"the {side}")
+    in_bytes = sum(channel.size * np.dtype(channel.dtype).itemsize for channel in channels)
+    hold_to(MOST_BYTES_IN_A_STEP, in_bytes, "bytes", f"one {side}")
+    if side == "action":
+        hold_to(MOST_CONTROLS, sum(channel.size for channel in channels), "controls", "the action")
+        for choice in (channel for channel in channels if channel.kind != "box"):
+            options = np.nan_to_num(np.max(np.subtract(choice.high, choice.low), initial=0) + 1)
+            hold_to(MOST_CONTROLS, int(options), "options", f'the choice "{choice.name}"')
+
+
 class Spec(Stored):
     observation: Channels
     action: Channels
@@ -124,6 +136,12 @@ class Spec(Stored):
     watches_view: bool = False  # It tells from its own picture when the player is stuck.
     feature_names: tuple[str, ...] = ()  # for the columns of "action_features"
     q_features: tuple[str, ...] = ()  # those of them that q-mimic weighs, if not all
+
+    @field_validator("observation", "action")
+    @classmethod
+    def _must_be_within_limits(cls, channels: Channels, field: ValidationInfo) -> Channels:
+        hold_to_limits(channels, str(field.field_name))
+        return channels
 
     @field_validator("bounds")
     @classmethod

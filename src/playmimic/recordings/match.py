@@ -15,9 +15,17 @@ from pydantic import ValidationError
 
 from playmimic.core.arrays import Array, Bools, Floats, Values
 from playmimic.core.errors import InputError
+from playmimic.core.limits import limit_behind
 from playmimic.core.spec import Spec, join
 from playmimic.recordings import codec
-from playmimic.recordings.schema import APPLICATION_ID, VERSION, Header, Outcome, sqlite_address
+from playmimic.recordings.schema import (
+    APPLICATION_ID,
+    VERSION,
+    Header,
+    Outcome,
+    refuse_code,
+    sqlite_address,
+)
 
 _NOT_KNOWN = np.array(np.nan, "<f8").tobytes()
 _NOWHERE = 2 * _NOT_KNOWN
@@ -78,6 +86,7 @@ class Match:
                     f"{path} has format version {version}, and this playmimic reads up to "
                     f"{VERSION}. Install a newer playmimic."
                 )
+            refuse_code(database)
             about = dict(database.execute("SELECT name, json FROM about"))
             header = Header.model_validate_json(about.get("header", ""))
             self.outcome = Outcome.model_validate_json(about.get("outcome", ""))
@@ -195,6 +204,8 @@ class Match:
         except InputError:
             raise
         except (sqlite3.Error, ValueError, TypeError) as error:
+            if limit := limit_behind(error):
+                raise InputError(f"{self.path} is too large to read: {limit}.") from error
             cause = str(error).partition("\n")[0][:80]
             if isinstance(error, ValidationError):
                 cause = "its header cannot be read"

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from playmimic.core.errors import InputError
-from playmimic.recordings.schema import UNSEALED, Ending, Outcome
+from playmimic.recordings.schema import UNSEALED, Ending, Outcome, refuse_code
 from playmimic.recordings.writer import connect_alone, seal
 
 
@@ -25,9 +25,10 @@ def recover(
     had_log = path.with_name(path.name + "-wal").exists()
     # Its writer may seal and rename it at any moment.
     try:
-        if path.stat().st_size == 0:
+        if path.stat().st_size == 0 or path.is_symlink():  # Sealing would write where it leads.
             return None
         with closing(connect_alone(path, wait_seconds=0, create=False)) as database:
+            refuse_code(database)
             ended = database.execute("SELECT 1 FROM about WHERE name = 'outcome'").fetchone()
             if not (had_log or ended):
                 warnings.warn(
@@ -39,6 +40,6 @@ def recover(
     except FileNotFoundError:
         return None
     except sqlite3.Error as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY or not path.exists():
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY or not path.exists():
             return None
         raise InputError(f"{path} cannot be sealed: {error}.") from error

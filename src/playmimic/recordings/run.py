@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue, ValidationError
 from playmimic.core.errors import InputError
 from playmimic.core.files import write_text
 from playmimic.core.stored import Stored
+from playmimic.recordings.schema import Batch
 
 VERSION = 1
 PLAN_FILE = "run.json"
@@ -16,9 +17,12 @@ LEVEL_FILE = "level.png"
 JSON_FILE, PAGE_FILE, JUNIT_FILE = "report.json", "report.html", "junit.xml"
 
 
-class RunPlan(Stored):
+class _Versioned(Stored):
     version: int = VERSION
-    batch: str
+
+
+class RunPlan(_Versioned):
+    batch: Batch
     game: str
     options: dict[str, JsonValue] = Field(default_factory=dict)
     player: str  # a bot's file, or any other PLAYER, as it was typed
@@ -49,9 +53,13 @@ def read_plan(run: Path) -> RunPlan:
     if not path.is_file():
         raise InputError(f"{run} is not a run of `playmimic playtest`: it has no {PLAN_FILE}.")
     try:
-        plan = RunPlan.model_validate_json(path.read_bytes())
+        text = path.read_bytes()
+        # The version first: a newer run may differ in any other way.
+        if (version := _Versioned.model_validate_json(text).version) <= VERSION:
+            return RunPlan.model_validate_json(text)
     except ValidationError as error:
         raise InputError(f"{path} is damaged. Play the run again with --overwrite.") from error
-    if plan.version > VERSION:
-        raise InputError(f"{run} was made by a newer playmimic. Install that one to read it.")
-    return plan
+    raise InputError(
+        f"{run} has format version {version}, and this playmimic reads up to {VERSION}. "
+        "Install a newer playmimic."
+    )

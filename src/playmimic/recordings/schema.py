@@ -1,8 +1,10 @@
 """What a recording holds. docs/formats.md is the written standard."""
 
+import re
+import sqlite3
 import time
 from pathlib import Path
-from typing import Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 from uuid import uuid4
 
 from pydantic import Field, JsonValue
@@ -43,12 +45,15 @@ Ending: TypeAlias = Literal[
     "finished", "stuck", "crash", "hang", "out-of-bounds", "bot-error", "interrupted"
 ]
 
+# It becomes part of a file's name, so it must not lead out of the folder.
+Batch: TypeAlias = Annotated[str, Field(pattern=r"^[\w-]*$")]
+
 
 class Header(Stored):
     """Known before the first step."""
 
     spec: Spec
-    batch: str  # the call that made it; with `index`, the order of recording
+    batch: Batch  # the call that made it; with `index`, the order of recording
     index: int = 0
     seed: int | None = None
     level: str | None = None  # the text that the game was reset with
@@ -103,6 +108,13 @@ def sqlite_address(path: Path, query: str) -> str:
         # SQLite takes no host, so the server of a Windows share must be part of the path.
         uri = uri.replace("file://", "file:////", 1)
     return f"{uri}?{query}"
+
+
+def refuse_code(database: sqlite3.Connection) -> None:
+    """A view, a trigger or a computed column is a program, which could run for ever."""
+    for kind, sql in database.execute("SELECT type, sql FROM sqlite_master"):
+        if kind not in ("table", "index") or re.search(r"\b(AS|VIRTUAL)\b", sql or "", re.I):
+            raise sqlite3.DatabaseError("it holds more than plain tables")
 
 
 def new_batch() -> str:

@@ -11,6 +11,8 @@ from PIL import Image
 
 from playmimic.analysis.findings import Moment
 from playmimic.core.controls import Controls
+from playmimic.core.limits import LimitError
+from playmimic.core.picture_files import open_picture
 from playmimic.core.pictures import as_rgb
 from playmimic.core.words import printable
 from playmimic.recordings.film import clip_around, clip_stride, drawn_clip_folder
@@ -87,11 +89,8 @@ def clip_frames(run: Path, match: Match, step: int) -> dict[int, Image.Image]:
                     as_rgb(np.asarray(match.read_frame(database, place, t)))
                 )
     for t in () if frames else steps:
-        with (
-            suppress(OSError),
-            Image.open(drawn_clip_folder(run, match) / f"{t}.jpg", formats=["JPEG"]) as file,
-        ):
-            frames[t] = file.convert("RGB")
+        with suppress(OSError, LimitError):
+            frames[t] = open_picture(drawn_clip_folder(run, match) / f"{t}.jpg", ("JPEG",))
     return frames
 
 

@@ -10,6 +10,8 @@ from PIL import Image
 
 from playmimic.analysis.likeness import Density
 from playmimic.core.arrays import Floats
+from playmimic.core.limits import LimitError
+from playmimic.core.picture_files import open_picture
 
 RAMP = ("#141826", "#33307a", "#8a3a94", "#dd5270", "#fb9b4f", "#fdf0b0")
 """Lightness only rises along it, so it reads in grey and without colour vision."""
@@ -42,9 +44,8 @@ def difference_picture(more: Density, less: Density) -> str:
 def level_picture(path: Path) -> str | None:
     """Decoded and encoded anew, so that only a picture gets into the page."""
     try:
-        with Image.open(path, formats=["PNG"]) as picture:
-            return _as_address(picture.convert("RGB").quantize())
-    except (OSError, Image.DecompressionBombError):
+        return _as_address(open_picture(path, ("PNG",)).quantize())
+    except (OSError, LimitError):
         return None
 
 

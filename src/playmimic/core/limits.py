@@ -1,0 +1,29 @@
+"""How large a thing from another person's file may be. docs/limits.md states these."""
+
+from pydantic import ValidationError
+
+from playmimic.core.errors import InputError
+
+MOST_CHANNELS = 1024  # in an observation, and again in an action
+MOST_BYTES_IN_A_STEP = 128 << 20
+MOST_CONTROLS = 1 << 16  # axes and buttons, and the options of one choice
+MOST_PIXELS = 7680 * 4320
+LARGEST_MANIFEST, LARGEST_NETWORK = 64 << 20, 2 << 30
+MOST_COMPRESSION = 100
+
+
+class LimitError(InputError):
+    """The message is a clause, such as "it has 2,000 channels, and the limit is 1,024"."""
+
+
+def hold_to(limit: int, amount: int, unit: str, subject: str = "it") -> None:
+    if amount > limit:
+        raise LimitError(f"{subject} has {amount:,} {unit}, and the limit is {limit:,}")
+
+
+def limit_behind(error: Exception) -> LimitError | None:
+    """Pydantic wraps whatever a validator raises."""
+    causes = [error]
+    if isinstance(error, ValidationError):
+        causes = [each.get("ctx", {}).get("error") for each in error.errors()]
+    return next((cause for cause in causes if isinstance(cause, LimitError)), None)
