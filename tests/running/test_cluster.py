@@ -5,7 +5,8 @@ import shutil
 import socket
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import chdir, closing, suppress
+from functools import partial
 
 import numpy as np
 import psutil
@@ -15,6 +16,9 @@ from distributed import Client
 import playmimic
 from playmimic.core.errors import InputError
 from playmimic.running.cluster.connection import Connection
+from playmimic.running.cluster.crew import ClusterCrew
+from playmimic.running.crew import spec_for
+from playmimic.running.worker import GameChoice
 from tests.command import REPOSITORY, THIN_ICE, TRACK_FILE, refusal, run, start, wait_for
 
 GAME = "track.py:Track"
@@ -121,6 +125,30 @@ def test_a_worker_without_the_game_or_with_another_version_is_named(cluster, des
     said = refusal("playtest", "new.py:Track", *call, cwd=desk)
     assert "bellows has another version of new.py" in said
     assert not (desk / "run").exists()
+
+
+def test_a_worker_that_was_not_there_at_the_start_is_checked_too(cluster, desk):
+    (desk / "track.py").write_text(TRACK_FILE.read_text() + "\nSPEED = 2\n")
+    with (
+        chdir(desk),
+        closing(Connection(cluster.address)) as connection,
+        ClusterCrew(connection, GameChoice(GAME), None) as crew,
+        pytest.raises(InputError, match="has another version of track"),
+    ):
+        crew.ask(partial(spec_for, None))  # Not `crew.spec`, which a late worker misses.
+
+
+def test_a_reply_that_takes_over_a_second_to_fetch_arrives(cluster):
+    class SlowReply:
+        status = "finished"
+
+        def result(self, timeout):
+            if timeout < 3:
+                raise TimeoutError
+            return "the match"
+
+    with closing(Connection(cluster.address)) as connection:
+        assert "the match" in [connection.receive(SlowReply()) for _ in range(2)]
 
 
 def test_a_lost_workers_match_is_played_elsewhere_and_is_no_finding(cluster, desk):

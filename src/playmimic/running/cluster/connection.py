@@ -29,6 +29,7 @@ class Connection:
         self._address = address = _checked(address.strip())
         self._files: dict[str, Future[bytes]] = {}
         self._places: dict[Path, Place] = {}
+        self._seconds_to_fetch = 1
         # Dask logs tracebacks of troubles that are told here in a sentence.
         for name in ("distributed", "distributed.client", "tornado"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
@@ -80,10 +81,13 @@ class Connection:
         return future, paths
 
     def receive(self, future: "Future[Reply]") -> Reply | None:
-        """None where a lost worker took the reply with it. Dask then runs the task again."""
+        """None where it is slow, or a lost worker took it along. Dask then runs the task again."""
         with self._talking(), suppress(TimeoutError):
-            reply: Reply = future.result(timeout=1)
+            reply: Reply = future.result(timeout=self._seconds_to_fetch)
             return reply
+        if future.status == "finished":
+            # The limit covers the transfer too, which each try begins anew.
+            self._seconds_to_fetch *= 4
         return None
 
     def dismiss(self, crew: str) -> None:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -15,10 +15,9 @@ from playmimic.core.errors import BotError, ClusterError, InputError
 from playmimic.core.files import make_folder, replacing
 from playmimic.core.game import Game
 from playmimic.core.spec import Spec
-from playmimic.core.user_code import file_named_by, names_python_file
 from playmimic.players.choice import PlayerChoice
 from playmimic.running.cluster.connection import Connection
-from playmimic.running.cluster.parcels import Reply, digest_of, unpack
+from playmimic.running.cluster.parcels import Reply, digest_of_game, unpack
 from playmimic.running.cluster.station import Errand
 from playmimic.running.crew import AnyTask, Crew, spec_for
 from playmimic.running.match import Job, Result
@@ -32,7 +31,7 @@ _SECONDS_BETWEEN_COUNTS = 2  # of the workers, which may come and go
 class ClusterCrew(Crew):
     def __init__(self, connection: Connection, game: GameChoice, workers: int | None) -> None:
         self._connection, self._game, self._most = connection, game, workers
-        self._name = uuid4().hex
+        self._name, self._digest = uuid4().hex, digest_of_game(game.name)
         self._sent: dict[Future[Reply], tuple[Any, list[Path]]] = {}
 
     def close(self) -> None:
@@ -45,13 +44,10 @@ class ClusterCrew(Crew):
     def spec(self, player: PlayerChoice | None = None) -> Spec:
         """Of every worker, so that one without the game is named before any match is played."""
         workers = list(self._connection.workers())
-        tasks = [_Introduce(self._game.name, player)] * len(workers)
-        ours = _game_digest(self._game.name)
-        specs: dict[str, Spec] = {}
-        for _, worker, (spec, theirs) in self._spread("ask", tasks, workers):
-            if ours and theirs and ours != theirs:
-                raise ClusterError(f"The worker {worker} has another version of {self._game.name}.")
-            specs[worker] = spec
+        tasks = [partial(spec_for, player)] * len(workers)
+        specs: dict[str, Spec] = {
+            worker: spec for _, worker, spec in self._spread("ask", tasks, workers)
+        }
         first, *others = sorted(specs)
         if unlike := next((other for other in others if specs[other] != specs[first]), None):
             raise ClusterError(
@@ -98,7 +94,14 @@ class ClusterCrew(Crew):
                 continue
             each, paths = sent.pop(future)
             future.release()
-            yield each, *_opened(reply, paths)
+            worker, answer = unpack(reply.message, paths)
+            # Of every reply, since a worker may have joined after the others were looked at.
+            if self._digest and reply.game_digest not in (None, self._digest):
+                raise ClusterError(f"The worker {worker} has another version of {self._game.name}.")
+            _keep_files(reply, paths)
+            if isinstance(answer, InputError | BotError):
+                raise type(answer)(f"{answer} (On the worker {worker}.)")
+            yield each, worker, answer
 
     def _room(self) -> int:
         """One task waits for each that is running, so that no worker waits for the network."""
@@ -106,28 +109,8 @@ class ClusterCrew(Crew):
         return self._most or 2 * threads
 
 
-@dataclass(frozen=True)
-class _Introduce:
-    game: str
-    player: PlayerChoice | None
-
-    def __call__(self, game: Game, pulse: Pulse) -> tuple[Spec, str | None]:
-        return spec_for(self.player, game, pulse), _game_digest(self.game)
-
-
-def _game_digest(game: str) -> str | None:
-    file = file_named_by(game) if names_python_file(game) else None
-    if not (file and file.is_file()):
-        return None
-    return digest_of(file.read_bytes().replace(b"\r\n", b"\n"))  # Git changes them on Windows.
-
-
-def _opened(reply: Reply, paths: list[Path]) -> tuple[str, Any]:
+def _keep_files(reply: Reply, paths: list[Path]) -> None:
     for (number, name), content in reply.files.items():
         make_folder(paths[number])
         with replacing(paths[number] / Path(name).name) as draft:
             draft.write_bytes(content)
-    worker, answer = unpack(reply.message, paths)
-    if isinstance(answer, InputError | BotError):
-        raise type(answer)(f"{answer} (On the worker {worker}.)")
-    return worker, answer

@@ -13,7 +13,15 @@ from distributed import get_worker
 
 from playmimic.core.errors import BotError, InputError, describe
 from playmimic.core.files import make_folder, replacing
-from playmimic.running.cluster.parcels import Parcel, Place, Reply, digest_of, pack, unpack
+from playmimic.running.cluster.parcels import (
+    Parcel,
+    Place,
+    Reply,
+    digest_of,
+    digest_of_game,
+    pack,
+    unpack,
+)
 from playmimic.running.pool import Pool
 from playmimic.running.worker import GameChoice, WorkerLostError
 
@@ -45,7 +53,8 @@ def serve(crew: str, errand: Errand, parcel: Parcel, files: Mapping[str, bytes])
             if path.is_dir()
             for file in path.iterdir()
         }
-        return Reply(pack((str(get_worker().name), answer), paths, is_reply=True), left)
+        message = pack((str(get_worker().name), answer), paths, is_reply=True)
+        return Reply(message, left, station.game_digest)
 
 
 def dismiss(crew: str) -> None:
@@ -113,12 +122,17 @@ class _Station:
         # Never 1, since a lone worker would use the display, which other Dask workers may share.
         self._size = max(2, worker.state.nthreads)
         self._pool: Pool | None = None
+        self._is_closed = False
+        self.game_digest: str | None = None
         self._files: dict[Place, Path] = {}
         self._lock = threading.Lock()
 
     def pool(self, game: GameChoice) -> Pool:
         with self._lock:
-            self._pool = self._pool or Pool(game, self._size)
+            if self._is_closed:  # Nobody would close a pool that was opened now.
+                raise InputError("The matches were stopped.")
+            if self._pool is None:
+                self._pool, self.game_digest = Pool(game, self._size), digest_of_game(game.name)
             return self._pool
 
     def file(self, place: Place, files: Mapping[str, bytes]) -> Path:
@@ -128,6 +142,8 @@ class _Station:
             return self._files[place]
 
     def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
         if self._pool:
             self._pool.close()
         shutil.rmtree(self.folder, ignore_errors=True)
