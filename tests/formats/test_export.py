@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import minari
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 import playmimic
 from playmimic.core.differences import spec_difference
+from playmimic.formats.exporting import export
 from tests.command import refusal, run
 
 HOSTILE = "=cmd|' /C calc'!A0"
@@ -58,3 +60,11 @@ def test_a_csv_keeps_text_as_text_and_comes_back_with_its_pictures(demos, tmp_pa
     again = playmimic.load(tmp_path / "again")[1].observation(3)
     for name, values in match.observation(3).items():
         assert np.abs(again[name] - values.astype(float)).mean() <= 3 * (name == "rgb")
+
+
+def test_a_minari_export_may_be_named_by_a_relative_path(demos, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    export(demos, "minari", Path("demos-v0"))
+    assert len(minari.MinariDataset("demos-v0/data")[1]) == 6
+    with pytest.raises(playmimic.InputError, match="is there already"):
+        export(demos, "csv", Path())

@@ -4,12 +4,15 @@ import os
 import numpy as np
 import pytest
 from gymnasium import spaces
+from minari.data_collector import EpisodeBuffer
+from minari.dataset.minari_storage import MinariStorage
 from PIL import Image
 
 import playmimic
 from playmimic.core.spaces import channels_of
 from playmimic.core.spec import Spec
 from playmimic.formats.importing import import_files
+from playmimic.formats.level_results import read_level_results
 from playmimic.formats.options import Options
 from tests.formats.demos import NEW_BRAIN, OLD_BRAIN, demo, new_record, oldest_record, png, sensor
 
@@ -121,3 +124,54 @@ def test_the_same_file_with_other_options_is_not_added_twice(tmp_path):
     bring(tmp_path, "log.csv", "x,a\n1,2\n", observation="x", action="a")
     with pytest.raises(playmimic.InputError, match="would then be there twice"):
         bring(tmp_path, "copy.csv", "x,a\n1,2\n", observation="x", action="a", rate=30)
+
+
+def test_times_that_are_coarser_than_the_steps_give_the_rate_or_ask_for_it(tmp_path):
+    def table(rate, rows):
+        return "t,x,a\n" + "".join(f"{int(n / rate)},1,0\n" for n in range(rows))
+
+    columns = {"observation": "x", "action": "a", "time": "t"}
+    with pytest.raises(playmimic.InputError, match=r"mostly do not rise.*--rate"):
+        bring(tmp_path, "log.csv", table(2, 7), **columns)
+    assert bring(tmp_path, "log.csv", table(1.5, 301), **columns)[0].spec.rate == 1.5
+
+
+def test_a_missing_picture_is_not_taken_from_another_cameras_folder(tmp_path):
+    for name in ("Left/1.png", "right/1.png", "right/2.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        Image.new("RGB", (9, 8), (len(name),) * 3).save(tmp_path / name)
+    table, columns = f"/{'far' * 100}/left/1.png,0\n", {"observation": "1", "action": "2"}
+    assert bring(tmp_path, "log.csv", table, **columns)[0].observation(0)["rgb"].max() == 10
+    with pytest.raises(playmimic.InputError, match=r'"left/2\.png", which is not beside'):
+        bring(tmp_path, "log.csv", "left/2.png,0\n", **columns)
+
+
+def test_json_saved_column_by_column_is_not_read_as_one_step(tmp_path):
+    for text in ('{"x": [1, 2], "a": [0, 1]}', '{"x": {"0": 1, "1": 2}, "a": {"0": 0, "1": 1}}'):
+        with pytest.raises(playmimic.InputError, match="a single JSON object"):
+            bring(tmp_path, "log.json", text, observation="x", action="a")
+
+
+def test_a_second_file_cannot_swap_the_parts_of_a_column(tmp_path):
+    first, second = '{"car": {"x": 1, "y": 2}, "a": 0}', '{"car": {"y": 4, "x": 3}, "a": 0}'
+    bring(tmp_path, "1.jsonl", first, observation="car", action="a")
+    with pytest.raises(playmimic.InputError, match=r"an earlier file gave car\.x, car\.y"):
+        bring(tmp_path, "2.jsonl", second, observation="car", action="a")
+    matches = bring(tmp_path, "2.jsonl", second, observation="car.x,car.y", action="a")
+    assert matches[1].observation(0).tolist() == [3, 4]
+
+
+def test_text_in_a_minari_observation_is_left_out(tmp_path):
+    space = spaces.Dict(direction=spaces.Discrete(4), mission=spaces.Text(9))
+    seen = {"direction": [1, 2], "mission": ["go", "go"]}
+    ends = {"terminations": [True], "truncations": [False]}
+    MinariStorage.new(tmp_path / "data", space, spaces.Discrete(3)).update_episodes(
+        [EpisodeBuffer(id=0, observations=seen, actions=[2], rewards=[1], **ends)]
+    )
+    assert '"mission"' in import_files(tmp_path / "data", tmp_path / "out", Options())
+    assert playmimic.load(tmp_path / "out")[0].observation(1) == {"direction": 2}
+
+
+def test_a_percent_sign_in_another_columns_name_leaves_win_rates_alone(tmp_path):
+    (path := tmp_path / "results.csv").write_text("level,win_rate,quit %\ncave,0.5,12\n")
+    assert read_level_results(path, ["cave"])["cave"].win_rate == 0.5

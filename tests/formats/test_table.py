@@ -168,3 +168,10 @@ def test_a_doubtful_mark_is_never_read_in_silence(tmp_path: Path) -> None:
         bring(tmp_path, "1;1.250;2;3\n", **BY_NUMBER)
     )
     assert '"1.250", which was read as 1250' in (bring(tmp_path, "1;1.250;2,5;3\n", **BY_NUMBER))
+
+
+def test_columns_that_pandas_named_by_numbers_are_a_header(tmp_path: Path) -> None:
+    bring(tmp_path, ",0,1,steer\n0,0.5,2,-1\n1,1.5,3,1\n", observation="0,1", match=None)
+    assert read_back(tmp_path) == [[[0.5, 2, -1], [1.5, 3, 1]]]
+    said = bring(tmp_path, ",0,1,2\n0,0.5,2,-1\n", **BY_NUMBER | {"match": None})
+    assert "If it is a header, delete it" in said

@@ -58,6 +58,7 @@ class Arrival:
                 f"{source.path} is already in {self._out}, read with other options, and would then "
                 "be there twice. Give another --out."
             )
+        self._refuse_another_order(source)
         header = Header(
             spec=source.spec,
             batch=earlier[min(earlier)].batch if earlier else new_batch(),
@@ -98,6 +99,18 @@ class Arrival:
             with suppress(OSError):
                 for folder in self._made:
                     folder.rmdir()
+
+    def _refuse_another_order(self, source: Source) -> None:
+        """Values go by their place, and `car` may be car.x, car.y in one file and not the next."""
+        ours = {each.name: each.columns for each in source.spec.observation + source.spec.action}
+        for header in self._there:
+            for theirs in header.spec.observation + header.spec.action:
+                own, known = ours.get(theirs.name) or (), theirs.columns or ()
+                if own != known and sorted(own) == sorted(known):
+                    raise InputError(
+                        f"{source.path} gives the columns {', '.join(own):.200}, but an earlier "
+                        f"file gave {', '.join(known):.200}. Name them one by one, in that order."
+                    )
 
     def _write(self, header: Header, episode: Episode) -> int:
         writer, was_stopped = MatchWriter(self._waiting_room, header), False

@@ -27,7 +27,7 @@ def export(folder: Path, to: str, out: Path) -> str:
     matches = [match for match in load_some(folder) if len(match)]
     _refuse_unfit(matches, folder)
     has_pictures = any(channel.is_picture for channel in matches[0].spec.observation)
-    pictures = out.with_name(f"{out.stem}-pictures")
+    pictures = out.parent / f"{out.stem}-pictures"
     for taken in (out, *[pictures] * (to == "csv" and has_pictures)):
         if taken.is_file() or (taken.is_dir() and (to == "csv" or any(taken.iterdir()))):
             raise InputError(f"{taken} is there already. Move it, or give another --out.")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,9 +34,17 @@ def is_json(path: Path) -> bool:
 
 
 def find_json_sheet(path: Path) -> JsonSheet:
-    number, cells = next(_objects(path, None), (0, {}))
+    objects = _objects(path, None)
+    number, cells = next(objects, (0, {}))
     if not cells:
         raise NothingThereError(f"{path} is empty.")
+    # A table that is saved column by column would be read as one very wide step.
+    with suppress(DamagedError):
+        if all(name[-1:] == "]" or "." in name for name in cells) and not next(objects, None):
+            raise InputError(
+                f"{path} holds a single JSON object, and each step needs one of its own. "
+                'In pandas, save it with orient="records".'
+            )
     first = Row(number, list(cells.values()))
     return JsonSheet(path, ",", list(cells), len(cells), len(cells), first, [])
 

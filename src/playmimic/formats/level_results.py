@@ -30,7 +30,8 @@ def read_level_results(path: Path, levels: Collection[str]) -> dict[str, LevelRe
             f"(it has {quoted(sheet.header or ())})."
         )
     rows = list(sheet.rows())
-    table = _Table(path, header, rows, in_percent="%" in "".join(sheet.header or ()))
+    in_percent = _RATE in header and "%" in (sheet.header or [])[header.index(_RATE)]
+    table = _Table(path, header, rows, in_percent)
     names = {plain(level): level for level in levels}
     results: dict[str, LevelResult] = {}
     for row in rows:

@@ -8,6 +8,7 @@ from typing import Any
 
 import minari
 import numpy as np
+from gymnasium import spaces
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
 from minari.serialization import deserialize_space
@@ -18,7 +19,7 @@ from playmimic.core.game import Step
 from playmimic.core.progress import Advance
 from playmimic.core.spaces import channels_of, space_of
 from playmimic.core.spec import Channels, Spec, nest, split
-from playmimic.core.words import count
+from playmimic.core.words import count, quoted
 from playmimic.formats.source import DamagedError, Entry, Episode, Source
 from playmimic.recordings.match import Match
 
@@ -33,6 +34,7 @@ def open_minari(data: Path, advance: Advance) -> Source:
             deserialize_space(about[f"{side}_space"]) for side in ("observation", "action")
         )
         storage = MinariStorage.read(data)
+        seen, notes = _without_text(seen)
         spec = Spec(
             **about.get(_OURS, {}),
             observation=channels_of(seen, "observation"),
@@ -43,7 +45,17 @@ def open_minari(data: Path, advance: Advance) -> Source:
         raise
     except Exception as error:
         raise InputError(f"The Minari data set {data} cannot be read: {describe(error)}") from error
-    return Source(data, spec, _episodes(storage, episodes, spec, advance))
+    return Source(data, spec, _episodes(storage, episodes, spec, advance), notes=notes)
+
+
+def _without_text(seen: Any) -> tuple[Any, list[str]]:
+    """Such as the "mission" of MiniGrid, which no bot reads."""
+    parts = seen.spaces if isinstance(seen, spaces.Dict) else {}
+    texts = [name for name, part in parts.items() if isinstance(part, spaces.Text)]
+    if not texts:
+        return seen, []
+    rest = spaces.Dict([(name, part) for name, part in parts.items() if name not in texts])
+    return rest, [f"Text was left out of the observation: {quoted(texts)}."]
 
 
 def _episodes(storage: Any, episodes: int, spec: Spec, advance: Advance) -> Iterator[Episode]:
@@ -103,7 +115,8 @@ def write_minari(matches: Sequence[Match], folder: Path, name: str, advance: Adv
     with warnings.catch_warnings(action="ignore"):  # of infinite limits
         sides = space_of(spec.observation), space_of(spec.action)
     # JPEG would spoil depth, and a picture a second time.
-    storage = MinariStorage.new(folder / "data", *sides, jpeg_encoding=False)
+    data = folder.absolute() / "data"  # Minari joins a relative path to itself.
+    storage = MinariStorage.new(data, *sides, jpeg_encoding=False)
     name = re.sub(r"[^-\w]", "_", name)
     storage.update_metadata(
         {

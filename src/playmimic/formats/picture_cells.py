@@ -1,5 +1,6 @@
 """Cells that name pictures, often by their path on another machine."""
 
+import os
 import re
 import unicodedata
 from functools import cached_property
@@ -52,15 +53,23 @@ class PictureReader:
         cell = row.cells[column.place].replace("\0", "")
         parts = [part for part in re.split(r"[\\/]", cell) if part]
         places = [self._folder.joinpath(*parts[first:]) for first in range(len(parts))]
-        if path := next((place for place in (*places, Path(cell)) if place.is_file()), None):
+        # Path.is_file raises for another user's home folder.
+        if path := next(filter(os.path.isfile, (*places, Path(cell))), None):
             return path
         namesakes = self._nearby.get(_plain(parts[-1]), []) if parts else []
+        if len(parts) > 1 and (own := _plain(parts[-2])) in self._folders:
+            # A picture that its own folder lacks must not be taken from another camera's.
+            namesakes = [path for path in namesakes if _plain(path.parent.name) == own]
         if len(namesakes) == 1:
             return namesakes[0]
         problem = "is in several folders" if namesakes else "is not"
         raise self._cells.error(
             row, column, f'names the picture "{cell:.200}", which {problem} beside the table'
         )
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return {_plain(path.name) for path in self._folder.iterdir() if path.is_dir()}
 
     @cached_property
     def _nearby(self) -> dict[str, list[Path]]:

@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from statistics import mode
 
@@ -163,8 +163,16 @@ def _separator(path: Path, lines: list[str]) -> str:
 def _start_by_names(rows: list[Row], names: Collection[str]) -> tuple[int, bool] | None:
     wanted = {plain(name) for name in names if name and not is_number(name)}
     found = [len(wanted.intersection(map(plain, row.cells))) for row in rows]
-    # One name alone may as well be a word in a title.
-    return (found.index(max(found)) + 1, True) if max(found) > 1 else None
+    best = found.index(max(found))
+    # One name alone may as well be a word in a title, which is seldom as wide as the table.
+    is_wide = len(rows[best].filled) >= max(_usual_length(rows) - 1, 3)
+    is_header = found[best] > 1 or (found[best] and is_wide and _counts_columns(rows[best]))
+    return (best + 1, True) if is_header else None
+
+
+def _counts_columns(row: Row) -> bool:
+    """pandas names the columns of an array 0, 1, 2..., which would pass for a step."""
+    return ("0", "1") in pairwise(row.cells)
 
 
 def _start_by_numbers(rows: list[Row]) -> tuple[int, bool]:

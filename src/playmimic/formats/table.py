@@ -138,7 +138,8 @@ def _notes(sheet: Sheet, layout: _Layout) -> list[str]:
             f"Passed over {count(len(sheet.titles), 'row')} above the table, "
             f'from "{" ".join(sheet.titles[0].filled):.60}".'
         )
-    if not sheet.header and sheet.first_row.filled == list(map(str, range(max(sheet.width, 3)))):
+    first = sheet.first_row.filled
+    if not sheet.header and first == list(map(str, range(max(len(first), 3)))):
         notes.append("The first row, 0, 1, 2..., was read as a step. If it is a header, delete it.")
     if both := [column for column in layout.action if column in layout.observation]:
         notes.append(f"The {both[0]} is in the observation too, so a bot would only copy it.")

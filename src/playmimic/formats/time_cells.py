@@ -29,8 +29,11 @@ class TimeReader:
         with suppress(DamagedError):
             times += map(self._seconds, islice(sheet.rows(), _ROWS_TO_GUESS_FROM))
         gaps = np.diff(times)
-        usual = np.median(gaps) if len(gaps) else 0
-        if not 0 < usual < _LONGEST_USUAL_GAP:
+        usual = np.quantile(gaps, 0.5, method="lower") if len(gaps) else 0
+        if usual <= 0:
+            problem = "begins times that mostly do not rise from row to row, so give --rate"
+            raise self._cells.error(sheet.first_row, self._column, problem)
+        if usual >= _LONGEST_USUAL_GAP:
             raise self._cells.error(
                 sheet.first_row,
                 self._column,
@@ -38,7 +41,11 @@ class TimeReader:
                 'put "ms" into its name. If the game has no steady rate, give --rate',
             )
         # Not the median itself, which is off for times that were rounded.
-        return float(f"{1 / gaps[(gaps > 0) & (gaps < 1.6 * usual)].mean():.3g}")
+        rate = float(f"{1 / gaps[(gaps >= 0) & (gaps < 1.6 * usual)].mean():.3g}")
+        # A column that counts frames, for one, would pass for seconds.
+        text = f"begins times that give {rate:g} steps a second. --rate overrules that"
+        self._cells.note("rate", sheet.first_row, self._column, text)
+        return rate
 
     def begin_match(self) -> None:
         self._start = None
