@@ -96,6 +96,8 @@ def test_the_advice_mends_a_lag_and_the_files_stay_as_they_were(tmp_path):
     (match,) = record(tmp_path, "lag", 1)
     before, (flaw,) = match.path.read_bytes(), find_flaws([match])
     assert "action-lag = -5" in flaw.advice
+    (tmp_path / "edits.toml").write_text("action-lag = 2")
+    assert "action-lag = -5" in find_flaws(playmimic.load(tmp_path))[0].advice
     (tmp_path / "edits.toml").write_text("action-lag = -5")
     (mended,) = playmimic.load(tmp_path)
     assert find_flaws([mended]) == []

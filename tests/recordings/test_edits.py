@@ -71,6 +71,8 @@ def test_recordings_from_before_a_channel_was_added_stay_usable(tmp_path):
         ("without = ['rbg']", 'Did you mean "rgb"'),
         ("without = ['rgb', 'tick']", "leaves no channel"),
         ("keep.'*' = [5, 2]", "in rising steps"),
+        ("keep.'*' = [20, 30]", "leaves every match out"),
+        ("[players]\nann = '*'\nleave-out = '*'", r'"leave-out" stands under \[players\]'),
         ("action-lag = 1.5", '"action-lag" holds 1.5'),
     ],
 )

@@ -42,14 +42,22 @@ def with_edits(folder: Path, matches: list[Match]) -> list[Match]:
         keep = next((span for name, span in edits.keep.items() if _is_among(match, [name])), None)
         player = next((who for who, own in edits.players.items() if _is_among(match, own)), None)
         edit = Edit(keep, edits.without, edits.action_lag, player)
-        edited.append(match if edit == Edit() else EditedMatch(match, edit))
+        if edit == Edit():
+            edited.append(match)
+        elif len(changed := EditedMatch(match, edit)) or not len(match):
+            edited.append(changed)
     if not edited:
         raise InputError(f"{path} leaves every match out.")
     return edited
 
 
 def _read(path: Path) -> _Edits:
-    given = {key.lower().replace("-", "_"): value for key, value in read_toml(path).items()}
+    given = {_plain(key): value for key, value in read_toml(path).items()}
+    # A line that is added at the end of the file belongs to its last table.
+    for table, inner in given.items():
+        for key in inner if isinstance(inner, dict) else ():
+            if _plain(key) in _Edits.model_fields:
+                raise InputError(f'In {path}, "{key}" stands under [{table}]. Move it to the top.')
     try:
         edits = _Edits.model_validate(given)
     except ValidationError as error:
@@ -66,6 +74,10 @@ def _read(path: Path) -> _Edits:
     if backward := next((name for name, (a, b) in edits.keep.items() if a >= b), None):
         raise InputError(f'In {path}, "{backward}" must keep [FIRST, LAST], in rising steps.')
     return edits
+
+
+def _plain(key: str) -> str:
+    return key.lower().replace("-", "_")
 
 
 def _is_among(match: Match, patterns: Iterable[str]) -> bool:

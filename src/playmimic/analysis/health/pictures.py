@@ -79,12 +79,13 @@ def lag(every: Sequence[Hands]) -> Iterator[Flaw]:
     usual = range(max(round(_USUAL_LATENCY * every[0].match.spec.nominal_rate), 1) + 1)
     if fits[best] > max(_LEAST_FIT, _CLEARLY * max(fits[each] for each in usual if each in fits)):
         order = "after" if best > 0 else "before"
+        mend = every[0].match.edit.action_lag - best  # What was measured is after any edit.
         yield Flaw(
             kind="lag",
             channel=_view_of(every[0].match),
             text=f"There is likely a lag: the picture moves {count(abs(best), 'step')} {order} the "
             "controls do.",
-            advice=f"Unless the game itself is so slow, put action-lag = {-best} into edits.toml.",
+            advice=f"Unless the game itself is so slow, put action-lag = {mend} into edits.toml.",
         )
 
 
