@@ -76,8 +76,8 @@ def main() -> None:
     parser = parser_for("arena", __doc__)
     parser.add_argument("--imitation", required=True, metavar="PYTHON")
     parser.add_argument("--d3rlpy", required=True, metavar="PYTHON")
-    parser.add_argument("--minutes", nargs="+", default=["1", "2", "6"], help="theirs")
-    parser.add_argument("--our-minutes", nargs="+", default=["1", "2"])
+    parser.add_argument("--minutes", nargs="+", default=["1.5", "4.5"], help="theirs")
+    parser.add_argument("--our-minutes", nargs="+", default=["1.5"])
     parser.add_argument("--matches", type=int, default=12)
     given = parser.parse_args()
     demos, folder = record("arena", "mixed", 60, given.out / "demos"), given.out / "peers"

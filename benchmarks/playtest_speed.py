@@ -50,7 +50,7 @@ def start_up(*command: object) -> float:
 
 def main() -> None:
     parser = parser_for("arena", __doc__)
-    parser.add_argument("--matches", type=int, default=20)
+    parser.add_argument("--matches", type=int, default=12)
     given = parser.parse_args()
     bot = given.out / "default.bot"
     train(record("arena", "mixed", 60, given.out / "demos"), bot)

@@ -21,9 +21,10 @@ class Checkpoints:
 
     def __init__(self, policy: torch.nn.Module) -> None:
         self._policy, self._minutes, self._updates = policy, list(_MINUTES), 0
-        self._began = time.process_time()
+        self._began = 0.0
 
     def __call__(self, *_: object) -> None:
+        self._began = self._began or time.process_time()  # Setting up is not counted.
         self._updates += 1
         if time.process_time() - self._began < 60 * float(self._minutes[0]):
             return
