@@ -44,7 +44,7 @@ def run() -> None:
 
 def test(*arguments: str) -> None:
     install("dev")
-    call("pytest", "--numprocesses", "auto", *arguments)
+    call("pytest", "--numprocesses", "auto", "--dist", "worksteal", *arguments)
 
 
 def lint() -> None:

@@ -23,7 +23,7 @@ def hold_to(limit: int, amount: int, unit: str, subject: str = "it") -> None:
 
 def limit_behind(error: Exception) -> LimitError | None:
     """Pydantic wraps whatever a validator raises."""
-    causes = [error]
+    causes: list[object] = [error]
     if isinstance(error, ValidationError):
         causes = [each.get("ctx", {}).get("error") for each in error.errors()]
     return next((cause for cause in causes if isinstance(cause, LimitError)), None)

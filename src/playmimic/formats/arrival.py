@@ -11,6 +11,7 @@ from typing import Self
 from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder
 from playmimic.core.text import open_bytes
+from playmimic.core.words import printable
 from playmimic.formats.source import DamagedError, Episode, NothingThereError, Source
 from playmimic.recordings.folder import load_unedited
 from playmimic.recordings.schema import Header, new_batch
@@ -65,6 +66,7 @@ class Arrival:
             game=self._game,
             player=self._player,
             source=digest,
+            source_name=printable(source.path.resolve().name),
             has_rewards=source.has_rewards,
         )
         try:

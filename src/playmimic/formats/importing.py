@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from playmimic.core.errors import InputError, needs_extra
+from playmimic.core.limits import limit_behind
 from playmimic.core.progress import Advance, progress
+from playmimic.core.spec import hold_to_limits
 from playmimic.core.text import open_bytes, open_text
 from playmimic.core.words import count, duration, naturally
 from playmimic.formats.arrival import Arrival, Tally
@@ -54,12 +56,18 @@ def import_files(given: Path, out: Path, options: Options) -> str:
             try:
                 with progress(f"Importing {path.name}") as advance:
                     source = _open(path, options, advance, is_named=path == given)
+                    hold_to_limits(source.spec.observation, "observation")
+                    hold_to_limits(source.spec.action, "action")
                     said.append(Imported(source, out, arrival.add(source)).in_words())
                     has_any = True
             except NothingThereError as error:
                 if path == given:
                     raise
                 said.append(f"Passed over: {error}")
+            except ValueError as error:
+                if limit := limit_behind(error):
+                    raise InputError(f"{path} is too large to import: {limit}.") from error
+                raise
         if not has_any:
             raise InputError(" ".join([f"Nothing in {given} could be imported.", *said[:1]]))
     return "\n".join(said)

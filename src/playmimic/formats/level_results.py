@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from playmimic.core.errors import InputError
-from playmimic.core.words import did_you_mean, quoted
+from playmimic.core.progress import remark
+from playmimic.core.words import count, did_you_mean, quoted
 from playmimic.formats.numerals import proven_decimal_mark, read_number
 from playmimic.formats.sheet import Row, find_sheet, plain
 
@@ -34,6 +35,7 @@ def read_level_results(path: Path, levels: Collection[str]) -> dict[str, LevelRe
     table = _Table(path, header, rows, in_percent)
     names = {plain(level): level for level in levels}
     results: dict[str, LevelResult] = {}
+    unknown: list[str] = []
     for row in rows:
         typed = plain(table.cell(row, _LEVEL).removeprefix("'"))
         name = names.get(typed) or names.get(Path(typed.replace("\\", "/")).stem)
@@ -41,11 +43,18 @@ def read_level_results(path: Path, levels: Collection[str]) -> dict[str, LevelRe
             raise InputError(f'Row {row.number} of {path} gives the level "{name}" a second time.')
         if name and table.cell(row, _WINS if by_counts else _RATE):
             results[name] = table.result(row, by_counts)
+        elif typed and not name:
+            unknown.append(table.cell(row, _LEVEL))
     if rows and not results:
         first = table.cell(rows[0], _LEVEL)
         raise InputError(
             f'{path} names none of the levels that are rated: its first is "{first}".'
             + did_you_mean(first, levels)
+        )
+    if unknown:
+        remark(
+            f"{path} has {count(len(unknown), 'row')} for no level that is rated, such as "
+            f'"{unknown[0]}".{did_you_mean(unknown[0], set(levels) - results.keys())}'
         )
     return results
 

@@ -10,6 +10,8 @@ import numpy as np
 from PIL import Image
 
 from playmimic.core.arrays import Array
+from playmimic.core.limits import LimitError
+from playmimic.core.picture_files import open_picture
 from playmimic.core.spec import Channel
 from playmimic.formats.cells import CellReader
 from playmimic.formats.columns import Column
@@ -43,9 +45,10 @@ class PictureReader:
     def _open(self, row: Row, column: Column, mode: str) -> Image.Image:
         path = self._find(row, column)
         try:
-            with Image.open(path, formats=_FORMATS) as picture:
-                return picture.convert(mode)
-        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+            return open_picture(path, _FORMATS, mode)
+        except LimitError as error:
+            raise self._cells.error(row, column, f"names {path}: {error}") from error
+        except (OSError, ValueError) as error:
             raise self._cells.error(row, column, f"names {path}, which is damaged") from error
 
     def _find(self, row: Row, column: Column) -> Path:

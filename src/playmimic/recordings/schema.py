@@ -63,6 +63,7 @@ class Header(Stored):
     label: str | None = Field(default=None, exclude=True)  # for the player, from an edit
     assisted_by: str | None = None  # the bot that played whenever the player did not
     source: str | None = None  # for an import, a digest of what it came from
+    source_name: str | None = None
     has_rewards: bool = True
 
     @property

@@ -127,6 +127,8 @@ def _look_into(run: Path, crew: Crew, spec: Spec, player: PlayerChoice) -> Study
     study = read_study(run)
     try:
         return inquire(study, crew, spec, player)
+    except ClusterError:
+        raise
     except InputError as error:
         # The matches are played, and their report must not depend on the game starting again.
         remark(f"Not every finding could be tried again in the game. {error}")

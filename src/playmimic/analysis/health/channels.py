@@ -36,10 +36,13 @@ class Channels:
             if (rows != self._firsts.setdefault(name, rows[0].copy())).any():
                 self._varying.add(name)
         for name, rows in (track.observations | track.actions).items():
-            steps = np.flatnonzero(np.isnan(rows).reshape(len(rows), -1).any(axis=1))
+            # A sensor may well give infinity, but no control does.
+            is_bad = np.isnan(rows) | (np.isinf(rows) & (rows is track.actions.get(name)))
+            steps = np.flatnonzero(is_bad.reshape(len(rows), -1).any(axis=1))
             if len(steps) and (name != FEATURES or _has_nan_move(track, steps)):
                 advice = "Training refuses it. Trim the match, or leave it or the channel out."
-                flaw = Flaw(kind="nan", channel=name, text=f'"{name}" holds NaN.', advice=advice)
+                text = f'"{name}" holds {"NaN" if np.isnan(rows).any() else "infinity"}.'
+                flaw = Flaw(kind="nan", channel=name, text=text, advice=advice)
                 yield flaw.at(hands.match, range(steps[0], steps[-1] + 1))
         later = np.arange(1, len(hands.match), self._stride)
         seen = {each.name: track.observations[each.name][later] for each in self._channels}

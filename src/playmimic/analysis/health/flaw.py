@@ -35,6 +35,7 @@ class Flaw(Stored):
     advice: str
     channel: str | None = None  # that it lies in
     file: str | None = None
+    source: str | None = None  # the file that it was imported from
     steps: tuple[int, int] | None = None  # of the file, whatever an edit trims
     seconds: tuple[float, float] | None = None
 
@@ -43,13 +44,14 @@ class Flaw(Stored):
         rate = None if match.spec.turn_based else match.spec.rate
         seconds = (round(span[0] / rate, 1), round(span[1] / rate, 1)) if span and rate else None
         where = {"file": match.path.name, "steps": span or None, "seconds": seconds}
-        return self.model_copy(update=where)
+        return self.model_copy(update=where | {"source": match.header.source_name})
 
     @property
     def where(self) -> str | None:
         steps = self.steps and "steps {:,} to {:,}".format(*self.steps)
         seconds = self.seconds and "seconds {:g} to {:g}".format(*self.seconds)
-        return ", ".join(filter(None, (self.file, steps, seconds))) or None
+        file = f"{self.file} (from {self.source})" if self.source else self.file
+        return ", ".join(filter(None, (file, steps, seconds))) or None
 
 
 def runs_of(flags: Bools) -> Iterator[range]:

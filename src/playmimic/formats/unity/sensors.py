@@ -2,18 +2,24 @@
 
 import io
 import math
+import struct
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from playmimic.core.arrays import Array
+from playmimic.core.limits import MOST_BYTES_IN_A_STEP, hold_to
+from playmimic.core.picture_files import open_picture
 
 _PNG = b"\x89PNG\r\n\x1a\n"
 
 
 def read_sensors(info: Any) -> list[tuple[str, Array]]:
     """Raises ValueError where one is damaged."""
+    pngs = b"".join([*(each.png for each in info.sensors), *info.oldest_pngs]).split(_PNG)[1:]
+    # A PNG begins with its width and height.
+    pixels = sum(math.prod(struct.unpack(">II", png[8:16])) for png in pngs if len(png) >= 16)
+    hold_to(MOST_BYTES_IN_A_STEP, 3 * pixels, "bytes", "one observation")
     sensors = [(each.name.decode(errors="replace"), _values(each)) for each in info.sensors]
     sensors += [("", _decoded(png)) for png in info.oldest_pngs]
     sensors += [("", np.array(info.oldest_vector, np.float32))]
@@ -47,7 +53,6 @@ def _picture(data: bytes, shape: tuple[int, ...], channel_map: list[int]) -> Arr
 
 def _decoded(png: bytes) -> Array:
     try:
-        with Image.open(io.BytesIO(png), formats=["PNG"]) as picture:
-            return np.array(picture.convert("RGB"))
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        return np.array(open_picture(io.BytesIO(png), ("PNG",)))
+    except OSError as error:
         raise ValueError("a picture cannot be decoded") from error
