@@ -1,5 +1,6 @@
 """Errors whose message is all that a user needs to read."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -43,6 +44,8 @@ def describe(error: BaseException) -> str:
         return text
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"{error.strerror}: {error.filename}"
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The disk is full"
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 

@@ -45,6 +45,10 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield draft
         publish(draft, path)
+    except OSError as error:
+        if error.strerror and error.filename in (None, str(draft)):
+            error.filename = str(path)
+        raise
     finally:
         draft.unlink(missing_ok=True)
 

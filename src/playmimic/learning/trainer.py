@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
@@ -111,7 +111,7 @@ class Trainer:
             for key, tensor in state.items()
         }
         with replacing(path) as draft:
-            save_file(tensors, draft, {"standing": self.standing.model_dump_json()})
+            draft.write_bytes(save(tensors, {"standing": self.standing.model_dump_json()}))
 
     def restore(self, path: Path) -> None:
         parts: dict[str, dict[str, Tensor]] = {}
