@@ -54,7 +54,8 @@ def commands(out: Path) -> dict[str, Command]:
         "record": Command(("record", *playing, "--seed", 0), steps_in, ("--resume",)),
         "playtest": Command(("playtest", *playing), report_of),
         "import": Command(
-            ("import", table, "--observation", "4,5", "--action", "6", "--match", "1"), steps_in
+            ("import", table, "--observation", "9,10", "--action", "16,17", "--match", "1"),
+            steps_in,
         ),
         "export": Command(("export", demos, "--to", "csv"), Path.read_bytes),
         "levels rate": Command(rating, lambda out: (out / "levels.csv").read_bytes()),
