@@ -201,8 +201,8 @@ def personas(
     Example: playmimic personas demos --out personas
     """
     from playmimic.running.worker import GameChoice
+    from playmimic.workflows.personas import make_personas
     from playmimic.workflows.recorded_game import as_recorded
-    from playmimic.workflows.train_moves import make_personas
 
     shared.refuse_without(
         "--game", game, options="--set", workers="--workers", hang_seconds="--hang-seconds"

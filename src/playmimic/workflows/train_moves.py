@@ -1,23 +1,15 @@
-"""`train` by the methods that weigh moves, and `personas`."""
+"""`train` by the methods that weigh moves."""
 
-import re
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 from playmimic.bots.file import MoveFile, refuse_to_replace
 from playmimic.bots.moves.manifest import MoveManifest
-from playmimic.bots.moves.words import in_play, likings
 from playmimic.core.errors import InputError
-from playmimic.core.files import make_folder
 from playmimic.core.moves import FEATURES, Moves
-from playmimic.core.spreadsheet import write_csv
-from playmimic.core.words import count, printable
 from playmimic.learning.moves.training import MoveSettings, train_moves
-from playmimic.learning.recorded import trained_on
 from playmimic.recordings.folder import load_all, load_some
 from playmimic.recordings.match import Match
 from playmimic.running.pool import Pool
@@ -25,9 +17,8 @@ from playmimic.running.worker import GameChoice
 from playmimic.workflows.inspect import warn_of_flaws
 from playmimic.workflows.skill import match_skill
 
-_SHARE_TO_PLAY = 0.6
-_SECONDS_TO_FINISH = 2.0
-_MEMBERS_FILE = "personas.csv"
+SHARE_TO_PLAY = 0.6
+SECONDS_TO_FINISH = 2.0
 
 
 def offers_moves(folders: Sequence[Path], without: Sequence[str]) -> bool:
@@ -53,119 +44,28 @@ def train_mover(
     warn_of_flaws(matches, [each.name for each in matches[0].spec.observation], minutes)
     with ExitStack() as stack:
         pool = stack.enter_context(Pool(game, workers)) if game else None
-        bot = _trained(matches, settings, pool, began + 60 * minutes - _SECONDS_TO_FINISH)
+        bot = learn_and_play(matches, settings, pool, began + 60 * minutes - SECONDS_TO_FINISH)
     quality = bot.quality.model_copy(update={"seconds": time.monotonic() - began})
     MoveFile(bot := bot.model_copy(update={"quality": quality})).save(out)
     return bot
 
 
-def make_personas(
-    folders: Sequence[Path],
-    out: Path,
-    *,
-    by: str | None,
-    styles: int | None,
-    seed: int,
-    minutes: float,
-    game: GameChoice | None = None,
-    workers: int | None = None,
-) -> str:
-    """A `choice` bot for each player, folder or style. Returns what they are like, in words."""
-    deadline = time.monotonic() + 60 * minutes - _SECONDS_TO_FINISH
-    if next(out.glob("*.bot"), None):
-        raise InputError(
-            f"{out} holds bots already, which would mix with these. Give another --out."
-        )
-    settings, groups = MoveSettings(seed=seed), _groups(folders, "style" if styles else by)
-    bots: dict[str, MoveManifest] = {}
-    with ExitStack() as stack:
-        pool = stack.enter_context(Pool(game, workers)) if game else None
-        if groups is None:
-            found = _styles(load_all(folders), replace(settings, styles=styles), pool, deadline)
-            groups = {name: matches for name, (_, matches) in found.items()}
-            bots = {name: bot for name, (bot, _) in found.items()}
-        for done, (name, matches) in enumerate(groups.items()):
-            until = time.monotonic() + (deadline - time.monotonic()) / (len(groups) - done)
-            if name not in bots:
-                bots[name] = _trained(matches, settings, pool, until)
-            elif pool:
-                bots[name] = match_skill(pool, bots[name], matches, until, is_free=True)
-    make_folder(out)
-    for name, bot in bots.items():
-        MoveFile(bot).save(out / f"{name}.bot")
-    members = [(name, str(m.path), m.header.who) for name, each in groups.items() for m in each]
-    write_csv(out / _MEMBERS_FILE, [("persona", "recording", "player"), *members])
-    ending = f"Wrote {count(len(bots), 'bot')} to {out}. {_MEMBERS_FILE} says who played what."
-    return "\n\n".join([*(_in_words(name, bot) for name, bot in bots.items()), ending])
-
-
-def _trained(
+def learn_and_play(
     matches: Sequence[Match], settings: MoveSettings, pool: Pool | None, deadline: float
 ) -> MoveManifest:
     if pool is None:
         return train_moves(matches, settings, deadline).manifest
-    _refuse_another_game(pool, matches[0])
-    until = deadline - _SHARE_TO_PLAY * (deadline - time.monotonic())
+    refuse_another_game(pool, matches[0])
+    until = deadline - SHARE_TO_PLAY * (deadline - time.monotonic())
     bot = train_moves(matches, settings, until).manifest
     is_free = settings.method == "choice" and settings.temperature is None
     return match_skill(pool, bot, matches, deadline, is_free=is_free)
 
 
-def _refuse_another_game(pool: Pool, match: Match) -> None:
+def refuse_another_game(pool: Pool, match: Match) -> None:
     ours, theirs = Moves.of(match.spec, str(match.path)), Moves.of(pool.spec(), "The --game")
     if ours.features.shape != theirs.features.shape:
         raise InputError(
             f'The recordings are not of this game: their "{FEATURES}" is {ours.features.form}, '
             f"and the game's is {theirs.features.form}."
         )
-
-
-def _groups(folders: Sequence[Path], by: str | None) -> dict[str, list[Match]] | None:
-    """Nothing where the matches must be grouped by how they were played."""
-    matches = load_all(folders)
-    players = {match.header.player for match in matches}
-    by = by or ("folder" if len(folders) > 1 else "player" if len(players) > 1 else "style")
-    if by == "style":
-        return None
-    groups: dict[str, list[Match]] = defaultdict(list)
-    for match in matches:
-        groups[
-            str(match.path.resolve().parent) if by == "folder" else match.header.player or ""
-        ] += [match]
-    named: dict[str, list[Match]] = {}
-    for label, own in groups.items():
-        short = Path(label).name if by == "folder" or "/" in label else label
-        name = re.sub(r"[^\w-]+", "-", short.removesuffix(".bot")).strip("-")[:60] or "unnamed"
-        while name.casefold() in map(str.casefold, named):
-            name += "-2"
-        named[name] = own
-    return named
-
-
-def _styles(
-    matches: Sequence[Match], settings: MoveSettings, pool: Pool | None, deadline: float
-) -> dict[str, tuple[MoveManifest, list[Match]]]:
-    if pool:
-        _refuse_another_game(pool, matches[0])
-        deadline -= _SHARE_TO_PLAY * (deadline - time.monotonic())
-    whole, style_of = train_moves(matches, settings, deadline)
-    found: dict[str, tuple[MoveManifest, list[Match]]] = {}
-    for number, taste in enumerate(whole.tastes):
-        if own := [match for match, style in style_of.items() if style == number]:
-            parts = {
-                "tastes": (taste.model_copy(update={"share": 1.0}),),
-                "doubts": (),
-                "trained_on": trained_on(own),
-                "quality": type(whole.quality)(seconds=whole.quality.seconds),
-            }
-            found[f"style-{len(found) + 1}"] = whole.model_copy(update=parts), own
-    return found
-
-
-def _in_words(name: str, bot: MoveManifest) -> str:
-    main = max(bot.tastes, key=lambda taste: taste.share)
-    lines = list(likings(main, bot, most=5))
-    lines += [in_play(bot.quality.skill)] if bot.quality.skill else []
-    return "\n  ".join(
-        map(printable, [f"{name} ({count(bot.trained_on.matches, 'match')})", *lines])
-    )
