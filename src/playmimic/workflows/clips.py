@@ -18,7 +18,7 @@ from playmimic.running.crew import Crew, Hire
 from playmimic.running.filming import FilmSteps
 from playmimic.running.pulse import Pulse
 from playmimic.running.worker import GameChoice
-from playmimic.workflows.replay import job_like
+from playmimic.workflows.repeats import job_like
 
 
 def keep_likely_pictures(match: Match) -> None:

@@ -27,7 +27,7 @@ from playmimic.recordings.match import Match
 from playmimic.report.study import Study
 from playmimic.running.crew import Crew
 from playmimic.running.match import Job
-from playmimic.workflows.replay import check_replay, job_like, replay_job
+from playmimic.workflows.repeats import check_replay, job_like, replay_job
 
 _T = TypeVar("_T")
 _MOST_SPOTS, _MOST_LEADS = 30, 12

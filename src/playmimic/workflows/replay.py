@@ -7,33 +7,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from playmimic.analysis.divergence import divergence_of
-from playmimic.analysis.exits import is_inside
-from playmimic.analysis.failures import signature_of
-from playmimic.analysis.findings import Finding, Kind
-from playmimic.analysis.grid import usable_bounds
-from playmimic.analysis.yardstick import distances_from, without_gaps
+from playmimic.analysis.findings import Finding
 from playmimic.core.errors import InputError
-from playmimic.core.game import VIEW_STUCK
 from playmimic.core.progress import progress, remark
-from playmimic.core.spec import Spec
 from playmimic.core.user_code import file_named_by, names_program
 from playmimic.core.words import count, did_you_mean, printable
-from playmimic.players.choice import PlayerChoice
 from playmimic.players.replaying import Replayer
-from playmimic.recordings.inquiry import Divergence
 from playmimic.recordings.match import Match
 from playmimic.recordings.run import MATCHES_FOLDER, PLAN_FILE, read_plan
-from playmimic.recordings.schema import Header, new_batch
 from playmimic.report.study import read_findings, read_study
 from playmimic.report.telling import on_divergence, place
 from playmimic.running.limits import HANG_SECONDS
-from playmimic.running.match import Job
 from playmimic.running.pool import Pool
 from playmimic.running.stage import Stage
 from playmimic.running.worker import GameChoice
+from playmimic.workflows.repeats import check_replay, first_difference, replay_job
 
 _SECONDS_WATCHED_BEFORE, _SECONDS_WATCHED_AFTER = 8, 5
 
@@ -46,43 +34,6 @@ class Wishes:
     options: Mapping[str, Any]
     hang_seconds: float | None
     watch: bool
-
-
-def job_like(match: Match, spec: Spec, player: PlayerChoice, folder: Path) -> Job:
-    header = Header(spec=spec, batch=new_batch(), seed=match.seed, level=match.header.level)
-    return Job(header, player, folder, keep_pictures=False)
-
-
-def replay_job(match: Match, spec: Spec, until: int, folder: Path) -> Job:
-    job = job_like(match, spec, Replayer(match), folder)
-    # Drawing is slow, so pictures are compared only where nothing else shows a difference.
-    has_numbers = any(channel.role == "numbers" for channel in match.spec.observation)
-    compares_pictures = not has_numbers and bool(match.picture_checksums())
-    return replace(job, max_steps=until, keep_pictures=compares_pictures)
-
-
-def check_replay(
-    original: Match, again: Match | None, kind: Kind, steps: tuple[int, int], radius: float
-) -> tuple[bool, Divergence | None]:
-    """Whether the incident in these steps came back, and where the two matches first differ."""
-    first, until = steps
-    if again is None:
-        return False, Divergence(step=0, what="whether the match starts")
-    divergence = divergence_of(original, again, until)
-    if kind in ("crash", "hang"):
-        then, now = original.outcome, again.outcome
-        return now.ending == kind and signature_of(now) == signature_of(then), divergence
-    if kind == "stuck" and again.spec.watches_view:
-        return any(name == VIEW_STUCK for _, name in again.read_track().events), divergence
-    old, new = (
-        np.empty((0, 2)) if rows is None else without_gaps(rows)[first : until + 1]
-        for rows in (match.read_track().positions for match in (original, again))
-    )
-    if len(old) != len(new) or not len(new):
-        return False, divergence
-    has_left = not is_inside(new, usable_bounds(again.spec.bounds)).all()
-    is_there = bool((distances_from((0, 0), old - new) <= radius).all())
-    return is_there and (has_left or kind != "out-of-bounds"), divergence
 
 
 def replay(source: Path, name: str | None, wishes: Wishes) -> str:
@@ -124,7 +75,8 @@ def _replay(path: Path, finding: Finding | None, wishes: Wishes) -> str:
         remark(printable(f"Starting {game.name} with the seed {match.seed}."))
         spec = pool.spec(Replayer(match))
         job = replay_job(match, spec, until, scratch)
-        job = replace(job, keep_pictures=job.keep_pictures or (not finding and _has_film(match)))
+        if not finding and match.picture_checksums():
+            job = replace(job, keep_pictures=True)
         if wishes.watch:
             if moment:
                 first, last = (
@@ -141,10 +93,6 @@ def _replay(path: Path, finding: Finding | None, wishes: Wishes) -> str:
                 results = list(pool.play([job]))
         again = results[0].match if results else None
         return "\n".join(map(printable, _account(match, again, finding, until)))
-
-
-def _has_film(match: Match) -> bool:
-    return bool(match.picture_checksums())
 
 
 def _game_of(match: Match, wishes: Wishes) -> GameChoice:
@@ -189,7 +137,7 @@ def _account(match: Match, again: Match | None, finding: Finding | None, until: 
             else f"{finding.id} was not reproduced."
         )
     else:
-        divergence = check_replay(match, again, "unreached", (0, until), 0)[1]
+        divergence = first_difference(match, again, until)
     if divergence:
         lines.append(f"The game did not repeat: {on_divergence(divergence)}.")
     else:
