@@ -1,9 +1,11 @@
 """An action as two flat rows: axes, and switches (buttons and choices)."""
 
+from typing import Any
+
 import numpy as np
 
 from playmimic.core.arrays import Array, Bools, Floats, Ints, Values
-from playmimic.core.spec import Channels, Spec
+from playmimic.core.spec import Channels, Spec, split
 
 MASK = "action_mask"
 
@@ -24,6 +26,7 @@ class Controls:
     """A switch is a button or a choice. Its options count from 0, wherever the game's start."""
 
     def __init__(self, spec: Spec) -> None:
+        self._action = spec.action
         self._axes = tuple(channel for channel in spec.action if channel.kind == "box")
         self._switches = tuple(channel for channel in spec.action if channel.kind != "box")
         self.axis_labels = [label for channel in self._axes for label in channel.labels]
@@ -50,6 +53,12 @@ class Controls:
         rows = len(next(iter(actions.values())))
         switches = side_by_side(self._switches, actions, rows).astype(np.int64)
         return side_by_side(self._axes, actions, rows), switches - self.first_options
+
+    def flatten_one(self, action: Any) -> tuple[Floats, Ints]:
+        """One row of each, from an action in the game's own space."""
+        parts = split(self._action, action)
+        axes, switches = self.flatten({name: part[None] for name, part in parts.items()})
+        return axes[0], switches[0]
 
     def assemble(self, axes: Floats, switches: Ints) -> Values:
         """One action, from one row of each."""

@@ -10,7 +10,7 @@ from playmimic.core.arrays import Floats
 from playmimic.core.controls import Controls
 from playmimic.core.errors import InputError
 from playmimic.core.game import Act, Game, Player
-from playmimic.core.spec import join, split
+from playmimic.core.spec import join
 from playmimic.players.choice import Person, PlayerChoice
 from playmimic.players.window.line import line
 
@@ -37,10 +37,8 @@ class Assisted:
 class _Shared(ABC):
     def __init__(self, game: Game, bot: Act) -> None:
         self._game, self._bot = game, bot
-        self._steps_kept, self._steps_left = (
-            max(round(_SECONDS_KEPT * game.spec.nominal_rate), 1),
-            0,
-        )
+        self._steps_kept = max(round(_SECONDS_KEPT * game.spec.nominal_rate), 1)
+        self._steps_left = 0
         self.by_bot = True
 
     def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
@@ -91,6 +89,4 @@ class _WithScript(_Shared):
         return self._action
 
     def _row(self, action: Any) -> Floats:
-        parts = split(self._game.spec.action, action)
-        axes, switches = self._controls.flatten({name: part[None] for name, part in parts.items()})
-        return np.append(axes, switches)
+        return np.concatenate(self._controls.flatten_one(action))

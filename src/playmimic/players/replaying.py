@@ -13,7 +13,7 @@ from playmimic.core.controls import MASK, Controls
 from playmimic.core.differences import channel_difference
 from playmimic.core.errors import InputError, StoppedError
 from playmimic.core.game import Act, Game, Glancing, Player
-from playmimic.core.spec import Point, Spec, join, split
+from playmimic.core.spec import Point, Spec, join
 from playmimic.players.choice import PlayerChoice
 from playmimic.recordings.match import Match
 
@@ -137,10 +137,7 @@ class _Escape:
             seconds = rng.uniform(*_HOLD_SECONDS)
             if number == 0 and self._plan.attempt == 0 and self._last is not None:
                 # The way back is the likeliest way out.
-                last = {
-                    name: row[None] for name, row in split(self._spec.action, self._last).items()
-                }
-                pushed = controls.flatten(last)[0][0]
+                pushed, _ = controls.flatten_one(self._last)
                 axes, seconds = low + high - np.clip(pushed, low, high), max(_HOLD_SECONDS)
             for _ in range(max(1, round(seconds * self._spec.nominal_rate))):
                 yield axes, switches

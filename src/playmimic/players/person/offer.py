@@ -7,7 +7,6 @@ from playmimic.core.controls import Controls
 from playmimic.core.errors import InputError, describe
 from playmimic.core.game import Game
 from playmimic.core.input_names import is_input
-from playmimic.core.spec import split
 from playmimic.players.person.bindings import Chord
 
 _KEY_CODES = (
@@ -62,6 +61,5 @@ def _key(given: int | str) -> str:
 
 def _values(game: Game, action: Any) -> list[float]:
     controls = Controls(game.spec)
-    parts = split(game.spec.action, action)
-    axes, switches = controls.flatten({name: part[None] for name, part in parts.items()})
-    return [*axes[0].tolist(), *(switches[0] + controls.first_options).tolist()]
+    axes, switches = controls.flatten_one(action)
+    return [*axes.tolist(), *(switches + controls.first_options).tolist()]
