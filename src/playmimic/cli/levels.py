@@ -92,6 +92,7 @@ def rate(
     """
     from playmimic.players.choice import BotPlayer
     from playmimic.players.look_ahead import DEPTH, LookAhead
+    from playmimic.recordings.run import PAGE_FILE
     from playmimic.report.levels.words import in_words
     from playmimic.running.worker import GameChoice
     from playmimic.workflows.hiring import hiring
@@ -114,7 +115,7 @@ def rate(
     )
     with hiring(cluster) as hire:
         rating = rate(request, out, hire=hire, **rest)
-    click.echo(f"{in_words(rating)}\nReport: {out / 'report.html'}")
+    click.echo(f"{in_words(rating)}\nReport: {out / PAGE_FILE}")
     return Status.GAME_FAULT if any(level.problem for level in rating.levels) else Status.DONE
 
 

@@ -12,10 +12,12 @@ from playmimic.core.progress import progress, remark
 from playmimic.core.text import read_text
 from playmimic.core.words import naturally, printable
 from playmimic.players.choice import PERSON, BotPlayer, PlayerChoice, choose_player
+from playmimic.recordings.run import PAGE_FILE
+from playmimic.report.levels.write import CSV_FILE, JSON_FILE
 from playmimic.running.crew import Crew
 from playmimic.running.plays import TryLevel
 
-_OUR_FILES = "levels.json", "levels.csv", "report.html"
+_OUR_FILES = JSON_FILE, CSV_FILE, PAGE_FILE
 _PATIENCE, _LEAST_PATIENCE = 20, 2000  # times a usual recorded match, and steps
 
 
@@ -46,7 +48,7 @@ def try_levels(crew: Crew, levels: dict[str, LevelFile], seed: int) -> None:
     """A mistake in the last file must not come out only after all the others were played."""
     beginnings = set()
     with progress("Reading the levels") as advance:
-        for done, (path, text) in enumerate(levels.values()):
+        for done, (path, text) in enumerate(levels.values(), start=1):
             try:
                 beginnings.add(crew.ask(TryLevel(text, seed)))
             except ClusterError:
