@@ -72,3 +72,9 @@ def test_the_default_bindings_are_printed_without_a_window_or_pygame():
     printed = tomllib.loads(subprocess.run(call, capture_output=True, text=True, check=True).stdout)
     assert printed["controls"]["push"]["low"][0] == "left"
     assert list(printed["controls"]["gear"]) == ["1", "2", "3", "rest"]
+
+
+def test_a_match_that_crashes_before_its_first_step_is_not_counted(tmp_path):
+    said = run(*record(tmp_path, "--matches", 2, "--workers", 1, *faults(**{"bad start": 0})))
+    assert "Recorded 1 match " in said
+    assert seeds_and_lengths(tmp_path) == [(1, 12)]

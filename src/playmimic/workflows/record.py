@@ -94,11 +94,11 @@ def record(
         results = _with_progress(_taught(pupil, pool.play(queue)), len(jobs))
         if all(result.ending != "finished" for result in results):
             raise _never_ends(game)
-    words = f"Recorded {count(len(jobs), 'match')} of {header.who} in {out}"
+    made = [match for result in results if (match := result.match) is not None]
+    words = f"Recorded {count(len(made), 'match')} of {header.who} in {out}"
     if len(jobs) < matches:
         words += f", after the {matches - len(jobs)} that were there"
-    words += f", with seeds {call.first_seed} to {call.first_seed + matches - 1}."
-    made = [match for result in results if (match := result.match) is not None]
+    words += f", with {_seeds(call.first_seed, call.first_seed + matches - 1)}."
     return "\n".join([words, *_how_it_went(made)])
 
 
@@ -126,7 +126,7 @@ def _with_progress(results: Iterator[Result], matches: int) -> list[Result]:
         for result in results:
             _heed(result)
             done.append(result)
-            advance(len(done) / matches, f"{len(done)} of {matches} matches")
+            advance(len(done) / matches, f"{len(done)} of {count(matches, 'match')}")
     return done
 
 
@@ -148,12 +148,15 @@ def _kept(results: Iterator[Result], out: Path) -> list[Match]:
 def _in_words(kept: list[Match], out: Path) -> str:
     if not kept:
         return "No match was kept."
-    first, last = kept[0].seed, kept[-1].seed
-    seeds = f"the seed {first}" if first == last else f"seeds {first} to {last}"
+    seeds = _seeds(kept[0].seed, kept[-1].seed)
     words = f"Recorded {count(len(kept), 'match')} of {PERSON} in {out}, with {seeds}."
     if not kept[-1].outcome.was_played_out:
         words += f" The last was stopped after {count(len(kept[-1]), 'step')}."
     return "\n".join([words, *_how_it_went(kept)])
+
+
+def _seeds(first: int | None, last: int | None) -> str:
+    return f"the seed {first}" if first == last else f"seeds {first} to {last}"
 
 
 def _how_it_went(matches: list[Match]) -> Iterator[str]:
