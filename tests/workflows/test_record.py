@@ -78,3 +78,11 @@ def test_a_match_that_crashes_before_its_first_step_is_not_counted(tmp_path):
     said = run(*record(tmp_path, "--matches", 2, "--workers", 1, *faults(**{"bad start": 0})))
     assert "Recorded 1 match " in said
     assert seeds_and_lengths(tmp_path) == [(1, 12)]
+
+
+def test_resume_does_not_take_an_assisted_call_for_a_plain_one(tmp_path):
+    call = "record", "rogue", "--player", "random", "--matches", 1, "--max-steps", 3
+    run(*call, "--out", "demos", "--learn", "q.bot", cwd=tmp_path)
+    run(*call, "--out", "demos", "--assist", "q.bot", "--resume", cwd=tmp_path)
+    bots = [match.header.assisted_by for match in playmimic.load(tmp_path / "demos")]
+    assert bots == [None, "q.bot"]

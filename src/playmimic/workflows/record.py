@@ -64,7 +64,8 @@ def record(
             stage = stack.enter_context(Stage(pool, game.name, helper, in_terminal=terminal))
         make_folder(out)
         there = load_readable(out)
-        call = _call_to_resume(there, game, player, seed) if resume else None
+        assisted_by = assist.name if assist else None
+        call = _call_to_resume(there, game, player, assisted_by, seed) if resume else None
         call = call or _Call(new_batch(), _unused_seed(there) if seed is None else seed)
         header = Header(
             spec=spec,
@@ -72,7 +73,7 @@ def record(
             game=game.name,
             options=dict(game.options),
             player=player,
-            assisted_by=assist.name if assist else None,
+            assisted_by=assisted_by,
         )
         jobs = [
             Job(header.numbered(index, call.first_seed), choice, out.absolute(), True, max_steps)
@@ -194,11 +195,12 @@ def _unused_seed(there: list[Match]) -> int:
 
 
 def _call_to_resume(
-    there: list[Match], game: GameChoice, player: str, seed: int | None
+    there: list[Match], game: GameChoice, player: str, assisted_by: str | None, seed: int | None
 ) -> _Call | None:
+    ours = game.name, game.options, player, assisted_by
     for last in reversed(there):
         header = last.header
-        same = (header.game, header.options, header.player) == (game.name, game.options, player)
+        same = (header.game, header.options, header.player, header.assisted_by) == ours
         if same and header.seed is not None and seed in (None, header.seed - header.index):
             done = (
                 match.header.index
