@@ -61,3 +61,8 @@ def test_training_without_pytorch_names_the_command_that_installs_it(tmp_path):
     (tmp_path / "torch.py").write_text("raise ModuleNotFoundError(name='torch')")
     run("record", TRACK, "--player", "steady", "--matches", 1, "--out", ".", cwd=tmp_path)
     assert 'pip install ".[train]"' in refusal("train", ".", "--out", "x.bot", cwd=tmp_path)
+
+
+def test_personas_refuses_a_file_for_its_folder_before_any_work(tmp_path):
+    (tmp_path / "taken").touch()
+    assert "taken is a file" in refusal("personas", ".", "--out", "taken", cwd=tmp_path)

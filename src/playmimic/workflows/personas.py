@@ -45,6 +45,8 @@ def make_personas(
 ) -> str:
     """Returns what the bots are like, in words."""
     deadline = time.monotonic() + 60 * minutes - SECONDS_TO_FINISH
+    if out.is_file():  # Making the folder would say so only after the training.
+        raise InputError(f"{out} is a file, and the bots need a folder. Give another --out.")
     if next(out.glob("*.bot"), None):
         raise InputError(
             f"{out} holds bots already, which would mix with these. Give another --out."
