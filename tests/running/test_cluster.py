@@ -97,6 +97,12 @@ def test_a_cluster_gives_the_matches_and_findings_of_a_local_run(cluster, desk):
     assert not cluster.games()
 
 
+def test_a_game_that_only_the_workers_have_is_playtested(cluster, tmp_path):
+    call = "playtest", GAME, "--player", "steady", "--matches", 1, "--out", "run"
+    run(*call, "--cluster", cluster.address, cwd=tmp_path)
+    assert len(playmimic.load(tmp_path / "run/matches")) == 1
+
+
 def test_a_bot_that_only_this_machine_has_rates_levels_as_it_does_here(cluster, desk):
     run("record", THIN_ICE, "--player", "random", "--matches", 6, "--out", "demos", cwd=desk)
     run("train", "demos", "--out", "skater.bot", cwd=desk)

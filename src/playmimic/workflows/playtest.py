@@ -181,7 +181,9 @@ def _digest(path: Path) -> str:
 
 
 def _code_digest(*names: str) -> str | None:
-    return " ".join(map(_digest, filter(None, map(file_named_by, names)))) or None
+    # On a cluster, the game's file may be on the workers alone.
+    files = (file for file in map(file_named_by, names) if file and file.is_file())
+    return " ".join(map(_digest, files)) or None
 
 
 def _warn_if_unlike(recording: Match, spec: Spec) -> None:
