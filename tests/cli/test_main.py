@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from playmimic.cli.main import playmimic
-from tests.command import TRACK, refusal, run
+from tests.command import TRACK, TRACK_FILE, refusal, run
 
 
 @pytest.mark.parametrize("command", playmimic.commands)
@@ -32,6 +32,11 @@ def test_help_loads_no_heavy_library():
         (["train", ".", "--out", "x.bot"], "holds no recordings"),
         (["train", ".", "--out", "x.bot", "--minutes", "nan"], "not a finite number"),
         (["train", ".", "--out", "x.bot", "--set", "a=1"], "--set goes with --game"),
+        (["train", ".", "--out", "x", "--method", "ff-bc", "--inference", "grid"], "with --method"),
+        (["train", ".", "--out", "x", "--method", "evolute", "--frozen"], "a pretrained --encoder"),
+        (["train", ".", "--out", "x", "--method", "choice", "--no-lead"], "--no-lead is not for"),
+        (["record", TRACK, "--out", "demos", "--workers", "2"], "one at a time"),
+        (["record", TRACK, "--print-bindings", "--out", "keys.toml"], "leave out --out"),
         (["inspect", "nowhere"], "nowhere does not exist"),
         (["report", "."], "is not a run"),
     ],
@@ -66,3 +71,16 @@ def test_training_without_pytorch_names_the_command_that_installs_it(tmp_path):
 def test_personas_refuses_a_file_for_its_folder_before_any_work(tmp_path):
     (tmp_path / "taken").touch()
     assert "taken is a file" in refusal("personas", ".", "--out", "taken", cwd=tmp_path)
+
+
+def test_a_pretrained_encoder_is_refused_for_recordings_without_pictures(tmp_path):
+    run("record", TRACK, "--player", "steady", "--matches", 1, "--out", ".", cwd=tmp_path)
+    call = "train", ".", "--out", "x.bot", "--encoder", "efficientnet_b0"
+    assert "the bot would see none" in refusal(*call, cwd=tmp_path)
+
+
+def test_bindings_are_refused_for_a_game_that_reads_its_own_keys(tmp_path):
+    own_keys = "class OwnKeys(Track):\n    def persons_action(self): ...\n"
+    (tmp_path / "game.py").write_text(TRACK_FILE.read_text() + own_keys)
+    call = "record", "game.py:OwnKeys", "--bindings", "keys.toml", "--out", "demos"
+    assert "its own keys" in refusal(*call, cwd=tmp_path)

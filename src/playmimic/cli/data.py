@@ -38,7 +38,7 @@ def import_(
     from playmimic.running.pool import Pool
     from playmimic.running.worker import GameChoice
 
-    shared.refuse_without("--game", game, options="--set")
+    shared.refuse_without("--game", game, "options")
     spec = None
     if game:
         with Pool(GameChoice(game, options), 1) as pool:
@@ -79,7 +79,7 @@ def inspect(path: Path, as_json: bool, page: Path | None) -> None:
     from playmimic.workflows.inspect import inspect_recordings
 
     if path.suffix != SEALED and (path.is_file() or (path.suffix == ".bot" and not path.is_dir())):
-        shared.refuse_without("recordings", None, page="--page")
+        shared.refuse_without("recordings", None, "page")
         manifest = read_bot(path).manifest
         if as_json:
             click.echo(manifest.model_dump_json(indent=2))

@@ -104,7 +104,7 @@ def rate(
         bots, players = (bots, ()) if shared.was_typed("bots") else ((), players)
     if not (bots or players):
         raise click.UsageError("Say who plays: --bot BOT, or --player NAME.")
-    shared.refuse_without("--solver", solver, look_ahead="--look-ahead", minimax="--minimax")
+    shared.refuse_without("--solver", solver, "look_ahead", "minimax")
     request = Request(
         GameChoice(game, options, hang_seconds),
         read_levels(files),
@@ -205,9 +205,7 @@ def personas(
     from playmimic.workflows.personas import make_personas
     from playmimic.workflows.recorded_game import as_recorded
 
-    shared.refuse_without(
-        "--game", game, options="--set", workers="--workers", hang_seconds="--hang-seconds"
-    )
+    shared.refuse_without("--game", game, "options", "workers", "hang_seconds")
     if rest["styles"] and rest["by"] not in (None, "style"):
         raise click.UsageError("--styles goes with --by style.")
     chosen = as_recorded(GameChoice(game, options, hang_seconds), folders) if game else None

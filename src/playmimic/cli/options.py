@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -43,10 +44,18 @@ def was_typed(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
 
 
-def refuse_without(needed: str, given: object, **flags: str) -> None:
-    for name, flag in flags.items():
-        if not given and was_typed(name):
-            raise click.UsageError(f"{flag} goes with {needed}.")
+def first_typed(names: Collection[str]) -> str | None:
+    """The flags of the first of these options that is on the command line."""
+    for option in click.get_current_context().command.params:
+        if option.name and option.name in names and was_typed(option.name):
+            return "/".join([*option.opts, *option.secondary_opts])
+    return None
+
+
+def refuse_without(needed: str, given: object, *names: str) -> None:
+    """Only what was typed is refused, since playmimic.toml serves many calls."""
+    if not given and (flag := first_typed(names)):
+        raise click.UsageError(f"{flag} goes with {needed}.")
 
 
 def refuse_bindings_without_person(player: str) -> None:

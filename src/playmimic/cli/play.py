@@ -90,11 +90,16 @@ def record(
     from playmimic.workflows.record import default_bindings_file, record
 
     shared.refuse_bindings_without_person(rest["player"])
-    shared.refuse_without("--player person", rest["player"] == "person", terminal="--terminal")
+    shared.refuse_without("--player person", rest["player"] == "person", "terminal")
     if rest["assist"] and rest["learn"]:
         raise click.UsageError("--assist and --learn do not go together.")
+    is_one_at_a_time = rest["player"] == "person" or rest["learn"]
+    if is_one_at_a_time and shared.was_typed("workers") and rest["workers"] > 1:
+        raise click.UsageError("--workers is not for a person or --learn: they play one at a time.")
     chosen = GameChoice(game, options, hang_seconds)
     if print_bindings:
+        if flag := shared.first_typed({"out", *rest}):
+            raise click.UsageError(f"--print-bindings records nothing, so leave out {flag}.")
         click.echo(default_bindings_file(chosen))
     elif out is None:
         raise click.UsageError("Missing option '--out'.")
@@ -175,7 +180,7 @@ def playtest(
     else:
         raise click.UsageError("Say who plays: --bot BOT, or --player random to try the game.")
     shared.refuse_bindings_without_person(name)
-    shared.refuse_without("--look-ahead", look_ahead, minimax="--minimax")
+    shared.refuse_without("--look-ahead", look_ahead, "minimax")
     if look_ahead:
         choice = LookAhead(choice, look_ahead, minimax)
         name += f" ({'minimax' if minimax else 'looking ahead'} to depth {look_ahead})"

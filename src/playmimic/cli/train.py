@@ -117,10 +117,8 @@ def train(
     Example: playmimic train demos --minutes 5 --out driver.bot
     """
     began = time.monotonic()  # Loading PyTorch counts against the budget too.
-    shared.refuse_without(
-        "--game", game, options="--set", workers="--workers", hang_seconds="--hang-seconds"
-    )
-    shared.refuse_without("--method q-mimic", given["method"] == "q-mimic", converge="--converge")
+    shared.refuse_without("--game", game, "options", "workers", "hang_seconds")
+    shared.refuse_without("--method q-mimic", given["method"] == "q-mimic", "converge")
     from playmimic.running.worker import GameChoice
     from playmimic.workflows.recorded_game import as_recorded
     from playmimic.workflows.train_moves import offers_moves
@@ -138,10 +136,16 @@ def train(
         words = _train_mover(folders, out, budget, given | {"method": method}, unseen, converge)
     else:
         from playmimic.bots.words import describe_quality
-        from playmimic.learning.settings import settings_for
-        from playmimic.workflows.train import train
+        from playmimic.learning.settings import SMALL_CNN, settings_for
+        from playmimic.workflows.train import sees_colours, train
 
         settings = settings_for(preset, without=unseen, **given)
+        is_pretrained = settings.encoder != SMALL_CNN
+        shared.refuse_without("--method evolute", method == "evolute", "inference")
+        shared.refuse_without("a pretrained --encoder", is_pretrained, "fine_tune")
+        flag = is_pretrained and shared.first_typed({"encoder", "fine_tune", "cache"})
+        if flag and not sees_colours(folders, unseen):
+            raise click.UsageError(f'{flag} is for an "rgb" picture, and the bot would see none.')
         words = describe_quality(train(folders, out, settings, cache=cache, **budget))
     click.echo(f"{words}\n\nBot: {out}")
 
@@ -159,9 +163,8 @@ def _train_mover(
     from playmimic.workflows.train_moves import train_mover
 
     own = {"method", "seed", *["temperature"] * (given["method"] == "choice")}
-    for option in click.get_current_context().command.params:
-        if option.name in {"preset", "cache", *given} - own and shared.was_typed(option.name or ""):
-            raise click.UsageError(f"{option.opts[0]} is not for the method {given['method']}.")
+    if flag := shared.first_typed({"preset", "cache", *given} - own):
+        raise click.UsageError(f"{flag} is not for the method {given['method']}.")
     settings = MoveSettings(
         **{name: given[name] for name in own}, without=without, converge=converge
     )

@@ -42,6 +42,8 @@ class Stage:
         self._way_out = facts.other_players if self._is_person else "Leave out --watch."
         self._window = None
         self._was_stopped, self._stop_key = False, facts.stop_key
+        if facts.hears_person and isinstance(player, Person) and player.bindings:
+            raise InputError(f"{game} is played with its own keys, so leave out --bindings.")
         if facts.hears_person if self._is_person else facts.shows_itself:
             if not (has_screen() and facts.has_window):
                 raise InputError(f"There is no display here for the game's window. {self._way_out}")

@@ -13,7 +13,7 @@ from playmimic.core.errors import InputError, needs_extra
 from playmimic.core.spec import Spec
 from playmimic.learning.recorded import Recorded, read_recorded, trained_on
 from playmimic.learning.settings import SMALL_CNN, Settings
-from playmimic.recordings.folder import load_all
+from playmimic.recordings.folder import load_all, load_some
 from playmimic.running.pool import Pool
 from playmimic.running.worker import GameChoice
 from playmimic.workflows.audition import Audition, Change
@@ -35,6 +35,12 @@ class _Choice:
     network: bytes
     style: Style
     trial: Trial | None = None
+
+
+def sees_colours(folders: Sequence[Path], without: Sequence[str]) -> bool:
+    """Whether a pretrained encoder would have a picture to look at."""
+    channels = load_some(folders[0])[0].spec.observation
+    return any(channel.role == "rgb" and channel.name not in without for channel in channels)
 
 
 def train(
