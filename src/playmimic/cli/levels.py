@@ -92,6 +92,7 @@ def rate(
     """
     from playmimic.players.choice import BotPlayer
     from playmimic.players.look_ahead import DEPTH, LookAhead
+    from playmimic.recordings.run import PAGE_FILE
     from playmimic.report.levels.words import in_words
     from playmimic.running.worker import GameChoice
     from playmimic.workflows.hiring import hiring
@@ -103,7 +104,7 @@ def rate(
         bots, players = (bots, ()) if shared.was_typed("bots") else ((), players)
     if not (bots or players):
         raise click.UsageError("Say who plays: --bot BOT, or --player NAME.")
-    shared.refuse_without("--solver", solver, look_ahead="--look-ahead", minimax="--minimax")
+    shared.refuse_without("--solver", solver, "look_ahead", "minimax")
     request = Request(
         GameChoice(game, options, hang_seconds),
         read_levels(files),
@@ -114,7 +115,7 @@ def rate(
     )
     with hiring(cluster) as hire:
         rating = rate(request, out, hire=hire, **rest)
-    click.echo(f"{in_words(rating)}\nReport: {out / 'report.html'}")
+    click.echo(f"{in_words(rating)}\nReport: {out / PAGE_FILE}")
     return Status.GAME_FAULT if any(level.problem for level in rating.levels) else Status.DONE
 
 
@@ -201,12 +202,10 @@ def personas(
     Example: playmimic personas demos --out personas
     """
     from playmimic.running.worker import GameChoice
+    from playmimic.workflows.personas import make_personas
     from playmimic.workflows.recorded_game import as_recorded
-    from playmimic.workflows.train_moves import make_personas
 
-    shared.refuse_without(
-        "--game", game, options="--set", workers="--workers", hang_seconds="--hang-seconds"
-    )
+    shared.refuse_without("--game", game, "options", "workers", "hang_seconds")
     if rest["styles"] and rest["by"] not in (None, "style"):
         raise click.UsageError("--styles goes with --by style.")
     chosen = as_recorded(GameChoice(game, options, hang_seconds), folders) if game else None

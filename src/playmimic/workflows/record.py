@@ -64,7 +64,8 @@ def record(
             stage = stack.enter_context(Stage(pool, game.name, helper, in_terminal=terminal))
         make_folder(out)
         there = load_readable(out)
-        call = _call_to_resume(there, game, player, seed) if resume else None
+        assisted_by = assist.name if assist else None
+        call = _call_to_resume(there, game, player, assisted_by, seed) if resume else None
         call = call or _Call(new_batch(), _unused_seed(there) if seed is None else seed)
         header = Header(
             spec=spec,
@@ -72,7 +73,7 @@ def record(
             game=game.name,
             options=dict(game.options),
             player=player,
-            assisted_by=assist.name if assist else None,
+            assisted_by=assisted_by,
         )
         jobs = [
             Job(header.numbered(index, call.first_seed), choice, out.absolute(), True, max_steps)
@@ -94,11 +95,11 @@ def record(
         results = _with_progress(_taught(pupil, pool.play(queue)), len(jobs))
         if all(result.ending != "finished" for result in results):
             raise _never_ends(game)
-    words = f"Recorded {count(len(jobs), 'match')} of {header.who} in {out}"
+    made = [match for result in results if (match := result.match) is not None]
+    words = f"Recorded {count(len(made), 'match')} of {header.who} in {out}"
     if len(jobs) < matches:
         words += f", after the {matches - len(jobs)} that were there"
-    words += f", with seeds {call.first_seed} to {call.first_seed + matches - 1}."
-    made = [match for result in results if (match := result.match) is not None]
+    words += f", with {_seeds(call.first_seed, call.first_seed + matches - 1)}."
     return "\n".join([words, *_how_it_went(made)])
 
 
@@ -126,7 +127,7 @@ def _with_progress(results: Iterator[Result], matches: int) -> list[Result]:
         for result in results:
             _heed(result)
             done.append(result)
-            advance(len(done) / matches, f"{len(done)} of {matches} matches")
+            advance(len(done) / matches, f"{len(done)} of {count(matches, 'match')}")
     return done
 
 
@@ -148,12 +149,15 @@ def _kept(results: Iterator[Result], out: Path) -> list[Match]:
 def _in_words(kept: list[Match], out: Path) -> str:
     if not kept:
         return "No match was kept."
-    first, last = kept[0].seed, kept[-1].seed
-    seeds = f"the seed {first}" if first == last else f"seeds {first} to {last}"
+    seeds = _seeds(kept[0].seed, kept[-1].seed)
     words = f"Recorded {count(len(kept), 'match')} of {PERSON} in {out}, with {seeds}."
     if not kept[-1].outcome.was_played_out:
         words += f" The last was stopped after {count(len(kept[-1]), 'step')}."
     return "\n".join([words, *_how_it_went(kept)])
+
+
+def _seeds(first: int | None, last: int | None) -> str:
+    return f"the seed {first}" if first == last else f"seeds {first} to {last}"
 
 
 def _how_it_went(matches: list[Match]) -> Iterator[str]:
@@ -191,11 +195,12 @@ def _unused_seed(there: list[Match]) -> int:
 
 
 def _call_to_resume(
-    there: list[Match], game: GameChoice, player: str, seed: int | None
+    there: list[Match], game: GameChoice, player: str, assisted_by: str | None, seed: int | None
 ) -> _Call | None:
+    ours = game.name, game.options, player, assisted_by
     for last in reversed(there):
         header = last.header
-        same = (header.game, header.options, header.player) == (game.name, game.options, player)
+        same = (header.game, header.options, header.player, header.assisted_by) == ours
         if same and header.seed is not None and seed in (None, header.seed - header.index):
             done = (
                 match.header.index
