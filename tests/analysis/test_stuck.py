@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from playmimic.analysis.controls import Controls
+from playmimic.analysis.controls import InUse
 from playmimic.analysis.stuck import Motion, StuckRule
 from playmimic.core.spaces import channels_of
 from playmimic.core.spec import Spec
@@ -24,7 +24,7 @@ def motion(
 ) -> Motion:
     actions = np.array([action for steps, action, _ in stretches for _ in range(steps)])
     x = np.cumsum([0, *(speed for steps, _, speed in stretches for _ in range(steps))])
-    controls = Controls.read(channels_of(space, "action"), {"action": actions})
+    controls = InUse.read(channels_of(space, "action"), {"action": actions})
     return Motion(np.column_stack([x, np.zeros(len(x))]) * unit, controls)
 
 

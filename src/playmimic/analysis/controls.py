@@ -9,21 +9,21 @@ from scipy import linalg, optimize, sparse
 from playmimic.core.arrays import Bools, Floats, Ints, Values
 from playmimic.core.spec import Channel, Channels
 
-_DEAD_ZONE = 0.1  # of an axis's travel: a stick that is let go does not return to exactly 0
+DEAD_ZONE = 0.1  # of an axis's travel: a stick that is let go does not return to exactly 0
 _FEWEST_USES = 10
 _WEAKEST_PUSH = 0.3  # of the strongest control's
-_MOST_SETTINGS = 512
+MOST_SETTINGS = 512
 
 
 @dataclass(frozen=True)
-class Controls:
+class InUse:
     """How each control was set in each step: 0 for at rest, 1 for in use, or a choice's number."""
 
     settings: Ints  # steps x controls
     is_choice: tuple[bool, ...]  # a choice's 0 may be a move like any other
 
     @classmethod
-    def read(cls, channels: Channels, actions: Values) -> "Controls":
+    def read(cls, channels: Channels, actions: Values) -> "InUse":
         ordered = sorted(channels, key=lambda channel: channel.name)
         return cls(
             np.hstack([_settings(channel, actions) for channel in ordered]),
@@ -36,11 +36,11 @@ def _settings(channel: Channel, actions: Values) -> Ints:
     low, high = channel.limits
     rest = np.clip(0, low, high)
     if channel.kind != "box":
-        return np.asarray(((values - rest) % (high - low + 1)).clip(0, _MOST_SETTINGS), np.int16)
+        return np.asarray(((values - rest) % (high - low + 1)).clip(0, MOST_SETTINGS), np.int16)
     travel = np.maximum(high - rest, rest - low)
     used = np.abs(values - rest)
     travel = np.where(travel < 1e30, travel, used.max(axis=0, initial=0))
-    return np.asarray(used > _DEAD_ZONE * travel, np.int16)
+    return np.asarray(used > DEAD_ZONE * travel, np.int16)
 
 
 @dataclass(frozen=True)
@@ -50,13 +50,13 @@ class Movers:
     moves: Bools  # controls x settings
     rest_is_idle: bool
 
-    def pushing(self, controls: Controls) -> Bools:
+    def pushing(self, controls: InUse) -> Bools:
         settings = controls.settings
         pushing = self.moves[np.arange(settings.shape[1]), settings].any(axis=1)
         return np.asarray(pushing & settings.any(axis=1) if self.rest_is_idle else pushing)
 
 
-def learn_movers(plays: Sequence[tuple[Controls, Floats]]) -> Movers:
+def learn_movers(plays: Sequence[tuple[InUse, Floats]]) -> Movers:
     """From matches of one game, each with the speed in as many of its first steps as count.
 
     Speed is fitted as a part of the last step's speed, which explains coasting, plus a push from
@@ -64,12 +64,12 @@ def learn_movers(plays: Sequence[tuple[Controls, Floats]]) -> Movers:
     """
     is_choice = np.array(plays[0][0].is_choice)
     settings = np.vstack([controls.settings[: len(speeds)] for controls, speeds in plays])
-    moves = np.ones((len(is_choice), _MOST_SETTINGS + 1), bool)
+    moves = np.ones((len(is_choice), MOST_SETTINGS + 1), bool)
     moves[:, 0] = False
     steps, control = np.nonzero((settings > 0) | is_choice)
     places = np.ravel_multi_index((control, settings[steps, control]), moves.shape)
     used, column, uses = np.unique(places, return_inverse=True, return_counts=True)
-    if not 0 < len(used) <= _MOST_SETTINGS:
+    if not 0 < len(used) <= MOST_SETTINGS:
         return Movers(moves, rest_is_idle=True)
     in_use = sparse.csr_array((np.ones(len(steps)), (steps, column)), (len(settings), len(used)))
     before = np.concatenate([np.append(0, speeds)[:-1] for _, speeds in plays])

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy import ndimage
 
-from playmimic.analysis.controls import Controls, Movers, learn_movers
+from playmimic.analysis.controls import InUse, Movers, learn_movers
 from playmimic.analysis.yardstick import Yardstick, distances_from, strides_of, without_gaps
 from playmimic.core.arrays import Bools, Floats
 from playmimic.core.spec import Point, Spec
@@ -23,7 +23,7 @@ class Motion:
     """What a player pressed and where it was. Position t is from before action t."""
 
     positions: Floats
-    controls: Controls
+    controls: InUse
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class StuckRule:
         yardstick = Yardstick.fit([motion.positions for motion in reference or tested], spec)
         # A very short match must still have room for a spell.
         steps = max(min(_SECONDS_TO_GET_FREE * yardstick.rate, longest_match / 3), 5)
-        plays: dict[tuple[bool, ...], list[tuple[Controls, Floats]]] = {}
+        plays: dict[tuple[bool, ...], list[tuple[InUse, Floats]]] = {}
         for motion in (*reference, *tested):
             speeds = _free_speeds(motion, yardstick)
             plays.setdefault(motion.controls.is_choice, []).append((motion.controls, speeds))

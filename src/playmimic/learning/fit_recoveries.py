@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from playmimic.analysis.controls import Controls as InUse
-from playmimic.analysis.controls import learn_movers
+from playmimic.analysis.controls import DEAD_ZONE, MOST_SETTINGS, InUse, learn_movers
 from playmimic.bots.manifest import Coding
 from playmimic.bots.recoveries import Recoveries, is_pushing
 from playmimic.core.arrays import Floats
@@ -17,8 +16,6 @@ _SHORTEST_SPELL_SECONDS = 0.4
 _LEAST_PATIENCE_SECONDS = 0.8
 _SECONDS_BEFORE, _SECONDS_AFTER = 0.2, 1.3  # of a recovery, from the moment that it works
 _FEWEST, _MOST = 5, 24
-_DEAD_ZONE = 0.1  # of an axis's travel from its rest
-_MOST_OPTIONS = 512
 
 
 def fit_recoveries(
@@ -62,9 +59,9 @@ def _pushes(
 ) -> tuple[tuple[int, float, float], ...]:
     """The positions of each control that move the player, as the report finds them."""
     axes, controls = coding.axes.each, Controls(coding.spec)
-    slack = [_DEAD_ZONE * max(axis.high - axis.rest, axis.rest - axis.low) for axis in axes]
+    slack = [DEAD_ZONE * max(axis.high - axis.rest, axis.rest - axis.low) for axis in axes]
     off_rest = np.abs(recorded.axes - coding.rests[: len(axes)]) > slack
-    settings = np.hstack([off_rest, recorded.switches.clip(0, _MOST_OPTIONS)])
+    settings = np.hstack([off_rest, recorded.switches.clip(0, MOST_SETTINGS)])
     is_choice = (False,) * len(axes) + tuple((~controls.is_button).tolist())
     moves = learn_movers([(InUse(settings, is_choice), speeds)]).moves
     pushes = []

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from playmimic.analysis.control_use import ControlUse, control_use_of
-from playmimic.analysis.controls import Controls
+from playmimic.analysis.controls import InUse
 from playmimic.analysis.exits import is_inside, usual_overshoot
 from playmimic.analysis.grid import known_rows, usable_bounds
 from playmimic.analysis.outings import Outing, StillSpell, Trail
@@ -45,7 +45,7 @@ class Played:
         has_score = match.header.has_rewards and (np.abs(track.rewards) < _LARGEST_SCORE).all()
         motion = None
         if track.positions is not None and np.isfinite(track.positions).all(axis=1).any():
-            motion = Motion(track.positions, Controls.read(match.spec.action, track.actions))
+            motion = Motion(track.positions, InUse.read(match.spec.action, track.actions))
         return cls(
             match,
             score=float(track.rewards.sum()) if has_score else None,

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from playmimic.analysis.controls import Controls as Settings
+from playmimic.analysis.controls import InUse
 from playmimic.analysis.health.flaw import CUT_IT_OUT, Flaw, runs_of
 from playmimic.analysis.yardstick import strides_of, without_gaps
 from playmimic.core.arrays import Bools, Floats, Ints
@@ -35,7 +35,7 @@ class Hands:
     @classmethod
     def of(cls, match: Match, track: Track) -> "Hands":
         axes, switches = Controls(match.spec).flatten(track.actions)
-        settings = Settings.read(match.spec.action, track.actions).settings
+        settings = InUse.read(match.spec.action, track.actions).settings
         path = None if track.positions is None else without_gaps(track.positions)
         strides = None if path is None else strides_of(path)
         is_at_rest = np.asarray(~settings.any(axis=1))
