@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import sparse
 from scipy.spatial import KDTree
 
 from playmimic.analysis.outings import Outing, placed
+from playmimic.analysis.runs import runs_of
 from playmimic.analysis.yardstick import distances_from
 from playmimic.core.arrays import Floats
 from playmimic.core.spec import Point
@@ -56,7 +57,7 @@ def most_central(points: Sequence[Point]) -> int:
     return int(distances_from(np.median(table, axis=0), table).argmin())
 
 
-def within(path: Floats, points: Sequence[Point], radius: float) -> list[slice]:
+def within(path: Floats, points: Sequence[Point], radius: float) -> list[range]:
     """The stretches of a path that come within `radius` of any of the points."""
     return _within(path, KDTree(points), radius) if len(path) else []
 
@@ -71,7 +72,7 @@ def gaps_between(points: Sequence[Point], paths: Iterable[Floats]) -> Floats:
     return gaps
 
 
-def _within(path: Floats, points: KDTree, radius: float) -> list[slice]:
+def _within(path: Floats, points: KDTree, radius: float) -> list[range]:
     reach = radius * (1 + 1e-9) + 1e-300
     (left, bottom), (right, top) = points.mins - reach, points.maxes + reach
     x, y = path.T
@@ -79,7 +80,7 @@ def _within(path: Floats, points: KDTree, radius: float) -> list[slice]:
     if not is_near.any():
         return []
     is_near[is_near] = np.isfinite(points.query(path[is_near], distance_upper_bound=reach)[0])
-    return [run for (run,) in ndimage.find_objects(ndimage.label(is_near)[0])]
+    return list(runs_of(is_near))
 
 
 def visits_to(points: Sequence[Point], radius: float, outings: Sequence[Outing]) -> Visits:

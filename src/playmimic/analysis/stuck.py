@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from playmimic.analysis.controls import InUse, Movers, learn_movers
+from playmimic.analysis.runs import runs_of
 from playmimic.analysis.yardstick import Yardstick, distances_from, strides_of, without_gaps
 from playmimic.core.arrays import Bools, Floats
 from playmimic.core.spec import Point, Spec
@@ -123,7 +124,7 @@ def _ends_of_standstills(path: Floats, pushing: Bools, limits: StuckLimits) -> l
     is_still = np.hypot(*spans[steps : last + 1].T) <= limits.radius
     is_still &= tried[steps:] - tried[:-steps] >= _LEAST_TRYING * steps
     ends = []
-    for (run,) in ndimage.find_objects(ndimage.label(is_still)[0]):
+    for run in runs_of(is_still):
         stay = path[run.start : run.stop + steps]
         distances = distances_from(np.median(stay, axis=0), stay)
         # Setting off is no longer part of it.

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -28,6 +29,14 @@ _BEYOND_CHANCE = 0.001
 _LINK = 2.5  # times a spot's radius: the rim of one large trap is one finding
 _FEWEST_SCATTERED, _FEWEST_LOST_TRIPS = 3, 10
 _SECONDS_BEFORE = 2
+
+
+class Attempts(NamedTuple):
+    """To get free from one spot."""
+
+    made: int
+    got_free: int
+    seconds_in_vain: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +72,10 @@ class Spot:
         return retried_at(self.places, self.yardstick.near, self.case.inquiry)
 
     @cached_property
-    def attempts(self) -> tuple[int, int, float]:
-        """How many were made from here, how many got free, and the seconds spent in vain."""
+    def attempts(self) -> Attempts:
         made = self._escapes
         in_vain = sum(one.seconds for one in made if one.result == "held")
-        return len(made), sum(one.result == "got free" for one in made), in_vain
+        return Attempts(len(made), sum(one.result == "got free" for one in made), in_vain)
 
     @property
     def misses(self) -> int:
@@ -79,11 +87,11 @@ class Spot:
 
     @property
     def has_way_out(self) -> bool:
-        return bool(self.attempts[1]) or 2 * self.freed_itself >= len(self.spells)
+        return bool(self.attempts.got_free) or 2 * self.freed_itself >= len(self.spells)
 
     @property
     def is_trap(self) -> bool:
-        return not self.has_way_out and self.attempts[2] >= _FEWEST_SECONDS_IN_VAIN
+        return not self.has_way_out and self.attempts.seconds_in_vain >= _FEWEST_SECONDS_IN_VAIN
 
     @property
     def is_bound_to_place(self) -> bool:
@@ -269,7 +277,7 @@ def _account(who: str, visits: Visits) -> str:
 
 def _judge_scattered(case: Case, loners: Sequence[Spot]) -> Lead:
     incidents = [incident for spot in loners for incident in spot.incidents]
-    in_vain = duration(sum(spot.attempts[2] for spot in loners))
+    in_vain = duration(sum(spot.attempts.seconds_in_vain for spot in loners))
     what = (
         f"The {case.player} stopped moving at {count(len(loners), 'different place')}, "
         f"and {in_vain} of other controls got nowhere"

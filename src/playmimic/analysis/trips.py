@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
+from playmimic.analysis.runs import runs_of
 from playmimic.analysis.yardstick import Yardstick, distances_from, strides_of
 from playmimic.core.arrays import Bools, Floats
 
@@ -44,7 +44,7 @@ def _way_along(path: Floats) -> Floats:
 
 def _trips(path: Floats, inside: Bools, run_up: float) -> Iterator[_Trip]:
     way = _way_along(path)
-    for (stay,) in ndimage.find_objects(ndimage.label(inside)[0]):
+    for stay in runs_of(inside):
         first, last = np.searchsorted(way, [way[stay.start] - run_up, way[stay.stop - 1] + run_up])
         # One that turns back where it came from has not gone through.
         if last < len(path) and np.hypot(*(path[last] - path[first])) > 1.5 * run_up:

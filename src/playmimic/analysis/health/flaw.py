@@ -1,11 +1,7 @@
 """One thing that is wrong, with where it is and what to do."""
 
-from collections.abc import Iterator
 from typing import Literal, Self, TypeAlias
 
-import numpy as np
-
-from playmimic.core.arrays import Bools
 from playmimic.core.stored import Stored
 from playmimic.recordings.match import Match
 
@@ -52,8 +48,3 @@ class Flaw(Stored):
         seconds = self.seconds and "seconds {:g} to {:g}".format(*self.seconds)
         file = f"{self.file} (from {self.source})" if self.source else self.file
         return ", ".join(filter(None, (file, steps, seconds))) or None
-
-
-def runs_of(flags: Bools) -> Iterator[range]:
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
-    return map(range, edges[::2], edges[1::2])

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from playmimic.analysis.controls import InUse
-from playmimic.analysis.health.flaw import CUT_IT_OUT, Flaw, runs_of
+from playmimic.analysis.health.flaw import CUT_IT_OUT, Flaw
+from playmimic.analysis.runs import runs_of
 from playmimic.analysis.yardstick import strides_of, without_gaps
 from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.controls import Controls

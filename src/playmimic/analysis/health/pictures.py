@@ -5,8 +5,9 @@ from contextlib import closing
 
 import numpy as np
 
-from playmimic.analysis.health.flaw import CUT_IT_OUT, Flaw, runs_of
+from playmimic.analysis.health.flaw import CUT_IT_OUT, Flaw
 from playmimic.analysis.health.hands import Hands
+from playmimic.analysis.runs import runs_of
 from playmimic.core.arrays import Array, Floats
 from playmimic.core.pictures import shrink_factor
 from playmimic.core.words import count

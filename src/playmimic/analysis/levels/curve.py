@@ -46,7 +46,7 @@ def changes(levels: Sequence[Level], earlier: Sequence[Level]) -> dict[str, Chan
         for now in levels
         if now.win_rate_interval and now.name in before
     }
-    chances = corrected([*map(_by_chance, found.values())], [1.0] * len(found)) if found else []
+    chances = corrected([*map(_by_chance, found.values())], [1.0] * len(found))
     return {
         name: change if chance < 1 - CONFIDENCE else change.model_copy(update={"verdict": "same"})
         for (name, change), chance in zip(found.items(), chances, strict=True)
