@@ -7,6 +7,7 @@ import numpy as np
 from playmimic.core.arrays import Bools, Floats, Ints, clamp
 from playmimic.core.stored import Stored
 
+FULL_TURNS = (2 * np.pi, 360.0)  # of an angle, in the units that games use
 _LINEAR_WITHIN = 4.0
 
 

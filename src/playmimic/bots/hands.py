@@ -10,6 +10,7 @@ from statistics import fmean
 import numpy as np
 
 from playmimic.bots.decision import Luck, luck_shapes
+from playmimic.bots.features import FULL_TURNS
 from playmimic.bots.manifest import Coding, Style
 from playmimic.core.arrays import Floats, Ints, clamp
 from playmimic.core.controls import Controls
@@ -97,7 +98,7 @@ class _Sticks:
         self._notches, self._rests = coding.axes.notch_values, coding.rests[: len(axes)]
         # From one end of a full turn to the other is no way at all, and gliding would go round.
         spans = np.array([axis.high - axis.low for axis in axes])
-        self._is_angle = np.isclose(spans[:, None], (2 * np.pi, 360), rtol=0.03).any(axis=1)
+        self._is_angle = np.isclose(spans[:, None], FULL_TURNS, rtol=0.03).any(axis=1)
         self._is_key = np.array([axis.is_key for axis in axes], bool)
         self._snap = _SNAP * spans
         self._allowance = np.array([LEEWAY * axis.travel + 1e-12 for axis in axes])

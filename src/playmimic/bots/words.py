@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from playmimic.bots.manifest import Manifest
+from playmimic.bots.manifest import Manifest, TrainedOn
 from playmimic.bots.quality import ControlQuality, Misses, Quality, Trial
 from playmimic.core.words import count, duration, quoted
 
@@ -17,9 +17,7 @@ def describe_bot(manifest: Manifest) -> str:
     rate = f", at {coding.spec.rate:.4g} steps a second" if coding.spec.rate else ""
     return "\n".join(
         [
-            f"Method: {manifest.method}",
-            f"Recordings: {', '.join(manifest.trained_on.games) or 'of an unnamed game'}"
-            + "".join(f", by {player}" for player in manifest.trained_on.players),
+            describe_origin(manifest.method, manifest.trained_on),
             "Sees: " + ", ".join(f'"{channel.name}" ({channel.form})' for channel in seen),
             *([f"Does not see: {quoted(coding.without)}"] if coding.without else []),
             "Controls: " + ", ".join(f'"{one.name}" ({one.form})' for one in coding.spec.action),
@@ -32,6 +30,12 @@ def describe_bot(manifest: Manifest) -> str:
             describe_quality(manifest),
         ]
     )
+
+
+def describe_origin(method: str, data: TrainedOn) -> str:
+    games = ", ".join(data.games) or "of an unnamed game"
+    by = "".join(f", by {player}" for player in data.players)
+    return f"Method: {method}\nRecordings: {games}{by}"
 
 
 def describe_quality(manifest: Manifest) -> str:

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from playmimic.bots.features import Columns, Features, Scaler
+from playmimic.bots.features import FULL_TURNS, Columns, Features, Scaler
 from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.spec import Channels
 from playmimic.learning.rows import spread_rows
 
-_FULL_TURNS = (2 * np.pi, 360.0)
 _MOST_CATEGORIES = 1024
 _MOST_CELLS = 10_000_000  # of a table that anything is fitted on
 _MOST_FITTED_COLUMNS = 512
@@ -100,7 +99,7 @@ def _choice_columns(channels: Channels) -> Iterator[bool]:
 
 def _full_turn(values: Floats, changes: Floats) -> float | None:
     """An angle spans a full turn, and wraps round it."""
-    for turn in _FULL_TURNS:
+    for turn in FULL_TURNS:
         spans_it = 0.97 * turn <= np.ptp(values) <= 1.001 * turn
         ways = (changes > 0.8 * turn).any(), (changes < -0.8 * turn).any()
         # A scrolling distance may well span 360 too, but it wraps one way only.

@@ -29,7 +29,7 @@ def fit_recoveries(
     if not moved.any():
         return None
     pace = float(np.median(moved[moved > 0]))
-    actions = np.concatenate([recorded.axes, recorded.switches], axis=1, dtype=np.float64)
+    actions = recorded.actions
     speeds = np.linalg.norm(places[recorded.shifted(1)] - places, axis=1)
     pushes = _pushes(recorded, np.where(speeds < _LEAP * pace, speeds, 0), coding)
     in_vain = (moved < _CRAWL * pace) & is_pushing(pushes, actions) & (recorded.steps_left > 0)

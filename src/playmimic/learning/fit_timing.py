@@ -45,7 +45,7 @@ def _is_unhurried(recorded: Recorded, stride: int) -> bool:
 
 
 def usual_wait(recorded: Recorded, rests: Floats) -> int:
-    waits = (np.concatenate([recorded.axes, recorded.switches], axis=1) == rests).all(axis=1)
+    waits = (recorded.actions == rests).all(axis=1)
     starts, lengths = runs(waits)
     is_mid_match = (recorded.step_of[starts] > 0) & (recorded.steps_left[starts] >= lengths)
     lengths = lengths[waits[starts] & is_mid_match]

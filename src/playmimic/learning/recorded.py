@@ -31,6 +31,11 @@ class Recorded:
     step_of: Ints  # each row's step in its match
     steps_left: Ints  # after this one, in its match
 
+    @property
+    def actions(self) -> Floats:
+        """Axes, then switches."""
+        return np.concatenate([self.axes, self.switches], axis=1, dtype=np.float64)
+
     def shifted(self, steps: int) -> Ints:
         """For each row, the row that many steps later. It stops at either end of its match."""
         moves: Ints = np.clip(steps, -self.step_of, self.steps_left)

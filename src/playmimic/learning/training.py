@@ -71,7 +71,7 @@ class Training:
         )
         fingerprint = fingerprint_of(recorded, settings)
         self.trainer = Trainer(network, optimizers, settings.learning_rate, fingerprint)
-        if workspace.can_resume(self.trainer.standing.fingerprint):
+        if workspace.can_resume(fingerprint):
             self.trainer.restore(workspace.checkpoint)
             remark(f"Carrying on after {duration(self.trainer.standing.seconds)} of training.")
 

@@ -15,7 +15,7 @@ def opening_weights(recorded: Recorded, worth_steps: int) -> Floats:
     Where the game shows why they wait, the bot still learns to. Where it does not, the bot starts.
     """
     weights = np.ones(len(recorded.step_of))
-    actions = np.concatenate([recorded.axes, recorded.switches], axis=1)
+    actions = recorded.actions
     starts = np.flatnonzero(recorded.step_of == 0)
     # Untouched controls are at zero, or else where nearly every match starts with them.
     firsts = actions[starts]

@@ -12,6 +12,8 @@ from playmimic.core.errors import BrokenStepError, InputError
 from playmimic.core.moves import Moves
 from playmimic.core.spec import Spec, join
 
+_LONGEST_THOUGHT = np.log(600)  # of its seconds
+
 
 class MoveBot:
     """Call `reset` before each match, then `act` on every step."""
@@ -51,7 +53,7 @@ class MoveBot:
         flags = np.array([[steps == 1], [len(set(self._taken[-2:])) > 1]])
         usual = (cues(*self._weighed, flags[0], flags[1]) @ thinking.weights).item()
         rng = np.random.default_rng([int(self._seeds[0]), steps])
-        return float(rng.lognormal(min(usual, _LONGEST), thinking.spread))
+        return float(rng.lognormal(min(usual, _LONGEST_THOUGHT), thinking.spread))
 
     def adopt(self, game: Spec) -> None:
         """Refuse a game whose moves it did not learn. It looks at no other channel."""
@@ -72,6 +74,3 @@ class MoveBot:
                 f"The bot does not fit the game: {difference}. Record this game and train again."
             )
         self.moves = theirs
-
-
-_LONGEST = np.log(600)

@@ -15,6 +15,8 @@ SkillMeasure: TypeAlias = Literal["score", "wins", "moves"]
 Numbers: TypeAlias = tuple[FiniteFloat, ...]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
+_PLAIN_CUES = 4  # before the features: a constant, the first move, a change of move, and doubt
+
 
 class Hunches(Stored):
     """Likings for combinations of features: one hidden layer of tanh units."""
@@ -33,6 +35,9 @@ class Taste(Stored):
     hunches: Hunches | None = None
     slip: Share  # the chance of a careless move
     care: Share  # how much of the appeal still counts in one; at 0 any legal move is as likely
+
+    def slip_at(self, temperature: float) -> float:
+        return min(self.slip * temperature**2, 1)
 
 
 class Values(Stored):
@@ -113,17 +118,11 @@ class MoveManifest(Stored):
             sizes += [(len(hunches.inputs), width)]
             sizes += [(len(hunches.biases), units), (len(hunches.outputs), units)]
         sizes += [(len(self.values.weights), width)] if self.values else []
-        sizes += [(len(self.thinking.weights), PLAIN_CUES + width)] if self.thinking else []
+        sizes += [(len(self.thinking.weights), _PLAIN_CUES + width)] if self.thinking else []
         sizes += [(len(each), width) for _, each in self.familiar or ()]
-        is_whole = bool(self.tastes if self.method == "choice" else self.values) and all(
-            self.doubts
-        )
-        if not is_whole or any(found != due for found, due in sizes):
+        has_weights = self.tastes if self.method == "choice" else self.values
+        if not (has_weights and all(self.doubts)) or any(found != due for found, due in sizes):
             raise ValueError("its weights do not fit its features")
         if not self.columns or max(self.columns) >= len(moves.names):
             raise ValueError("it weighs a feature that its game lacks")
         return self
-
-
-PLAIN_CUES = 4
-"""Before the features: a constant, the first move, a change of move, and doubt."""

@@ -78,7 +78,7 @@ class _Chooser:
         self._weights, self._leanings = np.array(taste.weights), np.array(taste.leanings)
         self._hunches = taste.hunches and [np.array(part) for _, part in taste.hunches]
         self._temperature = max(temperature, _COLDEST)
-        self._slip, self._care = min(taste.slip * temperature**2, 1), taste.care
+        self._slip, self._care = taste.slip_at(temperature), taste.care
 
     def chances(self, seen: Floats, legal: Bools) -> Floats:
         appeal = _weighed(seen, self._weights) + self._leanings

@@ -4,16 +4,15 @@ import math
 from collections.abc import Iterator
 
 from playmimic.bots.moves.manifest import MoveManifest, Skill, Taste, Values
+from playmimic.bots.words import describe_origin
 from playmimic.core.words import count, duration
 
 _STRENGTHS = (1.0, "strongly "), (0.4, ""), (0.15, "slightly ")
 
 
 def describe_move_bot(manifest: MoveManifest) -> str:
-    data = manifest.trained_on
-    by = "".join(f", by {player}" for player in data.players)
-    head = f"Method: {manifest.method}\nRecordings: {', '.join(data.games) or 'of an unnamed game'}"
-    return f"{head}{by}\n\n{describe_learning(manifest)}"
+    origin = describe_origin(manifest.method, manifest.trained_on)
+    return f"{origin}\n\n{describe_learning(manifest)}"
 
 
 def describe_learning(manifest: MoveManifest) -> str:
@@ -70,7 +69,7 @@ def likings(taste: Taste, manifest: MoveManifest, most: int = 12) -> Iterator[st
                 break
     if taste.hunches:
         yield "also weighs features in combination, which this list leaves out"
-    slip = min(taste.slip * manifest.temperature**2, 1)
+    slip = taste.slip_at(manifest.temperature)
     yield f"slips once in {round(1 / slip):,} moves" if slip > 1e-3 else "hardly ever slips"
     if not math.isclose(manifest.temperature, 1):
         yield f"plays at a temperature of {manifest.temperature:.2g}, where 1 is as it learned"

@@ -191,7 +191,7 @@ def _informative(decisions: Decisions, rng: np.random.Generator) -> Decisions:
 
 def _folds(decisions: Decisions) -> list[_Fold]:
     """By whole matches where there are enough, and else by stretches."""
-    fold_of: Ints = np.unique(decisions.match_of, return_inverse=True)[1] % _FOLDS
+    fold_of: Ints = decisions.match_places % _FOLDS
     if fold_of.max() < _FOLDS - 1:
         fold_of = np.arange(len(decisions)) * _FOLDS // len(decisions)
     if len(decisions) < 2 * _FOLDS:

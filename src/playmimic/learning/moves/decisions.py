@@ -48,6 +48,11 @@ class Decisions:
         return np.nonzero(self.legal)[1]
 
     @cached_property
+    def match_places(self) -> Ints:
+        """As `match_of`, but counting only the matches that are here."""
+        return np.unique(self.match_of, return_inverse=True)[1]
+
+    @cached_property
     def was_legal(self) -> Bools:
         return self.legal[np.arange(len(self)), self.taken]
 

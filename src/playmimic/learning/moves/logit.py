@@ -86,9 +86,8 @@ class Logit:
             if time.monotonic() > self.deadline:
                 raise StopIteration
 
-        limits: list[Any] = [tuple(logit(_SLIP_LIMITS)), (0, _MOST_CARE)] + [(None, None)] * (
-            len(priors) - 2
-        )
+        limits: list[Any] = [tuple(logit(_SLIP_LIMITS)), (0, _MOST_CARE)]
+        limits += [(None, None)] * (len(priors) - len(limits))
         found = minimize(
             cost,
             parameters,
@@ -148,12 +147,14 @@ class Logit:
             parameters[: len(known)] = known
         return parameters
 
-    def _appeal(self, parts: _Parts, decisions: Decisions, features: Floats) -> list[Floats]:
+    def _appeal(
+        self, parts: _Parts, decisions: Decisions, features: Floats
+    ) -> tuple[Floats, Floats]:
         hidden = np.tanh(features @ (parts.inputs * self._narrowing) + parts.biases)
         appeal = features @ parts.weights + parts.leanings[decisions.move_of_row]
         appeal += hidden @ parts.outputs
         top = np.maximum.reduceat(appeal, decisions.starts).repeat(decisions.options)
-        return [appeal - top, hidden]
+        return appeal - top, hidden
 
     def _log_chance(
         self, parameters: Floats, decisions: Decisions, features: Floats, counts: Floats

@@ -22,9 +22,8 @@ class Mixture:
 
     def evidence(self, logit: Logit, decisions: Decisions) -> Floats:
         """Matches x tastes: the log chance that this taste was drawn, and played these moves."""
-        match_of = np.unique(decisions.match_of, return_inverse=True)[1]
         each = (logit.chances(fit, decisions)[decisions.taken_rows] for fit in self.fits)
-        sums = [np.bincount(match_of, np.log(chances + 1e-300)) for chances in each]
+        sums = [np.bincount(decisions.match_places, np.log(chances + 1e-300)) for chances in each]
         return np.asarray(np.column_stack(sums) + np.log(self.shares + 1e-300))
 
     def log_chances(self, logit: Logit, decisions: Decisions) -> Floats:
@@ -61,7 +60,7 @@ def _step(
     memberships: Floats,
     rounds: int = _ROUNDS_OF_A_FIT,
 ) -> Mixture:
-    of_steps = memberships[np.unique(decisions.match_of, return_inverse=True)[1]]
+    of_steps = memberships[decisions.match_places]
     better = []
     for fit, counts in zip(fits, of_steps.T, strict=True):
         own = counts >= min(1e-3, counts.max())
@@ -75,7 +74,7 @@ def _habits(logit: Logit, decisions: Decisions, one: Fit, styles: int) -> Floats
     expected = np.add.reduceat(decisions.features * chances[:, None], decisions.starts)
     gaps = decisions.features[decisions.taken_rows] - expected
     gaps = np.column_stack([gaps, np.log(chances[decisions.taken_rows] + 1e-9)])
-    match_of = np.unique(decisions.match_of, return_inverse=True)[1]
+    match_of = decisions.match_places
     sums = np.column_stack([np.bincount(match_of, gap) for gap in gaps.T])
     habits = sums / np.bincount(match_of)[:, None]
     habits = (habits - habits.mean(axis=0)) / (gaps.std(axis=0) + 1e-12)
@@ -84,8 +83,7 @@ def _habits(logit: Logit, decisions: Decisions, one: Fit, styles: int) -> Floats
 
 
 def _first_guess(habits: Floats, styles: int, rng: np.random.Generator) -> Floats:
-    jittered = habits + rng.normal(
-        0, 1e-6, habits.shape
-    )  # Equal matches would leave a group empty.
+    # Equal matches would leave a group empty.
+    jittered = habits + rng.normal(0, 1e-6, habits.shape)
     groups = kmeans2(jittered, styles, minit="++", seed=rng)[1]
     return 0.9 * np.eye(styles)[groups] + 0.1 / styles
