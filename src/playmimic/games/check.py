@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from playmimic.core.controls import MASK
 from playmimic.core.errors import InputError, describe
 from playmimic.core.game import Game, Step
 from playmimic.core.moves import FEATURES, Moves
@@ -118,8 +119,8 @@ class _Trial:
             self.seconds_in_steps += time.perf_counter() - began
         if place := step.nan_in:
             raise InputError(f"It gave NaN or infinity in {place}.")
-        if "action_mask" in step.values and not (step.is_last or step.values["action_mask"].any()):
-            raise InputError('Its "action_mask" allows no action, but the match is not over.')
+        if MASK in step.values and not (step.is_last or step.values[MASK].any()):
+            raise InputError(f'Its "{MASK}" allows no action, but the match is not over.')
         self.is_real_time = step.clock is not None
         self.late_steps += step.is_late
         signs = {

@@ -1,6 +1,5 @@
 """The moments round a finding, for the page: pictures, controls and the path."""
 
-import base64
 import io
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from playmimic.core.pictures import as_rgb
 from playmimic.core.words import printable
 from playmimic.recordings.film import clip_around, clip_stride, drawn_clip_folder
 from playmimic.recordings.match import Match
+from playmimic.report.pictures import data_address
 from playmimic.report.study import Study
 
 MOST_CLIPS = 12
@@ -70,8 +70,7 @@ def sheet_of(frames: dict[int, Image.Image]) -> tuple[str, tuple[int, ...], tupl
         sheet.paste(frame.resize(size), (number % _COLUMNS * width, number // _COLUMNS * height))
     file = io.BytesIO()
     sheet.save(file, "WEBP", quality=60, method=2)
-    address = "data:image/webp;base64," + base64.b64encode(file.getvalue()).decode()
-    return address, tuple(frames), size
+    return data_address("webp", file.getvalue()), tuple(frames), size
 
 
 def clip_frames(run: Path, match: Match, step: int) -> dict[int, Image.Image]:

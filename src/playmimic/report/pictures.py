@@ -19,6 +19,10 @@ DIFFERENCE = "#3d9bff", "#ff8a3d"  # less time, and more
 _PIXELS_IN_CELL = 4
 
 
+def data_address(kind: str, picture: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
+
+
 def map_pictures(densities: Sequence[Density]) -> list[str]:
     """A `data:` address for each. They share one colour scale, which the first one sets."""
     # Scaling to the highest peak would let a bot that sits in one spot black the other map out.
@@ -67,7 +71,7 @@ def _enlarged(shades: Floats) -> Image.Image:
 def _as_address(picture: Image.Image, **options: bytes) -> str:
     file = io.BytesIO()
     picture.save(file, "PNG", **options)
-    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+    return data_address("png", file.getvalue())
 
 
 def _palette() -> bytes:

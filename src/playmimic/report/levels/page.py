@@ -1,6 +1,5 @@
 """The rating as one HTML file, which needs no network."""
 
-import base64
 import math
 import shlex
 from collections.abc import Mapping
@@ -17,6 +16,7 @@ from playmimic.analysis.levels.rating import Level, Rating
 from playmimic.core.spec import Point, Spec
 from playmimic.report.html import render
 from playmimic.report.levels import words
+from playmimic.report.pictures import data_address
 
 _ACROSS = 100.0  # a board's width in its SVG
 _MOST_STEPS_SHOWN = 500
@@ -63,7 +63,7 @@ def render_rating(
         personas=rating.personas,
         gone=[one.name for one in earlier.levels if one.name not in names] if earlier else [],
         label_every=math.ceil(len(levels) / _MOST_LABELS),
-        address=lambda webp: "data:image/webp;base64," + base64.b64encode(webp).decode(),
+        address=lambda webp: data_address("webp", webp),
         command=lambda file: shlex.join(["playmimic", "replay", str(out / file), "--watch"]),
         for_script=[_for_script(showing, board) for showing in shown],
     )
