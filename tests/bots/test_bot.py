@@ -130,3 +130,10 @@ def test_a_game_with_narrower_axes_gets_no_action_outside_them(path):
     bot = playmimic.load_bot(path)
     bot.adopt(game(controls={**CONTROLS, "steer": spaces.Box(-0.25, 0.25, (1,))}))
     assert bot.act(LOOK)["steer"] == [0.25]
+
+
+def test_an_infinite_version_is_damage(tmp_path):
+    with zipfile.ZipFile(tmp_path / "odd.bot", "w") as archive:
+        archive.writestr("manifest.json", '{"version": 1e999}')
+    with pytest.raises(playmimic.InputError, match="is damaged"):
+        playmimic.load_bot(tmp_path / "odd.bot")

@@ -86,6 +86,7 @@ def read_bot(path: Path) -> BotFile | MoveFile:
         EOFError,
         KeyError,
         OSError,
+        OverflowError,
         RuntimeError,
         TypeError,
         ValueError,

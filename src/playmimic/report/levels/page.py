@@ -13,6 +13,7 @@ from playmimic.analysis.grid import usable_bounds
 from playmimic.analysis.levels.curve import in_playing_order
 from playmimic.analysis.levels.plays import Showing
 from playmimic.analysis.levels.rating import Level, Rating
+from playmimic.analysis.outings import as_point
 from playmimic.core.spec import Point, Spec
 from playmimic.report.html import render
 from playmimic.report.levels import words
@@ -32,7 +33,7 @@ class _Board:
 
     @property
     def height(self) -> float:
-        return self.at((self.low[0], self.low[1]))[1]
+        return self.at(self.low)[1]
 
     def at(self, position: Point) -> Point:
         scale = _ACROSS / (self.high[0] - self.low[0])
@@ -70,10 +71,13 @@ def render_rating(
 
 
 def _board(spec: Spec, levels: list[Level], shown: list[Showing]) -> _Board | None:
-    if (bounds := usable_bounds(spec.bounds)) is not None:
+    bounds = usable_bounds(spec.bounds)
+    if bounds is not None and np.ptp(bounds, axis=0).all():
         return _Board(*map(tuple, bounds.tolist()))
     points = [spot.position for level in levels for spot in level.deaths]
     points += [point for showing in shown for point in showing.path if point]
+    if bounds is not None:  # They enclose a line, to which the margin gives a width.
+        points += map(as_point, bounds)
     if not points:
         return None
     margin = 0.06 * np.ptp(points, axis=0).max() or 1.0

@@ -40,7 +40,7 @@ def read_rating(given: Path) -> Rating:
     try:
         if (version := int(json.loads(text)["version"])) <= VERSION:
             return Rating.model_validate_json(text)
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, OverflowError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged, or was not written by `levels rate`.") from error
     raise InputError(
         f"{path} has format version {version}, and this playmimic reads up to {VERSION}. "
