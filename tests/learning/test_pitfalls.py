@@ -1,5 +1,7 @@
 """Kinds of recording on which cloned bots are known to fail."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from gymnasium import spaces
@@ -98,3 +100,11 @@ def test_an_axis_that_names_a_place_is_learned_as_a_step_from_where_things_are(t
     show_pairs(tmp_path, PAIR, spaces.Box(0, 512, (1,)), pair)
     bot = learned(tmp_path, history=False)
     assert np.median(answers(bot, [400, -1.1])) == pytest.approx(395, abs=1.5)
+
+
+def test_a_log_with_a_step_every_five_seconds_can_be_learned_from(tmp_path):
+    recorded = read_recorded(record(tmp_path, 30), ())
+    slow = replace(recorded, spec=recorded.spec.model_copy(update={"rate": 0.2}))
+    examples = make_examples(slow, Settings())
+    assert examples.place
+    assert examples.coding.recoveries is None

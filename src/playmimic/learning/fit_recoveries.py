@@ -22,7 +22,8 @@ def fit_recoveries(
     recorded: Recorded, levels: Floats, place: tuple[int, ...], coding: Coding
 ) -> Recoveries | None:
     rate, stride = recorded.spec.rate, coding.stride
-    if not (place and rate):
+    # In a log with seconds between its steps, a whole recovery falls between two of them.
+    if not (place and rate and round(_SECONDS_AFTER * rate)):
         return None
     places = levels[:, list(place)]
     moved = np.linalg.norm(places[recorded.shifted(stride)] - places, axis=1)
