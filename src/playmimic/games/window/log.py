@@ -59,7 +59,9 @@ def _numbers(
     groups = [
         found[name] if name in found.groupdict() else found[at] for at, name in enumerate(names, 1)
     ]
-    with suppress(ValueError, AttributeError):
+    if None in groups:
+        return None
+    with suppress(ValueError):
         # 1,250 is a likelier score than a place.
         comma = "" if names == ("score",) and _THOUSANDS.fullmatch(groups[0]) else "."
         numbers = tuple(float(group.replace(",", comma)) for group in groups)
