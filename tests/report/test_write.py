@@ -209,3 +209,11 @@ def test_what_to_record_next_is_where_the_bot_strayed_from_the_recordings(tmp_pa
     blanks = write_report(make_run(tmp_path, tested, [Lap()] * 12)).data.record_next
     assert (blanks[0].matches, blanks[0].channel) == (2, "the position")
     assert all(math.hypot(*blank.position) < 6 for blank in blanks)
+
+
+def test_an_interrupted_match_is_not_said_to_be_missing_from_the_earlier_run(
+    tmp_path: Path, tmp_path_factory: pytest.TempPathFactory
+) -> None:
+    earlier = make_run(tmp_path_factory.mktemp("earlier"), [Lap()] * 4)
+    run = make_run(tmp_path, [*[Lap()] * 3, Lap(steps=10, ending="interrupted")])
+    assert "did not play" not in " ".join(write_report(run, against=earlier).data.cautions)

@@ -64,11 +64,12 @@ def cautions(study: Study, against: Against | None) -> Iterator[str]:
         )
     if earlier.plan.max_steps != plan.max_steps:
         yield "The two runs had another --max-steps, so scores and counts are not like for like."
+    played = len(_results(study.sides.tested))
     if not study.sides.earlier.results:
         yield f"The earlier run {earlier.folder} holds no matches."
-    elif not against.comparison.paired and study.sides.tested.results:
+    elif not against.comparison.paired and played:
         yield "The two runs played other seeds, so it takes a larger difference to show."
-    elif unpaired := len(study.sides.tested.results) - against.comparison.paired:
+    elif unpaired := played - against.comparison.paired:
         yield (
             f"The verdict's tests leave out {count(unpaired, 'match')} whose seed the earlier "
             "run did not play."
