@@ -8,7 +8,7 @@ from gymnasium import spaces
 from playmimic.core.differences import spec_difference
 from playmimic.core.errors import InputError
 from playmimic.core.game import read_reset, read_step
-from playmimic.core.spaces import spec_of
+from playmimic.core.spaces import space_of, spec_of
 from playmimic.core.spec import Spec, split
 
 PAIR = spaces.Box(-np.inf, np.inf, (2,))
@@ -92,3 +92,17 @@ def test_a_difference_between_specs_is_named(theirs: Spec, difference: str | Non
     ours = spec(spaces.Dict(dials=PAIR, sonar=PAIR), render_fps=30)
     found = spec_difference(ours, theirs, we="the bot", they="the game")
     assert found is None if difference is None else difference in str(found)
+
+
+def test_a_time_limit_is_seen_without_a_registered_game():
+    env = gymnasium.Env()
+    env.observation_space, env.action_space = PAIR, CHOICE
+    assert spec_of(gymnasium.Wrapper(gymnasium.wrappers.TimeLimit(env, 7))).max_steps == 7
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int32, np.int64, np.uint64])
+def test_the_widest_box_of_whole_numbers_is_made_again(dtype):
+    widest = np.iinfo(dtype)
+    again = space_of(spec(spaces.Box(widest.min, widest.max, (1,), dtype)).observation)
+    assert again.low[0] == widest.min
+    assert again.high[0] == pytest.approx(widest.max, rel=1e-15)

@@ -2,6 +2,7 @@ import csv
 import json
 from pathlib import Path
 
+import gymnasium
 import minari
 import numpy as np
 import pytest
@@ -68,3 +69,15 @@ def test_a_minari_export_may_be_named_by_a_relative_path(demos, tmp_path, monkey
     assert len(minari.MinariDataset("demos-v0/data")[1]) == 6
     with pytest.raises(playmimic.InputError, match="is there already"):
         export(demos, "csv", Path())
+
+
+def test_a_name_that_minari_would_split_is_refused(tmp_path):
+    game = gymnasium.make("CartPole-v1")
+    space = gymnasium.spaces.Dict({"m/s": game.observation_space})
+    game = gymnasium.wrappers.TransformObservation(game, lambda seen: {"m/s": seen}, space)
+    with playmimic.Recorder(game, tmp_path / "demos") as recorded:
+        recorded.reset(seed=0)
+        recorded.step(1)
+    with pytest.raises(playmimic.InputError, match='"m/s"'):
+        export(tmp_path / "demos", "minari", tmp_path / "demos-v0")
+    assert not (tmp_path / "demos-v0").exists()

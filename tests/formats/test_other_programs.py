@@ -175,3 +175,40 @@ def test_text_in_a_minari_observation_is_left_out(tmp_path):
 def test_a_percent_sign_in_another_columns_name_leaves_win_rates_alone(tmp_path):
     (path := tmp_path / "results.csv").write_text("level,win_rate,quit %\ncave,0.5,12\n")
     assert read_level_results(path, ["cave"])["cave"].win_rate == 0.5
+
+
+def minari_set(data, space, seen, steps, data_format="hdf5", **more):
+    ends = {"terminations": [False] * steps, "truncations": [False] * (steps - 1) + [True]}
+    episode = EpisodeBuffer(
+        id=0, observations=seen, actions=[0] * steps, rewards=[0] * steps, **ends, **more
+    )
+    storage = MinariStorage.new(
+        data, space, spaces.Discrete(2), data_format=data_format, jpeg_encoding=False
+    )
+    storage.update_episodes([episode])
+    return data
+
+
+def test_an_arrow_episode_that_minari_would_cut_short_is_refused(tmp_path):
+    data = minari_set(tmp_path / "data", spaces.Discrete(2), [0] * 40_001, 40_000, "arrow")
+    with pytest.raises(playmimic.InputError, match="40,000 steps, of which Minari reads only"):
+        import_files(data, tmp_path / "out", Options())
+
+
+def test_the_raw_pictures_of_an_older_minari_come_in(tmp_path):
+    pictures = np.full((2, 32, 32, 3), 90, np.uint8)
+    data = minari_set(tmp_path / "data", spaces.Box(0, 255, (32, 32, 3), np.uint8), pictures, 1)
+    about = json.loads((path := data / "metadata.json").read_text())
+    del about["jpeg_encoding"]
+    path.write_text(json.dumps(about | {"minari_version": "0.5.1"}))
+    import_files(data, tmp_path / "out", Options())
+    assert playmimic.load(tmp_path / "out")[0].observation(1).mean() == pytest.approx(90, abs=2)
+
+
+@pytest.mark.parametrize("data_format", ["hdf5", "arrow"])
+def test_positions_that_minari_collected_as_tuples_come_in(tmp_path, data_format):
+    infos = {"position": ([1.0, 2.0, 3.0], [7.0, 8.0, 9.0])}
+    data = minari_set(tmp_path / "data", spaces.Discrete(2), [0] * 3, 2, data_format, infos=infos)
+    import_files(data, tmp_path / "out", Options())
+    positions = playmimic.load(tmp_path / "out")[0].read_track().positions
+    assert positions.tolist() == [[1, 7], [2, 8], [3, 9]]

@@ -1,6 +1,7 @@
 from pathlib import Path
 from typing import Any
 
+import gymnasium
 import pytest
 from gymnasium.wrappers import TimeLimit
 
@@ -81,3 +82,11 @@ def test_a_missing_folder_or_a_file_in_the_way_is_named(tmp_path: Path) -> None:
     (tmp_path / "demos").touch()
     with pytest.raises(playmimic.InputError, match="a file is in the way"):
         playmimic.Recorder(Clock(), tmp_path / "demos")
+
+
+def test_gymnasium_makes_a_recorded_game_again_from_its_spec(tmp_path):
+    spec = playmimic.Recorder(gymnasium.make("CartPole-v1"), tmp_path, player="person").spec
+    with gymnasium.make(spec) as again:
+        again.reset(seed=0)
+        again.step(1)
+    assert [len(match) for match in playmimic.load(tmp_path)] == [1]

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from gymnasium.utils import EzPickle
 
 import playmimic
 from playmimic.core.errors import InputError
@@ -104,6 +105,10 @@ def test_a_game_of_chance_is_searched_through_copies(tmp_path, pulse):
     # The short way is over thin ice, which a search that foresaw the game's luck would never break.
     plays = PlayLevel(LookAhead(bot, 2), "S~G", range(60))(game, pulse)
     assert 0.5 < plays.wins.mean() < 0.9
+
+    game.env.unwrapped.__class__ = type("Pickled", (type(game.env.unwrapped), EzPickle), {})
+    with pytest.raises(InputError, match="EzPickle starts afresh"):
+        LookAhead(bot, 2)(game)
 
 
 def test_look_ahead_needs_learned_values(rogue, two_styles):

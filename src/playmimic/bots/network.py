@@ -12,6 +12,8 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
 
+onnxruntime.disable_telemetry_events()  # The variable does not reach its events on Windows.
+
 _T = TypeVar("_T")
 
 

@@ -31,7 +31,7 @@ def spec_of(env: gymnasium.Env[Any, Any]) -> Spec:
             rate=metadata.get("render_fps") or None,
             bounds=np.asarray(metadata.get("bounds"), dtype=object).tolist(),
             turn_based=metadata.get("turn_based") or False,
-            max_steps=(env.spec and env.spec.max_episode_steps) or metadata.get("max_steps"),
+            max_steps=_time_limit(env) or metadata.get("max_steps"),
             watches_view=metadata.get("watches_view") is True,
             feature_names=metadata.get("feature_names") or (),
             q_features=metadata.get("q_features") or (),
@@ -45,6 +45,17 @@ def spec_of(env: gymnasium.Env[Any, Any]) -> Spec:
             f'The game\'s metadata["{key}"] is {metadata.get(key)!r}, '
             f"but must be {wanted.get(key, 'a number above 0')}."
         ) from error
+
+
+def _time_limit(env: gymnasium.Env[Any, Any]) -> int | None:
+    """A `TimeLimit` shows in `env.spec` only if the game was made by `gymnasium.make`."""
+    if env.spec:
+        return env.spec.max_episode_steps
+    while isinstance(env, gymnasium.Wrapper):
+        if isinstance(env, gymnasium.wrappers.TimeLimit):
+            return env._max_episode_steps
+        env = env.env
+    return None
 
 
 def channels_of(space: spaces.Space[Any] | None, side: _Side) -> Channels:
@@ -73,6 +84,9 @@ def _space(channel: Channel) -> spaces.Space[Any]:
     low, high = (limit.reshape(channel.shape) for limit in channel.limits)
     if channel.kind == "box":
         dtype: Any = np.dtype(channel.dtype).type
+        if np.issubdtype(dtype, np.integer):
+            # As a float, the largest 64-bit number rounds up to one that does not fit.
+            high = np.minimum(high, np.floor(np.nextafter(np.iinfo(dtype).max + 1.0, 0)))
         return spaces.Box(low.astype(dtype), high.astype(dtype), dtype=dtype)
     if channel.kind == "multi_binary":
         return spaces.MultiBinary(channel.shape[0] if len(channel.shape) == 1 else channel.shape)

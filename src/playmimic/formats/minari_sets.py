@@ -34,6 +34,8 @@ def open_minari(data: Path, advance: Advance) -> Source:
             deserialize_space(about[f"{side}_space"]) for side in ("observation", "action")
         )
         storage = MinariStorage.read(data)
+        if _predates_jpeg(about):
+            storage = type(storage)(data, seen, done, jpeg_encoding=False)
         seen, notes = _without_text(seen)
         spec = Spec(
             **about.get(_OURS, {}),
@@ -46,6 +48,12 @@ def open_minari(data: Path, advance: Advance) -> Source:
     except Exception as error:
         raise InputError(f"The Minari data set {data} cannot be read: {describe(error)}") from error
     return Source(data, spec, _episodes(storage, episodes, spec, advance), notes=notes)
+
+
+def _predates_jpeg(about: dict[str, Any]) -> bool:
+    """Minari itself takes the raw pictures of its versions before 0.5.3 for JPEG."""
+    version = [int(part) for part in re.findall(r"\d+", str(about.get("minari_version")))]
+    return "jpeg_encoding" not in about and bool(version) and version < [0, 5, 3]
 
 
 def _without_text(seen: Any) -> tuple[Any, list[str]]:
@@ -72,6 +80,11 @@ def _episodes(storage: Any, episodes: int, spec: Spec, advance: Advance) -> Iter
         except Exception as error:
             raise DamagedError(f"{where} cannot be read ({describe(error)}).") from error
         steps = len(episode["rewards"])
+        if steps < about.get("total_steps", steps):
+            raise InputError(
+                f"{where} has {about['total_steps']:,} steps, of which Minari reads only "
+                f'{steps:,}. Save the data set with data_format="hdf5".'
+            )
         for name, rows, due in (
             *((name, rows, steps + 1) for name, rows in seen.items()),
             *((name, rows, steps) for name, rows in done.items()),
@@ -94,9 +107,18 @@ def _rows(channels: Channels, whole: Any) -> Values:
     return rows
 
 
+def _places(stored: Any) -> Array:
+    """Minari gives a tuple (x, y) back as a dict: of columns from HDF5, of each row from Arrow."""
+    if isinstance(stored, dict):
+        return np.array([stored[key] for key in sorted(stored)]).T
+    rows = np.asarray(stored)
+    is_dicts = rows.ndim == 1 and all(isinstance(row, dict) for row in rows)
+    return np.array([_places(row) for row in rows]) if is_dicts else rows
+
+
 def _entries(episode: Any, spec: Spec, seen: Values, done: Values) -> Iterator[Entry]:
     steps = len(episode["rewards"])
-    places = np.asarray((episode["infos"] or {}).get("position"))
+    places = _places((episode["infos"] or {}).get("position"))
     has_places = places.shape == (steps + 1, 2) and places.dtype.kind in "iuf"
     for t in range(steps + 1 if steps else 0):
         is_known = has_places and np.isfinite(places[t]).all()
@@ -112,6 +134,8 @@ def _entries(episode: Any, spec: Spec, seen: Values, done: Values) -> Iterator[E
 
 def write_minari(matches: Sequence[Match], folder: Path, name: str, advance: Advance) -> None:
     spec = matches[0].spec
+    if nested := [c.name for c in (*spec.observation, *spec.action) if "/" in c.name]:
+        raise InputError(f'Minari cannot keep a name with "/": {quoted(nested)}. Export to CSV.')
     with warnings.catch_warnings(action="ignore"):  # of infinite limits
         sides = space_of(spec.observation), space_of(spec.action)
     # JPEG would spoil depth, and a picture a second time.

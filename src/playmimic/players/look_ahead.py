@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from gymnasium.utils import EzPickle
 
 from playmimic.bots.moves.bot import MoveBot
 from playmimic.bots.moves.policy import worth_of
@@ -35,6 +36,11 @@ class LookAhead:
             raise InputError(
                 "Look-ahead needs a bot that has learned values: train one with "
                 "--method q-mimic --converge."
+            )
+        if isinstance(game.env.unwrapped, EzPickle) and not game.offer("copy_match"):
+            raise InputError(
+                "Look-ahead must copy the game, but a copy of an EzPickle starts afresh. "
+                "Give the game a copy_match() method."
             )
         return lambda seed: Glancing(_Search(self, mover.bot, game, seed).act, every=0)
 

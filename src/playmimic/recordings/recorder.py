@@ -18,7 +18,7 @@ from playmimic.recordings.schema import Ending, Header, new_batch
 from playmimic.recordings.writer import Manner, MatchWriter
 
 
-class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
+class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
     """Records every match played through it into `folder`, beside any that are there.
 
     A match is on disk when its last step returns. One that is cut short by `reset`, `close`
@@ -32,6 +32,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         *,
         player: str | None = None,
     ) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self, folder=str(folder), player=player)
         super().__init__(env)
         self._folder = Path(folder).absolute()
         self._game_spec = spec_of(env)
