@@ -27,6 +27,18 @@ def test_each_call_adds_matches_with_new_seeds_unless_told_which(tmp_path):
     assert seeds_and_lengths(tmp_path) == [(0, 12), (1, 12), (2, 3), (3, 3), (1, 12)]
 
 
+def test_two_recorders_share_a_folder(tmp_path):
+    folder, gate = tmp_path / "demos", tmp_path / "gate"
+    waiting = *faults(wait=1), "--set", f"gate={gate}"
+    with start(*record(folder, "--matches", 3, "--workers", 1, *waiting)) as first:
+        wait_for(gate.with_suffix(".reached").exists)
+        run(*record(folder, "--matches", 2))
+        gate.touch()
+        first.communicate()
+    assert first.returncode == 0
+    assert sorted(seeds_and_lengths(folder)) == [(seed, 12) for seed in range(5)]
+
+
 def test_a_kill_in_match_3_leaves_no_process_and_resume_finishes_the_call(tmp_path):
     folder, gate, pids = tmp_path / "demos", tmp_path / "gate", tmp_path / "pids"
     call = record(folder, "--matches", 4, "--workers", 1, *faults(wait=2))

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from playmimic.bots.manifest import VERSION, Manifest
 from playmimic.bots.moves.manifest import MoveManifest, MoveMethod
-from playmimic.core.errors import InputError
+from playmimic.core.errors import InputError, too_new
 from playmimic.core.files import make_folder, replacing
 from playmimic.core.limits import (
     LARGEST_MANIFEST,
@@ -92,10 +92,7 @@ def read_bot(path: Path) -> BotFile | MoveFile:
         ValueError,
     ) as error:
         raise damaged(path, error) from error
-    raise InputError(
-        f"{path} has format version {version}, and this playmimic reads up to {VERSION}. "
-        "Install a newer playmimic."
-    )
+    raise too_new(path, version, VERSION)
 
 
 def _member(archive: zipfile.ZipFile, name: str, largest: int) -> bytes:

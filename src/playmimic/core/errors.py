@@ -37,6 +37,13 @@ class BotError(Exception):
     """A bot, or its training, failed."""
 
 
+def too_new(file: object, version: int, known: int) -> InputError:
+    return InputError(
+        f"{file} has format version {version}, and this playmimic reads up to {known}. "
+        "Install a newer playmimic."
+    )
+
+
 def describe(error: BaseException) -> str:
     """Any exception as one line."""
     text = " ".join(str(error).split())

@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from playmimic.core.arrays import Array, Bools, Floats, Values
-from playmimic.core.errors import InputError
+from playmimic.core.errors import InputError, too_new
 from playmimic.core.limits import limit_behind
 from playmimic.core.spec import Spec, join
 from playmimic.recordings import codec
@@ -82,10 +82,7 @@ class Match:
                 raise ValueError("it is not a playmimic recording")
             (version,) = database.execute("PRAGMA user_version").fetchone()
             if version > VERSION:
-                raise InputError(
-                    f"{path} has format version {version}, and this playmimic reads up to "
-                    f"{VERSION}. Install a newer playmimic."
-                )
+                raise too_new(path, version, VERSION)
             refuse_code(database)
             about = dict(database.execute("SELECT name, json FROM about"))
             header = Header.model_validate_json(about.get("header", ""))

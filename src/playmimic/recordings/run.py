@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field, JsonValue, ValidationError
 
-from playmimic.core.errors import InputError
+from playmimic.core.errors import InputError, too_new
 from playmimic.core.files import write_text
 from playmimic.core.stored import Stored
 from playmimic.recordings.schema import Batch
@@ -59,7 +59,4 @@ def read_plan(run: Path) -> RunPlan:
             return RunPlan.model_validate_json(text)
     except ValidationError as error:
         raise InputError(f"{path} is damaged. Play the run again with --overwrite.") from error
-    raise InputError(
-        f"{run} has format version {version}, and this playmimic reads up to {VERSION}. "
-        "Install a newer playmimic."
-    )
+    raise too_new(run, version, VERSION)

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from playmimic.core.errors import InputError, WontStartError, describe
@@ -63,20 +64,33 @@ class Pad:
         pad.update()
 
     def _plugged_in(self) -> list[Any]:
-        # SDL has no window here, and must not wait for one to get the focus.
-        os.environ["SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS"] = "1"
-        os.environ["SDL_VIDEODRIVER"] = "dummy"
         from playmimic.core.sdl import controller, pygame
 
         if not controller.get_init():
-            pygame.display.init()
-            controller.init()
+            with _without_window():
+                pygame.display.init()
+                controller.init()
         pygame.event.clear()
         if not self._virtual:  # After that, a new pad is most likely our own.
             for place in filter(controller.is_controller, range(controller.get_count())):
                 if place not in self._real or not self._real[place].attached():
                     self._real[place] = controller.Controller(place)
         return [pad for pad in self._real.values() if pad.attached()]
+
+
+@contextmanager
+def _without_window() -> Iterator[None]:
+    """SDL has no window here, and must not wait for one to get the focus."""
+    os.environ["SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS"] = "1"
+    driver = os.environ.get("SDL_VIDEODRIVER")
+    os.environ["SDL_VIDEODRIVER"] = "dummy"
+    try:
+        yield
+    finally:  # The next game that we start inherits this, and has to show a window.
+        if driver is None:
+            del os.environ["SDL_VIDEODRIVER"]
+        else:
+            os.environ["SDL_VIDEODRIVER"] = driver
 
 
 def _vgamepad() -> Any:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playmimic.analysis.levels.plays import Showing
 from playmimic.analysis.levels.rating import VERSION, Level, Persona, Rating
-from playmimic.core.errors import InputError
+from playmimic.core.errors import InputError, too_new
 from playmimic.core.files import write_text
 from playmimic.core.spec import Spec
 from playmimic.core.spreadsheet import write_csv
@@ -42,10 +42,7 @@ def read_rating(given: Path) -> Rating:
             return Rating.model_validate_json(text)
     except (KeyError, OverflowError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged, or was not written by `levels rate`.") from error
-    raise InputError(
-        f"{path} has format version {version}, and this playmimic reads up to {VERSION}. "
-        "Install a newer playmimic."
-    )
+    raise too_new(path, version, VERSION)
 
 
 def refuse_folder(out: Path) -> None:
