@@ -79,6 +79,12 @@ def test_a_pretrained_encoder_is_refused_for_recordings_without_pictures(tmp_pat
     assert "the bot would see none" in refusal(*call, cwd=tmp_path)
 
 
+def test_inference_is_refused_for_recordings_without_sticks(tmp_path):
+    run("record", "gym:CartPole-v1", "--player", "random", "--matches", 1, "--out", tmp_path)
+    call = "train", tmp_path, "--out", tmp_path / "x.bot", "--inference", "grid"
+    assert "these recordings have none" in refusal(*call)
+
+
 def test_bindings_are_refused_for_a_game_that_reads_its_own_keys(tmp_path):
     own_keys = "class OwnKeys(Track):\n    def persons_action(self): ...\n"
     (tmp_path / "game.py").write_text(TRACK_FILE.read_text() + own_keys)

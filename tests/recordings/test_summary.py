@@ -6,7 +6,8 @@ import pytest
 from gymnasium import spaces
 
 import playmimic
-from playmimic.recordings.summary import Summary, summarise
+from playmimic.recordings.summarising import summarise
+from playmimic.recordings.summary import Summary
 from tests.recordings.toys import Clock, Slideshow, film, record
 
 

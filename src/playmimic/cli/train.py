@@ -137,11 +137,13 @@ def train(
     else:
         from playmimic.bots.words import describe_quality
         from playmimic.learning.settings import SMALL_CNN, settings_for
-        from playmimic.workflows.train import sees_colours, train
+        from playmimic.workflows.train import has_axes, sees_colours, train
 
         settings = settings_for(preset, without=unseen, **given)
         is_pretrained = settings.encoder != SMALL_CNN
         shared.refuse_without("--method evolute", method == "evolute", "inference")
+        if shared.was_typed("inference") and not has_axes(folders):
+            raise click.UsageError("--inference is for sticks, and these recordings have none.")
         shared.refuse_without("a pretrained --encoder", is_pretrained, "fine_tune")
         flag = is_pretrained and shared.first_typed({"encoder", "fine_tune", "cache"})
         if flag and not sees_colours(folders, unseen):

@@ -41,6 +41,8 @@ NEXT_LEVEL = "next-level"
 VIEW_STUCK, VIEW_FREED = "view-stuck", "view-freed"
 """The events of a game that `watches_view`. The first comes when a spell has lasted so long:"""
 SECONDS_OF_A_STILL_VIEW = 5
+LEAST_TRYING = 1 / 3
+"""A stuck player presses something in this share of the steps: one who taps a key is trying too."""
 
 
 SHOWS_NOTHING = (

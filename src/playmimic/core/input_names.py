@@ -34,6 +34,7 @@ PAD_AXES = {
     "left trigger": (None, "left trigger"),
     "right trigger": (None, "right trigger"),
 }
+FULL_TILT = 32767  # of an axis, as SDL counts
 PAD = (*PAD_BUTTONS, *(half for halves in PAD_AXES.values() for half in halves if half))
 
 NAMED = (*KEYS, *MOUSE, *PAD)

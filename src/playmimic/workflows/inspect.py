@@ -12,7 +12,7 @@ from playmimic.core.progress import progress, remark
 from playmimic.core.words import printable
 from playmimic.recordings.folder import load_some
 from playmimic.recordings.match import Match
-from playmimic.recordings.summary import summarise
+from playmimic.recordings.summarising import summarise
 
 _SHARE_OF_TRAINING = 0.01
 

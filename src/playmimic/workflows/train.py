@@ -43,6 +43,10 @@ def sees_colours(folders: Sequence[Path], without: Sequence[str]) -> bool:
     return any(channel.role == "rgb" and channel.name not in without for channel in channels)
 
 
+def has_axes(folders: Sequence[Path]) -> bool:
+    return any(control.kind == "box" for control in load_some(folders[0])[0].spec.action)
+
+
 def train(
     folders: Sequence[Path],
     out: Path,

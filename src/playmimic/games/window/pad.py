@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from playmimic.core.errors import InputError, WontStartError, describe
-from playmimic.core.input_names import PAD_AXES, PAD_BUTTONS
+from playmimic.core.input_names import FULL_TILT, PAD_AXES, PAD_BUTTONS
 from playmimic.core.words import did_you_mean
 
-_DEAD_ZONE, _FULL_TILT = 0.15, 32767
+_DEAD_ZONE = 0.15
 _XBOX_NAMES = (
     *("A", "B", "X", "Y", "BACK", "GUIDE", "START", "LEFT_THUMB", "RIGHT_THUMB"),
     *("LEFT_SHOULDER", "RIGHT_SHOULDER", "DPAD_UP", "DPAD_DOWN", "DPAD_LEFT", "DPAD_RIGHT"),
@@ -36,7 +36,7 @@ class Pad:
         pads = self._plugged_in()
         places = [list(PAD_AXES).index(name) for name in self.axes]
         tilts = [
-            max((p.get_axis(at) for p in pads), key=abs, default=0) / _FULL_TILT for at in places
+            max((p.get_axis(at) for p in pads), key=abs, default=0) / FULL_TILT for at in places
         ]
         return (
             [max(tilt, -1.0) if abs(tilt) > _DEAD_ZONE else 0.0 for tilt in tilts],

@@ -5,10 +5,9 @@ from collections import deque
 import numpy as np
 
 from playmimic.core.arrays import Array, Floats
-from playmimic.core.game import SECONDS_OF_A_STILL_VIEW, VIEW_FREED, VIEW_STUCK
+from playmimic.core.game import LEAST_TRYING, SECONDS_OF_A_STILL_VIEW, VIEW_FREED, VIEW_STUCK
 
 _CELLS = 16  # along the longer side
-_LEAST_TRYING = 1 / 3
 _LITTLE = 0.25  # of the usual change. A weapon sways and a clock ticks, also at a wall.
 
 
@@ -40,7 +39,7 @@ class Stillness:
             self._anchor = view
             self._tries.clear()
         is_long = len(self._tries) == self._tries.maxlen
-        self._is_stuck = is_long and sum(self._tries) >= _LEAST_TRYING * len(self._tries)
+        self._is_stuck = is_long and sum(self._tries) >= LEAST_TRYING * len(self._tries)
         return [VIEW_STUCK] if self._is_stuck else []
 
 

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
 
-from playmimic.core.input_names import CLICKS, PAD_AXES, PAD_BUTTONS, WHEEL
+from playmimic.core.input_names import CLICKS, FULL_TILT, PAD_AXES, PAD_BUTTONS, WHEEL
 from playmimic.core.sdl import controller, pygame
 from playmimic.players.person.inputs import Inputs
 from playmimic.players.window.screen import Screen
 
 _CLICKS = dict(zip((1, 2, 3, pygame.BUTTON_X1, pygame.BUTTON_X2), CLICKS, strict=True))
 _AXES = tuple(PAD_AXES)
-_FULL_TILT = 32767
 
 
 class Happening(Enum):
@@ -47,7 +46,7 @@ class Devices:
         # SDL sends no event for a stick that rests off centre, so each is also asked.
         for number, axis in enumerate(_AXES if self._pads else ()):
             tilt = max((pad.get_axis(number) for pad in self._pads), key=abs)
-            self._inputs.tilt(axis, tilt / _FULL_TILT)
+            self._inputs.tilt(axis, tilt / FULL_TILT)
 
     def _heed(self, event: pygame.Event) -> Happening | None:
         match event.type:
@@ -58,7 +57,7 @@ class Devices:
                 for level in (1, 0):
                     self._inputs.set(WHEEL[event.y < 0], level)
             case pygame.CONTROLLERAXISMOTION if event.axis < len(_AXES):
-                self._inputs.tilt(_AXES[event.axis], event.value / _FULL_TILT)
+                self._inputs.tilt(_AXES[event.axis], event.value / FULL_TILT)
             case pygame.CONTROLLERDEVICEADDED:
                 with suppress(pygame.error):  # It may be gone again.
                     self._take_up(controller.Controller(event.device_index))
