@@ -9,6 +9,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from playmimic.core.words import PERSON
 from playmimic.running.limits import ENDLESS, HANG_SECONDS, MATCHES
 
 GAME_HELP = "GAME is arena, rogue, doom, stk, gym:ID, gym:MODULE:ID, FILE.py:NAME or FILE.toml."
@@ -59,7 +60,7 @@ def refuse_without(needed: str, given: object, *names: str) -> None:
 
 
 def refuse_bindings_without_person(player: str) -> None:
-    if player != "person" and was_typed("bindings"):
+    if player != PERSON and was_typed("bindings"):
         raise click.UsageError(f"--bindings is for a person, and {player} plays.")
 
 

@@ -7,6 +7,7 @@ import click
 
 from playmimic.cli import options as shared
 from playmimic.cli.status import Status
+from playmimic.core.words import PERSON
 from playmimic.running.limits import MATCHES
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def check(game: str, options: dict[str, Any], seed: int, hang_seconds: float) ->
 @click.option("--out", type=shared.PATH, metavar="DIR", help="The folder to add to.  [required]")
 @click.option(
     "--player",
-    default="person",
+    default=PERSON,
     show_default=True,
     metavar="PLAYER",
     help=f"Who plays: {shared.PLAYER_HELP}.",
@@ -90,10 +91,10 @@ def record(
     from playmimic.workflows.record import default_bindings_file, record
 
     shared.refuse_bindings_without_person(rest["player"])
-    shared.refuse_without("--player person", rest["player"] == "person", "terminal")
+    shared.refuse_without("--player person", rest["player"] == PERSON, "terminal")
     if rest["assist"] and rest["learn"]:
         raise click.UsageError("--assist and --learn do not go together.")
-    is_one_at_a_time = rest["player"] == "person" or rest["learn"]
+    is_one_at_a_time = rest["player"] == PERSON or rest["learn"]
     if is_one_at_a_time and shared.was_typed("workers") and rest["workers"] > 1:
         raise click.UsageError("--workers is not for a person or --learn: they play one at a time.")
     chosen = GameChoice(game, options, hang_seconds)

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+PERSON = "person"
+"""The player who is neither a script nor a bot, as users type it and as recordings hold it."""
+
 
 def quoted(names: Iterable[str]) -> str:
     return ", ".join(f'"{name}"' for name in names) or "none"

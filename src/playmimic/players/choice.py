@@ -16,13 +16,12 @@ from playmimic.core.errors import InputError
 from playmimic.core.game import Act, Game, Glancing, Player
 from playmimic.core.spec import Spec, join
 from playmimic.core.user_code import file_and_name, load_callable, names_python_file
-from playmimic.core.words import did_you_mean
+from playmimic.core.words import PERSON, did_you_mean
 from playmimic.games.random_play import random_player
 from playmimic.players.movers import mover_for, ready_made
 from playmimic.players.window.line import line
 
 PlayerChoice: TypeAlias = Callable[[Game], Player]
-PERSON = "person"
 
 
 def names_bot(name: str) -> bool:
@@ -81,19 +80,23 @@ class Watched:
 
     def __call__(self, game: Game) -> Player:
         player = self.player(game)
+        return lambda seed: _InTurn(player(seed), self.from_step)
 
-        def start(seed: int) -> Act:
-            act, steps = player(seed), count()
 
-            def act_in_turn(observation: Any, info: dict[str, Any]) -> Any:
-                action = act(observation, info)
-                if next(steps) >= self.from_step:
-                    line.take_turn()
-                return action
+class _InTurn(Glancing):
+    def __init__(self, act: Act, from_step: int) -> None:
+        super().__init__(act, act.every if isinstance(act, Glancing) else 1)
+        self._steps, self._from_step = count(), from_step
 
-            return Glancing(act_in_turn, act.every) if isinstance(act, Glancing) else act_in_turn
+    def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
+        action = self.act(observation, info)
+        if next(self._steps) >= self._from_step:
+            line.take_turn()
+        return action
 
-        return start
+    @property
+    def seconds(self) -> float | None:
+        return getattr(self.act, "seconds", None)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from pydantic import Field, JsonValue
 
 from playmimic.core.spec import Spec
 from playmimic.core.stored import Stored
+from playmimic.core.words import PERSON
 from playmimic.recordings.handling import Handling
 
 VERSION = 1
@@ -73,7 +74,7 @@ class Header(Stored):
             return self.label
         # Only playmimic's own commands store the game, and they know no person by name.
         is_ours = self.game is not None and self.source is None
-        if is_ours and self.player and self.player != "person" and "." not in self.player:
+        if is_ours and self.player and self.player != PERSON and "." not in self.player:
             return f"{self.player} (scripted)"
         return self.player
 

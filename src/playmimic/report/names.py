@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from playmimic.core.words import PERSON
 from playmimic.recordings.run import RunPlan
 from playmimic.report.sides import Side
 
@@ -20,8 +21,8 @@ class Names:
         # A recording that names no player may be of anyone, or of a script.
         players = {one.match.header.player for one in reference.played}
         return cls(
-            tested="bot" if is_bot else "player" if plan.player == "person" else "scripted player",
-            reference="people" if players == {"person"} else "recordings",
+            tested="bot" if is_bot else "player" if plan.player == PERSON else "scripted player",
+            reference="people" if players == {PERSON} else "recordings",
             recorded=tuple(
                 sorted({who for one in reference.played if (who := one.match.header.who)})
             ),

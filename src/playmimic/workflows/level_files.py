@@ -10,8 +10,8 @@ from playmimic.bots.moves.manifest import MoveManifest
 from playmimic.core.errors import ClusterError, InputError
 from playmimic.core.progress import progress, remark
 from playmimic.core.text import read_text
-from playmimic.core.words import naturally, printable
-from playmimic.players.choice import PERSON, BotPlayer, PlayerChoice, choose_player
+from playmimic.core.words import PERSON, naturally, printable
+from playmimic.players.choice import BotPlayer, PlayerChoice, choose_player
 from playmimic.recordings.run import PAGE_FILE
 from playmimic.report.levels.write import CSV_FILE, JSON_FILE
 from playmimic.running.crew import Crew

@@ -8,9 +8,9 @@ from pathlib import Path
 from playmimic.core.errors import BotError, InputError
 from playmimic.core.files import make_folder
 from playmimic.core.progress import progress, remark
-from playmimic.core.words import count
+from playmimic.core.words import PERSON, count
 from playmimic.players.assist import Assisted
-from playmimic.players.choice import PERSON, BotPlayer, choose_player
+from playmimic.players.choice import BotPlayer, choose_player
 from playmimic.players.person.file import as_toml
 from playmimic.recordings.folder import load_readable
 from playmimic.recordings.handling import Service, late_in_words

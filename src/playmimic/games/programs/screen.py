@@ -28,7 +28,8 @@ def environment_for(company: Company, stack: ExitStack) -> tuple[dict[str, str],
     """A program's environment, and whether its display is private. `stack` closes that."""
     environment = dict(os.environ)
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        environment.pop(name, None)  # They are meant for the worker, and not for the game.
+        if environment.get(name) == "1":  # That is meant for the worker, and not for the game.
+            del environment[name]
     is_hidden = company is Company.OTHER_WORKERS or (company is Company.NONE and is_wayland())
     if sys.platform != "linux" or (has_screen() and not is_hidden):
         return environment, False
