@@ -66,6 +66,7 @@ def test_the_demo_runs_from_a_git_address_with_the_extra_train(python, tmp_path)
     # The libraries are borrowed, since PyTorch takes minutes to install.
     own = sysconfig.get_path("purelib", "venv", {"base": str(python.parents[1])})
     Path(own, "borrowed.pth").write_text("\n".join(site.getsitepackages()))
-    install(python, f"playmimic[train] @ git+{REPOSITORY.as_uri()}")
+    address = REPOSITORY.as_uri().replace("///", "//localhost/")  # An older pip wants a host.
+    install(python, f"playmimic[train] @ git+{address}")
     call(python, "-c", SHORT_DEMO, cwd=tmp_path)
     assert json.loads((tmp_path / "demo/build-2/report.json").read_text())["verdict"]

@@ -130,9 +130,10 @@ def test_a_held_key_is_released_and_the_game_ended_on_every_way_out(tmp_path, de
 def cover(desktop):
     window = desktop.screen().root.create_window(0, 0, 900, 700, 0, X.CopyFromParent)
     window.change_attributes(background_pixel=0xFF00FF)
+    desktop.grab_server()  # so that it shows and takes the focus in one moment
     window.map()
-    desktop.sync()
     window.set_input_focus(X.RevertToPointerRoot, X.CurrentTime)
+    desktop.ungrab_server()
     desktop.sync()
     return window
 

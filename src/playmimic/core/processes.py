@@ -16,6 +16,8 @@ def end_family(leader: int) -> None:
     """`leader` heads a process group, which also holds children that have lost their parent."""
     with suppress(psutil.Error):
         process = psutil.Process(leader)
+        if leader != os.getpid():
+            process.suspend()  # Or it would see its hung game die, and take that for a crash.
         for member in process.children(recursive=True):
             with suppress(psutil.Error):
                 member.kill()

@@ -172,7 +172,8 @@ class WindowGame(ProgramGame):
         """Never at another program's window, which may lie over the game's."""
         area = self._playing.area() or (self._has_focus() and self._playing.area())
         picture: Array = self._camera.shoot(area) if area else self._picture
-        if not np.array_equal(picture, self._picture):
+        # The focus may have gone while the picture was taken.
+        if not np.array_equal(picture, self._picture) and self._playing.area():
             self._picture, self._changed_at = picture, time.monotonic()
 
     def _seems_frozen(self, now: float, is_last: bool) -> bool:
