@@ -63,9 +63,9 @@ class _Inquirer:
             most = _MOST_SPOTS_IN_REAL_TIME if self._is_real_time else _MOST_SPOTS
             return [spot for spot in islice(spots, most) if self._is_open(spot)]
 
-        while spots := open_questions():
+        for number, spots in enumerate(iter(open_questions, []), 1):
             plans = [self._attempt(spot, rule, player) for spot in spots]
-            played = self._play("Trying to get free where it was stuck", plans)
+            played = self._play(f"Trying to get free where it was stuck, round {number}", plans)
             escapes = [_escape(*plan, _path_of(match), rule) for plan, match in played]
             self._note(escapes=(*self.study.inquiry.escapes, *escapes))
 
