@@ -34,7 +34,7 @@ def test_an_accent_far_into_a_file_still_decides_its_encoding(tmp_path: Path) ->
     ("data", "cause"),
     [
         (b"PK\x03\x04\x14\x00", "a workbook"),
-        (gzip.compress(b"1,2"), "a compressed file"),
+        (gzip.compress(b"1,2", mtime=0), "a compressed file"),
         (bytes(range(256)), "not a text file"),
         ("1,2".encode("utf-16")[:-1], "cut short"),
     ],
