@@ -1,5 +1,6 @@
 import json
 import os
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -189,9 +190,20 @@ def minari_set(data, space, seen, steps, data_format="hdf5", **more):
     return data
 
 
-def test_an_arrow_episode_that_minari_would_cut_short_is_refused(tmp_path):
-    data = minari_set(tmp_path / "data", spaces.Discrete(2), [0] * 40_001, 40_000, "arrow")
-    with pytest.raises(playmimic.InputError, match="40,000 steps, of which Minari reads only"):
+@pytest.mark.skipif(version("minari").startswith("0.5."), reason="Minari 0.5 cuts it short")
+def test_a_long_arrow_episode_comes_in_whole(tmp_path):
+    seen = list(range(40_001))
+    data = minari_set(tmp_path / "data", spaces.Discrete(len(seen)), seen, 40_000, "arrow")
+    import_files(data, tmp_path / "out", Options())
+    (match,) = playmimic.load(tmp_path / "out")
+    assert len(match) == 40_000
+    assert [match.observation(t) for t in (0, 32_768, 40_000)] == [0, 32_768, 40_000]
+
+
+def test_an_episode_that_minari_reads_only_in_part_is_refused(tmp_path):
+    data = minari_set(tmp_path / "data", spaces.Discrete(2), [0] * 4, 3, "arrow")
+    MinariStorage.read(data).update_episode_metadata([{"total_steps": 40_000}], [0])
+    with pytest.raises(playmimic.InputError, match="40,000 steps, of which Minari reads only 3"):
         import_files(data, tmp_path / "out", Options())
 
 

@@ -83,7 +83,7 @@ def _episodes(storage: Any, episodes: int, spec: Spec, advance: Advance) -> Iter
         if steps < about.get("total_steps", steps):
             raise InputError(
                 f"{where} has {about['total_steps']:,} steps, of which Minari reads only "
-                f'{steps:,}. Save the data set with data_format="hdf5".'
+                f"{steps:,}. Before 0.6 it cuts long Arrow episodes short: pip install -U minari"
             )
         for name, rows, due in (
             *((name, rows, steps + 1) for name, rows in seen.items()),
