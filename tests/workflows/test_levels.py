@@ -67,6 +67,16 @@ def test_personas_go_by_folder_or_else_by_style(lake):
     assert [each["name"] for each in level["personas"]] == ["skater", "worrier"]
 
 
+def test_personas_finish_a_folder_that_broke_off_and_keep_one_that_is_whole(lake):
+    call = "personas", "skater", "worrier", "--out", "broken-off"
+    (in_the_way := lake / "broken-off/personas.csv").mkdir(parents=True)
+    assert "personas.csv" in refusal(*call, cwd=lake)
+    assert (lake / "broken-off/skater.bot").exists()
+    in_the_way.rmdir()
+    assert "Wrote 2 bots" in run(*call, cwd=lake)
+    assert "holds bots already" in refusal(*call, cwd=lake)
+
+
 def test_a_rating_says_what_can_be_won_and_its_losing_play_replays(rogue):
     easy, ambush, walled = json.loads((rogue / "rating/levels.json").read_text())["levels"]
     assert (easy["win_rate"], easy["winnable"], easy["losing_play"]) == (1, True, None)

@@ -30,6 +30,7 @@ from playmimic.workflows.train_moves import (
 )
 
 _MEMBERS_FILE = "personas.csv"
+_UNFINISHED = ".unfinished"  # lies beside the bots until all of them are written
 
 
 def make_personas(
@@ -47,7 +48,7 @@ def make_personas(
     deadline = time.monotonic() + 60 * minutes - SECONDS_TO_FINISH
     if out.is_file():  # Making the folder would say so only after the training.
         raise InputError(f"{out} is a file, and the bots need a folder. Give another --out.")
-    if next(out.glob("*.bot"), None):
+    if next(out.glob("*.bot"), None) and not (out / _UNFINISHED).exists():
         raise InputError(
             f"{out} holds bots already, which would mix with these. Give another --out."
         )
@@ -66,10 +67,12 @@ def make_personas(
             elif pool:
                 bots[name] = match_skill(pool, bots[name], matches, until, is_free=True)
     make_folder(out)
+    (out / _UNFINISHED).touch()
     for name, bot in bots.items():
         MoveFile(bot).save(out / f"{name}.bot")
     members = [(name, str(m.path), m.header.who) for name, each in groups.items() for m in each]
     write_csv(out / _MEMBERS_FILE, [("persona", "recording", "player"), *members])
+    (out / _UNFINISHED).unlink()
     ending = f"Wrote {count(len(bots), 'bot')} to {out}. {_MEMBERS_FILE} says who played what."
     return "\n\n".join([*(_in_words(name, bot) for name, bot in bots.items()), ending])
 
