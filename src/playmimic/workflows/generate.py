@@ -59,11 +59,11 @@ def generate(
             searches = (replace(search, seed=(seed, len(there), n)) for n in numbers())
             lines, others = [], [*there, *texts]
             with closing(_finds(pool, searches, others, deadline)) as finds:
-                for found in finds:
-                    free = (out / f"level-{number:03d}{suffix}" for number in numbers(1))
-                    write_text(path := next(p for p in free if not p.exists()), found.level)
-                    lines.append(f"{path}  {found.win_rate:.0%}")
-                    advance(len(lines) / wanted, f"{len(lines)} of {count(wanted, 'level')}")
+                for tried, found in enumerate(finds, 1):
+                    if found:
+                        lines.append(f"{_add(found.level, out, suffix)}  {found.win_rate:.0%}")
+                    so_far = f"{len(lines)} of {count(wanted, 'level')}"
+                    advance(len(lines) / wanted, f"{so_far}, {tried} tried")
                     if len(lines) == wanted:
                         return "\n".join(
                             [*lines, f"Wrote {count(wanted, 'level')} to {out}.", _CAVEAT]
@@ -74,6 +74,13 @@ def generate(
         f"found before {cause}. They are in {out}. Give more --minutes, another --win-rate or a "
         "bot whose play varies."
     )
+
+
+def _add(level: str, out: Path, suffix: str) -> Path:
+    names = (out / f"level-{number:03d}{suffix}" for number in numbers(1))
+    path = next(name for name in names if not name.exists())
+    write_text(path, level)
+    return path
 
 
 def _makes_levels(game: Game, pulse: Pulse) -> bool:
@@ -91,8 +98,8 @@ def _judges(persona: Persona) -> tuple[PlayerChoice, ...]:
 
 def _finds(
     pool: Pool, searches: Iterator[SearchLevel], others: list[str], deadline: float
-) -> Generator[Found]:
-    """In the order of the searches, so that the number of workers makes no difference."""
+) -> Generator[Found | None]:
+    """What each search found, in order, so that the number of workers makes no difference."""
     waiting: dict[int, object] = {}
     due = failures = 0
     for search, answer in pool.ask_each(searches, deadline):
@@ -105,6 +112,8 @@ def _finds(
                 yield found
             elif (failures := failures + 1) == _MOST_FAILURES_IN_A_ROW:
                 return
+            else:
+                yield None
 
 
 def _are_alike(level: str, other: str) -> bool:
