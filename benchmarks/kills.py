@@ -18,6 +18,8 @@ import psutil
 from common import ROOT, parser_for, playmimic, record
 
 import playmimic as library
+from playmimic.bots.file import read_bot
+from playmimic.games.rogue.levels import read_level
 
 COURIER, ICE = f"{ROOT}/examples/courier.py:Courier", f"{ROOT}/examples/thin_ice.py:ThinIce"
 MARK = "KILLED_BY"  # in the environment of every process that a call starts
@@ -44,10 +46,24 @@ def network_of(bot: Path) -> object:
         return hashlib.sha256(archive.read("network.onnx")).hexdigest()
 
 
+def personas_in(folder: Path) -> object:
+    tastes = {path.name: read_bot(path).manifest.tastes for path in folder.glob("*.bot")}
+    return tastes, (folder / "personas.csv").read_bytes()
+
+
+def holds_two_levels(folder: Path) -> object:
+    """A second call adds its own levels to those that the killed one had found."""
+    return len([read_level(path.read_text(), path.name) for path in folder.glob("*.txt")]) >= 2
+
+
 def commands(out: Path) -> dict[str, Command]:
     demos = record(COURIER, "dawdler", 8, out / "demos")
     if not (table := out / "demos.csv").exists():
         playmimic("export", demos, "--to", "csv", "--out", table)
+    skaters = [record(ICE, player, 40, out / player) for player in ("skater", "worrier")]
+    if not (runner := out / "runner.bot").exists():
+        playmimic("train", record("rogue", "runner", 3, out / "runs"), "--out", runner)
+    search = "levels", "generate", "rogue", "--bot", runner, "--win-rate", 0.6, "--count", 2
     playing = COURIER, "--player", "dawdler", "--matches", 8
     rating = "levels", "rate", ICE, ROOT / "examples/lakes", "--player", "skater", "--matches", 60
     return {
@@ -59,6 +75,8 @@ def commands(out: Path) -> dict[str, Command]:
         ),
         "export": Command(("export", demos, "--to", "csv"), Path.read_bytes),
         "levels rate": Command(rating, lambda out: (out / "levels.csv").read_bytes()),
+        "levels generate": Command(search, holds_two_levels),
+        "personas": Command(("personas", *skaters), personas_in),
         "train": Command(("train", demos, "--updates", 200), network_of),
     }
 
