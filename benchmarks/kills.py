@@ -29,6 +29,7 @@ class Command(NamedTuple):
     call: tuple[object, ...]  # run in an empty folder, with `--out out` added
     result: Callable[[Path], object]  # the same however often it was killed
     again: tuple[str, ...] = ()
+    looks_whole: Callable[[Path], bool] = Path.is_file  # and so the same call may refuse
 
 
 def steps_in(folder: Path) -> object:
@@ -49,6 +50,10 @@ def network_of(bot: Path) -> object:
 def personas_in(folder: Path) -> object:
     tastes = {path.name: read_bot(path).manifest.tastes for path in folder.glob("*.bot")}
     return tastes, (folder / "personas.csv").read_bytes()
+
+
+def has_finished_bots(folder: Path) -> bool:
+    return any(folder.glob("*.bot")) and not (folder / ".unfinished").exists()
 
 
 def holds_two_levels(folder: Path) -> object:
@@ -76,7 +81,7 @@ def commands(out: Path) -> dict[str, Command]:
         "export": Command(("export", demos, "--to", "csv"), Path.read_bytes),
         "levels rate": Command(rating, lambda out: (out / "levels.csv").read_bytes()),
         "levels generate": Command(search, holds_two_levels),
-        "personas": Command(("personas", *skaters), personas_in),
+        "personas": Command(("personas", *skaters), personas_in, looks_whole=has_finished_bots),
         "train": Command(("train", demos, "--updates", 200), network_of),
     }
 
@@ -102,7 +107,7 @@ def trouble_after_kill(command: Command, folder: Path, moment: float, clean: obj
         process.kill()
     if left := [each for each in survivors() if each.status() != psutil.STATUS_ZOMBIE]:
         return f"{len(left)} processes were left"
-    was_whole = (folder / "out").is_file()
+    was_whole = command.looks_whole(folder / "out")
     if was_whole and command.result(folder / "out") != clean:
         return "a half-written file passed for whole"
     with start(command, folder, *command.again) as process:
