@@ -57,7 +57,7 @@ def test_the_wheel_alone_plays_a_bot_and_reports_without_pytorch(python, tmp_pat
         "formats": ("export", "recordings", "--to", "minari", "--out", "x"),
         "cluster": ("playtest", "arena", *given, "--out", "x", "--cluster", "127.0.0.1:1"),
     }.items():
-        assert f'pip install ".[{extra}]"' in call(playmimic, *command, cwd=desk, status=2)
+        assert f'pip install "playmimic[{extra}]"' in call(playmimic, *command, cwd=desk, status=2)
 
 
 def test_the_demo_runs_from_a_git_address_with_the_extra_train(python, tmp_path):

@@ -64,5 +64,5 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise InputError(
             f"{purpose} needs the package {error.name}, which is not installed. "
-            f'In playmimic\'s folder, run: pip install ".[{extra}]"'
+            f'In playmimic\'s environment, run: pip install "playmimic[{extra}]"'
         ) from error
