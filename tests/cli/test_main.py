@@ -65,7 +65,13 @@ def test_training_without_pytorch_names_the_command_that_installs_it(tmp_path):
     # `python -m` looks in the working folder first.
     (tmp_path / "torch.py").write_text("raise ModuleNotFoundError(name='torch')")
     run("record", TRACK, "--player", "steady", "--matches", 1, "--out", ".", cwd=tmp_path)
-    assert 'pip install ".[train]"' in refusal("train", ".", "--out", "x.bot", cwd=tmp_path)
+    said = refusal("train", ".", "--out", "x.bot", cwd=tmp_path)
+    assert 'pip install "playmimic[train]"' in said
+
+
+def test_a_misspelt_file_suggests_its_neighbour(tmp_path):
+    (tmp_path / "courier.py").touch()
+    assert 'Did you mean "courier.py"?' in refusal("check", "courrier.py:Game", cwd=tmp_path)
 
 
 def test_personas_refuses_a_file_for_its_folder_before_any_work(tmp_path):

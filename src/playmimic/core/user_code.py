@@ -47,7 +47,8 @@ def load_callable(file: Path, name: str) -> Callable[..., Any]:
 
 def _import_file(file: Path) -> ModuleType:
     if not file.is_file():
-        raise InputError(f"The file {file} does not exist.")
+        neighbours = (each.name for each in file.parent.glob("*.py"))
+        raise InputError(f"The file {file} does not exist.{did_you_mean(file.name, neighbours)}")
     path = file.resolve()
     # As under `python FILE.py`, the file can import its neighbours.
     if str(path.parent) not in sys.path:
