@@ -11,7 +11,13 @@ from playmimic.cli import options as shared
 
 @click.command(epilog=shared.GAME_HELP)
 @click.argument("folders", nargs=-1, required=True, type=shared.PATH, metavar="DIR...")
-@click.option("--out", type=shared.PATH, required=True, metavar="BOT", help="The bot's file.")
+@click.option(
+    "--out",
+    type=shared.PATH,
+    required=True,
+    metavar="BOT",
+    help="The bot's file. An earlier bot there is replaced.",
+)
 @shared.minutes
 @click.option(
     "--game", metavar="GAME", help="Also play, and keep the bot most like the recordings."
