@@ -27,7 +27,9 @@ def play(folder, matches, player="steady", workers=2, max_steps=None, hang=30, *
 def have_ended(pids_file):
     def is_running(pid):
         try:
-            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+            # It reads as a zombie once its first thread ends, while the others hold its locks.
+            process = psutil.Process(pid)
+            return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
         except psutil.NoSuchProcess:
             return False
 
