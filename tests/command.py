@@ -5,6 +5,8 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
+
 REPOSITORY = Path(__file__).parents[1]
 COURIER = f"{REPOSITORY}/examples/courier.py:Courier"
 HURDLES = f"{REPOSITORY}/examples/hurdles.py:Hurdles"
@@ -33,6 +35,16 @@ def refusal(*arguments, status=2, cwd=None):
     assert process.returncode == status, errors
     assert "Traceback" not in errors
     return errors.splitlines()[-1]
+
+
+def has_ended(process):
+    try:
+        # It reads as a zombie once its first thread ends, while the others hold its locks.
+        return not process.is_running() or (
+            process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
+        )
+    except psutil.NoSuchProcess:
+        return True
 
 
 def wait_for(condition):

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 import playmimic
-from tests.command import REPOSITORY, run, start, wait_for
+from tests.command import REPOSITORY, has_ended, run, start, wait_for
 from tests.display import need, xvfb
 from tests.programs.doom_hands import play_until
 
@@ -58,4 +58,4 @@ def test_a_bot_learns_doom_from_its_window_and_tells_a_kill_from_a_freeze(tmp_pa
         ("crash", "game"),
         ("hang", "game"),
     }
-    assert not frozen.is_running() or frozen.status() == "zombie"
+    assert has_ended(frozen)

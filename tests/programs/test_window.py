@@ -13,7 +13,7 @@ from Xlib import X
 from Xlib.display import Display
 
 import playmimic
-from tests.command import refusal, run, start, wait_for
+from tests.command import has_ended, refusal, run, start, wait_for
 from tests.display import need, xvfb
 from tests.programs.plans import (
     BOX,
@@ -123,7 +123,7 @@ def test_a_held_key_is_released_and_the_game_ended_on_every_way_out(tmp_path, de
         }[way_out]()
         call.communicate(timeout=120)
     wait_for(lambda: not keys_down(desktop))
-    wait_for(lambda: not any(p.is_running() and p.status() != "zombie" for p in family))
+    wait_for(lambda: all(map(has_ended, family)))
     assert len(playmimic.load(tmp_path)) == 1
 
 

@@ -19,7 +19,7 @@ from playmimic.running.cluster.connection import Connection
 from playmimic.running.cluster.crew import ClusterCrew
 from playmimic.running.crew import spec_for
 from playmimic.running.worker import GameChoice
-from tests.command import REPOSITORY, THIN_ICE, TRACK_FILE, refusal, run, start, wait_for
+from tests.command import REPOSITORY, THIN_ICE, TRACK_FILE, has_ended, refusal, run, start, wait_for
 
 GAME = "track.py:Track"
 LAKES = sorted((REPOSITORY / "examples/lakes").glob("*.txt"))
@@ -166,7 +166,7 @@ def test_a_lost_workers_match_is_played_elsewhere_and_is_no_finding(cluster, des
         holder = psutil.Process(int((desk / "gate.reached").read_text()))
         name = next(name for name, one in cluster.workers.items() if one == holder.parent())
         cluster.workers.pop(name).kill()
-        wait_for(lambda: not holder.is_running() or holder.status() == psutil.STATUS_ZOMBIE)
+        wait_for(lambda: has_ended(holder))
         gate.touch()
         errors = playtest.communicate()[1]
     assert playtest.returncode == 0, errors

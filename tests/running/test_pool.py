@@ -12,7 +12,7 @@ from playmimic.running.match import Job, play_match
 from playmimic.running.pool import Pool
 from playmimic.running.pulse import Pulse
 from playmimic.running.worker import GameChoice
-from tests.command import TRACK, TRACK_FILE, wait_for
+from tests.command import TRACK, TRACK_FILE, has_ended, wait_for
 
 
 def play(folder, matches, player="steady", workers=2, max_steps=None, hang=30, **options):
@@ -27,9 +27,7 @@ def play(folder, matches, player="steady", workers=2, max_steps=None, hang=30, *
 def have_ended(pids_file):
     def is_running(pid):
         try:
-            # It reads as a zombie once its first thread ends, while the others hold its locks.
-            process = psutil.Process(pid)
-            return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+            return not has_ended(psutil.Process(pid))
         except psutil.NoSuchProcess:
             return False
 
