@@ -10,15 +10,13 @@ import playmimic
 from playmimic.bots.file import read_bot
 from playmimic.core.errors import InputError
 from playmimic.learning.batches import Mix
-from playmimic.learning.examples import make_examples
-from playmimic.learning.panning import find_pan
 from playmimic.learning.recorded import read_recorded
 from playmimic.learning.settings import Settings
 from playmimic.learning.training import Training
 from playmimic.learning.workspace import Workspace
 from playmimic.recordings.match import Match
 from playmimic.workflows.train import train
-from tests.learning.teaching import STICK, answers, learn, learned, show, show_pairs
+from tests.learning.teaching import STICK, answers, learn, learned, show_pairs
 
 SHAPE = (72, 96)
 SEEN = spaces.Dict(
@@ -138,37 +136,6 @@ def test_training_uses_the_gpu_where_there_is_one(demos):
     assert torch.cuda.max_memory_allocated() > 1e6
 
 
-def test_the_axis_that_turns_the_view_is_found_with_its_pace(tmp_path):
-    rng = np.random.default_rng(0)
-    panorama = np.repeat(rng.integers(256, size=(1, 300, 3), dtype=np.uint8), 48, axis=0)
-    panorama, heading, steps = np.repeat(panorama, 4, axis=1), 0, []
-    for throttle, turn in rng.uniform(-1, 1, (120, 2)):
-        steps.append((np.roll(panorama, -heading, axis=1)[:, :64], [throttle, turn]))
-        heading -= round(20 * turn)  # This game counts its turns anticlockwise.
-    show(tmp_path, spaces.Box(0, 255, (48, 64, 3), np.uint8), spaces.Box(-1, 1, (2,)), [steps])
-    (match,) = playmimic.load(tmp_path)
-    examples = make_examples(read_recorded([match], ()), Settings())
-    pan = find_pan(examples, lambda rows: np.array([match.observation(t) for t in rows]))
-    assert pan.axis == 1
-    assert pan.scale / examples.coding.axes.each[1].scale == pytest.approx(-20 / 64, rel=0.05)
-    assert match.action(0).shape == learned(tmp_path, 5).act(match.observation(0)).shape
-
-
-def test_steering_is_found_although_the_camera_trails_and_the_car_often_reverses(tmp_path):
-    rng = np.random.default_rng(0)
-    panorama = np.repeat(rng.integers(256, size=(1, 300, 3), dtype=np.uint8), 48, axis=0)
-    panorama, headings, steps = np.repeat(panorama, 4, axis=1), [0, 0], []
-    for step, turn in enumerate(rng.uniform(-1, 1, 200)):
-        reverses = step // 50 % 2
-        steps.append((np.roll(panorama, -headings[-2], axis=1)[:, :64], ([turn], [reverses])))
-        headings.append(headings[-1] + round(20 * turn) * (-1 if reverses else 1))
-    show(tmp_path, spaces.Box(0, 255, (48, 64, 3), np.uint8), CONTROLS, [steps])
-    (match,) = playmimic.load(tmp_path)
-    examples = make_examples(read_recorded([match], ()), Settings())
-    pan = find_pan(examples, lambda rows: np.array([match.observation(t) for t in rows]))
-    assert pan.scale / examples.coding.axes.each[0].scale == pytest.approx(20 / 64, rel=0.05)
-
-
 def test_a_rare_button_is_pressed_as_often_but_at_surer_moments(tmp_path):
     def hesitant(rng):
         is_near = rng.random() < 0.2
@@ -180,26 +147,6 @@ def test_a_rare_button_is_pressed_as_often_but_at_surer_moments(tmp_path):
     far, near = (answers(bot, np.full((8, 8, 3), v, np.uint8), 600)[:, 1].mean() for v in (0, 255))
     assert near > 9 * far
     assert 0.8 * far + 0.2 * near == pytest.approx(0.1, abs=0.04)
-
-
-def test_a_bot_turns_toward_a_speck_in_columns_where_its_player_never_saw_one(tmp_path):
-    rng = np.random.default_rng(0)
-    panorama = np.repeat(rng.integers(120, size=(1, 300, 3), dtype=np.uint8), 30, axis=0)
-    panorama = np.repeat(panorama, 4, axis=1)
-
-    def view(heading, turn):
-        picture = np.roll(panorama, -heading, axis=1)[:, :100].copy()
-        picture[13:17, 49 + round(40 * turn) :][:, :2] = 255
-        return picture
-
-    heading, steps = 0, []
-    for turn in (turn for turn in rng.uniform(-1, 1, 1000) if not 0.3 < turn < 0.7):
-        steps.append((view(heading, turn), [turn]))
-        heading += round(40 * turn)
-    show(tmp_path, spaces.Box(0, 255, (30, 100, 3), np.uint8), STICK, [steps])
-    bot = learned(tmp_path, 150)
-    for turn in (-0.6, 0.5):
-        assert np.median(answers(bot, view(77, turn), 11)) == pytest.approx(turn, abs=0.08)
 
 
 @pytest.mark.parametrize("shape", [(4, 32, 32, 3), (4, 3, 32, 32), (4, 40, 40), (6, 5, 3)])

@@ -21,7 +21,13 @@ from playmimic.learning.fit_timing import (
 )
 from playmimic.learning.recorded import Recorded
 from playmimic.learning.settings import Settings
-from playmimic.learning.weights import correction_weights, opening_weights, rarity_weights
+from playmimic.learning.weights import (
+    change_weights,
+    correction_weights,
+    opening_weights,
+    rarity_weights,
+    switch_weights,
+)
 
 _HELD_OUT_SHARE = 0.08
 _FEWEST_MATCHES_TO_SPARE_ONE = 5
@@ -44,6 +50,7 @@ class Examples:
     switches: Ints
     next_decision: Ints
     weights: Floats  # how often each row is drawn; 0 where it is held out
+    switch_weights: Floats  # how much each switch counts in the loss
     held_out: Bools
     held_out_matches: int
 
@@ -99,6 +106,7 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
         switches=taught,
         next_decision=recorded.shifted(stride),
         weights=weights,
+        switch_weights=np.ones(len(switches)),
         held_out=held_out,
         held_out_matches=held_out_matches,
     )
@@ -110,6 +118,19 @@ def sharpened(examples: Examples, view: Channel) -> Examples:
     alike = (each for each in coding.frame_channels if each.shape[:2] == view.shape[:2])
     shrink_by = coding.shrink_by | {each.name: shrink_factor(each, _SHARP) for each in alike}
     return replace(examples, coding=coding.model_copy(update={"shrink_by": shrink_by}))
+
+
+def made_watchful(examples: Examples) -> Examples:
+    """Weighted toward the moments at which a player reacts to what is in view."""
+    recorded, coding = examples.recorded, examples.coding
+    earlier = recorded.shifted(-coding.stride)
+    is_used = np.concatenate([examples.axes, examples.switches], axis=1) != coding.rests
+    changes = change_weights(examples.axes, examples.axes[earlier], ~is_used[earlier].any(axis=1))
+    return replace(
+        examples,
+        weights=examples.weights * changes,
+        switch_weights=switch_weights(is_used[:, len(coding.axes.each) :]),
+    )
 
 
 def _jitter(features: Features, strength: float) -> tuple[Floats, Floats]:

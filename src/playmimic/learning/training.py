@@ -17,7 +17,7 @@ from playmimic.core.words import count, duration
 from playmimic.learning.batches import Batch, Batches, FrameSource
 from playmimic.learning.evolute.eyes import Eyes, view_place
 from playmimic.learning.evolute.network import Evolute
-from playmimic.learning.examples import Examples, make_examples, sharpened
+from playmimic.learning.examples import Examples, made_watchful, make_examples, sharpened
 from playmimic.learning.export import to_onnx
 from playmimic.learning.fit_presses import press_pivots
 from playmimic.learning.frames import FrameReader
@@ -199,4 +199,4 @@ def _with_pan(
     view = channels[place]
     sharp = sharpened(examples, view)
     pan = find_pan(examples, partial(reader.read, view, sharp.coding.shrink_by[view.name]))
-    return sharp if pan else examples, pan
+    return made_watchful(sharp) if pan else examples, pan

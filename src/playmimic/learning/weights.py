@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from playmimic.core.arrays import Floats
+from playmimic.core.arrays import Bools, Floats
 from playmimic.learning.recorded import Recorded
 
 _MOST_RARITY = 4
+_CHANGE_GAIN, _LARGEST_CHANGE = 1.5, 4  # times the mean change
+_RARE_USE, _RARE_SWITCH_WEIGHT = 0.03, 4.0
 _SHARE_OF_CORRECTIONS, _MOST_FOR_A_CORRECTION = 1 / 3, 5
 
 
@@ -52,3 +54,19 @@ def rarity_weights(levels: Floats) -> Floats:
         weights = np.maximum(weights, np.sqrt(usual / counts[bins]))
     weights = np.minimum(weights, _MOST_RARITY)
     return np.asarray(weights / weights.mean())
+
+
+def change_weights(axes: Floats, before: Floats, was_waiting: Bools) -> Floats:
+    """A view shows how the player is already turning, and going on with that is mostly right.
+
+    Only the steps in which the axes change teach a bot to react. Setting off is not among them,
+    or a bot would not wait as long as its players.
+    """
+    changes = np.square((axes - before) / (axes.std(axis=0) + 1e-12)).sum(axis=1) * ~was_waiting
+    weights = 1 + _CHANGE_GAIN * np.minimum(changes / (changes.mean() + 1e-12), _LARGEST_CHANGE)
+    return np.asarray(weights / weights.mean())
+
+
+def switch_weights(is_used: Bools) -> Floats:
+    """For each switch, in the loss. A rare one would have no say in what the eyes look for."""
+    return np.where(is_used.mean(axis=0) < _RARE_USE, _RARE_SWITCH_WEIGHT, 1.0)

@@ -54,6 +54,7 @@ class Columns(NamedTuple):
 
     interest: Tensor  # observations x columns: the log odds that the player turns toward it
     features: Tensor
+    across: Tensor  # columns: where each is, in widths from the middle
 
 
 class Seen(NamedTuple):

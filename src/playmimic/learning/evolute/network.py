@@ -12,6 +12,7 @@ from playmimic.learning.evolute.encoders import Encoder, Seen
 from playmimic.learning.evolute.energy import Energy
 from playmimic.learning.evolute.eyes import Eyes
 from playmimic.learning.evolute.fakes import Positions, Shaped
+from playmimic.learning.evolute.glances import Glances
 from playmimic.learning.evolute.inference import make_search
 from playmimic.learning.evolute.layers import Gated, Products, Waves, dense
 from playmimic.learning.evolute.pointer import Pointer
@@ -33,18 +34,28 @@ class Stream(nn.Module):
             waves, (Products if settings.gated else dense)(waves.outputs, width)
         )
         self.encoders = nn.ModuleList(encoders)
+        self.glances = Glances(width) if self.view else None
+        joined = sum(part.outputs for part in (*encoders, self.glances) if part)
         self.cascade = nn.Sequential(
-            nn.Linear(width + sum(encoder.outputs for encoder in encoders), width),
+            nn.Linear(width + joined, width),
             *(Gated(width) if settings.gated else dense(width, width) for _ in range(_CASCADE)),
             nn.LayerNorm(width),
             nn.SiLU(),
         )
 
+    @property
+    def view(self) -> ViewCnn | None:
+        return next((each for each in self.encoders if isinstance(each, ViewCnn)), None)
+
     def forward(self, numbers: Tensor, frames: Sequence[Tensor]) -> Seen:
         seen = [encoder(frames) for encoder in self.encoders]
-        joined = torch.cat([self.telemetry(numbers), *(each.features for each in seen)], dim=1)
+        telemetry = self.telemetry(numbers)
+        parts = [telemetry, *(each.features for each in seen)]
         columns = next((each.columns for each in seen if each.columns is not None), None)
-        return Seen(self.cascade(joined), columns)
+        if self.glances and columns:
+            found, columns = self.glances(telemetry, columns)
+            parts.append(found)
+        return Seen(self.cascade(torch.cat(parts, dim=1)), columns)
 
 
 class Evolute(nn.Module):
@@ -58,22 +69,23 @@ class Evolute(nn.Module):
         self.numbers = 2 * coding.features.size + 2
         self.frozen = eyes.frozen()
         has_energy = self.axis_count > 0 and settings.method == "evolute"
-        streams = 2 if settings.separate_streams and has_energy and self.switch_count else 1
-        self.streams = nn.ModuleList(
+        is_split = settings.separate_streams and has_energy and self.switch_count
+        streams = [
             Stream(Waves(self.numbers, examples.place), eyes.encoders(), settings)
-            for _ in range(streams)
-        )
+            for _ in range(2 if is_split else 1)
+        ]
+        self.streams = nn.ModuleList(streams)
 
         self.regression = None if has_energy else nn.Linear(width, max(self.axis_count, 1))
         self.energy, self.search, shaped = None, None, None
         if has_energy:
             shaped = Shaped(coding.axes, *coding.axes.encode(examples.axes, examples.levels))
-            views = (each for each in self.streams[-1].modules() if isinstance(each, ViewCnn))
-            view, pan = next(views, None), eyes.pan
+            view, pan = streams[-1].view, eyes.pan
             pointer = Pointer(width, shaped, view.across, pan) if view and pan else None
             self.energy = Energy(width, shaped, pointer, settings)
             self.search = make_search(self.energy, settings.inference)
-        self.switches = Switches(width, counts, None if settings.separate_streams else shaped)
+        follows = None if settings.separate_streams else shaped
+        self.switches = Switches(width, counts, follows, torch.tensor(examples.switch_weights))
         self.noise_shape = self.search.noise_shape if self.search else (1, 1)
         self.to(memory_format=torch.channels_last)
 

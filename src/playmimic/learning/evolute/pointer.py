@@ -20,7 +20,6 @@ class Pointer(nn.Module):
     state does. So it learns what players turn toward, and knows that thing in any other column.
     """
 
-    facing: Tensor  # columns x 1: the offset of the turning axis
     turns: Tensor  # axes: 1 for the one that turns the view
 
     def __init__(self, inputs: int, shaped: Shaped, across: Tensor, pan: Pan) -> None:
@@ -29,9 +28,8 @@ class Pointer(nn.Module):
         axes, slots = shaped.usable.shape
         self.shape = axes, 2 + slots
         facing = (across[:, None] - pan.centre) / pan.scale
-        self.ahead = -pan.centre / pan.scale
+        self.ahead, self.scale = -pan.centre / pan.scale, pan.scale
         self.spacing = abs(1 / (len(across) * pan.scale))
-        self.register_buffer("facing", facing)
         self.register_buffer("turns", torch.eye(axes)[pan.axis])
         self.log_gain = nn.Parameter(torch.zeros(1))
         self.of_column = nn.Linear(COLUMN_FEATURES, axes * (2 + slots))
@@ -51,7 +49,7 @@ class Pointer(nn.Module):
         bumps = (bumps + _STATE_GAIN * self.of_state(state)[:, None]).unflatten(2, self.shape)
         wanted = (columns.features @ self.wants(state)[..., None])[..., 0] / COLUMN_FEATURES
         free = mixture_of(columns.interest + wanted, bumps, self.shaped)
-        facing = self.ahead + (self.facing - self.ahead) * self.log_gain.exp()
+        facing = self.ahead + columns.across[:, None] / self.scale * self.log_gain.exp()
         centres = facing + self.spacing * bumps[..., 0]
         widths = self.spacing * (0.1 + functional.softplus(bumps[..., 1] - 1))
         aimed = free._replace(

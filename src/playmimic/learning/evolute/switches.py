@@ -17,9 +17,13 @@ class Switches(nn.Module):
     """
 
     undeclared: Tensor
+    weights: Tensor  # of each switch, in the loss
 
-    def __init__(self, inputs: int, option_counts: Tensor, follows: Shaped | None) -> None:
+    def __init__(
+        self, inputs: int, option_counts: Tensor, follows: Shaped | None, weights: Tensor
+    ) -> None:
         super().__init__()
+        self.register_buffer("weights", weights.float())
         self.count = len(option_counts)
         counts = option_counts if self.count else torch.ones(1)
         self.register_buffer(
@@ -43,12 +47,16 @@ class Switches(nn.Module):
 
     def loss(self, state: Tensor, axes: Positions, taken: Tensor) -> Tensor:
         logits = self(state)
-        guesses = [logits]
+        losses = _cross_entropy(logits, taken) * self.weights
         if self.shift:
             # Detached, or the eyes would leave to the axes whatever those give away.
-            guesses.append(logits.detach() + self.shifts(state.detach(), axes)[:, 0])
-        losses = [functional.cross_entropy(each.transpose(1, 2), taken) for each in guesses]
-        return torch.stack(losses).sum() * self.count
+            shifted = logits.detach() + self.shifts(state.detach(), axes)[:, 0]
+            losses = losses + _cross_entropy(shifted, taken)
+        return losses.sum(dim=1).mean()
+
+
+def _cross_entropy(logits: Tensor, taken: Tensor) -> Tensor:
+    return functional.cross_entropy(logits.transpose(1, 2), taken, reduction="none")
 
 
 class _Shift(nn.Module):

@@ -9,23 +9,25 @@ from torch.nn import functional
 from playmimic.core.arrays import Array
 from playmimic.learning.evolute.encoders import Canvas
 
+_MOST_TINT = 0.2
+
 
 class Tiles(nn.Module):
     """Cuts pictures into tiles, and whitens each: most of a raw tile is just its brightness.
 
-    Several pictures of one size, such as colour and depth, are seen as one. With `brightens` it
-    sees their square roots, in which a thing in the dark keeps its contrast.
+    Several pictures of one size, such as colour and depth, are seen as one. Of a view it sees the
+    square roots, in which a thing in the dark keeps its contrast, and trains in varying light.
     """
 
     mean: Tensor
     whitening: Tensor
 
     def __init__(
-        self, samples: Sequence[Array], side: int, outputs: int, *, brightens: bool = False
+        self, samples: Sequence[Array], side: int, outputs: int, *, is_view: bool = False
     ) -> None:
         super().__init__()
         canvases = [Canvas(sample) for sample in samples]
-        self.canvases, self.brightens = nn.ModuleList(canvases), brightens
+        self.canvases, self.is_view = nn.ModuleList(canvases), is_view
         self.colours = [canvas.channels for canvas in canvases]
         height, width = canvases[0].height, canvases[0].width
         self.shape = min(height, side), min(width, side)
@@ -44,11 +46,10 @@ class Tiles(nn.Module):
         # The whitening goes into the few weights, and not over the many tiles.
         weights = self.mix.weight @ self.whitening
         kernels = weights.reshape(len(weights), -1, *self.shape)
-        first, *others = zip(
-            self._pictures(frames),
-            torch.split(kernels, self.colours, dim=1),
-            strict=True,
-        )
+        pictures = self._pictures(frames)
+        if self.is_view and self.training:
+            _tint(pictures[0])
+        first, *others = zip(pictures, torch.split(kernels, self.colours, dim=1), strict=True)
         # One convolution for each picture is quicker than weaving their pixels together.
         mixed = functional.conv2d(*first, self.mix.bias - weights @ self.mean, self.shape)
         for other in others:
@@ -57,4 +58,10 @@ class Tiles(nn.Module):
 
     def _pictures(self, frames: Sequence[Tensor]) -> list[Tensor]:
         pictures = [canvas(frame) for canvas, frame in zip(self.canvases, frames, strict=True)]
-        return [each.abs_().sqrt_() for each in pictures] if self.brightens else pictures
+        return [each.abs_().sqrt_() for each in pictures] if self.is_view else pictures
+
+
+def _tint(pictures: Tensor) -> None:
+    """Each picture's brightness, and each of its colours, by chance."""
+    luck = torch.rand_like(pictures[:, :, :1, :1]) + torch.rand_like(pictures[:, :1, :1, :1])
+    pictures.mul_(1 + _MOST_TINT * (luck - 1))

@@ -3,37 +3,39 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from playmimic.core.arrays import Array
 from playmimic.learning.evolute.encoders import Columns, Encoder, Seen, convolution
-from playmimic.learning.evolute.layers import BIAS_GAIN, dense, strength
+from playmimic.learning.evolute.layers import BIAS_GAIN, dense
 from playmimic.learning.evolute.tiles import Tiles
 
 COLUMN_FEATURES = 32
 _COLUMNS = 50
 _BAND_SHARE = 0.27  # of the picture's height, about its middle
 _TILE_FEATURES, _LAYOUT_FEATURES = 16, 64
-_DULL = -4.0  # the interest of an empty place; about 1 in all, over the whole band
+DULL = -4.0  # the interest of an empty place; about 1 in all, over the whole band
 
 
 class ViewCnn(Encoder):
     """Whatever a player turns toward starts as a few pixels on the horizon."""
 
     across: Tensor  # where each column is, in widths from the middle
-    outputs = _LAYOUT_FEATURES + COLUMN_FEATURES + 2
+    outputs = _LAYOUT_FEATURES
 
     def __init__(self, places: Sequence[int], samples: Sequence[Array]) -> None:
         super().__init__()
         self.places = places
-        samples = [samples[place] for place in places]
-        height, width = samples[0].shape[1:3]
+        height, width = samples[places[0]].shape[1:3]
         self.side = side = math.ceil(width / _COLUMNS)
+        # Whitening would blow up an edge that crosses a tile only once training has shifted it.
+        samples = [_shifted_in_turn(samples[place], side) for place in places]
         rows = min(height, side * max(1, round(_BAND_SHARE * height / side)))
         self.band = slice((height - rows) // 2, (height + rows) // 2)
 
-        fine = Tiles([each[:, self.band] for each in samples], side, _TILE_FEATURES, brightens=True)
+        fine = Tiles([each[:, self.band] for each in samples], side, _TILE_FEATURES, is_view=True)
         self.finder = nn.Sequential(
             fine,
             *convolution(_TILE_FEATURES, COLUMN_FEATURES, 3, stride=(2, 1)),
@@ -45,7 +47,7 @@ class ViewCnn(Encoder):
         self.register_buffer("across", (torch.arange(fine.columns) + 0.5) * side / width - 0.5)
 
         thinned = [each[:, ::side, ::side] for each in samples]
-        coarse = Tiles(thinned, 3, _TILE_FEATURES, brightens=True)
+        coarse = Tiles(thinned, 3, _TILE_FEATURES, is_view=True)
         cells = math.ceil(coarse.rows / 4) * math.ceil(coarse.columns / 4)
         self.layout = nn.Sequential(
             coarse,
@@ -56,18 +58,18 @@ class ViewCnn(Encoder):
         )
 
     def forward(self, frames: Sequence[Tensor]) -> Seen:
-        frames = [frames[place] for place in self.places]
-        columns = self._columns([frame[:, self.band] for frame in frames])
-        attention = columns.interest.softmax(dim=1)
-        features = (
+        frames, across = [frames[place] for place in self.places], self.across
+        if self.training:
+            # On a fixed grid of tiles, it learns its few pictures by rote.
+            down, right = torch.randint(-self.side, self.side + 1, (2,)).tolist()
+            frames = [frame.roll((down, right), dims=(1, 2)) for frame in frames]
+            across = across - right / frames[0].shape[2]
+        return Seen(
             self.layout([frame[:, :: self.side, :: self.side] for frame in frames]),
-            (attention[:, None] @ columns.features)[:, 0],
-            4 * attention @ self.across[:, None],
-            strength(columns.interest - _DULL),
+            self._columns([frame[:, self.band] for frame in frames], across),
         )
-        return Seen(torch.cat(features, dim=1), columns)
 
-    def _columns(self, bands: Sequence[Tensor]) -> Columns:
+    def _columns(self, bands: Sequence[Tensor], across: Tensor) -> Columns:
         if self.training:
             # A thing looks much the same in a mirror, even where the right action does not.
             fitting = slice(len(self.across) * self.side)
@@ -75,9 +77,14 @@ class ViewCnn(Encoder):
             cells = _mirror_some(self.finder(mirrored).permute(0, 2, 3, 1))
         else:
             cells = self.finder(bands).permute(0, 2, 3, 1)
-        interest = 2 * (self.interest(cells) + BIAS_GAIN * self.row_bias) + _DULL
+        interest = 2 * (self.interest(cells) + BIAS_GAIN * self.row_bias) + DULL
         features = (interest.softmax(dim=1) * cells).sum(dim=1)
-        return Columns(interest.logsumexp(dim=1)[..., 0], features)
+        return Columns(interest.logsumexp(dim=1)[..., 0], features, across)
+
+
+def _shifted_in_turn(pictures: Array, side: int) -> Array:
+    shifts = (divmod(number % side**2, side) for number in range(len(pictures)))
+    return np.stack([np.roll(*each, axis=(0, 1)) for each in zip(pictures, shifts, strict=True)])
 
 
 def _mirror_some(batch: Tensor) -> Tensor:
