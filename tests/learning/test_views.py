@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+import torch
 from gymnasium import spaces
 
 import playmimic
+from playmimic.learning.evolute.tiles import Tiles
 from playmimic.learning.examples import made_watchful, make_examples
 from playmimic.learning.panning import find_pan
 from playmimic.learning.recorded import read_recorded
@@ -88,14 +90,25 @@ def test_an_armed_bot_turns_toward_the_target_and_an_unarmed_one_toward_the_weap
     assert turns == pytest.approx([-0.6, 0.5], abs=0.1)
 
 
-def test_changes_of_steering_and_a_rare_button_count_for_more_but_setting_off_does_not(tmp_path):
+def test_changes_of_steering_and_a_rare_button_count_for_more_but_stops_and_starts_do_not(tmp_path):
     turns = np.repeat([0, 0.8, -0.8, 0, 0], 40)
     steps = [([step], ([turn], [step == 60, 40 <= step < 80])) for step, turn in enumerate(turns)]
     controls = spaces.Tuple([STICK, spaces.MultiBinary(2)])
     show(tmp_path, spaces.Box(0, 200), controls, [steps])
     plain = make_examples(read_recorded(playmimic.load(tmp_path), ()), Settings())
-    watchful = made_watchful(plain)
-    sets_off, holds, changes = (watchful.weights[t] / plain.weights[t] for t in (40, 50, 80))
+    watchful = made_watchful(plain, lead=False)
+    sets_off, holds, changes, stops = (
+        watchful.weights[t] / plain.weights[t] for t in (40, 50, 80, 120)
+    )
     assert changes > 5 * holds
-    assert sets_off == pytest.approx(holds)
+    assert [sets_off, stops] == pytest.approx([holds, holds])
+    assert made_watchful(plain, lead=True).weights[79] == pytest.approx(watchful.weights[80])
     assert watchful.switch_weights.tolist() == [4, 1]
+
+
+def test_a_grey_view_is_about_as_loud_in_play_as_when_it_is_tinted_for_training():
+    torch.manual_seed(0)
+    grey = np.random.default_rng(0).integers(256, size=(64, 16, 16, 1), dtype=np.uint8).repeat(3, 3)
+    tiles = Tiles([grey], 2, 16, is_view=True)
+    trained, played = (tiles.train(mode)([torch.from_numpy(grey)]).std() for mode in (True, False))
+    assert trained < 1.5 * played

@@ -120,16 +120,19 @@ def sharpened(examples: Examples, view: Channel) -> Examples:
     return replace(examples, coding=coding.model_copy(update={"shrink_by": shrink_by}))
 
 
-def made_watchful(examples: Examples) -> Examples:
-    """Weighted toward the moments at which a player reacts to what is in view."""
+def made_watchful(examples: Examples, *, lead: bool) -> Examples:
+    """Weighted toward a player's reactions to the view: changes of the axes, and rare presses."""
     recorded, coding = examples.recorded, examples.coding
     earlier = recorded.shifted(-coding.stride)
     is_used = np.concatenate([examples.axes, examples.switches], axis=1) != coding.rests
-    changes = change_weights(examples.axes, examples.axes[earlier], ~is_used[earlier].any(axis=1))
+    # Stopping and setting off keep their weight, so that waits and moves keep their lengths.
+    is_under_way = is_used.any(axis=1) & ~recorded.by_bot
+    counts = is_under_way & is_under_way[earlier]
+    reactions = change_weights(examples.axes, examples.axes[earlier], counts)
     return replace(
         examples,
-        weights=examples.weights * changes,
-        switch_weights=switch_weights(is_used[:, len(coding.axes.each) :]),
+        weights=examples.weights * (reactions[examples.next_decision] if lead else reactions),
+        switch_weights=switch_weights(is_used[~recorded.by_bot, len(coding.axes.each) :]),
     )
 
 

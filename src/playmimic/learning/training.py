@@ -199,4 +199,4 @@ def _with_pan(
     view = channels[place]
     sharp = sharpened(examples, view)
     pan = find_pan(examples, partial(reader.read, view, sharp.coding.shrink_by[view.name]))
-    return made_watchful(sharp) if pan else examples, pan
+    return made_watchful(sharp, lead=bool(settings.lead)) if pan else examples, pan

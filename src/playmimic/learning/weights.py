@@ -1,4 +1,4 @@
-"""Which steps training draws more often, or less."""
+"""Which steps and switches count for more in training, or for less."""
 
 import numpy as np
 
@@ -56,13 +56,12 @@ def rarity_weights(levels: Floats) -> Floats:
     return np.asarray(weights / weights.mean())
 
 
-def change_weights(axes: Floats, before: Floats, was_waiting: Bools) -> Floats:
+def change_weights(axes: Floats, before: Floats, counts: Bools) -> Floats:
     """A view shows how the player is already turning, and going on with that is mostly right.
 
-    Only the steps in which the axes change teach a bot to react. Setting off is not among them,
-    or a bot would not wait as long as its players.
+    Only the steps in which the axes change teach a bot to react.
     """
-    changes = np.square((axes - before) / (axes.std(axis=0) + 1e-12)).sum(axis=1) * ~was_waiting
+    changes = np.square((axes - before) / (axes.std(axis=0) + 1e-12)).sum(axis=1) * counts
     weights = 1 + _CHANGE_GAIN * np.minimum(changes / (changes.mean() + 1e-12), _LARGEST_CHANGE)
     return np.asarray(weights / weights.mean())
 

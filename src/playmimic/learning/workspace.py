@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import metadata
 from pathlib import Path
 
 from safetensors import SafetensorError
@@ -25,7 +26,9 @@ _MARK_TEXT = (
 def fingerprint_of(recorded: Recorded, settings: Settings) -> str:
     """Leaves out the time budget, so that a training can be given longer to finish."""
     names = [f"{match.path.name} {len(match)} {match.edit}" for match in recorded.matches]
-    return hashlib.sha256("\n".join([settings.model_dump_json(), *names]).encode()).hexdigest()[:16]
+    # Another release may build another network, which this one's checkpoint would not fit.
+    parts = metadata.version("playmimic"), settings.model_dump_json(), *names
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
 
 
 class Workspace:

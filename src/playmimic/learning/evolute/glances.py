@@ -31,13 +31,13 @@ class Glances(nn.Module):
         wanted = wants @ features.transpose(1, 2) / math.sqrt(COLUMN_FEATURES)
         interest = columns.interest[:, None] + wanted
         attention = interest.softmax(dim=2)
-        beside = math.floor((0.5 - _AHEAD_SHARE) * len(across))
-        found = (
+        margin = math.floor((0.5 - _AHEAD_SHARE) * len(across))
+        found = (  # each of about unit size
             (attention @ features).flatten(1),
             4 * attention @ across,
             # Whether to fire depends on how far off a target is, to either side.
             8 * attention @ across.abs() - 1,
             strength(interest - DULL)[..., 0],
-            features[:, beside : len(across) - beside].amax(dim=1),
+            features[:, margin : len(across) - margin].amax(dim=1),
         )
         return torch.cat(found, dim=1), columns._replace(interest=interest[:, 0])

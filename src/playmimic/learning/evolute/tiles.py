@@ -32,8 +32,11 @@ class Tiles(nn.Module):
         height, width = canvases[0].height, canvases[0].width
         self.shape = min(height, side), min(width, side)
         self.rows, self.columns = height // self.shape[0], width // self.shape[1]
-        pictures = torch.cat(self._pictures([torch.from_numpy(sample) for sample in samples]), 1)
-        tiles = functional.unfold(pictures, self.shape, stride=self.shape).transpose(1, 2)
+        # Tinted too, or whitening would blow up the colours that only tinting brings in.
+        pictures = self._pictures([torch.from_numpy(sample) for sample in samples])
+        tiles = functional.unfold(torch.cat(pictures, 1), self.shape, stride=self.shape).transpose(
+            1, 2
+        )
         tiles = tiles.flatten(0, 1).double()
         mean = tiles.mean(dim=0)
         variances, directions = torch.linalg.eigh((tiles - mean).T @ (tiles - mean) / len(tiles))
@@ -47,8 +50,6 @@ class Tiles(nn.Module):
         weights = self.mix.weight @ self.whitening
         kernels = weights.reshape(len(weights), -1, *self.shape)
         pictures = self._pictures(frames)
-        if self.is_view and self.training:
-            _tint(pictures[0])
         first, *others = zip(pictures, torch.split(kernels, self.colours, dim=1), strict=True)
         # One convolution for each picture is quicker than weaving their pixels together.
         mixed = functional.conv2d(*first, self.mix.bias - weights @ self.mean, self.shape)
@@ -58,10 +59,14 @@ class Tiles(nn.Module):
 
     def _pictures(self, frames: Sequence[Tensor]) -> list[Tensor]:
         pictures = [canvas(frame) for canvas, frame in zip(self.canvases, frames, strict=True)]
-        return [each.abs_().sqrt_() for each in pictures] if self.is_view else pictures
+        if self.is_view:
+            pictures = [each.abs_().sqrt_() for each in pictures]
+            if self.training:
+                pictures[0] *= _random_tints(pictures[0])
+        return pictures
 
 
-def _tint(pictures: Tensor) -> None:
-    """Each picture's brightness, and each of its colours, by chance."""
-    luck = torch.rand_like(pictures[:, :, :1, :1]) + torch.rand_like(pictures[:, :1, :1, :1])
-    pictures.mul_(1 + _MOST_TINT * (luck - 1))
+def _random_tints(pictures: Tensor) -> Tensor:
+    """A factor for each colour of each picture."""
+    hue, brightness = (torch.rand_like(pictures[:, :colours, :1, :1]) for colours in (None, 1))
+    return 1 + _MOST_TINT * (hue + brightness - 1)

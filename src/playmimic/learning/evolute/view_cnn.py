@@ -31,7 +31,7 @@ class ViewCnn(Encoder):
         height, width = samples[places[0]].shape[1:3]
         self.side = side = math.ceil(width / _COLUMNS)
         # Whitening would blow up an edge that crosses a tile only once training has shifted it.
-        samples = [_shifted_in_turn(samples[place], side) for place in places]
+        samples = [_at_every_shift(samples[place], side) for place in places]
         rows = min(height, side * max(1, round(_BAND_SHARE * height / side)))
         self.band = slice((height - rows) // 2, (height + rows) // 2)
 
@@ -60,10 +60,10 @@ class ViewCnn(Encoder):
     def forward(self, frames: Sequence[Tensor]) -> Seen:
         frames, across = [frames[place] for place in self.places], self.across
         if self.training:
-            # On a fixed grid of tiles, it learns its few pictures by rote.
+            # On a fixed grid of tiles, it would learn its few pictures by rote.
             down, right = torch.randint(-self.side, self.side + 1, (2,)).tolist()
             frames = [frame.roll((down, right), dims=(1, 2)) for frame in frames]
-            across = across - right / frames[0].shape[2]
+            across = across - right / frames[0].shape[2]  # where each column's content really is
         return Seen(
             self.layout([frame[:, :: self.side, :: self.side] for frame in frames]),
             self._columns([frame[:, self.band] for frame in frames], across),
@@ -82,7 +82,7 @@ class ViewCnn(Encoder):
         return Columns(interest.logsumexp(dim=1)[..., 0], features, across)
 
 
-def _shifted_in_turn(pictures: Array, side: int) -> Array:
+def _at_every_shift(pictures: Array, side: int) -> Array:
     shifts = (divmod(number % side**2, side) for number in range(len(pictures)))
     return np.stack([np.roll(*each, axis=(0, 1)) for each in zip(pictures, shifts, strict=True)])
 
