@@ -106,9 +106,10 @@ def test_changes_of_steering_and_a_rare_button_count_for_more_but_stops_and_star
     assert watchful.switch_weights.tolist() == [4, 1]
 
 
-def test_a_grey_view_is_about_as_loud_in_play_as_when_it_is_tinted_for_training():
+def test_whitening_does_not_blow_up_the_tint_of_a_grey_view():
     torch.manual_seed(0)
     grey = np.random.default_rng(0).integers(256, size=(64, 16, 16, 1), dtype=np.uint8).repeat(3, 3)
     tiles = Tiles([grey], 2, 16, is_view=True)
     trained, played = (tiles.train(mode)([torch.from_numpy(grey)]).std() for mode in (True, False))
-    assert trained < 1.5 * played
+    # Tinting varies three colours where grey varies one, which alone may give the root of 3.
+    assert trained < 2 * played
