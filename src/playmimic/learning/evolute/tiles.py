@@ -34,10 +34,8 @@ class Tiles(nn.Module):
         self.rows, self.columns = height // self.shape[0], width // self.shape[1]
         # Tinted too, or whitening would blow up the colours that only tinting brings in.
         pictures = self._pictures([torch.from_numpy(sample) for sample in samples])
-        tiles = functional.unfold(torch.cat(pictures, 1), self.shape, stride=self.shape).transpose(
-            1, 2
-        )
-        tiles = tiles.flatten(0, 1).double()
+        tiles = functional.unfold(torch.cat(pictures, 1), self.shape, stride=self.shape)
+        tiles = tiles.transpose(1, 2).flatten(0, 1).double()
         mean = tiles.mean(dim=0)
         variances, directions = torch.linalg.eigh((tiles - mean).T @ (tiles - mean) / len(tiles))
         whitening = directions * (variances + 1e-4).rsqrt() @ directions.T
