@@ -187,9 +187,10 @@ def test_a_trap_where_the_bot_was_only_clumsy_is_new():
 
 
 def test_an_accepted_finding_is_known_by_its_place_and_another_is_not():
-    accepted = [Acceptance("stuck-abcd", "stuck", (22, 21), "a decorative pit")]
+    (pit,) = trapped((22, 21), (22, 21))
+    accepted = [Acceptance(pit.id, "stuck", (22, 21), "a decorative pit")]
     other, known = trapped((20, 20), (20, 20), (80, 80), (80, 80), accepted=accepted)
-    assert (known.id, known.status, known.accepted) == ("stuck-abcd", "known", "a decorative pit")
+    assert (known.id, known.status, known.accepted) == (pit.id, "known", "a decorative pit")
     assert other.fails_the_run and not known.fails_the_run
 
 

@@ -13,7 +13,7 @@ def samples(now, before, first_seed=0):
 
 
 def verdict(has_new_fault=False, played_alike=False, shift=None, **measures):
-    return judge(measures, shift, has_new_fault=has_new_fault, played_alike=played_alike)
+    return judge(measures, shift, has_failed=has_new_fault, played_alike=played_alike)
 
 
 def scores(mean, seed, matches=12, spread=4):

@@ -57,5 +57,5 @@ def attempts(outings, result, seconds=20, times=1):
 
 def findings_of(now, before=(), accepted=(), **rest):
     """`before` holds the earlier build's findings."""
-    case = Case(now, yardstick=YARDSTICK, **rest)
-    return with_history(leads_in(case, before), case, before, accepted)
+    case = Case(now, yardstick=YARDSTICK, any_earlier=rest.get("earlier", ()), **rest)
+    return with_history(leads_in(case, before, accepted), case, before, accepted)

@@ -55,9 +55,9 @@ def test_a_snag_fails_the_build_with_evidence_that_replays(tmp_path, sound):
     failures = ElementTree.parse(tmp_path / "junit.xml").findall(".//failure")
     assert len(failures) == 2
     assert "Build: 1.1" in failures[0].text
-    assert f"Reproduced {finding['id']}" in run("replay", tmp_path, finding["id"])
+    assert f"Reproduced {finding['id']}" in run("replay", tmp_path, finding["id"], status=1)
     mended = Wishes(None, {"fault": None}, None, watch=False)
-    assert "was not reproduced" in replay(tmp_path, finding["id"], mended)
+    assert "was not reproduced" in replay(tmp_path, finding["id"], mended).words
     with pytest.raises(InputError, match=f"it has {finding['id']}"):
         replay(tmp_path, "stuck-0000", AS_PLAYED)
 
@@ -80,13 +80,13 @@ def test_recordings_that_are_now_stopped_show_a_new_wall_without_an_earlier_run(
     assert finding.blame == "game"
     assert "3 older matches played again" in finding.evidence
     match = playmimic.load(tmp_path / "demos")[0]
-    assert "repeated the match exactly, for 150 steps" in replay(match.path, None, AS_PLAYED)
+    assert "repeated the match exactly, for 150 steps" in replay(match.path, None, AS_PLAYED).words
 
 
 def test_a_game_that_does_not_repeat_names_the_step_and_still_gets_its_blame(tmp_path):
     (finding,) = play(tmp_path, fault="snag", shaky=True).data.findings
     assert (finding.blame, finding.replays.divergence.step) == ("game", 7)
-    assert "step 7 is the first that differs" in replay(tmp_path, finding.id, AS_PLAYED)
+    assert "step 7 is the first that differs" in replay(tmp_path, finding.id, AS_PLAYED).words
 
 
 def test_pictures_are_kept_only_around_findings_even_of_a_killed_game(tmp_path, sound):

@@ -1,15 +1,17 @@
 """Testing whether a measure, or the map, differs between two builds."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from statistics import fmean
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import scipy
 
-from playmimic.analysis.estimates import CONFIDENCE
+from playmimic.analysis.estimates import CONFIDENCE, wilson_interval
 from playmimic.analysis.likeness import ReferenceMap
 from playmimic.analysis.outings import Outing
 from playmimic.core.arrays import Floats, Ints
@@ -37,12 +39,17 @@ class Samples:
     now: Floats
     before: Floats
     is_paired: bool
+    means: tuple[float, float]  # of all matches, now and before
+    is_share: bool = False  # Every value lies from 0 to 1.
 
     @classmethod
-    def of(cls, now: BySeed, before: BySeed) -> "Samples | None":
+    def of(cls, now: BySeed, before: BySeed, *, is_share: bool = False) -> "Samples | None":
         seeds = pairs_of(now, before)
         ours, theirs = (np.array([side[seed] for seed in seeds or side]) for side in (now, before))
-        return cls(ours, theirs, seeds is not None) if len(ours) and len(theirs) else None
+        if not (len(ours) and len(theirs)):
+            return None
+        means = fmean(now.values()), fmean(before.values())
+        return cls(ours, theirs, seeds is not None, means, is_share)
 
     @property
     def matches(self) -> int:
@@ -73,7 +80,15 @@ class Samples:
         if self.matches < 2:
             return None
         reach = float(scipy.stats.t.ppf((1 + CONFIDENCE) / 2, self._freedom)) * self.error
-        return self.difference - reach, self.difference + reach
+        down = up = reach
+        if not self.is_share:
+            return self.difference - down, self.difference + up
+        if np.isin(np.r_[self.now, self.before], (0, 1)).all() and self.differing:
+            # Newcombe's, since Student's has no width where every match has changed.
+            (now_down, now_up), (then_down, then_up) = map(_reaches, (self.now, self.before))
+            down, up = math.hypot(now_down, then_up), math.hypot(now_up, then_down)
+        before = float(self.before.mean())
+        return max(self.difference - down, -before), min(self.difference + up, 1 - before)
 
     @cached_property
     def differing(self) -> int:
@@ -120,6 +135,11 @@ class Samples:
     @property
     def _freedom(self) -> int:
         return self.matches - 1 if self.is_paired else 2 * self.matches - 2
+
+
+def _reaches(outcomes: Floats) -> tuple[float, float]:
+    low, high = wilson_interval(round(outcomes.sum()), len(outcomes))
+    return float(outcomes.mean() - low), float(high - outcomes.mean())
 
 
 @dataclass(frozen=True)

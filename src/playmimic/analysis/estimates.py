@@ -62,6 +62,12 @@ def gap_in_shares(ours: Sequence[float], theirs: Sequence[float]) -> Gap:
     return _gap(ours, theirs, float(scipy.stats.fisher_exact(np.array(table)).pvalue))
 
 
+def chance_of_rise(struck: int, tries: int, struck_before: int, tries_before: int) -> float:
+    """Of a share this much higher than before, if nothing had changed. Fisher's exact test."""
+    table = [[struck, tries - struck], [struck_before, tries_before - struck_before]]
+    return float(scipy.stats.fisher_exact(np.maximum(table, 0), alternative="greater").pvalue)
+
+
 def _gap(ours: Sequence[float], theirs: Sequence[float], p_value: float) -> Gap:
     if not p_value < 1 - CONFIDENCE or np.isclose(np.mean(ours), np.mean(theirs), 1e-9, 0):
         return "unclear"

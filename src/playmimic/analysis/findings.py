@@ -1,9 +1,11 @@
 """A finding: one cause, with every match that met it."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from playmimic.analysis.causes import Cause
 from playmimic.analysis.outings import Case, Incident, matches_of
 from playmimic.analysis.places import most_central
 from playmimic.core.spec import Point
@@ -14,6 +16,8 @@ Kind: TypeAlias = Literal["crash", "hang", "stuck", "out-of-bounds", "unreached"
 Blame: TypeAlias = Literal["game", "unclear", "bot"]
 Status: TypeAlias = Literal["new", "known", "fixed"]
 
+SAME_PLACE = 1.5  # times a finding's radius
+OBSTACLE = "obstacle"  # the variant of a stuck spot that has a way out
 _MOST_PLACES = 50
 
 
@@ -48,14 +52,28 @@ class Finding(Stored):
     moment: Moment | None = None
     replays: Replays | None = None
     accepted: str | None = None  # the reason that the user gave, which may be empty
-    may_be_luck: bool = False  # for a fixed one: it was too rare to be sure
+    signature: str | None = None  # a digest of its cause, by which a later run knows it
+    matches_before: int | None = None  # of the earlier build, for a known one
+    is_more_frequent: bool = False  # than that, beyond chance
+    # For one that no match of this run met:
+    may_be_luck: bool = False  # It was too rare to be sure that it is gone.
+    rate: float = 0  # the share of matches that it struck when it was last met
+    unseen_in: int = 0  # the matches since
 
     @property
     def fails_the_run(self) -> bool:
-        return self.blame == "game" and self.status == "new"
+        return self.blame == "game" and (self.status == "new" or self.is_more_frequent)
+
+    @property
+    def replays_exactly(self) -> bool:
+        return not (self.replays and self.replays.divergence)
 
 
-@dataclass(frozen=True)
+def digest_of(signature: str) -> str:
+    return hashlib.sha256(signature.encode(errors="replace")).hexdigest()[:16]
+
+
+@dataclass(frozen=True, eq=False)
 class Lead:
     """A finding that has no id or status yet."""
 
@@ -68,7 +86,12 @@ class Lead:
     outline: Sequence[Point] = ()  # of an area
     is_worse_here: bool = False  # than in the earlier build, beyond chance
     has_way_out: bool = False  # A player who meets it can play on.
+    is_trap: bool = False  # Other controls were tried, in vain.
     was_disproved: bool = False  # This build was shown to let players through.
+    variant: str = ""  # tells two causes at one place apart
+    is_outgrowth: bool = False  # It was split from a known finding.
+    cause: Cause | None = None  # of a crash or a hang
+    struck_before: int = 0  # the matches of the earlier build that met the same
 
     @property
     def places(self) -> list[Point]:
@@ -87,7 +110,6 @@ class Lead:
     def as_finding(self, name: str, case: Case) -> Finding:
         typical, places = self.typical, self.places
         outing = typical.outing
-        is_failure = self.kind in ("crash", "hang")
         seeds = dict.fromkeys(one.outing.seed for one in self.incidents)
         return Finding(
             id=name,
@@ -96,8 +118,8 @@ class Lead:
             matches=len(case.now) if self.kind == "unreached" else matches_of(self.incidents),
             blame=self.blame,
             evidence=self.evidence,
-            cause=outing.outcome.cause if is_failure else None,
-            log=outing.outcome.log if is_failure else None,
+            cause=outing.outcome.cause if self.cause else None,
+            log=outing.outcome.log if self.cause else None,
             seeds=tuple(seed for seed in seeds if seed is not None),
             places=tuple(places[:: len(places) // _MOST_PLACES + 1]),
             radius=case.yardstick.near if case.yardstick and not self.signature else None,
@@ -105,6 +127,7 @@ class Lead:
                 file=outing.file, seed=outing.seed, step=typical.step, until=typical.until
             ),
             replays=self._replays(case),
+            signature=digest_of(self.signature or self.variant),
         )
 
     def _replays(self, case: Case) -> Replays | None:

@@ -1,61 +1,153 @@
 """Giving each finding an id that lasts from build to build, and a status."""
 
-import hashlib
 import math
-from collections.abc import Iterator, Sequence
-from functools import partial
-
-import numpy as np
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from playmimic.analysis.accepted import Acceptance
-from playmimic.analysis.findings import Finding, Lead
-from playmimic.analysis.outings import Case, paths_of
-from playmimic.analysis.places import gaps_between, spots, within
-from playmimic.core.arrays import Floats
+from playmimic.analysis.causes import cause_of
+from playmimic.analysis.failures import is_same_place
+from playmimic.analysis.findings import OBSTACLE, SAME_PLACE, Finding, Lead, digest_of
+from playmimic.analysis.ids import had_released_id, id_of_cause, ids_for, is_named_by
+from playmimic.analysis.outings import Case
+from playmimic.analysis.places import is_near, spots
+from playmimic.analysis.released import may_be_the_same
+from playmimic.analysis.unseen import unseen
 from playmimic.core.spec import Point
-from playmimic.core.words import count
+from playmimic.recordings.schema import Outcome
 
-_CELLS_ALONG_DIAGONAL = 6
-_OFF_CENTRE = 0.382  # Designers put things at round numbers, which must not lie between two cells.
-_SAME_PLACE = 1.5  # times a finding's radius
-_ON_THE_SPOT = 0.25  # of a finding's radius
-_LEAST_REACHED = 0.2  # of an area
-_LUCK = 0.05
 _FEWEST_AT_A_NEW_PLACE = 3
 _ORDER = {"game": 0, "unclear": 1, "bot": 2}
+_T = TypeVar("_T", Finding, Acceptance)
 
 
 def with_history(
-    leads: Sequence[Lead], case: Case, earlier: Sequence[Finding], accepted: Sequence[Acceptance]
+    leads: Sequence[Lead],
+    case: Case,
+    earlier: Sequence[Finding],
+    accepted: Sequence[Acceptance],
+    reported: Sequence[Finding] = (),
 ) -> list[Finding]:
-    """The gravest first, and the fixed ones last."""
+    """The gravest first. `reported` are those of this run's last report, whose ids are kept."""
+    leads = sorted(leads, key=lambda lead: (_ORDER[lead.blame], -len(lead.incidents)))
     # One that was last marked fixed by what may be luck has never been shown to be gone.
     open_before = [old for old in earlier if old.status != "fixed" or old.may_be_luck]
-    taken = {old.id for old in open_before} | {one.id for one in accepted if one.position}
+    olds = _pairs(leads, open_before, lambda old, lead: _gap(old, lead, case))
+    own = [one for one in reported if one.moment]
+    names = _pairs(leads, own, lambda old, lead: _gap(old, lead, case, is_own=True))
+    named = {one.id: one for one in (*own, *earlier)}
+
+    def cover(line: Acceptance, lead: Lead) -> float | None:
+        """An id that a run has given names that run's finding, and nothing else."""
+        if line.id not in named:
+            return _cover(line, lead, case)
+        known = (side.get(leads.index(lead)) for side in (olds, names))
+        if any(one is named[line.id] for one in known):
+            return 0
+        is_open = any(named[line.id] is one for one in (*olds.values(), *names.values()))
+        return None if is_open else _gap(named[line.id], lead, case)
+
+    lines = _pairs(leads, list({line.id: line for line in accepted}.values()), cover)
+    given = {n: old.id for n, old in olds.items()} | {n: line.id for n, line in lines.items()}
+    taken = {old.id for old in open_before} | {line.id for line in accepted}
+    given |= {n: one.id for n, one in names.items() if n not in given and one.id not in taken}
     findings: list[Finding] = []
-    for lead in sorted(leads, key=lambda lead: (_ORDER[lead.blame], -len(lead.incidents))):
-        finding = lead.as_finding("", case)
-        used = {other.id for other in findings}
-        olds = (old for old in open_before if old.id not in used and _is_same(old, lead))
-        if old := min(olds, key=partial(_distance, finding), default=None):
-            finding = _carried_on(finding, lead, old, case)
-        else:
-            name = next(name for name in _ids(lead, case) if name not in taken | used)
-            finding = finding.model_copy(update={"id": name})
-        findings.append(_with_acceptance(finding, accepted, used))
-    present = {finding.id for finding in findings}
-    absent = [
-        o for o in earlier if o.id not in present and o.status != "fixed" and o.blame != "bot"
-    ]
-    findings += [_with_acceptance(_unseen(old, case), accepted, present) for old in absent]
+    for number, lead in enumerate(leads):
+        taken |= set(given.values())
+        if number not in given:
+            given[number] = next(id for id in ids_for(lead, case.yardstick) if id not in taken)
+        finding = _with_status(lead.as_finding(given[number], case), lead, olds.get(number), case)
+        findings.append(
+            _accepted(finding, lead, lines[number], case) if number in lines else finding
+        )
+
+    present = {*given.values(), *(old.id for old in olds.values())}
+    reasons = {line.id: line.reason for line in accepted}
+    for old in earlier:
+        is_missed = old.id not in present and old.status != "fixed" and old.blame != "bot"
+        if is_missed and (gone := unseen(old, case)):
+            reason = reasons.get(old.id) if gone.status == "known" else None
+            findings.append(gone.model_copy(update={"accepted": reason}))
     closed = [
         one for one in findings if (one.kind, one.blame) == ("unreached", "game") and one.matches
     ]
-    return sorted((one for one in findings if not _is_part_of(one, closed)), key=_gravity)
+    return sorted((one for one in findings if not _is_part_of(one, closed)), key=gravity)
 
 
-def _distance(finding: Finding, old: Finding) -> float:
-    return math.dist(finding.position, old.position) if finding.position and old.position else 0
+def gravity(finding: Finding) -> tuple[bool, bool, int, bool, int, str]:
+    is_tolerated = finding.status == "known" and not finding.is_more_frequent
+    is_fixed, blame = finding.status == "fixed", _ORDER[finding.blame]
+    return is_fixed, not finding.matches, blame, is_tolerated, -finding.matches, finding.id
+
+
+def _pairs(
+    leads: Sequence[Lead], others: Sequence[_T], gap: Callable[[_T, Lead], float | None]
+) -> dict[int, _T]:
+    """One to one, the closest first, by the lead's number."""
+    gaps = [
+        (found, number, row)
+        for number, lead in enumerate(leads)
+        for row, other in enumerate(others)
+        if other.kind == lead.kind and (found := gap(other, lead)) is not None
+    ]
+    pairs: dict[int, int] = {}
+    for _, number, row in sorted(gaps):
+        if number not in pairs and row not in pairs.values():
+            pairs[number] = row
+    return {number: others[row] for number, row in pairs.items()}
+
+
+def _gap(old: Finding, lead: Lead, case: Case, *, is_own: bool = False) -> float | None:
+    """None unless they have one cause."""
+    if lead.cause:
+        return _gap_between_failures(old, lead, case)
+    if lead.signature:
+        digits = len(old.id.rpartition("-")[2])
+        return 0 if old.id == id_of_cause(lead.kind, lead.signature, digits) else None
+    if not (lead.place and old.position and _is_at(old, lead.places)):
+        return None
+    return math.dist(lead.place, old.position) if is_own or not _is_other(old, lead) else None
+
+
+def _gap_between_failures(old: Finding, lead: Lead, case: Case) -> float | None:
+    assert lead.cause
+    causes = lead.cause, *lead.cause.shifted
+    signature = old.signature
+    if signature is None:  # of the first release
+        steps = old.moment.step if old.moment else lead.typical.step
+        then = Outcome(ending=lead.typical.outing.outcome.ending, steps=steps)
+        then = then.model_copy(update={"cause": old.cause, "log": old.log})
+        is_alike = any(may_be_the_same(then, one.outing.outcome) for one in lead.incidents)
+        signature = digest_of((lead.cause if is_alike else cause_of(then)).signature)
+    same = next((cause for cause in causes if digest_of(cause.signature) == signature), None)
+    if not same or (same.is_silent and not is_same_place(old.places, lead, case)):
+        return None
+    if same.is_silent and lead.place and old.position:
+        return math.dist(lead.place, old.position)
+    return abs((same.line or 0) - (lead.cause.line or 0))
+
+
+def _is_other(old: Finding, lead: Lead) -> bool:
+    """Whether the game has a fault at an old finding's place that it did not have before."""
+    if lead.blame != "game":
+        return False
+    if lead.is_outgrowth or old.blame == "bot":
+        return True
+    if lead.is_worse_here and (old.blame != "game" or lead.kind == "unreached"):
+        return True
+    return old.signature == digest_of(OBSTACLE) and lead.is_trap
+
+
+def _cover(line: Acceptance, lead: Lead, case: Case) -> float | None:
+    """How far a line is from what it accepts, or None if it is for something else."""
+    yardstick = case.yardstick
+    if is_named_by(line.id, line.position, lead, yardstick):
+        if lead.signature or not (line.position and lead.place and yardstick):
+            return float(line.id != next(ids_for(lead, yardstick)))
+        reach = yardstick.very_near if lead.is_outgrowth else SAME_PLACE * yardstick.near
+        is_there = is_near(lead.places, [line.position], reach)
+        return math.dist(lead.place, line.position) if is_there else None
+    return math.inf if had_released_id(line.id, lead) else None
 
 
 def _is_part_of(finding: Finding, closed: Sequence[Finding]) -> bool:
@@ -64,57 +156,23 @@ def _is_part_of(finding: Finding, closed: Sequence[Finding]) -> bool:
     return is_bump and any(_is_at(area, finding.places) for area in closed)
 
 
-def _gravity(finding: Finding) -> tuple[bool, int, bool, int, str]:
-    is_fixed, is_known = finding.status == "fixed", finding.status == "known"
-    return is_fixed, _ORDER[finding.blame], is_known, -finding.matches, finding.id
-
-
-def id_of_cause(kind: str, signature: str, digits: int = 4) -> str:
-    digest = hashlib.sha256(f"{kind} {signature}".encode(errors="replace")).hexdigest()
-    return f"{kind}-{digest[:digits]}"
-
-
-def _ids(lead: Lead, case: Case) -> Iterator[str]:
-    """The first that no other finding has is taken."""
-    for digits in range(4, 64):
-        if lead.signature or not (lead.place and case.yardstick):
-            yield id_of_cause(lead.kind, lead.signature or "", digits)
-        else:
-            side = 2.0 ** (
-                round(math.log2(case.yardstick.size / _CELLS_ALONG_DIAGONAL)) + 4 - digits
-            )
-            cell = [math.floor(along / side + _OFF_CENTRE) for along in lead.place]
-            yield id_of_cause(lead.kind, f"{side} {cell}")
-
-
-def _is_same(old: Finding, lead: Lead) -> bool:
-    if lead.signature:
-        digits = len(old.id.rpartition("-")[2])
-        return old.id == id_of_cause(lead.kind, lead.signature, digits)
-    return old.kind == lead.kind and _is_at(old, lead.places)
-
-
 def _is_at(finding: Finding, places: Sequence[Point]) -> bool:
-    if not (finding.radius and finding.position and places):
+    if not (finding.radius and finding.position):
         return False
-    own = [finding.position, *finding.places]
-    return bool(within(np.array(places), own, _SAME_PLACE * finding.radius))
+    return is_near(places, [finding.position, *finding.places], SAME_PLACE * finding.radius)
 
 
-def _carried_on(finding: Finding, lead: Lead, old: Finding, case: Case) -> Finding:
-    changes: dict[str, object] = {"id": old.id, "status": "known"}
-    if (
-        finding.blame == "game"
-        and old.blame != "game"
-        and (old.blame == "bot" or lead.is_worse_here)
-    ):
-        changes["status"] = "new"  # A fault has appeared where the player was only clumsy.
-    elif lead.kind == "unreached" and lead.is_worse_here:
-        changes["status"] = "new"  # More is closed than before.
-    elif case.yardstick and lead.signature and _has_spread(lead, old, case.yardstick.near):
+def _with_status(finding: Finding, lead: Lead, old: Finding | None, case: Case) -> Finding:
+    if not (old or (lead.cause and lead.struck_before)):
+        return finding
+    before = old.matches if old else 0
+    # The first release counted several causes as one.
+    before = (lead.struck_before or before) if lead.cause else max(lead.struck_before, before)
+    changes: dict[str, object] = {"status": "known", "matches_before": before}
+    if old and case.yardstick and lead.signature and _has_spread(lead, old, case.yardstick.near):
         evidence = f"{finding.evidence} It now happens at a place where it did not before."
         changes |= {"status": "new", "evidence": evidence}
-    elif old.blame == "game" and finding.blame != "game" and not lead.was_disproved:
+    elif old and old.blame == "game" and finding.blame != "game" and not lead.was_disproved:
         # Its proof was a change from the build before, and nothing has changed since.
         facts = finding.evidence.partition(": ")[2]
         changes |= {
@@ -125,45 +183,19 @@ def _carried_on(finding: Finding, lead: Lead, old: Finding, case: Case) -> Findi
 
 
 def _has_spread(lead: Lead, old: Finding, near: float) -> bool:
-    """Two hangs or signals look alike, but one that kept to its place has not moved by itself."""
+    """A fault that kept to its place has not moved by itself."""
     if len(old.places) < 2 or len(spots(old.places, near)) > 1:
         return False
-    elsewhere = [p for p in lead.places if not within(np.array([p]), old.places, 2 * near)]
+    elsewhere = [place for place in lead.places if not is_near([place], old.places, 2 * near)]
     return any(len(group) >= _FEWEST_AT_A_NEW_PLACE for group in spots(elsewhere, near))
 
 
-def _with_acceptance(finding: Finding, accepted: Sequence[Acceptance], used: set[str]) -> Finding:
-    for one in accepted:
-        if one.position and finding.radius:
-            fits = one.kind == finding.kind and _is_at(finding, [one.position])
-        else:
-            fits = one.id == finding.id
-        if fits and finding.status != "fixed":
-            name = finding.id if one.id in used else one.id
-            return finding.model_copy(
-                update={"id": name, "status": "known", "accepted": one.reason}
-            )
-    return finding
-
-
-def _unseen(old: Finding, case: Case) -> Finding:
-    """One of the earlier build's that no match of this run shows."""
-    blank = {"seeds": (), "moment": None, "replays": None, "accepted": None}
-    paths = paths_of(case.now)
-    gaps: Floats = np.zeros(1)  # from each of its places to the nearest path, in its radius
-    if paths and old.radius and old.places:
-        gaps = gaps_between(old.places, paths) / old.radius
-    if old.kind == "unreached" and (gaps < _ON_THE_SPOT).mean() < _LEAST_REACHED:
-        evidence = f"As in the earlier build, no match of these {len(case.now)} went there."
-        still = {"status": "known", "evidence": evidence, "matches": len(case.now)}
-        return old.model_copy(update=blank | still)
-    whole = sum(outing.outcome.ending == "finished" for outing in case.now)
-    # Another player's run says nothing of how often this one would meet it.
-    rate = old.matches / len(case.earlier) if case.earlier else 0
-    may_be_luck = bool((1 - rate) ** whole > _LUCK or gaps.min() > 1)
-    evidence = (
-        f"It was in {count(old.matches, 'match')} of the earlier build, and is in none of these "
-        f"{len(case.now)}{', which may be luck' * may_be_luck}."
-    )
-    fixed = {"status": "fixed", "evidence": evidence, "matches": 0, "may_be_luck": may_be_luck}
-    return old.model_copy(update=blank | fixed)
+def _accepted(finding: Finding, lead: Lead, line: Acceptance, case: Case) -> Finding:
+    evidence = finding.evidence
+    if had_released_id(line.id, lead) and not is_named_by(line.id, None, lead, case.yardstick):
+        evidence += (
+            f" Its id is of an earlier playmimic, and fits others like it. To accept only this "
+            f"one, write {next(ids_for(lead, case.yardstick))} in its place."
+        )
+    changes = {"status": "known", "accepted": line.reason, "evidence": evidence}
+    return finding.model_copy(update=changes)

@@ -1,6 +1,6 @@
 """Matches as the search for faults sees them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -81,6 +81,8 @@ class Case:
     now: Sequence[Outing]
     people: Sequence[Outing] = ()  # the reference
     earlier: Sequence[Outing] = ()  # the same player in the earlier build
+    any_earlier: Sequence[Outing] = ()  # whoever played it
+    unchecked: Collection[str] = ()  # the kinds of finding that cannot be looked for
     yardstick: Yardstick | None = None  # None where the game gives no position
     inquiry: Inquiry = field(default_factory=Inquiry)
     froze_before: bool = False  # The earlier build, too, held a player at a place of no note.

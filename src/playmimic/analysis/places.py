@@ -62,6 +62,10 @@ def within(path: Floats, points: Sequence[Point], radius: float) -> list[range]:
     return _within(path, KDTree(points), radius) if len(path) else []
 
 
+def is_near(points: Sequence[Point], others: Sequence[Point], radius: float) -> bool:
+    return bool(points and others and within(np.array(points), others, radius))
+
+
 def gaps_between(points: Sequence[Point], paths: Iterable[Floats]) -> Floats:
     """From each point to the nearest of the paths."""
     gaps, table = np.full(len(points), np.inf), np.array(points)
@@ -76,11 +80,11 @@ def _within(path: Floats, points: KDTree, radius: float) -> list[range]:
     reach = radius * (1 + 1e-9) + 1e-300
     (left, bottom), (right, top) = points.mins - reach, points.maxes + reach
     x, y = path.T
-    is_near = (x >= left) & (x <= right) & (y >= bottom) & (y <= top)
-    if not is_near.any():
+    is_close = (x >= left) & (x <= right) & (y >= bottom) & (y <= top)
+    if not is_close.any():
         return []
-    is_near[is_near] = np.isfinite(points.query(path[is_near], distance_upper_bound=reach)[0])
-    return list(runs_of(is_near))
+    is_close[is_close] = np.isfinite(points.query(path[is_close], distance_upper_bound=reach)[0])
+    return list(runs_of(is_close))
 
 
 def visits_to(points: Sequence[Point], radius: float, outings: Sequence[Outing]) -> Visits:

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 from scipy.spatial import KDTree
 
-from playmimic.analysis.findings import Blame, Lead
+from playmimic.analysis.estimates import chance_of_rise
+from playmimic.analysis.findings import OBSTACLE, Blame, Lead
 from playmimic.analysis.outings import Case, Incident, Outing, matches_of, paths_of, placed
-from playmimic.analysis.places import Visits, chains, spots, visits_to, within
+from playmimic.analysis.places import Visits, chains, is_near, spots, visits_to, within
 from playmimic.analysis.retrials import Retried, retried_at
 from playmimic.analysis.stuck import Spell
 from playmimic.analysis.trips import trips_through
@@ -67,6 +67,12 @@ class Spot:
     def earlier(self) -> Visits:
         return self._visits(self.case.earlier)
 
+    @property
+    def matches_before(self) -> int:
+        """Whether or not they were gathered into one finding then."""
+        places = ([spell.place for spell in outing.spells] for outing in self.case.any_earlier)
+        return sum(is_near(each, self.places, self.yardstick.near) for each in places)
+
     @cached_property
     def retried(self) -> Retried:
         return retried_at(self.places, self.yardstick.near, self.case.inquiry)
@@ -119,15 +125,15 @@ class Spot:
 
     @cached_property
     def is_worse(self) -> bool:
-        table = [[self.now.stuck, self.now.passed], [self.earlier.stuck, self.earlier.passed]]
-        chance = scipy.stats.fisher_exact(np.array(table), alternative="greater").pvalue
+        now, before = self.now, self.earlier
+        chance = chance_of_rise(now.stuck, sum(now), before.stuck, sum(before))
         return matches_of(self.incidents) > 2 and bool(chance < _BEYOND_CHANCE or self.is_cut)
 
     @cached_property
     def is_cut(self) -> bool:
         """Whether most trips that went through here in the earlier build are made no more."""
         before, now = some(paths_of(self.case.earlier)), paths_of(self.case.now)
-        tree, reach = KDTree(self.places), self._very_spot
+        tree, reach = KDTree(self.places), self.yardstick.very_near
         made, lost = trips_through(
             lambda path: np.asarray(tree.query(path)[0] <= reach), before, now, self.yardstick
         )
@@ -149,13 +155,8 @@ class Spot:
         ours = {(outing.file, spell.start) for outing, spell in self.spells}
         return [one for one in self.case.inquiry.escapes if (one.file, one.step) in ours]
 
-    @property
-    def _very_spot(self) -> float:
-        """Going by at more than this distance says nothing of it."""
-        return max(self.yardstick.radius / 4, self.yardstick.pace / 2)
-
     def _visits(self, outings: Sequence[Outing]) -> Visits:
-        return visits_to(self.places, self._very_spot, outings)
+        return visits_to(self.places, self.yardstick.very_near, outings)
 
 
 def stuck_spots(case: Case) -> list[Spot]:
@@ -217,6 +218,9 @@ def _judge(spot: Spot) -> Lead:
         evidence,
         is_worse_here=spot.is_worse,
         has_way_out=spot.has_way_out,
+        is_trap=spot.is_trap,
+        struck_before=spot.matches_before,
+        variant=OBSTACLE * spot.has_way_out,
         was_disproved=spot.has_way_out and matches_of(spot.incidents) < 2,
     )
 

@@ -21,6 +21,7 @@ from playmimic.core.words import count
 
 _MOST_WITHOUT_PROOF = 3
 _SECONDS_APART = 3
+_ENOUGH_TRIPS = 20
 _WIDE = 1.5  # times a spot's radius
 
 
@@ -52,7 +53,12 @@ class _Area:
         if self.is_wide(yardstick):
             return False
         made, lost = trips_through(self.holds, self.visitors, self.now, yardstick)
-        return 2 * lost < made
+        # One who turns back in it was not on the way to somewhere else.
+        visiting = sum(bool(self.holds(path).any()) for path in self.visitors)
+        return 2 * lost < made and 2 * made >= min(visiting, _ENOUGH_TRIPS)
+
+    def overlaps(self, others: Sequence["_Area"]) -> bool:
+        return any((self.cells & other.cells).any() for other in others)
 
     def leads_to(self, other: "_Area", yardstick: Yardstick) -> bool:
         """Whether it is next to the other, or most who go there come by here on their way."""
@@ -84,13 +90,16 @@ def with_unreached(case: Case, others: Sequence[Lead]) -> list[Lead]:
     )
     raster = Raster.around([*people, *earlier, *some(now)], yardstick)
 
-    def areas(visitors: list[Floats]) -> list[_Area]:
+    def areas(visitors: list[Floats], wider: Sequence[_Area] = ()) -> list[_Area]:
         found = lost_ground(visitors, now, raster) if visitors else []
-        pieces = [_Area(cells, raster, visitors, now) for cells in found]
-        return _joined([one for one in pieces if not one.is_bypassed(yardstick)], yardstick)
+        pieces = (_Area(cells, raster, visitors, now) for cells in found)
+        lost = [one for one in pieces if one.overlaps(wider) or not one.is_bypassed(yardstick)]
+        return _joined(lost, yardstick)
 
-    closed = areas(earlier)
-    missed = [a for a in areas(people) if not any((a.cells & b.cells).any() for b in closed)]
+    # Ground that is lost since the earlier build must not vanish in an area that was missed then.
+    missed = areas(people)
+    closed = areas(earlier, missed)
+    missed = [area for area in missed if not area.overlaps(closed)]
     leads = list(others)
     for area in (*closed, *missed[:_MOST_WITHOUT_PROOF]):
         leads = _merged(_judge(area, case, yardstick, area in closed), area, leads, yardstick)

@@ -26,17 +26,15 @@ _POWER = 0.8
 
 class Change(Stored):
     measure: str
-    before: float
+    before: float  # as each run's own report has it
     now: float
-    interval: tuple[float, float] | None  # of now minus before
+    difference: float  # in the matches that are compared
+    interval: tuple[float, float] | None  # of the difference
     effect_size: float | None  # the difference, in standard deviations between matches
     p_value: float  # corrected for the number of tests
     direction: Direction | None  # where it is significant
     matches: int
-
-    @property
-    def is_a_fall(self) -> bool:
-        return self.direction == "lower" and self.measure in _FALLS
+    is_worse: bool
 
 
 class MapChange(Stored):
@@ -61,17 +59,22 @@ def judge(
     measures: Mapping[str, Samples],
     shift: MapShift | None,
     *,
-    has_new_fault: bool,
+    has_failed: bool,
     played_alike: bool,
+    failing_rise: str | None = None,
 ) -> Judgement:
-    """`played_alike` says that every seed gave the very same match in both builds."""
+    """`has_failed` is for reasons beside the measures, such as a new fault.
+
+    `played_alike` says that every seed gave the very same match in both builds. `failing_rise`
+    names a measure of which more is worse.
+    """
     p_values = _p_values(measures, shift)
-    changes = [_change(key, samples, p_values) for key, samples in measures.items()]
+    changes = [_change(key, samples, p_values, failing_rise) for key, samples in measures.items()]
     moved = None
     if shift:
         p_value = p_values.get(("map", "greater"), 1.0)
         moved = MapChange(moved=shift.moved, by_chance=shift.by_chance, p_value=p_value)
-    if has_new_fault or any(change.is_a_fall for change in changes):
+    if has_failed or any(change.is_worse for change in changes):
         return Judgement("worse", changes, moved, None)
     if any(change.direction for change in changes) or (moved and moved.is_significant):
         return Judgement("changed", changes, moved, None)
@@ -105,18 +108,22 @@ def _p_values(
     return dict(zip(tests, corrected(chances, weights), strict=True))
 
 
-def _change(key: str, samples: Samples, p_values: Mapping[tuple[str, Side], float]) -> Change:
+def _change(
+    key: str, samples: Samples, p_values: Mapping[tuple[str, Side], float], failing_rise: str | None
+) -> Change:
     is_lower = samples.difference < 0
     p_value = p_values.get((key, "less" if is_lower else "greater"), 1.0)
     return Change(
         measure=key,
-        before=float(samples.before.mean()),
-        now=float(samples.now.mean()),
+        before=samples.means[1],
+        now=samples.means[0],
+        difference=samples.difference,
         interval=samples.interval,
         effect_size=samples.difference / samples.spread if samples.spread else None,
         p_value=p_value,
         direction=("lower" if is_lower else "higher") if p_value < FALSE_ALARMS else None,
         matches=samples.matches,
+        is_worse=p_value < FALSE_ALARMS and (key in _FALLS if is_lower else key == failing_rise),
     )
 
 

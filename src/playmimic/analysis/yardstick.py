@@ -42,6 +42,11 @@ class Yardstick:
         return max(self.radius, _SPOT_SHARE_OF_MAP * self.size)
 
     @property
+    def very_near(self) -> float:
+        """Going by a place at more than this distance says nothing of it."""
+        return max(self.radius / 4, self.pace / 2)
+
+    @property
     def leap(self) -> float:
         """A longer step is a respawn, and not travel."""
         return max(self.radius, 3 * self.pace) or np.inf

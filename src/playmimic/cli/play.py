@@ -160,9 +160,11 @@ def playtest(
     cluster: str | None,
     **rest: Any,
 ) -> Status:
-    """Let a bot play, and write a report. The same call carries on after an interruption.
+    """Let a bot play, and write a report. It exits with 1 if the game has a new fault, or the
+    verdict is `worse`.
 
-    It exits with 1 if the game has a new fault, or the verdict is `worse`.
+    The same call carries on after an interruption, if the build is the same. On a finished run it
+    tests the build that is there now.
 
     Example: playmimic playtest arena --bot driver.bot --reference demos --against old --out new
     """
@@ -216,14 +218,19 @@ def report(run: Path, against: Path | None, accepted: Path | None) -> Status:
     metavar="T",
     help="A game that takes longer over one step has hung.  [default: as in the playtest]",
 )
-def replay(source: Path, finding: str | None, **wishes: Any) -> None:
+def replay(source: Path, finding: str | None, **wishes: Any) -> Status:
     """Bring a finding about again, or play a recording again, without the bot.
+
+    It exits with 1 if the finding came back, with 0 if it is gone, and with 125 if the replay
+    left its old path too soon to tell.
 
     Example: playmimic replay run stuck-3fa2 --watch
     """
     from playmimic.workflows.replay import Wishes, replay
 
-    click.echo(replay(source, finding, Wishes(**wishes)))
+    words, result = replay(source, finding, Wishes(**wishes))
+    click.echo(words)
+    return {"back": Status.GAME_FAULT, "unknown": Status.CANNOT_TELL}.get(result or "", Status.DONE)
 
 
 def conclude(report: "Report", run: Path) -> Status:

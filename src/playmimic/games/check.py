@@ -145,13 +145,12 @@ def check_game(
     try:
         if any(channel.name == FEATURES for channel in game.spec.observation):
             Moves.of(game.spec, "It")
-        trial.has_level_picture = game.level_picture() is not None
         deadline = time.monotonic() + seconds
         for match in range(_MOST_MATCHES):
             trial.play(seed + match, deadline)
             if trial.steps >= _MOST_STEPS or time.monotonic() > deadline:
                 break
-        trial.has_level_picture |= game.level_picture() is not None
+        trial.has_level_picture = game.level_picture() is not None
         differs_at = None if trial.is_real_time else trial.first_difference(seed)
     except _Hang:
         faults.append(f"The game hung {trial.where}: no answer in {hang_seconds:g} seconds.")

@@ -1,7 +1,7 @@
 """What was tried in the game after a playtest's matches, kept so that reports need no game."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from pydantic import ValidationError
 
@@ -47,10 +47,22 @@ class Retrial(Stored):
     result: Literal["got there", "stopped", "parted"]  # parted: it went another way long before
 
 
+ReplayResult: TypeAlias = Literal["back", "gone", "unknown"]
+"""Unknown: the replay left its old path before the place of the fault."""
+
+
+class Recheck(Stored):
+    """The earlier build's match that showed a finding, played again in this build."""
+
+    id: str
+    result: ReplayResult
+
+
 class Inquiry(Stored):
     replays: tuple[Replay, ...] = ()
     escapes: tuple[Escape, ...] = ()
     retrials: tuple[Retrial, ...] = ()
+    rechecks: tuple[Recheck, ...] = ()
 
     def save(self, run: Path) -> None:
         write_text(run / INQUIRY_FILE, self.model_dump_json(indent=1))

@@ -7,12 +7,15 @@ from pydantic import Field, JsonValue, ValidationError
 from playmimic.core.errors import InputError, too_new
 from playmimic.core.files import write_text
 from playmimic.core.stored import Stored
+from playmimic.core.user_code import file_named_by
 from playmimic.recordings.schema import Batch
 
 VERSION = 1
 PLAN_FILE = "run.json"
 MATCHES_FOLDER = "matches"
 CLIPS_FOLDER = "clips"
+PREVIOUS_FOLDER = "previous"
+BUILD_FILE = "build-files.json"
 LEVEL_FILE = "level.png"
 JSON_FILE, PAGE_FILE, JUNIT_FILE = "report.json", "report.html", "junit.xml"
 
@@ -39,6 +42,14 @@ class RunPlan(_Versioned):
     folder: Path | None = None  # the working folder, from which `game` and `options` are meant
     hang_seconds: float | None = None
     keeps_pictures: bool = False
+    is_finished: bool = False
+
+    @property
+    def script_digest(self) -> str | None:
+        """Of the player's own FILE.py. One that it shares with the game changes with the build."""
+        own = file_named_by(self.player)
+        is_apart = own and own != file_named_by(self.game) and self.code_digest
+        return (self.code_digest or "").split()[-1] if is_apart else None
 
     def has_player_of(self, other: "RunPlan") -> bool:
         """A bot is known by its contents, so that its file may move."""

@@ -30,15 +30,16 @@ def compare_builds(study: Study, earlier: Earlier) -> Against:
     measures = [one for one in take_measures(now, before) if one.key not in _UNTESTED]
     samples = {one.key: both for one in measures if (both := _samples(one))}
     titles = {one.key: (one.title, one.scale) for one in measures}
-    failures = Samples.of(_failures(now), _failures(before))
+    failures = Samples.of(_failures(now), _failures(before), is_share=True)
     if failures and (failures.now.any() or failures.before.any()):
         samples[_FAILURES], titles[_FAILURES] = failures, ("Crashes and hangs", "yes or no")
     bounds = now.played[0].match.spec.bounds if now.played else None
     judgement = judge(
         samples,
         map_shift(_outings(now), _outings(before), bounds),
-        has_new_fault=any(finding.fails_the_run for finding in study.findings),
+        has_failed=any(one.fails_the_run for one in study.findings) or bool(study.lost_checks),
         played_alike=_played_alike(now, before),
+        failing_rise=None if _has_newly_accepted_failure(study) else _FAILURES,
     )
     comparison = Comparison(
         build=earlier.label,
@@ -47,6 +48,7 @@ def compare_builds(study: Study, earlier: Earlier) -> Against:
         changes=judgement.changes,
         map=judgement.map,
         more_matches=judgement.more_matches,
+        lost_checks=study.lost_checks,
     )
     return Against(judgement.verdict, comparison, titles)
 
@@ -65,9 +67,7 @@ def cautions(study: Study, against: Against | None) -> Iterator[str]:
     if earlier.plan.max_steps != plan.max_steps:
         yield "The two runs had another --max-steps, so scores and counts are not like for like."
     played = len(_results(study.sides.tested))
-    if not study.sides.earlier.results:
-        yield f"The earlier run {earlier.folder} holds no matches."
-    elif not against.comparison.paired and played:
+    if not against.comparison.paired and played:
         yield "The two runs played other seeds, so it takes a larger difference to show."
     elif unpaired := played - against.comparison.paired:
         yield (
@@ -79,7 +79,16 @@ def cautions(study: Study, against: Against | None) -> Iterator[str]:
 def _samples(measure: Measure) -> Samples | None:
     if not (measure.tested and measure.reference):
         return None
-    return Samples.of(_by_seed(measure.tested), _by_seed(measure.reference))
+    is_share = measure.scale in ("fraction", "yes or no")
+    return Samples.of(_by_seed(measure.tested), _by_seed(measure.reference), is_share=is_share)
+
+
+def _has_newly_accepted_failure(study: Study) -> bool:
+    return any(
+        one.kind in ("crash", "hang") and one.accepted is not None and one.matches_before is None
+        for one in study.findings
+        if one.matches
+    )
 
 
 def _by_seed(sample: Sample) -> dict[int, float]:

@@ -51,14 +51,25 @@ class Report:
     @property
     def headline(self) -> str:
         if self.against:
-            return telling.on_verdict(self.against)
+            return telling.on_verdict(self.against, self.data.findings)
         return telling.on_findings(self.data.findings) or self.likeness_headline
 
     @property
     def lead(self) -> list[str]:
+        faults = telling.on_faults(self.data.findings, self.data.bots.matches)
         if self.against:
-            return telling.reasons_for(self.against, self.data.findings)
-        return [self.likeness_headline] if self.fails else self.likeness_lead
+            return [*faults, *telling.reasons_for(self.against)]
+        return [*faults, *([self.likeness_headline] if self.fails else self.likeness_lead)]
+
+    @property
+    def tone(self) -> str:
+        """Of the verdict. Only a build with no fault left is shown as all clear."""
+        faults = [one for one in self.data.findings if one.blame == "game"]
+        if self.fails:
+            return "fails"
+        if self.data.verdict == "undecided" or any(one.status != "fixed" for one in faults):
+            return "lesser"
+        return "fixed" if faults or self.data.verdict == "same" else "lesser"
 
     @property
     def likeness_headline(self) -> str:
@@ -98,6 +109,7 @@ def build_report(study: Study) -> Report:
         likeness=likeness,
         hands=hands,
         findings=study.findings,
+        accepted=[line.id for line in study.accepted],
         bot_failures=_bot_failures(tested),
         cautions=[
             *caveats.cautions(plan, tested, reference, likeness),
@@ -108,8 +120,7 @@ def build_report(study: Study) -> Report:
         against=compared.comparison if compared else None,
         verdict=compared.verdict if compared else None,
     )
-    unchecked = caveats.unchecked(study.sides)
-    return Report(study, data, measures, hand_measures, maps, compared, unchecked)
+    return Report(study, data, measures, hand_measures, maps, compared, study.unchecked)
 
 
 def _compare_maps(sides: Sides) -> tuple[Maps | None, Likeness | None]:

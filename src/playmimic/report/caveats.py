@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from playmimic.analysis.findings import Kind
 from playmimic.analysis.grid import usable_bounds
 from playmimic.core.words import count
 from playmimic.recordings.handling import late_in_words
 from playmimic.recordings.run import RunPlan
 from playmimic.report.model import Likeness, Unmeasured
-from playmimic.report.sides import Side, Sides, time_limit
+from playmimic.report.sides import Side, time_limit
 
 FEW_MATCHES = 5
 
@@ -124,18 +123,3 @@ def not_measured(tested: Side, reference: Side, likeness: Likeness | None) -> It
             what="Wins",
             remedy='If the game can be won, it must set info["won"] on the last step.',
         )
-
-
-def unchecked(sides: Sides) -> dict[Kind, str]:
-    """The kinds of finding that could not be looked for, with what each needs."""
-    if not sides.tested.paths:
-        kinds: tuple[Kind, ...] = "stuck", "out-of-bounds", "unreached"
-        if any(one.match.spec.watches_view for one in sides.tested.played):
-            kinds = kinds[1:]
-        return dict.fromkeys(kinds, 'the player\'s place in info["position"]')
-    lacks: dict[Kind, str] = {}
-    if usable_bounds(sides.tested.played[0].match.spec.bounds) is None:
-        lacks["out-of-bounds"] = 'the map\'s corners in metadata["bounds"]'
-    if not (sides.reference.paths or sides.earlier.paths):
-        lacks["unreached"] = "positions to compare with, from --reference or --against"
-    return lacks

@@ -1,10 +1,13 @@
 """The report as JUnit XML, which build servers show as tests."""
 
 import re
+from pathlib import PureWindowsPath
 from typing import get_args
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from playmimic.analysis.causes import template
 from playmimic.analysis.findings import Finding, Kind
+from playmimic.analysis.ids import id_of_cause
 from playmimic.report import telling
 from playmimic.report.build import Report
 
@@ -14,6 +17,7 @@ _CHECKS = {
     "stuck": "Nothing traps the player",
     "out-of-bounds": "The player stays on the map",
     "unreached": "The player reaches every place",
+    "wins": "The game says who won",
 }
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
@@ -21,18 +25,25 @@ _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 def junit_xml(report: Report) -> str:
     """It holds a failure exactly where the exit status is 1."""
     data = report.data
-    suite = Element("testsuite", name=" ".join(filter(None, ["playmimic", data.game, data.build])))
+    # Build servers know a test by its suite's name too, so that holds nothing of this build.
+    suite = Element("testsuite", name=f"playmimic {PureWindowsPath(data.game).name}")
+    if data.build:
+        SubElement(SubElement(suite, "properties"), "property", name="build", value=data.build)
 
     def case(
         group: str, name: str, outcome: str | None = None, message: str = "", text: str = ""
     ) -> None:
         test = SubElement(suite, "testcase", classname=f"playmimic.{group}", name=name)
         if outcome:
-            SubElement(test, outcome, message=message).text = text
+            SubElement(test, outcome, message=message).text = text or message
         elif message:
             SubElement(test, "system-out").text = message
 
-    for kind in get_args(Kind):
+    lost = report.study.lost_checks
+    for check, need in lost.items():
+        why = f"The earlier run could check this, and this one cannot. It needs {need}."
+        case("checks", _CHECKS[check], "failure", why)
+    for kind in (kind for kind in get_args(Kind) if kind not in lost):
         if lack := report.unchecked.get(kind):
             case("checks", _CHECKS[kind], "skipped", f"It needs {lack}.")
         elif not any(one.kind == kind and one.status != "fixed" for one in data.findings):
@@ -42,10 +53,14 @@ def junit_xml(report: Report) -> str:
             f"{telling.title_of(finding, report.names)} ({telling.label_of(finding, report.names)})"
         )
         case("findings", finding.id, _outcome(finding), title, report.ticket(finding))
+    alike: dict[str, list[str]] = {}
     for failure in data.bot_failures:
-        case(
-            "player", f"The {report.names.tested} plays", "error", failure.cause, failure.log or ""
+        alike.setdefault(template(failure.cause), []).append(
+            f"{failure.cause}\n{failure.log or ''}"
         )
+    for cause, texts in alike.items():
+        name = f"The {report.names.tested} plays ({id_of_cause('bot-error', cause)})"
+        case("player", name, "error", texts[0].partition("\n")[0], "\n".join(texts))
     if report.against:
         outcome = {"worse": "failure", "undecided": "skipped"}.get(report.against.verdict)
         words = " ".join([report.headline, *report.lead])

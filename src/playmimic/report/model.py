@@ -103,6 +103,7 @@ class Comparison(Part):
     changes: list[Change]
     map: MapChange | None
     more_matches: int | None
+    lost_checks: dict[str, str]  # that only that run could make, with what each needs
 
 
 class ReportData(Part):
@@ -117,6 +118,7 @@ class ReportData(Part):
     likeness: Likeness | None
     hands: Hands
     findings: list[Finding]
+    accepted: list[str]  # the ids in the file of accepted findings
     bot_failures: list[BotFailure]
     cautions: list[str]
     not_measured: list[Unmeasured]

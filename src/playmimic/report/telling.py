@@ -1,8 +1,9 @@
 """Findings and the verdict, in a reader's words."""
 
 import json
+import math
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from playmimic.analysis.findings import Finding
@@ -16,7 +17,14 @@ from playmimic.report.names import Names
 from playmimic.report.words import amount
 
 BLAMES = {"game": "the game's fault", "unclear": "fault unclear", "bot": "the {}'s fault"}
-_MOST_REASONS = 3
+_NOUNS = {
+    "crash": "a crash",
+    "hang": "a hang",
+    "stuck": "players get stuck",
+    "out-of-bounds": "players leave the map",
+    "unreached": "an unreached area",
+}
+_MOST_REASONS, _MOST_SEEDS = 3, 200
 
 
 def place(point: Point) -> str:
@@ -27,16 +35,22 @@ def place(point: Point) -> str:
     )
 
 
+def _where(finding: Finding) -> str:
+    if not finding.position:
+        return ", to judge by its picture" if finding.kind == "stuck" else ""
+    if finding.radius or len(set(finding.places)) < 2:
+        return f" at {place(finding.position)}"
+    if finding.kind == "stuck":
+        return " at scattered places"
+    return f", such as at {place(finding.position)}"
+
+
 def title_of(finding: Finding, names: Names) -> str:
-    where = f" at {place(finding.position)}" if finding.position else ""
-    if not finding.radius and len(set(finding.places)) > 1:
-        where = ""
-    if finding.kind == "stuck" and not finding.position and not finding.places:
-        where = ", to judge by its picture"
+    where = _where(finding)
     return {
         "crash": f"The game crashes{where}",
         "hang": f"The game hangs{where}",
-        "stuck": f"The {names.tested} gets stuck{where or ' at scattered places'}",
+        "stuck": f"The {names.tested} gets stuck{where}",
         "out-of-bounds": f"The {names.tested} leaves the map{where}",
         "unreached": f"The {names.tested} never reaches the area{where}",
     }[finding.kind]
@@ -44,7 +58,8 @@ def title_of(finding: Finding, names: Names) -> str:
 
 def label_of(finding: Finding, names: Names) -> str:
     """Its status and its blame."""
-    status = "accepted" if finding.accepted is not None else finding.status
+    status: str = "accepted" if finding.accepted is not None else finding.status
+    status += " but more frequent" * finding.is_more_frequent
     return f"{status}, {BLAMES[finding.blame].format(names.tested)}"
 
 
@@ -62,8 +77,8 @@ def on_replays(finding: Finding) -> str:
 
 
 def replay_command(finding: Finding, run: Path) -> str:
-    name = run.as_posix()
-    return shlex.join(["playmimic", "replay", f"./{name}" if name[0] == "-" else name, finding.id])
+    """It works from any folder."""
+    return shlex.join(["playmimic", "replay", run.resolve().as_posix(), finding.id])
 
 
 def options_of(plan: RunPlan) -> list[str]:
@@ -72,12 +87,15 @@ def options_of(plan: RunPlan) -> list[str]:
 
 def ticket(finding: Finding, names: Names, plan: RunPlan, run: Path, matches: int) -> str:
     """Plain text, which every bug tracker takes."""
-    moment = finding.moment
+    moment, before = finding.moment, finding.matches_before
+    seeds = ", ".join(map(str, sorted(finding.seeds)[:_MOST_SEEDS]))
     facts = {
         "Build": plan.build,
         "Game": " ".join([plan.game, *options_of(plan)]),
         "Finding": f"{finding.id} ({label_of(finding, names)})",
         "How often": f"{finding.matches} of {count(matches, 'match')}, played by {plan.player}",
+        "In the earlier build": before is not None and count(before, "match"),
+        "Seeds": seeds + ", and more in report.json" * (len(finding.seeds) > _MOST_SEEDS),
         "Where": finding.position and place(finding.position),
         "When": moment and f"step {moment.step} of the match with seed {moment.seed}",
         "Cause": finding.cause,
@@ -95,17 +113,52 @@ def on_findings(findings: Sequence[Finding]) -> str | None:
     return f"The game has {count(new, 'new fault')}." if new else None
 
 
-def on_verdict(against: Against) -> str:
+def on_faults(findings: Sequence[Finding], matches: int) -> list[str]:
+    """A sentence for each of the new, the standing and the fixed faults of the game."""
+    groups: dict[str, list[Finding]] = {}
+    for finding in (one for one in findings if one.blame == "game"):
+        groups.setdefault(_standing_of(finding), []).append(finding)
+    sentences = []
+    for standing, alike in groups.items():
+        told = [_in_brief(finding, matches) for finding in alike[:_MOST_REASONS]]
+        more = f"; and {len(alike) - len(told)} more" * (len(alike) > len(told))
+        sentences.append(f"{standing}: {'; '.join(told)}{more}.")
+    return sentences
+
+
+def _standing_of(finding: Finding) -> str:
+    if finding.is_more_frequent:
+        return "More often than before"
+    if finding.status == "known":
+        return "Still there" if finding.matches else "Not met, but not shown to be fixed"
+    return finding.status.capitalize()
+
+
+def _in_brief(finding: Finding, matches: int) -> str:
+    is_counted = finding.matches and finding.kind != "unreached"
+    often = f", in {finding.matches} of {count(matches, 'match')}" if is_counted else ""
+    before = f" ({finding.matches_before} before)" * finding.is_more_frequent
+    return f"{_NOUNS[finding.kind]}{_where(finding)}{often}{before}"
+
+
+def on_verdict(against: Against, findings: Sequence[Finding]) -> str:
     earlier = against.comparison.build
-    return {
-        "worse": f"This build is worse than {earlier}.",
+    if against.verdict == "worse":
+        return f"This build is worse than {earlier}."
+    faults = [one for one in findings if one.blame == "game"]
+    fixed = sum(one.status == "fixed" for one in faults)
+    standing = sum(one.status == "known" and one.matches > 0 for one in faults)
+    also = [f"fixes {count(fixed, 'fault')}"] * bool(fixed)
+    also += [f"still has {count(standing, 'known fault')}"] * bool(standing)
+    verdict = {
         "changed": f"This build plays differently from {earlier}, and no worse.",
         "same": f"This build plays the same as {earlier}.",
         "undecided": f"It is undecided whether this build differs from {earlier}.",
     }[against.verdict]
+    return f"{verdict} It {' and '.join(also)}." if also else verdict
 
 
-def reasons_for(against: Against, findings: Sequence[Finding]) -> list[str]:
+def reasons_for(against: Against) -> list[str]:
     comparison = against.comparison
     if (more := comparison.more_matches) is not None:
         total = max((change.matches for change in comparison.changes), default=0) + more
@@ -115,14 +168,29 @@ def reasons_for(against: Against, findings: Sequence[Finding]) -> list[str]:
         ]
     if against.verdict == "same":
         return ["It has no new fault, and no measure moved beyond chance."]
-    clear = sorted((c for c in comparison.changes if c.direction), key=lambda c: not c.is_a_fall)
-    reasons = [on_findings(findings), *(on_change(c, against) for c in clear[:_MOST_REASONS])]
+    reasons = [
+        f"The earlier run could check {checks}, and this one cannot. That needs {need}."
+        for need, checks in by_need(comparison.lost_checks.items()).items()
+    ]
+    clear = sorted((c for c in comparison.changes if c.direction), key=lambda c: not c.is_worse)
+    reasons += [on_change(change, against) for change in clear[:_MOST_REASONS]]
     if comparison.map and comparison.map.is_significant:
         reasons.append(f"{comparison.map.moved:.0%} of the time is spent in other places.")
-    return [reason for reason in reasons if reason]
+    return reasons
+
+
+def by_need(checks: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """The checks that lack the same thing, as one list for each."""
+    alike: dict[str, list[str]] = {}
+    for check, need in checks:
+        alike.setdefault(need, []).append(check)
+    return {need: ", ".join(names) for need, names in alike.items()}
 
 
 def on_change(change: Change, against: Against) -> str:
     title, scale = against.titles[change.measure]
     verb = {"lower": "fell", "higher": "rose", None: "went"}[change.direction]
+    if not math.isclose(change.difference, change.now - change.before):
+        by, seeds = amount(abs(change.difference), scale), count(change.matches, "seed")
+        return f"{title} {verb} by {by}, on the {seeds} that both builds played to the end."
     return f"{title} {verb} from {amount(change.before, scale)} to {amount(change.now, scale)}."

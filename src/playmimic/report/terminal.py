@@ -26,8 +26,7 @@ def in_words(report: Report) -> str:
         f"The {report.names.tested} failed in {count(one.matches, 'match')}: {one.cause}"
         for one in data.bot_failures
     ]
-    for lack in dict.fromkeys(report.unchecked.values()):
-        kinds = ", ".join(kind for kind, needs in report.unchecked.items() if needs == lack)
+    for lack, kinds in telling.by_need(report.unchecked.items()).items():
         lines.append(f"Not checked: {kinds}. That needs {lack}.")
     return "\n".join(map(printable, [*lines, *data.cautions]))
 

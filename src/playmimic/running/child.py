@@ -23,7 +23,9 @@ from playmimic.core.heartbeat import heart
 from playmimic.core.processes import end_family
 from playmimic.games.catalog import open_game
 from playmimic.players.window.line import line
+from playmimic.running.build_files import note_loads
 from playmimic.running.pulse import Pulse, Turn
+from playmimic.running.stacks import watch_for_hang
 
 
 def serve(pulse_file: Path) -> None:
@@ -36,12 +38,18 @@ def serve(pulse_file: Path) -> None:
     threading.Thread(target=_listen, args=(inbox, requests, pulse_file.parent), daemon=True).start()
     line.tell, line.hear = partial(_send, outbox), partial(_answer, requests)
     heart.beat = lambda: pulse.beat(pulse.turn)
-    name, options, rendering, is_alone = requests.get()
+    choice, is_alone = requests.get()
+    watched = pulse, pulse_file.with_name("stack"), choice.hang_seconds
+    threading.Thread(target=watch_for_hang, args=watched, daemon=True).start()
+    if choice.notes_loads:
+        note_loads(pulse_file.with_name("loads"))
     game = None
     while (task := requests.get()) is not None:
         reply: Any
         try:
-            game = game or open_game(name, options, rendering=rendering, is_alone=is_alone)
+            game = game or open_game(
+                choice.name, choice.options, rendering=choice.rendering, is_alone=is_alone
+            )
             reply = task(game, pulse)
         except InputError as error:
             reply = error

@@ -3,7 +3,7 @@
 import math
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import cycle
 from numbers import Real
@@ -30,6 +30,7 @@ from playmimic.recordings.match import Match
 from playmimic.recordings.queued import QueuedWriter
 from playmimic.recordings.schema import SEALED, Ending, Header
 from playmimic.recordings.writer import Manner, MatchWriter
+from playmimic.running.build_files import Digests
 from playmimic.running.limits import ENDLESS
 from playmimic.running.pulse import Pulse, Turn
 
@@ -66,6 +67,7 @@ class Result:
     cause: str | None = None
     broke_its_spec: bool = False  # The game gave NaN, or something that it had not declared.
     ends_the_call: bool = False
+    loaded: Digests = field(default_factory=dict)  # by the worker that played it
 
     @property
     def match(self) -> Match | None:

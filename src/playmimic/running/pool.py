@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ from playmimic.core.game import Game
 from playmimic.core.progress import remark
 from playmimic.recordings.recovery import recover
 from playmimic.recordings.schema import SEALED, UNSEALED, Ending
+from playmimic.running.build_files import Digests
 from playmimic.running.crew import AnyTask, Crew
 from playmimic.running.match import Job, Result, play_match
 from playmimic.running.pulse import Pulse, Turn
@@ -108,9 +110,13 @@ class Pool(Crew):
             return do(work)
 
     def _try(self, job: Job, audience: Audience | None = None) -> Result:
+        loaded: Digests = {}
         try:
             with self._borrow() as worker:
-                result = worker.run(partial(play_match, job), audience)
+                try:
+                    result = worker.run(partial(play_match, job), audience)
+                finally:
+                    loaded = worker.loads.digests()
                 if result.ending == "crash":
                     self._retire(worker)  # It may be in any state now.
         except WorkerLostError as lost:
@@ -119,7 +125,7 @@ class Pool(Crew):
             raise KeyboardInterrupt
         if job.afterwards and (match := result.match) is not None:
             job.afterwards(match)
-        return result
+        return replace(result, loaded=loaded)
 
     def _seal(self, job: Job, lost: WorkerLostError) -> Result:
         ending: Ending = "hang" if lost.hung else "crash"

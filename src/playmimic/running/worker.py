@@ -11,16 +11,19 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, Protocol, TypeVar
 
 from playmimic.core.game import Game
+from playmimic.core.logs import LAST_STEP, STACK
 from playmimic.core.processes import end_family, how_it_ended, widen
 from playmimic.players.window.line import Question, Sight
+from playmimic.running.build_files import Loads
 from playmimic.running.limits import HANG_SECONDS
 from playmimic.running.pulse import Pulse, Turn
+from playmimic.running.stacks import DUMP, dumped_calls, format_stack, lasting_calls
 
 _SECONDS_TO_SET_UP = 180.0
 _SECONDS_TO_CLOSE = 3.0
@@ -36,6 +39,7 @@ class GameChoice:
     hang_seconds: float = HANG_SECONDS
     rendering: bool = False  # whether a window will want its pictures
     folder: Path | None = None  # to run in, where that is not the working folder
+    notes_loads: bool = False  # whether results say which files the game has loaded
 
 
 class Audience(Protocol):
@@ -59,6 +63,8 @@ class Worker:
         self._hang_seconds = game.hang_seconds
         self._folder = Path(tempfile.mkdtemp(prefix="playmimic-worker-"))
         self._pulse = Pulse(self._folder / "pulse")
+        self.loads = Loads(self._folder / "loads")
+        self._is_open = False
         self._log = (self._folder / "log").open("ab+", buffering=0)
         self._process = subprocess.Popen(
             [sys.executable, "-Pu", "-m", "playmimic.running.child", self._folder / "pulse"],
@@ -74,9 +80,13 @@ class Worker:
             widen(self._process.stdout)
         self._replies: SimpleQueue[Any] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
-        self._send((game.name, dict(game.options), game.rendering, is_alone))
+        self._send((replace(game, options=dict(game.options)), is_alone))
 
     def run(self, task: Callable[[Game, Pulse], _T], audience: Audience | None = None) -> _T:
+        if not self._is_open:
+            # By itself, so that what a game prints on starting is in no match's log.
+            self._is_open = True
+            self.run(_open)
         self._log.truncate(0)
         self._send(task)
         beats, silence = self._pulse.beats, 0.0
@@ -96,7 +106,7 @@ class Worker:
                 audience.idle()
             turn = self._pulse.turn
             if (status := self._process.poll()) is not None:
-                raise WorkerLostError(how_it_ended(status), turn, self._printed(), hung=False)
+                raise WorkerLostError(how_it_ended(status), turn, self._account(), hung=False)
             # Counted in polls and not by the clock, so that a laptop's sleep is no hang.
             silence = silence + _POLL_SECONDS if beats == self._pulse.beats else 0.0
             beats = self._pulse.beats
@@ -105,7 +115,7 @@ class Worker:
                 self._show_where_it_hangs()
                 self.kill()
                 how = f"gave no answer in {limit:g} seconds"
-                raise WorkerLostError(how, turn, self._printed(), hung=True)
+                raise WorkerLostError(how, turn, self._account(hung=True), hung=True)
 
     def kill(self) -> None:
         end_family(self._process.pid)
@@ -141,6 +151,25 @@ class Worker:
             self._process.send_signal(signal.SIGUSR1)
             time.sleep(2 * _POLL_SECONDS)
 
-    def _printed(self) -> str:
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_BYTES))
-        return self._log.read().decode(errors="replace")
+    def _account(self, *, hung: bool = False) -> str:
+        """What it printed, and where it was."""
+        end = self._log.seek(0, os.SEEK_END)
+        if not self._pulse.is_playing:
+            return self._printed(0, end)
+        step_began = min(self._pulse.log_size, end)
+        before, last = self._printed(0, step_began), self._printed(step_began, end)
+        calls = dumped_calls(last)
+        if hung:
+            calls = lasting_calls(self._folder / "stack", self._pulse.beats) or calls
+            last = DUMP.sub("", last)
+        stack = format_stack(calls, is_looping=hung)
+        return f"{before}{LAST_STEP}{last}{stack and STACK}{stack}"
+
+    def _printed(self, start: int, end: int) -> str:
+        first = self._log.seek(max(start, end - _LOG_BYTES))
+        lines = self._log.read(end - first).decode(errors="replace").splitlines()
+        return "".join(f"{line}\n" for line in lines[first > start :])  # No line is left cut.
+
+
+def _open(game: Game, pulse: Pulse) -> None:
+    """Any task opens the game."""

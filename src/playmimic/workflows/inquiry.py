@@ -3,38 +3,41 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
 from playmimic.analysis.findings import Lead
-from playmimic.analysis.outings import Incident, Outing, matches_of
-from playmimic.analysis.places import within
-from playmimic.analysis.retrials import SECONDS_PAST, retrial_result
+from playmimic.analysis.outings import Incident, matches_of
+from playmimic.analysis.retrials import retrial_result
 from playmimic.analysis.stuck import StuckRule, release_of
 from playmimic.analysis.traps import SECONDS_TO_GIVE_UP, Spot, stuck_spots
-from playmimic.analysis.yardstick import distances_from, without_gaps
 from playmimic.core.arrays import Floats
-from playmimic.core.differences import channel_difference
 from playmimic.core.progress import progress
-from playmimic.core.spec import Point, Spec
+from playmimic.core.spec import Spec
 from playmimic.players.choice import Person, PlayerChoice
 from playmimic.players.replaying import Ambush, Escaper, Replayer
-from playmimic.recordings.inquiry import Escape, Replay, Retrial
+from playmimic.recordings.inquiry import Escape, Recheck, Replay, Retrial
 from playmimic.recordings.match import Match
 from playmimic.report.study import Study
 from playmimic.running.crew import Crew
 from playmimic.running.match import Job
-from playmimic.workflows.repeats import check_replay, job_like, replay_job
+from playmimic.workflows.repeats import (
+    can_replay,
+    check_replay,
+    first_arrivals,
+    job_like,
+    path_of,
+    replay_job,
+    retrial_job,
+)
 
 _T = TypeVar("_T")
-_MOST_SPOTS, _MOST_LEADS = 30, 12
-_MOST_SPOTS_IN_REAL_TIME = 2
+_MOST_REPLAYED = 12
+_RARE_SPOTS_IN_REAL_TIME = 2  # Each attempt takes a whole match.
 _MOST_ATTEMPTS, _MOST_MISSES = 8, 5
 _SECONDS_OF_AN_ATTEMPT = 20
-_RETRIALS = 3
 _REPLAYS = {"hang": 2, "game": 3, "unclear": 1, "bot": 1}  # A hang takes --hang-seconds each time.
 
 
@@ -47,6 +50,7 @@ def inquire(study: Study, crew: Crew, spec: Spec, player: PlayerChoice) -> Study
                 inquirer.try_to_escape(rule, player)
                 inquirer.retry_recordings(rule)
             inquirer.replay_findings()
+            inquirer.recheck_earlier_findings()
         finally:
             crew.close()  # Its workers write into the scratch folder.
     return inquirer.study
@@ -60,13 +64,19 @@ class _Inquirer:
     def try_to_escape(self, rule: StuckRule, player: PlayerChoice) -> None:
         def open_questions() -> list[Spot]:
             spots = (s for s in stuck_spots(self.study.case) if 2 * s.freed_itself < len(s.spells))
-            most = _MOST_SPOTS_IN_REAL_TIME if self._is_real_time else _MOST_SPOTS
-            return [spot for spot in islice(spots, most) if self._is_open(spot)]
+            return [
+                spot
+                for number, spot in enumerate(spots)
+                if self._is_open(spot)
+                if not self._is_real_time
+                or number < _RARE_SPOTS_IN_REAL_TIME
+                or matches_of(spot.incidents) > 1
+            ]
 
         for number, spots in enumerate(iter(open_questions, []), 1):
             plans = [self._attempt(spot, rule, player) for spot in spots]
             played = self._play(f"Trying to get free where it was stuck, round {number}", plans)
-            escapes = [_escape(*plan, _path_of(match), rule) for plan, match in played]
+            escapes = [_escape(*plan, path_of(match), rule) for plan, match in played]
             self._note(escapes=(*self.study.inquiry.escapes, *escapes))
 
     def _is_open(self, spot: Spot) -> bool:
@@ -101,17 +111,19 @@ class _Inquirer:
         if study.inquiry.retrials or self._is_real_time:  # There no match keeps to its old path.
             return
         plans = []
-        for lead in filter(self._wants_retrial, study.leads[:_MOST_LEADS]):
+        # The recordings may be older than a change that the earlier build already had.
+        witnesses = study.sides.earlier if study.sides.earlier.played else study.sides.reference
+        for lead in filter(self._wants_retrial, study.leads):
             assert lead.place
-            for step, outing, match in self._first_arrivals(lead.place, yardstick.radius / 2):
-                until = min(step + yardstick.steps(SECONDS_PAST), len(match))
-                job = job_like(match, self._spec, Replayer(match), self._scratch)
-                plans.append((replace(job, max_steps=until), (outing, step, lead.place)))
+            arrivals = first_arrivals(witnesses, lead.place, yardstick.radius / 2, self._spec)
+            for step, outing, match in arrivals:
+                job = retrial_job(match, self._spec, step, yardstick, self._scratch)
+                plans.append((job, (outing, step, lead.place)))
         retrials = []
         for (outing, step, place), again in self._play(
             "Playing older matches in this build", plans
         ):
-            result = retrial_result(outing.path, _path_of(again), step, yardstick)
+            result = retrial_result(outing.path, path_of(again), step, yardstick)
             retrials.append(Retrial(file=outing.file, step=step, place=place, result=result))
         self._note(retrials=tuple(retrials))
 
@@ -122,27 +134,31 @@ class _Inquirer:
         is_habit = is_a_spot and matches_of(lead.incidents) > 1
         return lead.blame != "game" and (is_habit or lead.kind == "unreached")
 
-    def _first_arrivals(self, place: Point, radius: float) -> list[tuple[int, Outing, Match]]:
-        """The sooner a recording gets there, the less can have turned it aside before."""
-        sides, arrivals = self.study.sides, []
-        # The recordings may be older than a change that the earlier build already had.
-        witnesses = sides.earlier if sides.earlier.played else sides.reference
-        for outing, one in zip(witnesses.outings, witnesses.played, strict=True):
-            stays = within(outing.path, [place], radius)
-            if stays and outing.seed is not None and self._can_replay(one.match):
-                step = stays[0].start + int(distances_from(place, outing.path[stays[0]]).argmin())
-                arrivals.append((step, outing, one.match))
-        return sorted(arrivals, key=lambda arrival: arrival[0])[:_RETRIALS]
-
-    def _can_replay(self, match: Match) -> bool:
-        theirs, ours = match.spec.action, self._spec.action
-        return not channel_difference(theirs, ours, noun="control", we="it", they="the game")
+    def recheck_earlier_findings(self) -> None:
+        """A fault that no match met may be gone, or only missed."""
+        study = self.study
+        if not study.earlier or self._is_real_time:
+            return
+        matches = {one.match.path.name: one.match for one in study.sides.earlier.played}
+        settled = {one.id for one in study.findings if one.matches}
+        settled |= {one.id for one in study.inquiry.rechecks}
+        plans = []
+        for old in study.earlier.findings:
+            moment = old.moment
+            is_open = old.id not in settled and old.blame == "game" and old.kind != "unreached"
+            match = matches.get(moment.file) if moment and is_open else None
+            if moment and match is not None and can_replay(match, self._spec):
+                job = replay_job(match, self._spec, moment.until, self._scratch)
+                plans.append((job, (old, match, (moment.step, moment.until))))
+        for (old, match, span), again in self._play("Replaying the earlier findings", plans):
+            result, _ = check_replay(match, again, old.kind, span, (old.radius or 0) / 2)
+            self._note(rechecks=(*self.study.inquiry.rechecks, Recheck(id=old.id, result=result)))
 
     def replay_findings(self) -> None:
         study = self.study
         done = {(one.file, one.step) for one in study.inquiry.replays}
         plans = []
-        for lead in sorted(study.leads, key=lambda lead: lead.blame != "game")[:_MOST_LEADS]:
+        for lead in sorted(study.leads, key=lambda lead: lead.blame != "game")[:_MOST_REPLAYED]:
             others = [one for one in lead.incidents if one.outing is not lead.typical.outing]
             soonest = sorted(others, key=lambda one: one.until)
             for incident in [lead.typical, *soonest][
@@ -155,9 +171,9 @@ class _Inquirer:
         for (lead, incident), again in self._play("Replaying the findings", plans):
             file, yardstick = incident.outing.file, study.case.yardstick
             span, radius = (incident.step, incident.until), yardstick.radius if yardstick else 0
-            reproduced, divergence = check_replay(study.match(file), again, lead.kind, span, radius)
+            result, divergence = check_replay(study.match(file), again, lead.kind, span, radius)
             replay = Replay(
-                file=file, step=incident.step, reproduced=reproduced, divergence=divergence
+                file=file, step=incident.step, reproduced=result == "back", divergence=divergence
             )
             self._note(replays=(*self.study.inquiry.replays, replay))
 
@@ -195,8 +211,3 @@ def _escape(incident: Incident, ambush: Ambush, path: Floats, rule: StuckRule) -
 
 def _is_same(then: Floats, now: Floats, step: int) -> bool:
     return step < len(then) and bool(np.allclose(then[step], now[step], rtol=1e-6, atol=0))
-
-
-def _path_of(match: Match | None) -> Floats:
-    positions = None if match is None else match.read_track().positions
-    return np.empty((0, 2)) if positions is None else without_gaps(positions)

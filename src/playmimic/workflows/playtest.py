@@ -1,8 +1,9 @@
 """`playtest`: play matches into a run's folder, look into what went wrong, and report."""
 
 import hashlib
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PIL import Image
@@ -10,33 +11,35 @@ from PIL import Image
 from playmimic.analysis.accepted import read_accepted
 from playmimic.core.arrays import Array
 from playmimic.core.differences import channel_difference
-from playmimic.core.errors import ClusterError, InputError, WontStartError
+from playmimic.core.errors import ClusterError, InputError, WontStartError, describe
 from playmimic.core.files import make_folder, only_user, replacing
 from playmimic.core.game import Game
 from playmimic.core.progress import progress, remark
 from playmimic.core.spec import Spec
 from playmimic.core.user_code import file_named_by
 from playmimic.core.words import count
+from playmimic.games.programs.game import ProgramGame
 from playmimic.players.choice import BotPlayer, Person, PlayerChoice
 from playmimic.players.look_ahead import LookAhead
-from playmimic.recordings.folder import load, load_some
+from playmimic.recordings.folder import load_some
 from playmimic.recordings.inquiry import read_inquiry
 from playmimic.recordings.match import Match
 from playmimic.recordings.run import LEVEL_FILE, MATCHES_FOLDER, PAGE_FILE, RunPlan
 from playmimic.recordings.schema import Header, new_batch
 from playmimic.report.build import Report
-from playmimic.report.study import Study, accepted_file, read_earlier, read_study
+from playmimic.report.study import Study, accepted_file, load_matches, read_earlier, read_study
 from playmimic.report.write import publish_report, write_report
 from playmimic.running.crew import Crew, Hire
 from playmimic.running.limits import MATCHES
 from playmimic.running.match import Job
 from playmimic.running.pool import Pool
-from playmimic.running.pulse import Pulse
+from playmimic.running.pulse import Pulse, Turn
 from playmimic.running.stage import Stage
 from playmimic.running.worker import GameChoice
 from playmimic.workflows import clips
 from playmimic.workflows.inquiry import inquire
-from playmimic.workflows.run_folder import take_over
+from playmimic.workflows.run_folder import discard, take_over
+from playmimic.workflows.same_build import Build, BuildChangedError
 
 _LARGEST_LEVEL_PICTURE = 1200, 1200
 
@@ -68,7 +71,10 @@ def playtest(
     if shown and hire is not Pool:
         raise InputError("Nobody can play or --watch a match on a --cluster.")
     workers = 1 if matches == 1 else workers
-    with hire(replace(game, rendering=shown), workers) as crew, ExitStack() as window:
+    with (
+        hire(replace(game, rendering=shown, notes_loads=True), workers) as crew,
+        ExitStack() as window,
+    ):
         spec, stage = crew.spec(player), None
         if shown and isinstance(crew, Pool):
             stage = window.enter_context(Stage(crew, game.name, player))
@@ -97,26 +103,34 @@ def playtest(
             read_accepted(file)  # A mistake in it must not come out only after the matches.
         make_folder(run)
         with only_user(run, "playtest"):
-            plan = take_over(run, plan, overwrite)
+            files = Build(run, game, crew, spec)
+            plan = take_over(run, plan, files, overwrite)
             try:
-                _save_level_picture(crew, run)
-                _play(crew, stage, _jobs(run, plan, spec, player), plan)
+                _save_level_picture(crew, run, plan.seed)
+                _play(crew, stage, _jobs(run, plan, spec, player), plan, files)
                 window.close()
                 study = _look_into(run, crew, spec, player)
                 _make_clips(study, game, hire)
+            except BuildChangedError:
+                crew.close()
+                discard(run)
+                raise
             except (KeyboardInterrupt, WontStartError, ClusterError):
                 crew.close()
                 write_report(run)
                 remark(f"{run / PAGE_FILE} shows the matches that were played.")
                 raise
             with progress("Writing the report"):
-                return publish_report(study)
+                report = publish_report(study)
+            plan.model_copy(update={"is_finished": True}).save(run)
+            return report
 
 
-def _play(crew: Crew, stage: Stage | None, jobs: list[Job], plan: RunPlan) -> None:
+def _play(crew: Crew, stage: Stage | None, jobs: list[Job], plan: RunPlan, build: Build) -> None:
     done = 0
     with progress("Playing") as advance:
         for result in stage.play(jobs, plan.matches) if stage else crew.play(jobs):
+            build.note(result.loaded)
             done += result.ending != "interrupted"
             advance(done / len(jobs), f"{done} of {count(len(jobs), 'match')}")
     if stage and done < len(jobs):
@@ -144,9 +158,7 @@ def _make_clips(study: Study, game: GameChoice, hire: Hire) -> None:
 def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerChoice) -> list[Job]:
     folder = (run / MATCHES_FOLDER).absolute()
     make_folder(folder)
-    done = {match.header.index for match in load(folder) if match.outcome.was_played_out}
-    if done:
-        remark(f"Keeping the {count(len(done), 'match')} in {run}. --overwrite plays all anew.")
+    done = {match.header.index for match in load_matches(run, plan) if match.outcome.was_played_out}
     header = Header(
         spec=spec, batch=plan.batch, game=plan.game, options=plan.options, player=plan.player
     )
@@ -157,15 +169,26 @@ def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerChoice) -> list[Jo
     return [replace(job, header=header.numbered(index, plan.seed)) for index in missing]
 
 
-def _save_level_picture(crew: Crew, run: Path) -> None:
-    if (pixels := crew.ask(_level_picture)) is not None:
+def _save_level_picture(crew: Crew, run: Path, seed: int) -> None:
+    pixels = None
+    with suppress(WontStartError):  # The first match will meet the same, and make it a finding.
+        pixels = crew.ask(partial(_level_picture, seed))
+    if pixels is not None:
         picture = Image.fromarray(pixels)
         picture.thumbnail(_LARGEST_LEVEL_PICTURE)
         with replacing(run / LEVEL_FILE) as draft:
             picture.save(draft, "PNG")
 
 
-def _level_picture(game: Game, pulse: Pulse) -> Array | None:
+def _level_picture(seed: int, game: Game, pulse: Pulse) -> Array | None:
+    """A game may have no level until it is reset. A program's picture is a file."""
+    if game.offer("level_picture") and not isinstance(game.env, ProgramGame):
+        pulse.beat(Turn.GAME)
+        try:
+            game.reset(seed)
+        except (Exception, SystemExit) as error:
+            raise WontStartError(describe(error)) from None
+        pulse.beat(Turn.SETTING_UP)
     return game.level_picture()
 
 

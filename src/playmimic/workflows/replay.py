@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from playmimic.analysis.findings import Finding
+from playmimic.analysis.retrials import Retried, retrial_result
 from playmimic.core.errors import InputError
 from playmimic.core.progress import progress, remark
 from playmimic.core.user_code import file_named_by, names_program
 from playmimic.core.words import count, did_you_mean, printable
 from playmimic.players.replaying import Replayer
+from playmimic.recordings.inquiry import ReplayResult
 from playmimic.recordings.match import Match
 from playmimic.recordings.run import MATCHES_FOLDER, PLAN_FILE, read_plan
 from playmimic.report.study import read_findings, read_study
@@ -21,7 +23,14 @@ from playmimic.running.limits import HANG_SECONDS
 from playmimic.running.pool import Pool
 from playmimic.running.stage import Stage
 from playmimic.running.worker import GameChoice
-from playmimic.workflows.repeats import check_replay, first_difference, replay_job
+from playmimic.workflows.repeats import (
+    check_replay,
+    first_arrivals,
+    first_difference,
+    path_of,
+    replay_job,
+    retrial_job,
+)
 
 _SECONDS_WATCHED_BEFORE, _SECONDS_WATCHED_AFTER = 8, 5
 
@@ -36,11 +45,19 @@ class Wishes:
     watch: bool
 
 
-def replay(source: Path, name: str | None, wishes: Wishes) -> str:
+class Account(NamedTuple):
+    words: str
+    result: ReplayResult | None = None  # None where no finding was asked for
+
+
+def replay(source: Path, name: str | None, wishes: Wishes) -> Account:
     if source.is_dir():
         finding = _finding(source, name)
         assert finding.moment
-        return _replay(source / MATCHES_FOLDER / Path(finding.moment.file).name, finding, wishes)
+        path = source / MATCHES_FOLDER / Path(finding.moment.file).name
+        if finding.kind == "unreached" and not wishes.watch:
+            return _retry(source, Match(path), finding, wishes)
+        return _replay(path, finding, wishes)
     if not source.exists():
         raise InputError(f"{source} does not exist. Give a run's folder, or a recording's file.")
     if name:
@@ -63,14 +80,14 @@ def _finding(run: Path, name: str | None) -> Finding:
     return finding
 
 
-def _replay(path: Path, finding: Finding | None, wishes: Wishes) -> str:
+def _replay(path: Path, finding: Finding | None, wishes: Wishes) -> Account:
     match = Match(path)
     if match.seed is None:
         raise InputError(f"{path} has no seed, so its match cannot be started again.")
     game, moment = _game_of(match, wishes), finding and finding.moment
     until = moment.until if moment else len(match)
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="playmimic-replay-")))
+        scratch = Path(stack.enter_context(_scratch()))
         pool = stack.enter_context(Pool(game, 1))
         remark(printable(f"Starting {game.name} with the seed {match.seed}."))
         spec = pool.spec(Replayer(match))
@@ -92,7 +109,30 @@ def _replay(path: Path, finding: Finding | None, wishes: Wishes) -> str:
             with progress(f"Replaying {count(until, 'step')}"):
                 results = list(pool.play([job]))
         again = results[0].match if results else None
-        return "\n".join(map(printable, _account(match, again, finding, until)))
+        return _account(match, again, finding, until)
+
+
+def _retry(run: Path, own: Match, finding: Finding, wishes: Wishes) -> Account:
+    """No match of the run went to an unreached area, so only older ones can try the way in."""
+    sides, results = read_study(run).sides, []
+    assert sides.rule and finding.position
+    yardstick = sides.rule.yardstick
+    with _scratch() as scratch, Pool(_game_of(own, wishes), 1) as pool:
+        spec = pool.spec()
+        where = finding.position, yardstick.radius / 2, spec
+        arrivals = first_arrivals(sides.earlier, *where) or first_arrivals(sides.reference, *where)
+        with progress("Replaying older matches that went there"):
+            for step, outing, match in arrivals:
+                (played,) = pool.play([retrial_job(match, spec, step, yardstick, Path(scratch))])
+                results.append(retrial_result(outing.path, path_of(played.match), step, yardstick))
+    retried = Retried(results.count("got there"), results.count("stopped"))
+    result: ReplayResult = "gone" if retried.got_there else "back" if retried.stopped else "unknown"
+    why = retried.in_words() or "no older match that went there could be played up to the place"
+    return Account(f"{_on_result(finding, result)}\n{why.capitalize()}.", result)
+
+
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="playmimic-replay-")
 
 
 def _game_of(match: Match, wishes: Wishes) -> GameChoice:
@@ -123,25 +163,35 @@ def _game_of(match: Match, wishes: Wishes) -> GameChoice:
     )
 
 
-def _account(match: Match, again: Match | None, finding: Finding | None, until: int) -> list[str]:
-    lines = []
+def _on_result(finding: Finding, result: ReplayResult) -> str:
+    step = (
+        f" at step {finding.moment.step}" if finding.moment and finding.kind != "unreached" else ""
+    )
+    where = f", at {place(finding.position)}" if finding.position else ""
+    return {
+        "back": f"Reproduced {finding.id}: {finding.kind}{step}{where}.",
+        "gone": f"{finding.id} was not reproduced.",
+        "unknown": f"It cannot be told whether {finding.id} is still there: the replay did not "
+        f"get past its place on the old path.",
+    }[result]
+
+
+def _account(match: Match, again: Match | None, finding: Finding | None, until: int) -> Account:
+    lines, result = [], None
     if finding and finding.moment:
         steps = finding.moment.step, until
-        is_back, divergence = check_replay(
+        result, divergence = check_replay(
             match, again, finding.kind, steps, (finding.radius or 0) / 2
         )
-        where = f", at {place(finding.position)}" if finding.position else ""
-        lines.append(
-            f"Reproduced {finding.id}: {finding.kind} at step {steps[0]}{where}."
-            if is_back
-            else f"{finding.id} was not reproduced."
-        )
+        lines.append(_on_result(finding, result))
     else:
         divergence = first_difference(match, again, until)
-    if divergence:
+    if divergence and result == "gone":
+        lines.append(f"It got past the place on the old path; {on_divergence(divergence)}.")
+    elif divergence:
         lines.append(f"The game did not repeat: {on_divergence(divergence)}.")
     else:
         lines.append(f"The game repeated the match exactly, for {count(until, 'step')}.")
     if again is not None and again.outcome.cause:
         lines += [again.outcome.cause, *(again.outcome.log or "").splitlines()]
-    return lines
+    return Account("\n".join(map(printable, lines)), result)

@@ -1,0 +1,34 @@
+"""Known and accepted faults that strike more often than in the earlier build."""
+
+from collections.abc import Collection, Sequence
+
+from playmimic.analysis.changes import corrected
+from playmimic.analysis.estimates import chance_of_rise
+from playmimic.analysis.findings import Finding
+from playmimic.analysis.history import gravity
+from playmimic.analysis.outings import Case
+from playmimic.analysis.verdict import FALSE_ALARMS
+
+
+def with_rises(
+    findings: Sequence[Finding], case: Case, accepted_before: Collection[str]
+) -> list[Finding]:
+    """A fault that was accepted after the earlier run, which lacked it, has no rate to keep to."""
+    now, before = (
+        sum(outing.outcome.was_played_out for outing in side)
+        for side in (case.now, case.any_earlier)
+    )
+    tested = {
+        one.id: chance_of_rise(one.matches, now, one.matches_before or 0, before)
+        for one in findings
+        if (one.status, one.blame) == ("known", "game") and one.kind != "unreached" and one.moment
+        if one.matches_before is not None or one.id in accepted_before
+    }
+    chances = dict(zip(tested, corrected([*tested.values()], [1] * len(tested)), strict=True))
+
+    def judged(finding: Finding) -> Finding:
+        is_rise = chances[finding.id] < FALSE_ALARMS
+        changes = {"matches_before": finding.matches_before or 0, "is_more_frequent": is_rise}
+        return finding.model_copy(update=changes)
+
+    return sorted((judged(one) if one.id in tested else one for one in findings), key=gravity)
