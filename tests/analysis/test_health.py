@@ -130,12 +130,12 @@ def test_the_page_shows_a_flaws_pictures_and_training_warns_of_it(tmp_path, brow
     page.goto((tmp_path / "page.html").as_uri())
     assert "<b>demos" in page.locator(".facts").inner_text()
     card = page.locator("#warnings details")
-    card.get_by_text("Step 1").wait_for()
+    card.get_by_text("at the fault").wait_for()
     brightest = """canvas => Math.max(
         ...canvas.getContext("2d").getImageData(0, 0, 64, 1).data.filter((_, n) => n % 4 < 3))"""
-    assert card.locator("canvas").evaluate(brightest) > 100
-    card.locator("input").fill("300")
     assert card.locator("canvas").evaluate(brightest) < 40
+    card.locator("input").press("Home")
+    assert card.locator("canvas").evaluate(brightest) > 100
     assert problems == []
     with start("train", demos, "--updates", 2, "--out", tmp_path / "x.bot") as training:
         assert "Warning: The pictures are black" in training.communicate()[1]

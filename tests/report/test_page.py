@@ -58,7 +58,7 @@ def test_the_page_is_whole_offline_and_a_games_text_stays_text(
         assert [url for url in asked if not url.startswith("data:")] == [address]
         assert complaints == []
         assert page.locator("script").count() == 2
-        assert page.title() == f"Playtest of {HOSTILE}"
+        assert page.title() == f"{HOSTILE}: worse. Playtest of {HOSTILE} in run"
         assert page.locator(".cause").all_text_contents() == [HOSTILE] * 2
         assert HOSTILE in page.inner_text("#results")
         assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 3

@@ -1,76 +1,133 @@
-"""The moments round a finding, for the page: pictures, controls and the path."""
+"""A stretch of a match, for a page: its pictures, every control at every step, and the path."""
 
+import base64
 import io
+import zlib
+from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from playmimic.analysis.findings import Moment
-from playmimic.core.controls import Controls
+from playmimic.analysis.yardstick import Yardstick
+from playmimic.core.arrays import Floats
+from playmimic.core.controls import side_by_side
 from playmimic.core.limits import LimitError
 from playmimic.core.picture_files import open_picture
 from playmimic.core.pictures import as_rgb
-from playmimic.core.words import printable
 from playmimic.recordings.film import clip_around, clip_stride, drawn_clip_folder
-from playmimic.recordings.match import Match
+from playmimic.recordings.match import Match, Track
+from playmimic.report.level import FINENESS, Projection, leaps_in
 from playmimic.report.pictures import data_address
 from playmimic.report.study import Study
 
 MOST_CLIPS = 12
 _LARGEST = 320, 240
 _COLUMNS = 8
-_MOST_CONTROLS, _MOST_POINTS = 8, 500
 
 
 @dataclass(frozen=True)
-class Trace:
-    """One control over the clip, as the points of a line in a box of 1,000 by 20."""
+class Film:
+    sheet: str  # every picture in one, as a `data:` address
+    size: tuple[int, int]  # of a picture
+    steps: list[int]  # of each
 
-    name: str
-    points: str
+    @classmethod
+    def of(cls, frames: Mapping[int, Image.Image]) -> "Film | None":
+        if not frames:
+            return None
+        width, height = size = next(iter(frames.values())).size
+        sheet = Image.new("RGB", (_COLUMNS * width, -(-len(frames) // _COLUMNS) * height))
+        for number, frame in enumerate(frames.values()):
+            row, column = divmod(number, _COLUMNS)
+            sheet.paste(frame.resize(size), (column * width, row * height))
+        file = io.BytesIO()
+        sheet.save(file, "WEBP", quality=60, method=2)
+        return cls(data_address("webp", file.getvalue()), size, list(frames))
+
+
+@dataclass(frozen=True)
+class MapPath:
+    projection: Projection
+    points: Floats  # on the map, for each step; NaN where the game gave no position
+    leaps: list[int]
+
+    @classmethod
+    def of(cls, path: Floats, projection: Projection, yardstick: Yardstick | None) -> "MapPath":
+        points = np.rint(projection.points(path) * FINENESS) / FINENESS  # These compress well.
+        return cls(projection, points, leaps_in(path, yardstick).tolist())
 
 
 @dataclass(frozen=True)
 class Clip:
-    first: int
-    last: int
-    step: int
+    steps: range
+    fault: range | None
     rate: float
-    path: list[list[float]]  # at each step from the first
-    traces: list[Trace]
-    sheet: str | None = None  # every picture in one, as a `data:` address
-    frames: tuple[int, ...] = ()  # the step of each
-    size: tuple[int, int] = (0, 0)
-    columns: int = _COLUMNS
+    controls: list[tuple[str, bool]]  # each one's name, and whether it is ever other than 0
+    values: str  # of one control after another, packed
+    film: Film | None
+    path: MapPath | None
+
+    @property
+    def for_script(self) -> dict[str, Any]:
+        film, path = self.film, self.path
+        return {
+            "rate": self.rate,
+            "fault": self.fault and (self.fault[0], self.fault[-1]),
+            "values": self.values,
+            "film": film and {"size": film.size, "columns": _COLUMNS, "steps": film.steps},
+            "path": path and {"points": _packed(path.points), "leaps": path.leaps},
+        }
 
 
-def clip_of(study: Study, moment: Moment, *, with_pictures: bool) -> Clip:
+def make_clip(
+    match: Match,
+    track: Track,
+    steps: range,
+    fault: range | None,
+    frames: Mapping[int, Image.Image],
+    path: MapPath | None,
+) -> Clip:
+    """The page counts steps as the match's file does, and so as an edit would name them."""
+
+    def of_file(span: range) -> range:
+        return range(match.first_step + span.start, match.first_step + span.stop)
+
+    actions = {name: rows[steps.start : steps.stop] for name, rows in track.actions.items()}
+    values = side_by_side(match.spec.action, actions, min(steps.stop, len(match)) - steps.start).T
+    names = [label for channel in match.spec.action for label in channel.labels]
+    return Clip(
+        steps=of_file(steps),
+        fault=fault and of_file(fault),
+        rate=match.spec.nominal_rate,
+        controls=list(zip(names, (bool(own.any()) for own in values), strict=True)),
+        values=_packed(values),
+        film=Film.of({match.first_step + step: frame for step, frame in frames.items()}),
+        path=path,
+    )
+
+
+def _packed(numbers: Floats) -> str:
+    """As `unpack` in clip.js reads them."""
+    return base64.b64encode(zlib.compress(numbers.astype("<f8").tobytes())).decode()
+
+
+def clip_of(study: Study, moment: Moment, level: Projection | None, *, with_pictures: bool) -> Clip:
     match = study.match(moment.file)
-    steps = clip_around(moment.step, match.spec)
-    first, last = steps.start, min(steps[-1], len(match))
+    step = min(moment.step, len(match))
+    around = clip_around(step, match.spec)
+    steps = range(around.start, min(around.stop, len(match) + 1))
     outing = next(one for one in study.sides.tested.outings if one.file == moment.file)
-    path = outing.path[first : last + 1].tolist()
-    facts = first, last, moment.step, match.spec.nominal_rate, path, traces_of(match, first, last)
+    rows = outing.path[steps.start : steps.stop]
+    path = MapPath.of(rows, level, study.case.yardstick) if level and len(rows) else None
     frames = clip_frames(study.run, match, moment.step) if with_pictures else {}
-    if not frames:
-        return Clip(*facts)
     for frame in frames.values():
         frame.thumbnail(_LARGEST)
-    return Clip(*facts, *sheet_of(frames))
-
-
-def sheet_of(frames: dict[int, Image.Image]) -> tuple[str, tuple[int, ...], tuple[int, int]]:
-    """A clip's `sheet`, `frames` and `size`."""
-    width, height = size = next(iter(frames.values())).size
-    sheet = Image.new("RGB", (_COLUMNS * width, -(-len(frames) // _COLUMNS) * height))
-    for number, frame in enumerate(frames.values()):
-        sheet.paste(frame.resize(size), (number % _COLUMNS * width, number // _COLUMNS * height))
-    file = io.BytesIO()
-    sheet.save(file, "WEBP", quality=60, method=2)
-    return data_address("webp", file.getvalue()), tuple(frames), size
+    return make_clip(match, match.read_track(), steps, range(step, step + 1), frames, path)
 
 
 def clip_frames(run: Path, match: Match, step: int) -> dict[int, Image.Image]:
@@ -91,28 +148,3 @@ def clip_frames(run: Path, match: Match, step: int) -> dict[int, Image.Image]:
         with suppress(OSError, LimitError):
             frames[t] = open_picture(drawn_clip_folder(run, match) / f"{t}.jpg", ("JPEG",))
     return frames
-
-
-def traces_of(match: Match, first: int, last: int) -> list[Trace]:
-    if last <= first:
-        return []
-    controls = Controls(match.spec)
-    axes, switches = controls.flatten(match.read_track().actions)
-    low = np.where(np.isfinite(controls.axis_low), controls.axis_low, axes.min(axis=0))
-    high = np.where(np.isfinite(controls.axis_high), controls.axis_high, axes.max(axis=0))
-    shares = np.hstack(
-        [
-            (axes - low) / np.where(high > low, high - low, 1),
-            switches / np.maximum(controls.option_counts - 1, 1),
-        ]
-    )[first : last : 1 + (last - first) // _MOST_POINTS]
-    names = [*controls.axis_labels, *controls.switch_labels]
-    # Of many controls, those that are used in the clip.
-    busiest = np.argsort(-shares.std(axis=0) - 1e-3 * shares.any(axis=0), kind="stable")
-    edges = np.linspace(0, 1000, len(shares) + 1).round().repeat(2)[1:-1]
-    traces = []
-    for column in sorted(busiest[:_MOST_CONTROLS]):
-        heights = (18 - 16 * np.nan_to_num(shares[:, column]).clip(0, 1)).round(1).repeat(2)
-        points = " ".join(f"{x:g},{y:g}" for x, y in zip(edges, heights, strict=True))
-        traces.append(Trace(printable(names[column]), points))
-    return traces

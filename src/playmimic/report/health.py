@@ -1,22 +1,31 @@
-"""The page of `inspect`: the warnings and the matches, each with its pictures and controls."""
+"""The page of `inspect`: the warnings and the matches, each with a clip."""
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from playmimic.analysis.grid import Grid, known_rows
 from playmimic.analysis.health.flaw import HARMLESS, Flaw
+from playmimic.analysis.yardstick import Yardstick
 from playmimic.core.pictures import as_rgb
-from playmimic.recordings.match import Match
+from playmimic.recordings.match import Match, Track
 from playmimic.recordings.summary import Summary
-from playmimic.report.clips import Clip, sheet_of, traces_of
+from playmimic.report.clips import Clip, MapPath, make_clip
 from playmimic.report.html import render
+from playmimic.report.level import Projection
 
 _MOST_WARNINGS, _MOST_MATCHES, _MOST_FRAMES = 30, 24, 64
 _LARGEST = 240, 180
+_SIGNATURE = b'<p class="eyebrow"><b>playmimic</b> recordings</p>'  # in health.html, near its top
+
+
+def is_health_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        top = file.read(1 << 20)
+    return top.startswith(b"<!doctype html>") and _SIGNATURE in top
 
 
 def render_health(
@@ -25,20 +34,17 @@ def render_health(
     by_name = {match.path.name: match for match in matches}
     warnings = [(flaw, _clip_of(flaw, by_name)) for flaw in flaws[:_MOST_WARNINGS]]
     picks = np.unique(np.linspace(0, len(matches) - 1, _MOST_MATCHES).round().astype(int))
-    shown = [(matches[at], _clip(matches[at], 0, len(matches[at]))) for at in picks]
-    clips = [clip for _, clip in (*warnings, *shown) if clip]
+    shown = [(matches[at], _clip(matches[at], range(len(matches[at]) + 1))) for at in picks]
     return render(
         "health",
-        folder=str(folder),
+        # A whole path would name the user, in a page that is passed on.
+        folder=folder.resolve().name if folder.is_absolute() or not folder.name else str(folder),
         summary=summary,
         flaws=flaws,
         harmless=HARMLESS,
         warnings=warnings,
         shown=shown,
-        for_script=[
-            {"rate": one.rate, "frames": one.frames, "size": one.size, "columns": one.columns}
-            for one in clips
-        ],
+        for_script=[clip.for_script for _, clip in (*warnings, *shown) if clip],
     )
 
 
@@ -46,25 +52,39 @@ def _clip_of(flaw: Flaw, matches: dict[str, Match]) -> Clip | None:
     if not (flaw.file and flaw.steps):
         return None
     match = matches[flaw.file]
-    first, last = (step - match.first_step for step in flaw.steps)
-    margin = max((last - first) // 4, round(match.spec.nominal_rate))
-    return _clip(match, max(first - margin, 0), min(last + margin, len(match)))
+    fault = range(*(step - match.first_step for step in flaw.steps))
+    margin = max(len(fault) // 4, round(match.spec.nominal_rate))
+    steps = range(max(fault.start - margin, 0), min(fault.stop + margin, len(match)) + 1)
+    return _clip(match, steps, fault)
 
 
-def _clip(match: Match, first: int, last: int) -> Clip:
-    """Its steps are those of the file, as an edit would name them."""
-    shift, frames = match.first_step, {}
-    steps = np.unique(np.linspace(first, last, _MOST_FRAMES).round().astype(int)).tolist()
+def _clip(match: Match, steps: range, fault: range | None = None) -> Clip:
+    spread = np.linspace(steps[0], steps[-1], _MOST_FRAMES).round().astype(int).tolist()
+    # Without these, a picture from one side of the fault's edge would stand for the other.
+    edges = (fault.start, min(fault.stop, steps[-1])) if fault else ()
+    frames, track = _frames(match, sorted({*spread, *edges})), match.read_track()
+    return make_clip(match, track, steps, fault, frames, _path(match, track, steps))
+
+
+def _frames(match: Match, steps: list[int]) -> dict[int, Image.Image]:
+    frames = {}
     pictures = [each for each in enumerate(match.spec.observation) if each[1].is_picture]
     for place, _ in sorted(pictures, key=lambda each: each[1].role != "rgb")[:1]:
         with closing(match.connect()) as database:
             for step in steps:
                 if (pixels := match.read_frame(database, place, step)) is not None:
-                    frames[shift + step] = picture = Image.fromarray(as_rgb(pixels))
+                    frames[step] = picture = Image.fromarray(as_rgb(pixels))
                     picture.thumbnail(_LARGEST)
-    rate, traces = match.spec.nominal_rate, traces_of(match, first, last)
-    clip = Clip(shift + first, shift + last, shift + first, rate, [], traces)
-    if not frames:
-        return clip
-    sheet, drawn, size = sheet_of(frames)
-    return replace(clip, sheet=sheet, frames=drawn, size=size)
+    return frames
+
+
+def _path(match: Match, track: Track, steps: range) -> MapPath | None:
+    """On a map of the whole match."""
+    if track.positions is None:
+        return None
+    path = np.where(np.isfinite(track.positions), track.positions, np.nan)
+    if not len(known := known_rows(path)):
+        return None
+    projection = Projection(Grid.around(known, match.spec.bounds))
+    yardstick = Yardstick.fit([known], match.spec)
+    return MapPath.of(path[steps.start : steps.stop], projection, yardstick)

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -11,17 +12,20 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from playmimic.core.words import count, duration
 from playmimic.report import telling, words
 
+# Controls but for tabs and line ends, those that turn text round, and what UTF-8 cannot hold.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
 
 def render(page: str, **values: Any) -> str:
     """The template PAGE.html, with the script PAGE.js."""
     folder = files("playmimic.report") / "templates"
-    script = "\n".join((folder / f"{name}.js").read_text("utf-8") for name in ("shared", page))
+    parts = "shared", "clip", page
+    script = "\n".join((folder / f"{name}.js").read_text("utf-8") for name in parts)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return (
-        _templates()
-        .get_template(f"{page}.html")
-        .render(values, script=script, script_digest=digest)
-    )
+    template = _templates().get_template(f"{page}.html")
+    return _UNPRINTABLE.sub("\ufffd", template.render(values, script=script, script_digest=digest))
 
 
 @cache

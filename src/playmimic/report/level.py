@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playmimic.analysis.grid import usable_bounds
+from playmimic.analysis.grid import Grid, usable_bounds
 from playmimic.analysis.outings import Outing
-from playmimic.analysis.yardstick import strides_of
-from playmimic.core.arrays import Floats
+from playmimic.analysis.yardstick import Yardstick, strides_of
+from playmimic.core.arrays import Floats, Ints
 from playmimic.core.spec import Point
 from playmimic.recordings.run import LEVEL_FILE
 from playmimic.report import pictures
@@ -16,7 +16,7 @@ from playmimic.report.build import Maps, Report
 
 _MOST_PATHS = 300
 _POINTS_OF_A_PATH = 1200
-_FINENESS = 8  # A path is stored in eighths of the map's units, as int16.
+FINENESS = 8  # A path is stored in eighths of the map's units, as int16.
 _WIDTH = 1000  # of the map, in its own units
 
 
@@ -38,18 +38,21 @@ class Route:
     leaps: list[int]  # points that are reached by a respawn
 
 
-class Level:
-    """The map is 1,000 units wide, with y downward."""
+def leaps_in(path: Floats, yardstick: Yardstick | None) -> Ints:
+    """The steps that are reached by a respawn."""
+    return np.flatnonzero(strides_of(path) > (yardstick.leap if yardstick else np.inf)) + 1
 
-    width, fineness = _WIDTH, _FINENESS
 
-    def __init__(self, report: Report, maps: Maps) -> None:
-        self._report, self._maps = report, maps
-        self.corners = (self._left, bottom), (right, self._top) = maps.grid.corners
-        self.height = round(_WIDTH * maps.grid.shape[1] / maps.grid.shape[0], 1)
+class Projection:
+    """From the game's positions to a map that is 1,000 units wide, with y downward."""
+
+    width = _WIDTH
+
+    def __init__(self, grid: Grid) -> None:
+        self.corners = (self._left, bottom), (right, self._top) = grid.corners
+        self.height = round(_WIDTH * grid.shape[1] / grid.shape[0], 1)
         self._scale = _WIDTH / (right - self._left), -self.height / (self._top - bottom)
         self.is_to_scale = bool(np.isclose(self._scale[0], -self._scale[1], rtol=0.01))
-        self.picture = pictures.level_picture(report.study.run / LEVEL_FILE)
 
     def points(self, rows: Floats | list[list[float]]) -> Floats:
         table = (np.reshape(rows, (-1, 2)) - (self._left, self._top)) * self._scale
@@ -61,6 +64,13 @@ class Level:
             return None
         x, y = self.points([list(position)])[0].round(1).tolist()
         return (x, y) if 0 <= x <= _WIDTH and 0 <= y <= self.height else None
+
+
+class Level(Projection):
+    def __init__(self, report: Report, maps: Maps) -> None:
+        super().__init__(maps.grid)
+        self._report, self._maps = report, maps
+        self.picture = pictures.level_picture(report.study.run / LEVEL_FILE)
 
     @property
     def bounds(self) -> tuple[float, float, float, float] | None:
@@ -108,7 +118,7 @@ class Level:
         yardstick, last = self._report.study.case.yardstick, len(outing.path) - 1
         every = last // _POINTS_OF_A_PATH + 1
         rows = np.minimum(np.arange(0, last + every, every), last)
-        points = np.rint(self.points(outing.path[rows]) * _FINENESS).astype("<i2")
-        leaps = np.flatnonzero(strides_of(outing.path) > (yardstick.leap if yardstick else np.inf))
+        points = np.rint(self.points(outing.path[rows]) * FINENESS).astype("<i2")
+        leaps = -(-leaps_in(outing.path, yardstick) // every)
         coded = base64.b64encode(points.tobytes()).decode()
-        return Route(every, last, coded, np.unique(leaps // every + 1).tolist())
+        return Route(every, last, coded, np.unique(leaps).tolist())

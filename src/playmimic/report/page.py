@@ -3,16 +3,16 @@
 from collections.abc import Container
 from dataclasses import asdict, dataclass
 from itertools import groupby, islice
-from typing import Any
 
 from playmimic.analysis.accepted import ACCEPTED_FILE, line_for
 from playmimic.analysis.findings import Finding
 from playmimic.analysis.verdict import FALSE_ALARMS
+from playmimic.core.words import count
 from playmimic.report import charts, pictures, telling, words
 from playmimic.report.build import Report
 from playmimic.report.clips import MOST_CLIPS, Clip, clip_of
 from playmimic.report.html import render
-from playmimic.report.level import Level
+from playmimic.report.level import FINENESS, Level
 from playmimic.report.measures import Measure
 from playmimic.report.model import KILL
 
@@ -36,10 +36,11 @@ def render_page(report: Report) -> str:
     likeness = report.data.likeness
     level = Level(report, report.maps) if report.maps else None
     findings = report.data.findings[:_MOST_FINDINGS]
-    clips = _clips(report, findings)
+    clips = _clips(report, findings, level)
     routes = level.routes if level else {}
     return render(
         "report",
+        title=_title(report),
         report=report,
         plan=report.study.plan,
         data=report.data,
@@ -65,11 +66,20 @@ def render_page(report: Report) -> str:
         kill=KILL,
         for_script={
             "rate": report.study.case.yardstick and report.study.case.yardstick.rate,
-            "fineness": Level.fineness,
+            "fineness": FINENESS,
             "routes": {row: asdict(route) for row, route in routes.items()},
-            "clips": {name: _for_script(clip, level) for name, clip in clips.items()},
+            "clips": {name: clip.for_script for name, clip in clips.items()},
         },
     )
+
+
+def _title(report: Report) -> str:
+    """What tells one run from another comes first, since a tab shows little."""
+    data, folder = report.data, report.study.run.resolve().name
+    new = sum(finding.fails_the_run for finding in data.findings)
+    outcome = data.verdict or (count(new, "new fault") if new else "no new fault")
+    where = f" in {folder}" if data.build not in (None, folder) else ""
+    return f"{data.build or folder}: {outcome}. Playtest of {data.game}{where}"
 
 
 def _rows(report: Report, routes: Container[int]) -> list[int]:
@@ -81,18 +91,12 @@ def _rows(report: Report, routes: Container[int]) -> list[int]:
     return sorted(rows[:_MOST_ROWS])
 
 
-def _clips(report: Report, findings: list[Finding]) -> dict[str, Clip]:
+def _clips(report: Report, findings: list[Finding], level: Level | None) -> dict[str, Clip]:
     return {
-        finding.id: clip_of(report.study, finding.moment, with_pictures=number < MOST_CLIPS)
+        finding.id: clip_of(report.study, finding.moment, level, with_pictures=number < MOST_CLIPS)
         for number, finding in enumerate(findings)
         if finding.moment
     }
-
-
-def _for_script(clip: Clip, level: Level | None) -> dict[str, Any]:
-    path = level.points(clip.path).round(1).tolist() if level else []
-    names = "first", "last", "step", "rate", "frames", "size", "columns"
-    return {name: getattr(clip, name) for name in names} | {"path": path}
 
 
 def _some_of_each_kind(hands: list[Measure]) -> list[Measure]:

@@ -1,44 +1,8 @@
 const { rate, fineness, routes, clips } = JSON.parse(document.getElementById("data").textContent);
 const MATCH_SPEED = 4;
 
-function drawFrame(root, clip, step) {
-  if (!root.querySelector(".sheet")) return;
-  drawFromSheet(root, clip, Math.max(0, clip.frames.findLastIndex((at) => at <= step)));
-}
-
-function setUpClip(root) {
-  const clip = clips[root.dataset.clip];
-  const map = root.querySelector(".close-up");
-
-  function show(step) {
-    drawFrame(root, clip, step);
-    if (map) drawRoute(map, clip.path, step - clip.first);
-    const x = (1000 * (step - clip.first)) / Math.max(clip.last - clip.first, 1);
-    for (const cursor of root.querySelectorAll(".cursor")) {
-      cursor.setAttribute("transform", `translate(${x})`);
-    }
-    const seconds = (step - clip.step) / clip.rate;
-    const when = `${Math.abs(seconds).toFixed(1)} s ${seconds < 0 ? "before" : "after"}`;
-    const output = root.querySelector("output");
-    if (output) output.textContent = `step ${step}, ${seconds ? when : "the moment"}`;
-  }
-
-  show(Math.min(clip.step, clip.last));
-  if (!root.querySelector(".timeline")) return;
-  const controls = timeline(root, show, clip.rate);
-  const card = root.closest("details");
-  let wasOpen = card.open; // A card that starts open also fires this event.
-  card.addEventListener("toggle", () => {
-    if (card.open && !wasOpen && !matchMedia("(prefers-reduced-motion)").matches) {
-      controls.seek(clip.first);
-      controls.play();
-    } else controls.pause();
-    wasOpen = card.open;
-  });
-}
-
 function pointsOf(route) {
-  const bytes = new DataView(Uint8Array.from(atob(route.points), (c) => c.charCodeAt(0)).buffer);
+  const bytes = new DataView(bytesOf(route.points).buffer);
   return Array.from({ length: bytes.byteLength / 4 }, (_, n) =>
     [0, 2].map((offset) => bytes.getInt16(4 * n + offset, true) / fineness),
   );
@@ -47,7 +11,7 @@ function pointsOf(route) {
 function setUpLevel(section) {
   const map = section.querySelector(".level");
   const menu = section.querySelector("select");
-  let route, points;
+  let route, walkTo;
 
   for (const choice of section.querySelectorAll("input[name=layer]")) {
     choice.addEventListener("change", () => {
@@ -58,10 +22,14 @@ function setUpLevel(section) {
     });
   }
 
-  function show(step) {
-    drawRoute(map, points, route ? Math.ceil(step / route.every) : -1, route?.leaps);
-    const text = route ? `step ${step}, ${(step / rate).toFixed(1)} s` : "";
-    section.querySelector("output").textContent = text;
+  function show(wanted) {
+    section.querySelector("output").textContent = "";
+    if (!route) return;
+    // A long match has a point for only some of its steps.
+    const point = Math.ceil(wanted / route.every);
+    const step = Math.min(point * route.every, route.steps);
+    walkTo(point);
+    section.querySelector("output").textContent = `step ${step}, ${(step / rate).toFixed(1)} s`;
   }
 
   const controls = timeline(section.querySelector(".scrubber"), show, MATCH_SPEED * rate);
@@ -69,13 +37,13 @@ function setUpLevel(section) {
   function follow(row) {
     menu.value = row;
     route = routes[row];
-    points = route ? pointsOf(route) : [];
-    controls.pause();
+    walkTo = drawRoute(map, route ? pointsOf(route) : [], route?.leaps);
     controls.slider.disabled = controls.button.disabled = !route;
     controls.slider.max = route?.steps ?? 0;
-    controls.seek(controls.slider.max);
+    controls.stopAt(controls.slider.max);
   }
 
+  follow("");
   menu.addEventListener("change", () => follow(menu.value));
   for (const row of document.querySelectorAll("#matches [data-route]")) {
     row.addEventListener("click", () => {
@@ -110,17 +78,9 @@ function setUpCopying(button) {
   });
 }
 
-function openFinding(hash) {
-  const card = document.getElementById(hash.slice(1));
-  if (card instanceof HTMLDetailsElement) card.open = true;
+for (const root of document.querySelectorAll(".clip")) {
+  const card = root.closest("details");
+  whenOpened(card, () => setUpClip(root, clips[card.id]));
 }
-
-addEventListener("load", () => {
-  document.querySelectorAll(".clip").forEach(setUpClip);
-  document.querySelectorAll("#level").forEach(setUpLevel);
-  document.querySelectorAll("[data-copy]").forEach(setUpCopying);
-  for (const marker of document.querySelectorAll(".marker")) {
-    marker.addEventListener("click", () => openFinding(marker.getAttribute("href")));
-  }
-  openFinding(location.hash);
-});
+document.querySelectorAll("#level").forEach(setUpLevel);
+document.querySelectorAll("[data-copy]").forEach(setUpCopying);
