@@ -18,8 +18,8 @@ _SHARE_OF_TRAINING = 0.01
 
 
 def inspect_recordings(folder: Path, page: Path | None, *, as_json: bool) -> str:
-    if page and page.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--page is {page}, but must end in .html.")
+    if page:
+        _refuse_page(page)
     matches = load_some(folder)
     summary, flaws = summarise(matches), find_flaws(matches)
     if page:
@@ -32,9 +32,18 @@ def inspect_recordings(folder: Path, page: Path | None, *, as_json: bool) -> str
         warnings = [flaw.model_dump(mode="json") for flaw in flaws]
         return json.dumps(json.loads(summary.model_dump_json()) | {"warnings": warnings}, indent=2)
     health = list(in_words(flaws)) or ["The checks found nothing wrong."]
-    return "\n".join(
-        [summary.in_words(), "", *map(printable, health), *[f"Page: {page}"] * bool(page)]
-    )
+    lines = [*summary.in_words().split("\n"), "", *health, *[f"Page: {page}"] * bool(page)]
+    return "\n".join(map(printable, lines))
+
+
+def _refuse_page(page: Path) -> None:
+    """An earlier page of `inspect` may be replaced, and nothing else."""
+    from playmimic.report.health import is_health_page
+
+    if page.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--page is {page}, but must end in .html.")
+    if page.exists() and not (page.is_file() and (not page.stat().st_size or is_health_page(page))):
+        raise InputError(f"{page} exists, and was not written by `inspect`. Give another --page.")
 
 
 def warn_of_flaws(matches: Sequence[Match], unseen: Collection[str], minutes: float) -> None:
