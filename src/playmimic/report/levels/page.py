@@ -15,6 +15,7 @@ from playmimic.analysis.levels.plays import Showing
 from playmimic.analysis.levels.rating import Level, Rating
 from playmimic.analysis.outings import as_point
 from playmimic.core.spec import Point, Spec
+from playmimic.core.words import printable
 from playmimic.report.html import render
 from playmimic.report.levels import words
 from playmimic.report.pictures import data_address
@@ -56,6 +57,7 @@ def render_rating(
     return render(
         "rating",
         rating=rating,
+        folder=out.resolve().name,
         levels=levels,
         shown=shown,
         texts=texts,
@@ -91,7 +93,7 @@ def _for_script(showing: Showing, board: _Board | None) -> dict[str, Any]:
     path = [point and board and board.at(point) for point in showing.path[first:]]
     return {
         "first": first,
-        "notes": list(showing.notes[first:]),
+        "notes": [printable(note) for note in showing.notes[first:]],
         "points": path if all(path) else [],
         "film": film and {"size": film.size, "columns": film.columns},
     }
