@@ -120,3 +120,16 @@ def test_a_pause_in_the_trying_does_not_split_a_spell_and_giving_up_does_not_und
 
 def test_waiting_in_cover_is_no_spell() -> None:
     assert spells((200, WAIT, 0), (100, FIRE, 0), (50, RUN, 1)) == []
+
+
+@pytest.mark.parametrize(("last_target", "stuck_since"), [(100, None), (160, 100)])
+def test_a_player_who_waits_at_the_place_it_asked_for_is_not_stuck(last_target, stuck_since):
+    x = np.minimum(np.arange(401), 100.0)
+    positions = np.column_stack([x, np.full(401, 300)])
+    targets = positions[:-1] + np.array([10, 0])
+    targets[91:, 0] = last_target
+    channels = channels_of(spaces.Box(0, 512, (2,)), "action")
+    assert (
+        since(Motion(positions, InUse.read(channels, {"action": targets}, positions)))
+        == stuck_since
+    )

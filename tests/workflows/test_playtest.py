@@ -114,4 +114,5 @@ def test_an_edited_game_does_not_get_the_old_results(tmp_path):
     (tmp_path / "game.py").write_text(TRACK_FILE.read_text())
     run(*call, cwd=tmp_path)
     (tmp_path / "game.py").write_text(TRACK_FILE.read_text().replace("steps=12", "steps=3"))
-    assert "an earlier version" in refusal(*call, cwd=tmp_path)
+    run(*call, cwd=tmp_path)
+    assert [match["steps"] for match in report(tmp_path / "run")["matches"]] == [3]

@@ -10,6 +10,7 @@ from playmimic.core.arrays import Bools, Floats, Ints, Values
 from playmimic.core.spec import Channel, Channels
 
 DEAD_ZONE = 0.1  # of an axis's travel: a stick that is let go does not return to exactly 0
+_AT_THE_TARGET, _CLEAR_AGREEMENT = 0.02, 0.9
 _FEWEST_USES = 10
 _WEAKEST_PUSH = 0.3  # of the strongest control's
 MOST_SETTINGS = 512
@@ -23,24 +24,41 @@ class InUse:
     is_choice: tuple[bool, ...]  # a choice's 0 may be a move like any other
 
     @classmethod
-    def read(cls, channels: Channels, actions: Values) -> "InUse":
+    def read(cls, channels: Channels, actions: Values, positions: Floats | None = None) -> "InUse":
         ordered = sorted(channels, key=lambda channel: channel.name)
         return cls(
-            np.hstack([_settings(channel, actions) for channel in ordered]),
+            np.hstack([_settings(channel, actions, positions) for channel in ordered]),
             tuple("discrete" in channel.kind for channel in ordered for _ in range(channel.size)),
         )
 
 
-def _settings(channel: Channel, actions: Values) -> Ints:
+def _settings(channel: Channel, actions: Values, positions: Floats | None) -> Ints:
     values = np.nan_to_num(actions[channel.name].reshape(-1, channel.size).astype(float))
     low, high = channel.limits
     rest = np.clip(0, low, high)
     if channel.kind != "box":
         return np.asarray(((values - rest) % (high - low + 1)).clip(0, MOST_SETTINGS), np.int16)
+    if positions is not None and (to_go := _way_to_target(values, rest, positions)) is not None:
+        return np.asarray(np.abs(to_go) > _AT_THE_TARGET * np.ptp(values, axis=0).max(), np.int16)
     travel = np.maximum(high - rest, rest - low)
     used = np.abs(values - rest)
     travel = np.where(travel < 1e30, travel, used.max(axis=0, initial=0))
     return np.asarray(used > DEAD_ZONE * travel, np.int16)
+
+
+def _way_to_target(values: Floats, rest: Floats, positions: Floats) -> Floats | None:
+    """Where two axes are a place to go to, the player is at rest once it is there."""
+    if values.shape[1] != 2 or len(positions) < len(values):
+        return None
+    to_go, moves = np.nan_to_num(values - positions[: len(values)]), np.diff(positions, axis=0)
+    moves = np.nan_to_num(moves[: len(values)])
+
+    def agreement(headings: Floats) -> float:
+        headings = headings[: len(moves)]
+        most = np.hypot(*headings.T) @ np.hypot(*moves.T)
+        return float((headings * moves).sum() / most) if most else 0
+
+    return to_go if agreement(to_go) > max(_CLEAR_AGREEMENT, agreement(values - rest)) else None
 
 
 @dataclass(frozen=True)

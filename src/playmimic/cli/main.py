@@ -66,5 +66,7 @@ def _run() -> int:
 
 
 def _say(message: str, status: Status) -> Status:
-    click.echo(message, err=True)
+    from playmimic.core.privacy import without_secrets
+
+    click.echo(without_secrets(message), err=True)  # A build server keeps this.
     return status

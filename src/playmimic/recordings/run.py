@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from pydantic import Field, JsonValue, ValidationError
+from pydantic import Field, ValidationError
 
 from playmimic.core.errors import InputError, too_new
 from playmimic.core.files import write_text
+from playmimic.core.privacy import Location, Name, Options
 from playmimic.core.stored import Stored
 from playmimic.core.user_code import file_named_by
 from playmimic.recordings.schema import Batch
@@ -26,20 +27,20 @@ class _Versioned(Stored):
 
 class RunPlan(_Versioned):
     batch: Batch
-    game: str
-    options: dict[str, JsonValue] = Field(default_factory=dict)
-    player: str  # a bot's file, or any other PLAYER, as it was typed
+    game: Name
+    options: Options = Field(default_factory=dict)
+    player: Name  # a bot's file, or any other PLAYER, as it was typed
     player_digest: str | None = None  # of the bot's file
     code_digest: str | None = None  # of the game's and the player's FILE.py
     seed: int
     matches: int
     max_steps: int | None = None
-    reference: Path | None = None  # the recordings to compare with
-    against: Path | None = None  # the run of an earlier build
+    reference: Location | None = None  # the recordings to compare with
+    against: Location | None = None  # the run of an earlier build
     against_batch: str | None = None  # its `batch`, since another run may take its folder
-    accepted: Path | None = None  # the file of accepted findings, where one was named
+    accepted: Location | None = None  # the file of accepted findings, where one was named
     build: str | None = None  # a label
-    folder: Path | None = None  # the working folder, from which `game` and `options` are meant
+    folder: Location | None = None  # the working folder, from which `game` and `options` are meant
     hang_seconds: float | None = None
     keeps_pictures: bool = False
     is_finished: bool = False

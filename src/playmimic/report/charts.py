@@ -137,7 +137,7 @@ class Shift:
 
 
 def shift(change: Change, scale: Scale) -> Shift:
-    difference, interval = change.now - change.before, change.interval
+    difference, interval = change.difference, change.interval
     reach = 1.1 * max(abs(change.before) / 2, abs(difference), *map(abs, interval or ()), 1e-300)
 
     def place(value: float) -> float:

@@ -45,7 +45,9 @@ class Played:
         has_score = match.header.has_rewards and (np.abs(track.rewards) < _LARGEST_SCORE).all()
         motion = None
         if track.positions is not None and np.isfinite(track.positions).all(axis=1).any():
-            motion = Motion(track.positions, InUse.read(match.spec.action, track.actions))
+            motion = Motion(
+                track.positions, InUse.read(match.spec.action, track.actions, track.positions)
+            )
         return cls(
             match,
             score=float(track.rewards.sum()) if has_score else None,

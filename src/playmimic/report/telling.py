@@ -8,6 +8,7 @@ from pathlib import Path
 
 from playmimic.analysis.findings import Finding
 from playmimic.analysis.verdict import Change
+from playmimic.core.privacy import masked, without_home
 from playmimic.core.spec import Point
 from playmimic.core.words import count
 from playmimic.recordings.inquiry import Divergence
@@ -78,11 +79,13 @@ def on_replays(finding: Finding) -> str:
 
 def replay_command(finding: Finding, run: Path) -> str:
     """It works from any folder."""
-    return shlex.join(["playmimic", "replay", run.resolve().as_posix(), finding.id])
+    folder = without_home(run.resolve().as_posix())
+    return shlex.join(["playmimic", "replay", folder, finding.id])
 
 
 def options_of(plan: RunPlan) -> list[str]:
-    return [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in plan.options.items()]
+    shown = masked(plan.options).items()
+    return [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in shown]
 
 
 def ticket(finding: Finding, names: Names, plan: RunPlan, run: Path, matches: int) -> str:

@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import math
 import os
 import shutil
 import sys
 import sysconfig
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from importlib.util import source_from_cache
@@ -103,7 +105,7 @@ def digest_of(path: Path, unchanged_since: int | None = None) -> str:
                 digest = hashlib.sha256(file.read().replace(b"\r\n", b"\n"))
             else:
                 digest = hashlib.file_digest(file, "sha256")
-        is_newer = unchanged_since is not None and path.stat().st_mtime_ns > unchanged_since
+        is_newer = (unchanged_since or math.inf) < path.stat().st_mtime_ns <= time.time_ns()
         return UNKNOWN if is_newer else digest.hexdigest()[:16]
     except OSError:
         return _ABSENT

@@ -20,6 +20,7 @@ from typing import Any, BinaryIO
 
 from playmimic.core.errors import BotError, InputError, describe
 from playmimic.core.heartbeat import heart
+from playmimic.core.privacy import remember_secrets
 from playmimic.core.processes import end_family
 from playmimic.games.catalog import open_game
 from playmimic.players.window.line import line
@@ -39,6 +40,7 @@ def serve(pulse_file: Path) -> None:
     line.tell, line.hear = partial(_send, outbox), partial(_answer, requests)
     heart.beat = lambda: pulse.beat(pulse.turn)
     choice, is_alone = requests.get()
+    remember_secrets(choice.options)
     watched = pulse, pulse_file.with_name("stack"), choice.hang_seconds
     threading.Thread(target=watch_for_hang, args=watched, daemon=True).start()
     if choice.notes_loads:

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 from playmimic.core.errors import InputError, WontStartError
 from playmimic.core.game import Game
+from playmimic.core.privacy import remember_secrets, scrub
 from playmimic.core.progress import remark
 from playmimic.recordings.recovery import recover
 from playmimic.recordings.schema import SEALED, UNSEALED, Ending
@@ -37,6 +38,7 @@ class Pool(Crew):
     """Workers start when they are first needed, and none outlives the `with` block."""
 
     def __init__(self, game: GameChoice, workers: int | None = None) -> None:
+        remember_secrets(game.options)
         self._game = game
         self._size = workers or default_workers()
         self._threads = ThreadPoolExecutor(self._size)
@@ -168,6 +170,6 @@ class Pool(Crew):
             self._lock.notify_all()
 
     def _failed_outside_a_match(self, lost: WorkerLostError) -> WontStartError:
-        last_lines = "\n".join(lost.log.strip().splitlines()[-5:])
+        last_lines = "\n".join(scrub(lost.log).strip().splitlines()[-5:])
         printed = f" It last printed:\n{last_lines}" if last_lines else ""
         return WontStartError(f"The game {self._game.name} {lost.how}.{printed}")

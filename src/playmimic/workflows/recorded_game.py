@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from playmimic.core.errors import InputError
+from playmimic.core.privacy import masked, withheld
 from playmimic.core.progress import remark
 from playmimic.recordings.folder import load_all
 from playmimic.running.worker import GameChoice
@@ -18,7 +20,14 @@ def as_recorded(game: GameChoice, folders: Sequence[Path]) -> GameChoice:
         for key, value in (headers[0].options if headers else {}).items()
         if key not in game.options and all(each.options.get(key) == value for each in headers)
     }
+    if secrets := withheld(shared):
+        needed = " ".join(f"--set {key}=..." for key in secrets)
+        raise InputError(
+            f"The recordings were made with a secret, which is not stored. Add {needed}"
+        )
     if shared:
-        typed = " ".join(f"--set {key}={json.dumps(value)}" for key, value in shared.items())
+        typed = " ".join(
+            f"--set {key}={json.dumps(value)}" for key, value in masked(shared).items()
+        )
         remark(f"Playing with {typed}, as the recordings were made.")
     return replace(game, options={**shared, **game.options})

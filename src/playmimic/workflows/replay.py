@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from playmimic.analysis.findings import Finding
 from playmimic.analysis.retrials import Retried, retrial_result
 from playmimic.core.errors import InputError
+from playmimic.core.privacy import withheld
 from playmimic.core.progress import progress, remark
 from playmimic.core.user_code import file_named_by, names_program
 from playmimic.core.words import count, did_you_mean, printable
@@ -158,9 +159,11 @@ def _game_of(match: Match, wishes: Wishes) -> GameChoice:
         )
     if names_program(header.game) and header.options.keys() & {"command", "environment"}:
         raise InputError(f"{match.path} sets a command of its own. To run it, name it with --game.")
-    return GameChoice(
-        header.game, {**header.options, **wishes.options}, limit, wishes.watch, folder
-    )
+    options = {**header.options, **wishes.options}
+    if secrets := withheld(options):
+        needed = " ".join(f"--set {key}=..." for key in secrets)
+        raise InputError(f"The match was played with a secret, which is not stored. Add {needed}")
+    return GameChoice(header.game, options, limit, wishes.watch, folder)
 
 
 def _on_result(finding: Finding, result: ReplayResult) -> str:

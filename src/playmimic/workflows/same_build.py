@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from playmimic.core.errors import InputError
 from playmimic.core.files import write_text
+from playmimic.core.privacy import Name
 from playmimic.core.progress import progress
 from playmimic.core.shelf import some
 from playmimic.core.spec import Spec
@@ -23,7 +24,7 @@ from playmimic.running.worker import GameChoice
 from playmimic.workflows.repeats import first_difference, replay_job
 
 _REPLAYS = 3
-_STORED = TypeAdapter(dict[str, str])
+_STORED = TypeAdapter(dict[Name, str])
 
 
 class Build:
@@ -82,7 +83,7 @@ class Build:
         known = self._now | self._then
         for name, digest in loaded.items():
             versions = {known.setdefault(name, digest), digest}
-            if len(versions - {WRITTEN, UNKNOWN}) > 1 and is_games_code(name):
+            if len(versions) > 1 and WRITTEN not in versions and is_games_code(name):
                 self._file.unlink(missing_ok=True)
                 raise BuildChangedError(
                     f"{name} was not the same for all matches, so they are not of one build. "
