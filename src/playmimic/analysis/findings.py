@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from playmimic.analysis.causes import Cause
 from playmimic.analysis.outings import Case, Incident, matches_of
-from playmimic.analysis.places import most_central
+from playmimic.analysis.places import most_central, spots
 from playmimic.core.spec import Point
 from playmimic.core.stored import Stored
 from playmimic.recordings.inquiry import Divergence
@@ -49,6 +49,7 @@ class Finding(Stored):
     seeds: tuple[int, ...] = ()
     places: tuple[Point, ...] = ()  # some of those where it happened
     radius: float | None = None  # within which it is the same finding; None if it has no one place
+    is_scattered: bool = False  # It strikes at places far apart.
     moment: Moment | None = None
     replays: Replays | None = None
     accepted: str | None = None  # the reason that the user gave, which may be empty
@@ -110,6 +111,7 @@ class Lead:
     def as_finding(self, name: str, case: Case) -> Finding:
         typical, places = self.typical, self.places
         outing = typical.outing
+        near = case.yardstick.near if case.yardstick else None
         seeds = dict.fromkeys(one.outing.seed for one in self.incidents)
         return Finding(
             id=name,
@@ -122,7 +124,8 @@ class Lead:
             log=outing.outcome.log if self.cause else None,
             seeds=tuple(seed for seed in seeds if seed is not None),
             places=tuple(places[:: len(places) // _MOST_PLACES + 1]),
-            radius=case.yardstick.near if case.yardstick and not self.signature else None,
+            radius=None if self.signature else near,
+            is_scattered=bool(self.signature and near and len(spots(places, near)) > 1),
             moment=Moment(
                 file=outing.file, seed=outing.seed, step=typical.step, until=typical.until
             ),

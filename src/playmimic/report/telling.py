@@ -39,11 +39,7 @@ def place(point: Point) -> str:
 def _where(finding: Finding) -> str:
     if not finding.position:
         return ", to judge by its picture" if finding.kind == "stuck" else ""
-    if finding.radius or len(set(finding.places)) < 2:
-        return f" at {place(finding.position)}"
-    if finding.kind == "stuck":
-        return " at scattered places"
-    return f", such as at {place(finding.position)}"
+    return f" at {'scattered places such as ' * finding.is_scattered}{place(finding.position)}"
 
 
 def title_of(finding: Finding, names: Names) -> str:
@@ -61,6 +57,7 @@ def label_of(finding: Finding, names: Names) -> str:
     """Its status and its blame."""
     status: str = "accepted" if finding.accepted is not None else finding.status
     status += " but more frequent" * finding.is_more_frequent
+    status += " but not met" * (finding.status == "known" and not finding.matches)
     return f"{status}, {BLAMES[finding.blame].format(names.tested)}"
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import FrameType
 from typing import NamedTuple
 
+from playmimic.core import game
 from playmimic.core.files import write_text
 from playmimic.running.pulse import Pulse
 
@@ -72,11 +73,12 @@ def dumped_calls(log: str) -> list[Call]:
 def format_stack(calls: list[Call], *, is_looping: bool) -> str:
     """As a traceback, but each line comes with the conditions that lead to it."""
     linecache.checkcache()
+    called = max((row for row, call in enumerate(calls) if call.file == game.__file__), default=0)
     text = ""
-    for call in calls[-_MOST_FRAMES:]:
+    for call in calls[called:][-_MOST_FRAMES:]:
         text += f'  File "{call.file}", line {call.line}, in {call.function}\n'
-        for line in _lines_to(call, is_looping and call is calls[-1]):
-            text += f"    {linecache.getline(call.file, line).strip()}\n"
+        for depth, line in enumerate(_lines_to(call, is_looping and call is calls[-1]), 1):
+            text += f"{'    ' * depth}{linecache.getline(call.file, line).strip()}\n"
     return text
 
 
