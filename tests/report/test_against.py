@@ -76,3 +76,8 @@ def test_each_failure_of_the_bot_is_a_test_of_its_own(run_of):
     write_report(run)
     cases = ElementTree.parse(run / "junit.xml").findall(".//testcase[error]")
     assert len({case.get("name") for case in cases}) == 2
+
+
+def test_the_first_matches_of_an_interrupted_run_do_not_make_it_the_same(run_of, tmp_path):
+    interrupted = make_run(tmp_path, [Lap()] * 2, matches=20)
+    assert write_report(interrupted, run_of([Lap()] * 20)).data.verdict == "undecided"

@@ -38,7 +38,7 @@ def compare_builds(study: Study, earlier: Earlier) -> Against:
         samples,
         map_shift(_outings(now), _outings(before), bounds),
         has_failed=any(one.fails_the_run for one in study.findings) or bool(study.lost_checks),
-        played_alike=_played_alike(now, before),
+        played_alike=len(_results(now)) >= study.plan.matches and _played_alike(now, before),
         failing_rise=None if _has_newly_accepted_failure(study) else _FAILURES,
     )
     comparison = Comparison(
