@@ -30,6 +30,14 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
 
 
+def shortened(text: str, most: int) -> str:
+    """Its first `most` letters at most, up to the end of a word, and a mark if any are left out."""
+    if len(text) <= most:
+        return text
+    whole_words = re.match(r"(.+)[\s,;/\\(]", text[: most + 1], re.DOTALL)
+    return f"{whole_words[1].rstrip(' ,;') if whole_words else text[:most]}..."
+
+
 def naturally(name: str) -> list[tuple[int, str]]:
     """A key for sorting, by which level-2 comes before level-10."""
     parts = re.split(r"([0-9]{1,18})", name.casefold())
