@@ -53,5 +53,5 @@ def oldest_record(seen, axis, is_done=False):
 
 
 def demo(brain, records, *, was_closed=True):
-    summary = sized(part(1, 1) + part(2, b"test") + part(3, len(records))) * was_closed
-    return summary.ljust(33, b"\0") + b"".join(map(sized, [brain, *records])) + summary
+    summary = (part(1, 1) + part(2, b"test") + part(3, len(records))) * was_closed
+    return sized(summary).ljust(33, b"\0") + b"".join(map(sized, [brain, *records])) + summary

@@ -103,11 +103,12 @@ def test_a_match_of_the_basic_file_starts_with_the_record_that_ended_the_last(tm
     assert [second.observation(t).argmax() for t in range(len(second))] == [*range(10, 17)]
 
 
-def test_the_damaged_file_gives_its_whole_matches_and_names_the_record(tmp_path):
+def test_the_damaged_file_gives_its_steps_and_names_the_record(tmp_path):
     said = bring("unity/ExpertHallway.demo", tmp_path)
     assert "damaged at record 2,176" in said
     assert "from the next record" in said
-    assert {match.outcome.ending for match in playmimic.load(tmp_path)} == {"finished"}
+    endings = [match.outcome.ending for match in playmimic.load(tmp_path)]
+    assert endings == ["finished"] * 44 + ["interrupted"]
 
 
 def test_godots_folder_comes_in_once_and_its_leak_is_named_and_mended(tmp_path):

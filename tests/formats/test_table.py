@@ -101,7 +101,7 @@ def test_a_typed_name_settles_the_code_page(tmp_path: Path, name: str, code_page
         (CLEAN.replace("4.75", "1e999"), {}, 'holds "1e999"'),
         (CLEAN.replace("4.75", '"4,75"'), {}, "before it have a decimal point"),
         (CLEAN.replace("4.75", "4,75"), {}, "Row 4 .* has 6 cells.*semicolons"),
-        (CLEAN.replace(",1,ok", ""), {}, "Row 4 .* has 3 cells"),
+        (CLEAN.replace(",0.125,a b", ""), {}, "Row 3 .* has 3 cells"),
         (CLEAN.replace("\n8", "\n"), {}, 'row 4, column "run" is empty'),
         (CLEAN.replace("a b", '"a b'), {}, "Row 3 .* quotation mark"),
         (CLEAN + CLEAN, {}, "Row 5 .* repeats the header"),
@@ -132,10 +132,65 @@ def test_a_failed_import_leaves_earlier_ones_as_they_were(tmp_path: Path) -> Non
     assert set((tmp_path / "out").iterdir()) == before
 
 
-def test_a_file_cut_short_keeps_its_whole_matches(tmp_path: Path) -> None:
-    words = bring(tmp_path, CLEAN + "8,5")
-    assert read_back(tmp_path) == MATCHES[:1]
-    assert "cut short" in words and "Row 5" in words
+def endings(folder: Path) -> list[str]:
+    return [match.outcome.ending for match in playmimic.load(folder / "out")]
+
+
+@pytest.mark.parametrize(
+    "cut",
+    ["8", "8,5", "8,5,", "8,5,2,-", "8,5\n", '8,5,2,1,"a', "8,5,2,0.\0\0\0\0", "\0" * 200_000],
+    ids=lambda cut: repr(cut[:9]),
+)
+def test_a_cut_last_row_is_named_and_the_rest_of_its_match_is_kept(tmp_path, cut):
+    assert "Row 5 of" in bring(tmp_path, CLEAN + cut)
+    assert read_back(tmp_path) == MATCHES
+    assert endings(tmp_path) == ["finished", "interrupted"]
+
+
+def test_a_cut_row_of_a_new_match_leaves_the_one_before_finished(tmp_path):
+    assert "Row 5 of" in bring(tmp_path, CLEAN + "9,5")
+    assert (read_back(tmp_path), endings(tmp_path)) == (MATCHES, ["finished"] * 2)
+
+
+@pytest.mark.parametrize("last", ["", "-", "-1", "-1.", "-1.2"])
+def test_a_row_that_is_cut_inside_its_last_number_gives_no_wrong_step(tmp_path, last):
+    table = "run,x,höhe,steer\n" + "1,2,3,-1.25\n" * 12 + f"1,2,3,{last}"
+    assert "Row 14 of" in bring(tmp_path, table)
+    assert read_back(tmp_path) == [[[2, 3, -1.25]] * 12]
+
+
+def test_a_last_cell_that_is_cut_to_no_number_is_damage_in_any_format(tmp_path):
+    assert "row 4" in bring(tmp_path, "run,x,höhe,steer\n1,2,3,0.5\n1,2,3,1\n1,2,3,1e-")
+    assert (len(read_back(tmp_path)[0]), endings(tmp_path)) == (2, ["interrupted"])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "run,x,höhe,steer\n1,1,1,1\n1,2,2,2@1,4,4,4\n1,5\n",
+        '{"run":1,"x":1,"höhe":1,"steer":1}\n{"ru@{"run":1,"x":4,"höhe":4,"steer":4}\n{"run":1,"x',
+    ],
+)
+def test_no_match_runs_across_the_nuls_of_a_power_cut(tmp_path, table):
+    assert "damaged in 2 places" in bring(tmp_path, table.replace("@", "\0" * 50))
+    assert read_back(tmp_path) == [[[1, 1, 1]], [[4, 4, 4]]]
+    assert endings(tmp_path) == ["interrupted"] * 2
+
+
+@pytest.mark.parametrize("rows", ["7,1,2,3,4\n8,5,6,7,8\n", "7,1.0,2,3,\n8,5,6,7,ok\n"])
+@pytest.mark.parametrize("separator", ",;")
+def test_a_header_with_a_name_too_few_says_so_and_goes_by_number(tmp_path, rows, separator):
+    table = f"run,x,höhe,steer\n{rows}".replace(",", separator)
+    with pytest.raises(playmimic.InputError, match="4 names, but every row has 5 cells") as refusal:
+        bring(tmp_path, table)
+    assert "comma" not in str(refusal.value)
+    bring(tmp_path, table, **BY_NUMBER)
+    assert read_back(tmp_path) == [[[1, 2, 3]], [[5, 6, 7]]]
+
+
+def test_decimal_commas_between_commas_are_not_taken_for_unnamed_columns(tmp_path):
+    with pytest.raises(playmimic.InputError, match="semicolons"):
+        bring(tmp_path, "run,x,höhe,steer\n7,0,5,1,25,0,75\n7,1,5,2,25,1,75\n", **BY_NUMBER)
 
 
 def test_importing_again_adds_only_what_is_missing(tmp_path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -85,7 +86,8 @@ def _encoding(path: Path, file: BinaryIO) -> str:
     for mark, kind in _NOT_TEXT.items():
         if start.startswith(mark):
             raise InputError(f"{path} is {kind}, not text. Save or unpack it as a text file.")
-    if b"\0" in start:
+    # A run of NULs is what a power cut leaves, and no sign of UTF-16.
+    if b"\0" in re.sub(rb"\0{4,}|\0+$", b"", start):
         return _unmarked_utf16(path, start)
     return "utf-8" if _is_utf8(file) else _code_page(path, file)
 

@@ -2,22 +2,25 @@
 
 import hashlib
 import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import Self, TypeVar
 
 from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder
 from playmimic.core.text import open_bytes
-from playmimic.core.words import printable
+from playmimic.core.words import count, printable
 from playmimic.formats.source import DamagedError, Episode, NothingThereError, Source
 from playmimic.recordings.folder import load_unedited
 from playmimic.recordings.schema import Header, new_batch
 from playmimic.recordings.writer import MatchWriter
 
 _HALF = 32  # A source's digest is that of its bytes, and then that of how they were read.
+_MOST_NAMED = 5
+_Item = TypeVar("_Item")
 
 
 @dataclass
@@ -69,22 +72,27 @@ class Arrival:
             source_name=printable(source.path.resolve().name),
             has_rewards=source.has_rewards,
         )
-        try:
-            for episode in source.episodes:
-                if is_there := tally.matches in earlier:
-                    steps = sum(action is not None for _, action in episode.entries)
-                else:
-                    own = {"index": tally.matches, "seed": episode.seed}
-                    steps = self._write(header.model_copy(update=own), episode)
-                if steps:
-                    tally.matches, tally.steps = tally.matches + 1, tally.steps + steps
-                    tally.already_there += is_there
-        except DamagedError as error:
-            if not tally.matches:
-                raise
-            source.notes.append(f"{error} The whole matches before that are kept.")
+        damage: list[DamagedError] = []
+        for episode in _until_damage(source.episodes, damage):
+            if is_there := tally.matches in earlier:
+                entries = _until_damage(episode.entries, damage)
+                steps = sum(action is not None for _, action in entries)
+            else:
+                own = {"index": tally.matches, "seed": episode.seed}
+                steps = self._write(header.model_copy(update=own), episode, damage)
+            if steps:
+                tally.matches, tally.steps = tally.matches + 1, tally.steps + steps
+                tally.already_there += is_there
+        named = [error for error in damage if str(error)]
         if not tally.matches:
-            raise NothingThereError(f"{source.path} is empty: it holds no step of play.")
+            empty = NothingThereError(f"{source.path} is empty: it holds no step of play.")
+            raise named[0] if named else empty
+        source.notes.extend(map(str, named[:_MOST_NAMED]))
+        if named:
+            source.notes.append(
+                f"It is damaged in {count(len(named), 'place')}. A match that was cut there is "
+                "kept as far as it goes, and ends as interrupted."
+            )
         return tally
 
     def __exit__(
@@ -114,10 +122,10 @@ class Arrival:
                         f"file gave {', '.join(known):.200}. Name them one by one, in that order."
                     )
 
-    def _write(self, header: Header, episode: Episode) -> int:
-        writer, was_stopped = MatchWriter(self._waiting_room, header), False
+    def _write(self, header: Header, episode: Episode, damage: list[DamagedError]) -> int:
+        writer, was_stopped, known = MatchWriter(self._waiting_room, header), False, len(damage)
         try:
-            for step, action in episode.entries:
+            for step, action in _until_damage(episode.entries, damage):
                 writer.saw(step)
                 if action is None:
                     was_stopped = not step.is_last
@@ -129,9 +137,17 @@ class Arrival:
         if not writer.steps:
             writer.discard()
             return 0
+        was_stopped |= len(damage) > known
         self._waiting.append(writer.finish("interrupted" if was_stopped else "finished"))
         self._there.append(header)
         return writer.steps
+
+
+def _until_damage(items: Iterable[_Item], damage: list[DamagedError]) -> Iterator[_Item]:
+    try:
+        yield from items
+    except DamagedError as error:
+        damage.append(error)
 
 
 def _digest(source: Source) -> str:

@@ -71,7 +71,11 @@ class CellReader:
         return number
 
     def error(self, row: Row, column: Column, problem: str) -> InputError:
-        return InputError(f"In {self._sheet.path}, row {row.number}, {column} {problem}.")
+        """`problem` may go on to say what to do, which a row that is left out has no need of."""
+        where = f"In {self._sheet.path}, row {row.number}, {column}"
+        if row.may_be_cut_from is not None and column.place >= row.may_be_cut_from:
+            return DamagedError(f"{where} {problem.partition('. ')[0]}.")
+        return InputError(f"{where} {problem}.")
 
     def note(self, topic: object, row: Row, column: Column, text: str) -> None:
         """Only the first note on a topic is kept."""
@@ -79,15 +83,12 @@ class CellReader:
 
     def _decimal_mark(self, columns: list[Column]) -> str:
         doubt: tuple[Row, Column] | None = None
-        try:
-            for row in self._sheet.rows():
-                if mark := proven_decimal_mark(row.cells[column.place] for column in columns):
-                    return mark
-                doubt = doubt or next(
-                    ((row, c) for c in columns if reads_either_way(row.cells[c.place])), None
-                )
-        except DamagedError:
-            pass  # The import meets it again, and keeps what it can.
+        for row in self._sheet.whole_rows():
+            if mark := proven_decimal_mark(row.cells[column.place] for column in columns):
+                return mark
+            doubt = doubt or next(
+                ((row, c) for c in columns if reads_either_way(row.cells[c.place])), None
+            )
         return self._likely_mark(*doubt) if doubt else "."
 
     def _likely_mark(self, row: Row, column: Column) -> str:

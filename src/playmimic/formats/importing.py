@@ -1,9 +1,11 @@
 """`import`: telling each file's format, and bringing its matches into a folder."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from playmimic.core.errors import InputError, needs_extra
 from playmimic.core.limits import limit_behind
@@ -14,12 +16,18 @@ from playmimic.core.words import count, duration, naturally
 from playmimic.formats.arrival import Arrival, Tally
 from playmimic.formats.options import FOR_TABLES, Options
 from playmimic.formats.refit import refitted
-from playmimic.formats.source import NothingThereError, Source
+from playmimic.formats.source import DamagedError, NothingThereError, Source
 from playmimic.formats.table import open_table
+from playmimic.formats.tub import is_tub, open_tub
 from playmimic.recordings.schema import SEALED
 
-_Format = Literal["a table", "a Unity demonstration", "a Godot recording", "a Minari data set"]
-_SUFFIXES = ".demo", ".json", ".jsonl", ".ndjson", ".csv", ".tsv"
+if TYPE_CHECKING:
+    from playmimic.formats.unity.branches import Branches
+
+_Format = Literal[
+    "a table", "a tub", "a Unity demonstration", "a Godot recording", "a Minari data set"
+]
+_SUFFIXES = ".demo", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".catalog"
 _UNITY_START = re.compile(rb"[\x02-\x20]\x08\x01\x12|\x00{33}[^\x00]")
 _GODOT_START = re.compile(r"\s*\[\s*[\[\]]")
 
@@ -51,16 +59,17 @@ class Imported:
 def import_files(given: Path, out: Path, options: Options) -> str:
     """Returns what was done, in words."""
     paths, said, has_any = _files(given, options), [], False
+    branches = cache(partial(_branches, paths))
     with Arrival(given, out, options.game, options.player) as arrival:
         for path in paths:
             try:
                 with progress(f"Importing {path.name}") as advance:
-                    source = _open(path, options, advance, is_named=path == given)
+                    source = _open(path, options, branches, advance, is_named=path == given)
                     hold_to_limits(source.spec.observation, "observation")
                     hold_to_limits(source.spec.action, "action")
                     said.append(Imported(source, out, arrival.add(source)).in_words())
                     has_any = True
-            except NothingThereError as error:
+            except (NothingThereError, DamagedError) as error:
                 if path == given:
                     raise
                 said.append(f"Passed over: {error}")
@@ -74,19 +83,24 @@ def import_files(given: Path, out: Path, options: Options) -> str:
 
 
 def _files(given: Path, options: Options) -> list[Path]:
-    if not given.is_dir() or _minari_data(given):
+    if not given.is_dir() or _is_one_source(given):
         return [given]
     suffixes = (*_SUFFIXES, *[".txt", ".log"] * bool(options.action))
     found = [
         path
         for path in given.glob("[!.]*")
-        if (_minari_data(path) if path.is_dir() else path.suffix.lower() in suffixes)
+        if (_is_one_source(path) if path.is_dir() else path.suffix.lower() in suffixes)
     ]
     if found:
         return sorted(found, key=lambda path: naturally(path.name))
     if next(given.glob(f"*{SEALED}"), None):
         raise InputError(f"{given} holds playmimic's own recordings, which need no import.")
-    raise InputError(f"{given} holds no Minari data set, and no file in {', '.join(_SUFFIXES)}.")
+    kinds = ", ".join(_SUFFIXES)
+    raise InputError(f"{given} holds no Minari data set, no DonkeyCar tub, and no file in {kinds}.")
+
+
+def _is_one_source(folder: Path) -> bool:
+    return is_tub(folder) or _minari_data(folder) is not None
 
 
 def _minari_data(path: Path) -> Path | None:
@@ -102,6 +116,8 @@ def _minari_data(path: Path) -> Path | None:
 def _format_of(path: Path) -> _Format:
     if _minari_data(path):
         return "a Minari data set"
+    if is_tub(path):
+        return "a tub"
     with open_bytes(path) as file:
         start = file.read(64)
     if not start.strip():
@@ -112,10 +128,25 @@ def _format_of(path: Path) -> _Format:
         return "a Godot recording" if _GODOT_START.match(text.read(4096)) else "a table"
 
 
-def _open(path: Path, options: Options, advance: Advance, *, is_named: bool) -> Source:
+def _branches(paths: list[Path]) -> "Branches":
+    from playmimic.formats.unity.branches import Branches
+
+    return Branches(path for path in paths if len(paths) == 1 or path.suffix.lower() == ".demo")
+
+
+def _open(
+    path: Path,
+    options: Options,
+    branches: Callable[[], "Branches"],
+    advance: Advance,
+    *,
+    is_named: bool,
+) -> Source:
     kind = _format_of(path)
     if options.actions_from and kind != "a Unity demonstration" and is_named:
         raise InputError(f"--actions-from is for Unity's .demo files, and {path} is {kind}.")
+    if kind == "a tub":
+        return open_tub(path, options, advance)
     if kind == "a table":
         if not (is_named or options.action):
             raise NothingThereError(f"{path} needs --observation and --action, if it is a table.")
@@ -126,7 +157,7 @@ def _open(path: Path, options: Options, advance: Advance, *, is_named: bool) -> 
         if kind == "a Unity demonstration":
             from playmimic.formats.unity.demo import open_demo
 
-            source = open_demo(path, options.actions_from, advance)
+            source = open_demo(path, options.actions_from, branches(), advance)
         elif kind == "a Godot recording":
             from playmimic.formats.godot import open_godot
 

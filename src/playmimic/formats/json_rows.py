@@ -2,25 +2,29 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
 from playmimic.core.errors import InputError
 from playmimic.core.progress import Advance
 from playmimic.core.text import open_text
+from playmimic.core.words import shortened
 from playmimic.formats.json_stream import items_in
-from playmimic.formats.sheet import Row, Sheet
+from playmimic.formats.sheet import Row, Sheet, lines_and_gaps
 from playmimic.formats.source import DamagedError, NothingThereError
 
 
 @dataclass(frozen=True)
 class JsonSheet(Sheet):
-    def rows(self, advance: Advance | None = None) -> Iterator[Row]:
+    def rows_and_gaps(self, advance: Advance | None = None) -> Iterator[Row]:
         header = self.header or []
         known = set(header)
         for number, cells in _objects(self.path, advance):
+            if isinstance(cells, DamagedError):
+                yield Row(number, [""] * self.width, gap=str(cells))
+                continue
             # A longer list would otherwise be cut to fit the first row's.
             for name in cells.keys() - known:
                 if name.endswith("]") and f"{name.rpartition('[')[0]}[0]" in known:
@@ -36,51 +40,62 @@ def is_json(path: Path) -> bool:
 def find_json_sheet(path: Path) -> JsonSheet:
     objects = _objects(path, None)
     number, cells = next(objects, (0, {}))
+    if isinstance(cells, DamagedError):
+        raise cells
     if not cells:
         raise NothingThereError(f"{path} is empty.")
     # A table that is saved column by column would be read as one very wide step.
-    with suppress(DamagedError):
-        if all(name[-1:] == "]" or "." in name for name in cells) and not next(objects, None):
-            raise InputError(
-                f"{path} holds a single JSON object, and each step needs one of its own. "
-                'In pandas, save it with orient="records".'
-            )
+    if all(name[-1:] == "]" or "." in name for name in cells) and not next(objects, None):
+        raise InputError(
+            f"{path} holds a single JSON object, and each step needs one of its own. "
+            'In pandas, save it with orient="records".'
+        )
     first = Row(number, list(cells.values()))
     return JsonSheet(path, ",", list(cells), len(cells), len(cells), first, [])
 
 
-def _objects(path: Path, advance: Advance | None) -> Iterator[tuple[int, dict[str, str]]]:
+def _objects(
+    path: Path, advance: Advance | None
+) -> Iterator[tuple[int, dict[str, str] | DamagedError]]:
     with open_text(path) as text:
         is_list = text.read(4096).lstrip().startswith("[")
     items = enumerate(items_in(path, "row", advance), 1) if is_list else _lines(path, advance)
-    for number, item in items:
-        if not isinstance(item, dict):
-            raise InputError(f"Row {number} of {path} is {item!r:.40}, and not a JSON object.")
-        yield number, dict(_cells("", item))
+    number = 0
+    try:
+        for number, item in items:
+            if not isinstance(item, dict | DamagedError):
+                raise InputError(f"Row {number} of {path} is {item!r:.40}, and not a JSON object.")
+            yield number, dict(cells_of("", item)) if isinstance(item, dict) else item
+    except DamagedError as error:
+        yield number + 1, error
 
 
 def _lines(path: Path, advance: Advance | None) -> Iterator[tuple[int, Any]]:
     size = path.stat().st_size
     with open_text(path) as text:
-        for number, line in enumerate(text, 1):
+        lines = enumerate(lines_and_gaps(text), 1)
+        written = ((number, line.lstrip("\ufeff")) for number, line in lines if line.strip())
+        for (number, line), (after, _) in pairwise(chain(written, [(0, "")])):
             if advance:
                 advance(text.buffer.tell() / size, f"row {number:,}")
             try:
-                if line.strip():
-                    yield number, json.loads(line.lstrip("\ufeff"))
+                yield number, json.loads(line)
             except (ValueError, RecursionError) as error:
-                raise (InputError if line.endswith("\n") else DamagedError)(
-                    f"Row {number} of {path} is no whole JSON object (it reads "
-                    f'"{line.strip():.60}"). Each step needs a line of its own.'
-                ) from error
+                where, reads = f"Row {number} of {path}", shortened(line.strip("\0\n "), 60)
+                if after and not line.endswith("\0"):
+                    raise InputError(
+                        f'{where} is no whole JSON object (it reads "{reads}"). Each step needs '
+                        "a line of its own."
+                    ) from error
+                yield number, DamagedError(f'{where} is cut short (it reads "{reads}").')
 
 
-def _cells(name: str, value: Any) -> Iterator[tuple[str, str]]:
+def cells_of(name: str, value: Any) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for key, part in value.items():
-            yield from _cells(f"{name}.{key}" if name else key, part)
+            yield from cells_of(f"{name}.{key}" if name else key, part)
     elif isinstance(value, list):
         for place, part in enumerate(value):
-            yield from _cells(f"{name}[{place}]", part)
+            yield from cells_of(f"{name}[{place}]", part)
     else:
         yield name, "" if value is None else str(value).strip()

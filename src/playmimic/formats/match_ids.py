@@ -24,6 +24,8 @@ class MatchIds:
 
     def number(self, row: Row) -> int:
         """The number of the match that a row is in. Call it once for each row, in order."""
+        if row.gap is not None and not all(row.cells[column.place] for column in self._columns):
+            return self._matches
         name = " ".join(self._id(row, column) for column in self._columns)
         if name != self._current:
             if name in self._known:

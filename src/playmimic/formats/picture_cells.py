@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from playmimic.core.spec import Channel
 from playmimic.formats.cells import CellReader
 from playmimic.formats.columns import Column
 from playmimic.formats.sheet import Row
+from playmimic.formats.source import DamagedError
 
 _FORMATS = "JPEG", "PNG", "BMP", "WEBP", "TIFF"
 _PICTURE = re.compile(r".\.(jpe?g|png|bmp|webp|tiff?)$", re.IGNORECASE)
@@ -29,9 +31,16 @@ class PictureReader:
     def __init__(self, cells: CellReader, folder: Path) -> None:
         self._cells, self._folder = cells, folder
 
-    def shape(self, row: Row, column: Column) -> tuple[int, int, int]:
-        picture = self._open(row, column, "RGB")
-        return picture.height, picture.width, 3
+    def shape(self, rows: Iterable[Row], column: Column) -> tuple[int, int, int]:
+        """Of the first picture that is whole."""
+        damage = []
+        for row in rows:
+            try:
+                picture = self._open(row, column, "RGB")
+                return picture.height, picture.width, 3
+            except DamagedError as error:
+                damage.append(error)
+        raise damage[0] if damage else DamagedError(f"The {column} names no whole picture.")
 
     def read(self, row: Row, column: Column, channel: Channel, *, may_resize: bool) -> Array:
         picture = self._open(row, column, "RGB" if channel.shape[2:] == (3,) else "L")

@@ -37,4 +37,4 @@ class NothingThereError(InputError):
 
 
 class DamagedError(InputError):
-    """The file cannot be read on from some place. The matches before that are good."""
+    """Some of the file cannot be read. The steps before that are good, and end their match."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import chain, groupby, pairwise
+from operator import itemgetter
 from pathlib import Path
 
 from playmimic.core.errors import InputError
@@ -25,7 +26,7 @@ from playmimic.formats.match_ids import MatchIds
 from playmimic.formats.options import FOR_TABLES, Options
 from playmimic.formats.picture_cells import PictureReader, names_picture
 from playmimic.formats.sheet import Row, Sheet, find_sheet
-from playmimic.formats.source import Entry, Episode, Source
+from playmimic.formats.source import DamagedError, Entry, Episode, Source
 from playmimic.formats.time_cells import TimeReader
 
 
@@ -43,28 +44,46 @@ class _Layout:
 def open_table(path: Path, options: Options, advance: Advance) -> Source:
     names = [name for option in FOR_TABLES for name in names_in(getattr(options, option))]
     sheet = find_json_sheet(path) if is_json(path) else find_sheet(path, names)
+    source = open_sheet(sheet, path.parent, options, advance)
+    if not options.match:
+        note = "All rows are one match. If a column tells matches apart, give it as --match."
+        source.notes.append(note)
+    return source
+
+
+def open_sheet(sheet: Sheet, pictures: Path, options: Options, advance: Advance) -> Source:
+    """`pictures` is the folder in which they are looked for."""
     layout = _layout(sheet, options)
-    reader, notes = _Reader(sheet, layout, options), _notes(sheet, layout)
+    reader, notes = _Reader(sheet, pictures, layout, options), _notes(sheet, layout)
 
     def episodes() -> Iterator[Episode]:
-        try:
-            for _, rows in groupby(
-                sheet.rows(advance), MatchIds(reader.cells, layout.match).number
-            ):
-                yield Episode(reader.entries(rows))
-        finally:
-            notes.extend(reader.cells.notes)
+        for _, own in groupby(reader.read(sheet.rows_and_gaps(advance)), itemgetter(0)):
+            yield Episode(_entries(read for _, read in own))
+        notes.extend(reader.cells.notes)
 
     places = [[column.place for column in columns] for columns in vars(layout).values()]
-    return Source(path, reader.spec, episodes(), bool(layout.reward), str(places), notes)
+    return Source(sheet.path, reader.spec, episodes(), bool(layout.reward), str(places), notes)
+
+
+def _entries(rows: Iterator[Entry | DamagedError]) -> Iterator[Entry]:
+    """A row's reward is earned by its action, and so belongs to the next observation."""
+    earned = 0.0
+    for row, after in pairwise(chain(rows, [None])):
+        if isinstance(row, DamagedError):
+            raise row
+        assert row
+        step, action = row
+        has_next = isinstance(after, tuple)
+        yield replace(step, reward=earned if has_next else earned + step.reward), action
+        earned = step.reward
 
 
 class _Reader:
-    def __init__(self, sheet: Sheet, layout: _Layout, options: Options) -> None:
+    def __init__(self, sheet: Sheet, pictures: Path, layout: _Layout, options: Options) -> None:
         self._layout, self._is_for_game = layout, options.spec is not None
         numbers = layout.observation + layout.action + layout.position + layout.time + layout.reward
         self.cells = cells = CellReader(sheet, numbers)
-        self._pictures = PictureReader(cells, sheet.path.parent)
+        self._pictures = PictureReader(cells, pictures)
         self._time = TimeReader(cells, *layout.time) if layout.time else None
         rate = options.rate or (self._time and self._time.rate(sheet))
         if game := options.spec:
@@ -73,7 +92,9 @@ class _Reader:
             )
             action = fill(game.action, "--action", layout.action, [])
         else:
-            shapes = {each: self._pictures.shape(sheet.first_row, each) for each in layout.pictures}
+            shapes = {
+                each: self._pictures.shape(sheet.whole_rows(), each) for each in layout.pictures
+            }
             observation, action = (
                 own_channels(layout.observation, shapes),
                 one_box("action", layout.action),
@@ -87,20 +108,24 @@ class _Reader:
         self._seen = ChannelReader(cells, numbered, layout.observation)
         self._done = ChannelReader(cells, action, layout.action)
 
-    def entries(self, rows: Iterator[Row]) -> Iterator[Entry]:
-        """A row's reward is earned by its action, and so belongs to the next observation."""
-        if self._time:
-            self._time.begin_match()
-        earned, held = 0.0, None
+    def read(self, rows: Iterator[Row]) -> Iterator[tuple[tuple[int, int], Entry | DamagedError]]:
+        """Each row with what tells its match: its id, and the gaps before it."""
+        ids, number, gaps, last = MatchIds(self.cells, self._layout.match), 0, 0, None
         for row in rows:
-            if held:
-                yield held
-            held = self._step(row, earned), self._done.read(row)
-            earned = sum(self.cells.number(row, column) for column in self._layout.reward)
-        if held:
-            yield replace(held[0], reward=held[0].reward + earned), held[1]
+            try:
+                number = ids.number(row)
+                if row.gap is not None:
+                    raise DamagedError(row.gap)
+                if self._time and (number, gaps) != last:
+                    self._time.begin_match()
+                last = number, gaps
+                yield last, (self._step(row), self._done.read(row))
+            except DamagedError as error:
+                yield (number, gaps), error
+                gaps += 1
 
-    def _step(self, row: Row, reward: float) -> Step:
+    def _step(self, row: Row) -> Step:
+        reward = sum(self.cells.number(row, column) for column in self._layout.reward)
         values = self._seen.read(row)
         for column, channel in zip(self._layout.pictures, self._shown, strict=True):
             values[channel.name] = self._pictures.read(
@@ -143,6 +168,4 @@ def _notes(sheet: Sheet, layout: _Layout) -> list[str]:
         notes.append("The first row, 0, 1, 2..., was read as a step. If it is a header, delete it.")
     if both := [column for column in layout.action if column in layout.observation]:
         notes.append(f"The {both[0]} is in the observation too, so a bot would only copy it.")
-    if not layout.match:
-        notes.append("All rows are one match. If a column tells matches apart, give it as --match.")
     return notes

@@ -27,7 +27,7 @@ class TimeReader:
     def rate(self, sheet: Sheet) -> float:
         times: list[float] = []
         with suppress(DamagedError):
-            times += map(self._seconds, islice(sheet.rows(), _ROWS_TO_GUESS_FROM))
+            times += map(self._seconds, islice(sheet.whole_rows(), _ROWS_TO_GUESS_FROM))
         gaps = np.diff(times)
         usual = np.quantile(gaps, 0.5, method="lower") if len(gaps) else 0
         if usual <= 0:

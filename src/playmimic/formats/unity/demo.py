@@ -16,16 +16,17 @@ from playmimic.core.progress import Advance
 from playmimic.core.spaces import channels_of
 from playmimic.core.spec import Spec
 from playmimic.formats.source import Entry, Episode, Source
+from playmimic.formats.unity.branches import Branches
 from playmimic.formats.unity.records import DemoFile, Record
 from playmimic.formats.unity.survey import Survey, Timing
 
 
-def open_demo(path: Path, timing: Timing | None, advance: Advance) -> Source:
+def open_demo(path: Path, timing: Timing | None, branches: Branches, advance: Advance) -> Source:
     demo = DemoFile(path)
     survey = Survey(demo, demo.records(lambda share, detail="": advance(share / 2, detail)))
     spec = Spec(
         observation=channels_of(_observation_space(survey), "observation"),
-        action=channels_of(_action_space(demo, survey.reach), "action"),
+        action=channels_of(_action_space(demo, survey.reach, branches), "action"),
     )
     found, evidence = survey.timing()
     if timing:
@@ -34,11 +35,17 @@ def open_demo(path: Path, timing: Timing | None, advance: Advance) -> Source:
     if not timing:
         note += f" --actions-from {'next' if found == 'same' else 'same'} overrules that."
     pairing = _Pairing(demo, spec, found, survey.ends_show_the_next_start)
-    entries = pairing.entries(
-        demo.records(lambda share, detail="": advance((1 + share) / 2, detail))
-    )
+    records = demo.records(lambda share, detail="": advance((1 + share) / 2, detail))
+    entries = pairing.entries(_with_last_actions(records) if survey.keeps_actions else records)
     episodes = (Episode(filter(None, own)) for is_play, own in groupby(entries, bool) if is_play)
-    return Source(path, spec, episodes, reading=found, notes=[note])
+    return Source(path, spec, episodes, reading=found, notes=[note, *branches.notes(demo)])
+
+
+def _with_last_actions(records: Iterator[Record]) -> Iterator[Record]:
+    """An ending's own action may be stale. The next match's first record has the right one."""
+    for record in records:
+        after = next(records, None) if record.is_done else None
+        yield from (replace(record, action=after.action), after) if after else (record,)
 
 
 class _Pairing:
@@ -82,7 +89,8 @@ class _Pairing:
         axes, action = self._demo.axes, (record if self._timing == "same" else after).action
         if not action.size:
             action = np.zeros(axes + len(self._demo.branches))
-        return self._controls.assemble(action[:axes], action[axes:].astype(np.int64))
+        choices = action[axes:].astype(np.int64) - self._controls.first_options
+        return self._controls.assemble(action[:axes], choices)
 
 
 def _observation_space(survey: Survey) -> spaces.Space[Any]:
@@ -107,10 +115,10 @@ def _observation_space(survey: Survey) -> spaces.Space[Any]:
     return spaces.Dict(list(parts.items()))
 
 
-def _action_space(demo: DemoFile, reach: float) -> spaces.Space[Any]:
+def _action_space(demo: DemoFile, reach: float, branches: Branches) -> spaces.Space[Any]:
     parts: list[tuple[str, spaces.Space[Any]]] = []
     if demo.axes:
         parts.append(("continuous", spaces.Box(-reach, reach, (demo.axes,))))
     if demo.branches:
-        parts.append(("discrete", spaces.MultiDiscrete(demo.branches)))
+        parts.append(("discrete", branches.space(demo)))
     return spaces.Dict(parts) if len(parts) > 1 else parts[0][1]

@@ -12,9 +12,11 @@ from playmimic.core.arrays import Array, Floats
 from playmimic.core.errors import InputError
 from playmimic.core.progress import Advance
 from playmimic.core.text import open_bytes
-from playmimic.formats.source import DamagedError
+from playmimic.formats.source import DamagedError, NothingThereError
 from playmimic.formats.unity.messages import FIRST_MESSAGE, messages_in, parse
 from playmimic.formats.unity.sensors import read_sensors
+
+_FURTHEST_CHOICE = 255  # past its branch's declared size. Any further is damage.
 
 
 @dataclass(frozen=True)
@@ -30,15 +32,19 @@ class DemoFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         with open_bytes(path) as file:
-            self._records_due = 0
+            summary, self._records_due = b"", 0
             with suppress(ValueError, StopIteration):
-                self._records_due = parse("Summary", next(messages_in(file))).records
+                summary = next(messages_in(file))
+                self._records_due = parse("Summary", summary).records
             file.seek(FIRST_MESSAGE)
             try:
                 brain = parse("Brain", next(messages_in(file), b""))
             except ValueError:
                 brain = parse("Brain", b"")
             self._start = file.tell()
+            # Unity leaves a copy of the summary at the end, also where it recorded nothing.
+            if summary and not self._records_due and file.read(2 * len(summary)) == summary:
+                raise NothingThereError(f"{path} is empty: Unity recorded no step in it.")
         self.is_new = bool(brain.actions.axes or brain.actions.branches)
         if self.is_new:
             self.axes, self.branches = brain.actions.axes, list(brain.actions.branches)
@@ -50,13 +56,13 @@ class DemoFile:
         if not (is_sane and (self.axes or self.branches)):
             raise InputError(f"{path} is no Unity demonstration, or its beginning is damaged.")
 
-    def records(self, advance: Advance | None = None) -> Iterator[Record]:
+    def records(self, advance: Advance | None = None, *, sensors: bool = True) -> Iterator[Record]:
         size, done, first_forms = self.path.stat().st_size, 0, None
         with open_bytes(self.path) as file:
             place = file.seek(self._start)
             try:
                 for data in messages_in(file):
-                    record = self._read(data)
+                    record = self._read(data, sensors)
                     forms = [(values.shape, values.dtype) for _, values in record.sensors]
                     if forms != (first_forms := first_forms or forms):
                         raise ValueError("its observations are not those of the first")
@@ -65,7 +71,7 @@ class DemoFile:
                     if advance:
                         advance(place / size, f"record {done:,}")
                     if done == self._records_due:
-                        return  # Unity leaves a copy of the summary after the last.
+                        return
                 if done < self._records_due:
                     raise ValueError(f"the file ends, though it should hold {self._records_due:,}")
             except ValueError as error:
@@ -73,14 +79,17 @@ class DemoFile:
                     f"{self.path} is damaged at record {done + 1:,}, from byte {place:,}: {error}."
                 ) from error
 
-    def _read(self, data: bytes) -> Record:
+    def _read(self, data: bytes, with_sensors: bool) -> Record:
         info, action = _info_and_action(data)
-        if not (sensors := read_sensors(info)):
+        sensors = read_sensors(info) if with_sensors else []
+        is_blank = not (info.sensors or info.oldest_vector or info.oldest_pngs)
+        if is_blank or (with_sensors and not sensors):
             raise ValueError("it holds no observation")
         if len(action) not in (0, self.axes + len(self.branches)):
             raise ValueError(f"its action has {len(action)} values")
-        if not all(map(lambda a, n: a in range(n), action[self.axes :], self.branches)):
-            raise ValueError("its action makes a choice that there is not")
+        for choice, size in zip(action[self.axes :], self.branches, strict=False):
+            if choice % 1 or not -_FURTHEST_CHOICE <= choice <= size + _FURTHEST_CHOICE:
+                raise ValueError("its action makes a choice that there is not")
         return Record(sensors, np.array(action), info.reward, info.is_done, info.is_out_of_time)
 
 

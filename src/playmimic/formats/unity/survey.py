@@ -14,7 +14,39 @@ Timing: TypeAlias = Literal["same", "next"]
 """Which record holds the action that was taken on a record's observation."""
 
 _SAMPLED_RECORDS, _SAMPLED_VALUES = 3000, 300
-_CLEARLY = 3
+_CLEARLY, _UNLIKELY = 3, 0.05
+
+
+class _Ends:
+    """How the records round the end of each match go together."""
+
+    def __init__(self) -> None:
+        self.start_at_rest = True
+        self._repeats: dict[bool, list[bool]] = {False: [], True: []}  # by whether after an end
+        self._change_before = self._change_after = self._change_to_end = 0.0
+
+    def add(self, before: Record, record: Record) -> None:
+        self._repeats[before.is_done].append(np.array_equal(before.action, record.action))
+        if before.is_done:
+            self.start_at_rest &= not record.action.any()
+            self._change_before += self._change_to_end
+            self._change_after += _change(before, record)
+        if record.is_done:
+            self._change_to_end = _change(before, record)
+
+    @property
+    def precede_the_reset(self) -> bool:
+        """A reset makes the observation leap, and gives the player no time for a new action."""
+        within, across = self._repeats[False], self._repeats[True]
+        if not all(across):
+            return self._change_after > _CLEARLY * self._change_before
+        by_chance = (sum(within) / max(len(within), 1)) ** len(across)
+        return by_chance < _UNLIKELY or self._change_after > self._change_before
+
+
+def _change(before: Record, after: Record) -> float:
+    pairs = zip(before.sensors, after.sensors, strict=True)
+    return sum(float(np.nansum(np.abs(new.astype(float) - old))) for (_, old), (_, new) in pairs)
 
 
 class Survey:
@@ -24,20 +56,27 @@ class Survey:
         self._demo, self.first = demo, first
         self.is_picture = [_is_picture(values) for _, values in first.sensors]
         self.reach = 1.0  # of the axes
-        self._last, self._starts_at_rest = first, True
+        self._last, self._ends = first, _Ends()
         self._seen: list[Floats] = []
         self._done: list[Floats] = []
         self._note(first)
         with suppress(DamagedError):  # The import meets it again, and keeps what it can.
             for record in records:
-                if self._last.is_done and record.action.any():
-                    self._starts_at_rest = False
+                self._ends.add(self._last, record)
                 self._note(record)
 
     @property
     def ends_show_the_next_start(self) -> bool:
-        """Older versions reset the agent first. Newer ones clear its action after the end."""
-        return not (self._demo.is_new or (self._starts_at_rest and self._last.action.size))
+        """Older versions reset the agent first. The newest clear its action after the end."""
+        clears_actions = self._ends.start_at_rest and self._last.action.size
+        return not (self._demo.is_new or clears_actions or self.keeps_actions)
+
+    @property
+    def keeps_actions(self) -> bool:
+        """Round package 1.0, an end precedes the reset, and its action stays for the next start."""
+        if self._demo.is_new or self._ends.start_at_rest or not self._last.action.size:
+            return False
+        return self._ends.precede_the_reset
 
     def timing(self) -> tuple[Timing, str]:
         """With the evidence. Unity records late, but shifted the actions of its converted files."""
@@ -45,6 +84,8 @@ class Survey:
             return "next", "this version of ML-Agents always stores it there"
         if not self._last.action.size:
             return "same", "the last record has no action"
+        if self.keeps_actions:
+            return "next", "each match's first record holds the last action of the match before"
         same, following = self._gains()
         if same > _CLEARLY * following:
             return "same", "that explains best how the observations change"
