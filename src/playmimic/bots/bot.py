@@ -122,9 +122,10 @@ class Bot:
 
     def _read(self, observation: Any) -> Values:
         keys = list(observation) if isinstance(observation, Mapping) else []
+        read = (key for key in keys if not isinstance(observation[key], str))
         try:
             values = split(self._numbers + self._frames, observation)
-            if self._known_keys and (unknown := [k for k in keys if k not in self._known_keys]):
+            if self._known_keys and (unknown := [k for k in read if k not in self._known_keys]):
                 raise BrokenStepError(f"it was not trained with {quoted(unknown)}")
             if channel := first_nan(values):
                 raise BrokenStepError(f'"{channel}" holds NaN')

@@ -73,6 +73,7 @@ class TrainedOn(Stored):
     steps: int
     games: tuple[str, ...]
     players: tuple[str, ...]
+    unread: tuple[str, ...] = ()  # their text channels
 
 
 class Manifest(Stored):

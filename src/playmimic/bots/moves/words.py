@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from playmimic.bots.moves.manifest import MoveManifest, Skill, Taste, Values
-from playmimic.bots.words import describe_origin
+from playmimic.bots.words import describe_origin, unread_text
 from playmimic.core.words import count, duration
 
 _STRENGTHS = (1.0, "strongly "), (0.4, ""), (0.15, "slightly ")
@@ -21,6 +21,7 @@ def describe_learning(manifest: MoveManifest) -> str:
         f"The bot learned from {count(data.matches, 'match')} ({count(data.steps, 'move')}) in "
         f"{duration(quality.seconds)}."
     ]
+    parts += unread_text(data.unread)
     if manifest.values:
         parts.append("\n".join(_values(manifest.values, manifest.names)))
     for number, taste in enumerate(manifest.tastes, start=1):

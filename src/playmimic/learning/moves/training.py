@@ -61,7 +61,7 @@ def train_moves(matches: Sequence[Match], settings: MoveSettings, deadline: floa
         accuracy = q_mimic.accuracy_of(values, free) if len(free) else None
     manifest = MoveManifest(
         method=settings.method,
-        spec=spec,
+        spec=spec.without_text(),
         columns=columns,
         **learned,
         temperature=1 if settings.temperature is None else settings.temperature,
@@ -76,7 +76,7 @@ def train_moves(matches: Sequence[Match], settings: MoveSettings, deadline: floa
 def untaught_bot(spec: Spec) -> MoveManifest:
     columns = _columns(spec, Moves.of(spec, "For q-mimic, the game"), MoveSettings("q-mimic"))
     values = Values(weights=(0.0,) * len(columns))
-    return MoveManifest(method="q-mimic", spec=spec, columns=columns, values=values)
+    return MoveManifest(method="q-mimic", spec=spec.without_text(), columns=columns, values=values)
 
 
 def learn_on(manifest: MoveManifest, match: Match) -> MoveManifest:
@@ -95,6 +95,7 @@ def learn_on(manifest: MoveManifest, match: Match) -> MoveManifest:
                 steps=before.steps + now.steps,
                 games=tuple(sorted({*before.games, *now.games})),
                 players=tuple(sorted({*before.players, *now.players})),
+                unread=now.unread,
             ),
         }
     )
