@@ -18,7 +18,9 @@ from tests.command import REPOSITORY
 KEPT = REPOSITORY / "tests/kept"
 
 
-@pytest.fixture(params=sorted(KEPT.iterdir()), ids=lambda folder: folder.name)
+@pytest.fixture(
+    params=sorted(run.parent for run in KEPT.glob("*/run")), ids=lambda folder: folder.name
+)
 def kept(request, tmp_path):
     return shutil.copytree(request.param, tmp_path / "kept")
 
@@ -42,6 +44,12 @@ def test_a_recording_gives_the_steps_that_it_was_made_of(kept):
     assert [flat(match.action(t)) for t in steps] == expected(kept, "actions")
     means = {name: float(np.mean(values)) for name, values in match.observation(-1).items()}
     assert means == pytest.approx(expected(kept, "means of the last observation"), rel=0.01)
+
+
+def test_a_recording_with_text_gives_that_text():
+    (match,) = playmimic.load(KEPT / "2/text")
+    said = [match.observation(t)["sign"] for t in range(len(match) + 1)]
+    assert said == expected(KEPT / "2", "signs")
 
 
 def test_a_bot_plays_as_it_did(kept):

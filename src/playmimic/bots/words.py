@@ -1,6 +1,6 @@
 """What a bot is and how good it was found to be, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from playmimic.bots.manifest import Manifest, TrainedOn
 from playmimic.bots.quality import ControlQuality, Misses, Quality, Trial
@@ -44,6 +44,7 @@ def describe_quality(manifest: Manifest) -> str:
         f"The bot learned from {count(data.matches, 'match')} ({count(data.steps, 'step')}) in "
         f"{duration(quality.seconds)}, with {count(quality.updates, 'update')}."
     ]
+    parts += unread_text(data.unread)
     if quality.controls:
         parts += ["\n".join(_table(quality)), " ".join(_verdict(quality.controls))]
     else:
@@ -53,6 +54,12 @@ def describe_quality(manifest: Manifest) -> str:
     else:
         parts.append("Only play shows how good a bot is: run a playtest, or train with --game.")
     return "\n\n".join(parts)
+
+
+def unread_text(names: Sequence[str]) -> list[str]:
+    if not names:
+        return []
+    return [f"The bot leaves the text in {quoted(names)} unread, and plays alike whatever it says."]
 
 
 def _on(setting: bool) -> str:

@@ -29,10 +29,10 @@ def channel_difference(
 def spec_difference(
     ours: Spec, theirs: Spec, *, we: str, they: str, ignoring: Collection[str] = ()
 ) -> str | None:
-    """Why what was learned under one spec would not hold under the other."""
+    """Why what was learned under one spec would not hold under the other. No bot reads text."""
     our_channels, their_channels = (
         tuple(channel for channel in spec.observation if channel.name not in ignoring)
-        for spec in (ours, theirs)
+        for spec in (ours.without_text(), theirs.without_text())
     )
     difference = channel_difference(
         our_channels, their_channels, noun="channel", we=we, they=they
@@ -49,7 +49,10 @@ def way_out(learned: Spec, game: Spec, ignoring: Collection[str]) -> str:
     """What to do about recordings, or a bot, that do not fit a game."""
     if any(control.columns for control in learned.action):
         return "Import the table again with this game as --game, and train on that"
-    had, has = ({c.name for c in spec.observation} - set(ignoring) for spec in (learned, game))
+    had, has = (
+        {c.name for c in spec.without_text().observation} - set(ignoring)
+        for spec in (learned, game)
+    )
     advice = "Record this game and train again"
     if had & has and had - has:
         return f"{advice}, or train with --without {min(had - has)}"

@@ -1,7 +1,7 @@
 """Reading a Gymnasium environment's spaces and metadata into a Spec."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 import gymnasium
@@ -13,6 +13,7 @@ from playmimic.core.arrays import Array
 from playmimic.core.errors import InputError
 from playmimic.core.limits import LimitError
 from playmimic.core.spec import Channel, Channels, Kind, Role, Spec, hold_to_limits, nest
+from playmimic.core.words import shortened
 
 _Side = Literal["observation", "action"]
 _Path = tuple[str | int, ...]
@@ -72,11 +73,14 @@ def channels_of(space: spaces.Space[Any] | None, side: _Side) -> Channels:
     return channels
 
 
-def space_of(channels: Channels) -> spaces.Space[Any]:
+def space_of(channels: Channels, texts: Mapping[str, spaces.Text]) -> spaces.Space[Any]:
+    """A text channel does not know its lengths and letters, so `texts` gives its space."""
+
     def branch(parts: Any) -> spaces.Space[Any]:
         return spaces.Tuple(parts) if isinstance(parts, tuple) else spaces.Dict([*parts.items()])
 
-    space: spaces.Space[Any] = nest(channels, {c.name: _space(c) for c in channels}, branch)
+    leaves = {c.name: texts[c.name] if c.is_text else _space(c) for c in channels}
+    space: spaces.Space[Any] = nest(channels, leaves, branch)
     return space
 
 
@@ -122,10 +126,16 @@ def _channel(path: _Path, space: Any, side: _Side) -> Channel:
             kind, low, high = "multi_discrete", space.start, space.start + space.nvec - 1
         case spaces.MultiBinary():
             kind, low, high = "multi_binary", 0, 1
+        # Gymnasium's Text has this dtype, and so has MiniGrid's MissionSpace, which is no Text.
+        case spaces.Space(dtype=np.dtype(kind="U"), shape=None | ()) if side == "observation":
+            text = {"kind": "text", "role": "text", "dtype": "uint8", "low": (0,), "high": (255,)}
+            return Channel.model_validate({"name": name, "path": path, "shape": (), **text})
         case _:
+            given = type(space).__name__ if isinstance(space, spaces.Space) else repr(space)
             raise InputError(
-                f'The space of the game\'s "{name}" is {space!r:.60}. playmimic reads Box, '
-                "Discrete, MultiDiscrete and MultiBinary, and a Dict or Tuple of them."
+                f'The space of the game\'s "{name}" is {shortened(given, 60)}. playmimic reads '
+                "Box, Discrete, MultiDiscrete, MultiBinary and, in an observation, Text, and a "
+                "Dict or Tuple of them."
             )
     role = _role(path, space) if kind == "box" and side == "observation" else "numbers"
     return Channel(

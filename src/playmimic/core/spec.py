@@ -12,11 +12,14 @@ from playmimic.core.arrays import Array, Floats, Values
 from playmimic.core.errors import BrokenStepError
 from playmimic.core.limits import MOST_BYTES_IN_A_STEP, MOST_CHANNELS, MOST_CONTROLS, hold_to
 from playmimic.core.stored import Stored
-from playmimic.core.words import count
+from playmimic.core.words import count, shortened
 
-Kind: TypeAlias = Literal["box", "discrete", "multi_discrete", "multi_binary"]
-Role: TypeAlias = Literal["numbers", "rgb", "depth", "grid"]
-"""`rgb` and `depth` are pictures. A `grid` is any other array large enough to be seen as one."""
+Kind: TypeAlias = Literal["box", "discrete", "multi_discrete", "multi_binary", "text"]
+Role: TypeAlias = Literal["numbers", "rgb", "depth", "grid", "text"]
+"""`rgb` and `depth` are pictures. A `grid` is any other array large enough to be seen as one.
+
+The array of a `text` channel is its UTF-8, of any length.
+"""
 Point: TypeAlias = tuple[float, float]
 
 USUAL_RATE = 10.0  # steps a second, where a game does not say
@@ -53,6 +56,10 @@ class Channel(Stored):
         return self.role in ("rgb", "depth")
 
     @property
+    def is_text(self) -> bool:
+        return self.role == "text"
+
+    @property
     def limits(self) -> tuple[Floats, Floats]:
         """The lowest and the highest allowed value at each place, flattened."""
         return _spread(self.low, self.size), _spread(self.high, self.size)
@@ -67,6 +74,8 @@ class Channel(Stored):
     @property
     def form(self) -> str:
         """Kind and size in words. Channels of one name and form can stand for each other."""
+        if self.is_text:
+            return "text"
         shape = " x ".join(map(str, self.shape))
         if self.role != "numbers":
             return f"a {shape} {'grid' if self.role == 'grid' else 'picture'}"
@@ -84,6 +93,12 @@ class Channel(Stored):
                 whole = whole[key]
         except (KeyError, IndexError, TypeError) as error:
             raise BrokenStepError(f'"{self.name}" is missing') from error
+        if self.is_text:
+            if not isinstance(whole, str):
+                raise BrokenStepError(f'"{self.name}" holds {shortened(repr(whole), 40)}, not text')
+            text = text_to_array(whole)
+            hold_to(MOST_BYTES_IN_A_STEP, len(text), "bytes", f'the text "{self.name}"')
+            return text
         if type(whole) is np.ndarray and whole.shape == self.shape and whole.dtype == self.dtype:
             return whole.copy()
         try:
@@ -91,7 +106,9 @@ class Channel(Stored):
             if given.dtype.kind not in "biuf":
                 raise TypeError
         except (TypeError, ValueError) as error:
-            raise BrokenStepError(f'"{self.name}" holds {whole!r:.40}, not numbers') from error
+            raise BrokenStepError(
+                f'"{self.name}" holds {shortened(repr(whole), 40)}, not numbers'
+            ) from error
         if given.shape != self.shape and given.squeeze().shape != _squeezed(self.shape):
             raise BrokenStepError(
                 f'"{self.name}" has the shape {given.shape}, where {self.shape} is declared'
@@ -99,8 +116,19 @@ class Channel(Stored):
         if given.dtype.kind == "f" and self.dtype[0] != "f" and not np.isfinite(given).all():
             raise BrokenStepError(f'"{self.name}" holds NaN or infinity, not a whole number')
         if given.dtype.kind == "f" and self.kind != "box" and (given % 1).any():
-            raise BrokenStepError(f'"{self.name}" holds {whole!r:.40}, not whole numbers')
+            raise BrokenStepError(
+                f'"{self.name}" holds {shortened(repr(whole), 40)}, not whole numbers'
+            )
         return np.array(given, dtype=self.dtype, order="C").reshape(self.shape)
+
+
+def text_to_array(text: str) -> Array:
+    # A Python string may hold half a surrogate pair, and gets it back.
+    return np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
+
+
+def array_to_text(array: Array) -> str:
+    return array.tobytes().decode(errors="surrogatepass")
 
 
 @lru_cache(maxsize=256)
@@ -151,6 +179,15 @@ class Spec(Stored):
         return bounds
 
     @property
+    def text_names(self) -> tuple[str, ...]:
+        return tuple(channel.name for channel in self.observation if channel.is_text)
+
+    def without_text(self) -> "Spec":
+        """What a bot can read of it."""
+        seen = tuple(channel for channel in self.observation if not channel.is_text)
+        return self.model_copy(update={"observation": seen})
+
+    @property
     def nominal_rate(self) -> float:
         """Steps that count as a second, also in a game that has no clock."""
         return _TURNS_IN_A_SECOND if self.turn_based else self.rate or USUAL_RATE
@@ -178,6 +215,8 @@ def nest(
 def _leaf(channel: Channel, value: Array | None) -> Any:
     if value is None:
         return None
+    if channel.is_text:
+        return array_to_text(value)
     return value[()] if channel.kind == "discrete" else np.array(value)
 
 

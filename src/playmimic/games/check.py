@@ -183,6 +183,7 @@ def check_game(
 def _declared(game: Game) -> list[str]:
     spec = game.spec
     lines = [f'Channel "{channel.name}": {channel.form}' for channel in spec.observation]
+    lines += [f'Text: "{name}" is recorded, and no bot reads it' for name in spec.text_names]
     lines += [_control_in_words(control) for control in spec.action]
     facts = {
         "Rate": spec.rate and f"{spec.rate:.4g} steps in a second of play",
@@ -226,7 +227,7 @@ def _lacks(spec: Spec, trial: _Trial) -> list[str]:
 
 def _oddities(spec: Spec, step: Step) -> Iterator[tuple[str, str]]:
     """What is odd in a step but does not stop play, each with an example."""
-    for channel in spec.observation:
+    for channel in spec.without_text().observation:
         given: Any = reduce(getitem, channel.path, step.observation)
         name = f'The channel "{channel.name}"'
         if isinstance(given, np.ndarray) and given.dtype != channel.dtype:

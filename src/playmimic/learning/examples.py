@@ -19,7 +19,7 @@ from playmimic.learning.fit_timing import (
     usual_wait,
     with_taps_kept,
 )
-from playmimic.learning.recorded import Recorded
+from playmimic.learning.recorded import Recorded, text_names
 from playmimic.learning.settings import Settings
 from playmimic.learning.weights import (
     change_weights,
@@ -67,7 +67,7 @@ def make_examples(recorded: Recorded, settings: Settings) -> Examples:
     taught = with_taps_kept(recorded, switches, stride)
     coding = Coding(
         spec=spec,
-        without=settings.without,
+        without=tuple(dict.fromkeys(settings.without + text_names(recorded.matches))),
         stride=stride,
         features=features,
         shrink_by={

@@ -84,7 +84,12 @@ def trained_on(matches: Sequence[Match]) -> TrainedOn:
         steps=sum(map(len, matches)),
         games=tuple(sorted({name for match in matches if (name := match.header.game)})),
         players=tuple(sorted({name for match in matches if (name := match.header.who)})),
+        unread=text_names(matches),
     )
+
+
+def text_names(matches: Sequence[Match]) -> tuple[str, ...]:
+    return tuple(sorted({name for match in matches for name in match.spec.text_names}))
 
 
 def _shared_spec(matches: Sequence[Match], without: tuple[str, ...]) -> Spec:
@@ -95,7 +100,9 @@ def _shared_spec(matches: Sequence[Match], without: tuple[str, ...]) -> Spec:
                 f'There is no channel "{name}" to train without (the recordings have '
                 f"{quoted(names)}).{did_you_mean(name, names)}"
             )
-    if names.keys() <= set(without):
+    if not (readable := names.keys() - set(text_names(matches))):
+        raise InputError(f"The recordings show only text ({quoted(names)}), which no bot reads.")
+    if readable <= set(without):
         raise InputError("--without leaves no channel, so the bot would see nothing at all.")
     first = next((match for match in matches if match.spec.rate), matches[0])
     for match in matches:
@@ -106,7 +113,7 @@ def _shared_spec(matches: Sequence[Match], without: tuple[str, ...]) -> Spec:
                 f"The recordings are not all of one game: {difference}. Train on them apart, "
                 "or leave a channel out with --without."
             )
-    return first.spec
+    return first.spec.without_text()
 
 
 def _refuse_nan(match: Match, observations: Values, actions: Values) -> None:

@@ -7,8 +7,9 @@ import numpy as np
 import zstandard
 
 from playmimic.core.arrays import Array, Values
+from playmimic.core.limits import MOST_BYTES_IN_A_STEP, hold_to
 from playmimic.core.pictures import from_jpeg, is_jpeg, thin_out, to_jpeg
-from playmimic.core.spec import Channel, Channels, Spec
+from playmimic.core.spec import Channel, Channels, Spec, array_to_text
 
 
 class _Zstd(threading.local):
@@ -62,6 +63,8 @@ def decode_frame(channel: Channel, data: bytes, shrink_by: int = 1) -> Array:
     """Raises ValueError where the data is not a frame of this channel."""
     if is_jpeg(channel):
         return from_jpeg(channel, data, shrink_by)
+    if channel.is_text:
+        return _decode_text(data)
     frame = np.empty(channel.shape, _stored_type(channel))
     try:
         with _zstd.decompressor.stream_reader(data) as reader:
@@ -70,6 +73,16 @@ def decode_frame(channel: Channel, data: bytes, shrink_by: int = 1) -> Array:
     except zstandard.ZstdError as error:
         raise ValueError("a picture cannot be unpacked") from error
     return thin_out(frame, shrink_by)
+
+
+def _decode_text(data: bytes) -> Array:
+    try:
+        hold_to(MOST_BYTES_IN_A_STEP, zstandard.frame_content_size(data), "bytes", "a text")
+        text = np.frombuffer(_zstd.decompressor.decompress(data), np.uint8)
+    except zstandard.ZstdError as error:
+        raise ValueError("a text cannot be unpacked") from error
+    array_to_text(text)  # Raises where it is no UTF-8.
+    return text
 
 
 def _stored_type(channel: Channel) -> np.dtype[np.generic]:

@@ -16,7 +16,8 @@ from pydantic import ValidationError
 from playmimic.core.arrays import Array, Bools, Floats, Values
 from playmimic.core.errors import InputError, too_new
 from playmimic.core.limits import limit_behind
-from playmimic.core.spec import Spec, join
+from playmimic.core.spec import Spec, array_to_text, join
+from playmimic.core.words import shortened
 from playmimic.recordings import codec
 from playmimic.recordings.schema import (
     APPLICATION_ID,
@@ -151,6 +152,13 @@ class Match:
                 by_bot=np.array([bool(row[7]) for row in rows[: len(self)]], bool),
             )
 
+    def texts(self, name: str) -> list[str]:
+        """What a text channel held in each row."""
+        place = [channel.name for channel in self.spec.observation].index(name)
+        with closing(self.connect()) as database:
+            rows = (self.read_frame(database, place, t) for t in range(len(self._track.rewards)))
+            return [array_to_text(row) for row in rows if row is not None]
+
     def picture_checksums(self) -> dict[tuple[int, str], int]:
         """Of each picture that was kept, by its step and its channel's name."""
         names = {place: c.name for place, c in enumerate(self.spec.observation) if c.is_picture}
@@ -177,11 +185,15 @@ class Match:
             row = database.execute(
                 "SELECT data, checksum FROM frames WHERE step = ? AND channel = ?", (t, place)
             ).fetchone()
+            channel = self.spec.observation[place]
+            if row is None and channel.is_text:
+                raise ValueError(f"the text of step {t} is missing")
             if row is None:
                 return None
             if codec.checksum(row[0]) != row[1]:
-                raise ValueError(f"the picture of step {t} fails its checksum")
-            return codec.decode_frame(self.spec.observation[place], row[0], shrink_by)
+                noun = "text" if channel.is_text else "picture"
+                raise ValueError(f"the {noun} of step {t} fails its checksum")
+            return codec.decode_frame(channel, row[0], shrink_by)
 
     @cached_property
     def _track(self) -> Track:
@@ -198,12 +210,12 @@ class Match:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except InputError:
-            raise
         except (sqlite3.Error, ValueError, TypeError) as error:
             if limit := limit_behind(error):
                 raise InputError(f"{self.path} is too large to read: {limit}.") from error
-            cause = str(error).partition("\n")[0][:80]
+            if isinstance(error, InputError):
+                raise
+            cause = shortened(str(error).partition("\n")[0], 80)
             if isinstance(error, ValidationError):
                 cause = "its header cannot be read"
             raise InputError(

@@ -14,7 +14,7 @@ from playmimic.core.stored import Stored
 from playmimic.core.words import PERSON
 from playmimic.recordings.handling import Handling
 
-VERSION = 1
+VERSION = 2
 APPLICATION_ID = 0x504C4D4D  # "PLMM"
 SEALED = ".match"
 UNSEALED = ".recording"
@@ -102,6 +102,11 @@ class Outcome(Stored):
     def was_played_out(self) -> bool:
         """A crash is a result. Only a match that was stopped from outside is played again."""
         return self.ending != "interrupted"
+
+
+def version_for(spec: Spec) -> int:
+    """The oldest that can hold it, so that earlier releases open what they can."""
+    return 2 if spec.text_names else 1
 
 
 def sqlite_address(path: Path, query: str) -> str:

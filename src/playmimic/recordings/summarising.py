@@ -11,9 +11,12 @@ from playmimic.core.arrays import Array
 from playmimic.core.differences import spec_difference
 from playmimic.core.progress import progress
 from playmimic.core.spec import Channel, Spec
+from playmimic.core.words import shortened
 from playmimic.recordings.handling import Service
 from playmimic.recordings.match import Match, Track
 from playmimic.recordings.summary import MOST_LISTED, ChannelSummary, Group, Score, Spread, Summary
+
+_SHOWN_TEXTS, _SHOWN_LETTERS = 3, 80
 
 
 class _Meter:
@@ -68,7 +71,9 @@ class _GroupMeter:
         self.spec = first.spec
         self._first_file = first.path.name
         self._matches = 0
-        self._channels = {channel.name: _Meter(channel) for channel in self.spec.observation}
+        seen = self.spec.without_text().observation
+        self._channels = {channel.name: _Meter(channel) for channel in seen}
+        self._texts: dict[str, Counter[str]] = {}
         self._controls = {control.name: _Meter(control) for control in self.spec.action}
 
     def difference(self, spec: Spec) -> str | None:
@@ -80,15 +85,29 @@ class _GroupMeter:
         nans = [self._channels[name].add(steps) for name, steps in track.observations.items()]
         nans += [self._controls[name].add(steps) for name, steps in track.actions.items()]
         nans += [self._channels[name].add(frame[None]) for name, frame in _frames(match, track)]
+        for name in match.spec.text_names:
+            own = (shortened(text, _SHOWN_LETTERS) for text in match.texts(name))
+            self._texts.setdefault(name, Counter()).update(own)
         return any(nans)
 
     def summary(self, first: Spec) -> Group:
+        texts = [
+            ChannelSummary(
+                name=name,
+                form="text",
+                steps=own.total(),
+                steps_with_nan=0,
+                values=[],
+                commonest=dict(own.most_common(_SHOWN_TEXTS)),
+            )
+            for name, own in self._texts.items()
+        ]
         return Group(
             matches=self._matches,
             first_file=self._first_file,
             difference=self.difference(first),
             rate=self.spec.rate,
-            channels=[meter.summary() for meter in self._channels.values()],
+            channels=[meter.summary() for meter in self._channels.values()] + texts,
             controls=[meter.summary() for meter in self._controls.values()],
         )
 
@@ -96,7 +115,7 @@ class _GroupMeter:
 def _frames(match: Match, track: Track) -> Iterator[tuple[str, Array]]:
     with closing(match.connect()) as database:
         for place, channel in enumerate(match.spec.observation):
-            if channel.role != "numbers":
+            if channel.role not in ("numbers", "text"):
                 frames = (match.read_frame(database, place, t) for t in range(len(track.rewards)))
                 yield from ((channel.name, frame) for frame in frames if frame is not None)
 

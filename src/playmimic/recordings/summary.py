@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Self
 
 from playmimic.core.stored import Stored
-from playmimic.core.words import count, duration
+from playmimic.core.words import count, duration, printable
 from playmimic.recordings.handling import Service, late_in_words
 
 MOST_LISTED = 24
@@ -36,11 +36,15 @@ class ChannelSummary(Stored):
     steps: int  # in which it was kept
     steps_with_nan: int
     values: list[Spread]
+    commonest: dict[str, int] | None = None  # of a text channel: how they begin, and their steps
 
     def lines(self) -> list[str]:
         title = f'  "{self.name}", {self.form}'
         if self.steps_with_nan:
             title += f", NaN in {count(self.steps_with_nan, 'step')}"
+        if self.commonest:
+            shares = ((printable(text), n / self.steps) for text, n in self.commonest.items())
+            return [title, *(f'    "{text}" in {share:.1%} of steps' for text, share in shares)]
         if [value.label for value in self.values] == [self.name]:
             return [f"{title}: {self.values[0].in_words()}"]
         return [title, *(f"    {value.label}: {value.in_words()}" for value in self.values)]

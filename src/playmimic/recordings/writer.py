@@ -19,11 +19,11 @@ from playmimic.recordings.schema import (
     SEALED,
     TABLES,
     UNSEALED,
-    VERSION,
     Ending,
     Header,
     Outcome,
     sqlite_address,
+    version_for,
 )
 
 
@@ -64,7 +64,8 @@ class MatchWriter:
             self._database = connect_alone(self.path, wait_seconds=10)
             self._database.executescript(
                 f"PRAGMA journal_mode = MEMORY; BEGIN; {TABLES}"
-                f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};"
+                f"PRAGMA application_id = {APPLICATION_ID};"
+                f"PRAGMA user_version = {version_for(header.spec)};"
             )
             self._database.execute(
                 "INSERT INTO about VALUES ('header', ?)", [header.model_dump_json()]
