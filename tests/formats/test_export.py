@@ -1,5 +1,7 @@
 import csv
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import gymnasium
@@ -81,3 +83,23 @@ def test_a_name_that_minari_would_split_is_refused(tmp_path):
     with pytest.raises(playmimic.InputError, match='"m/s"'):
         export(tmp_path / "demos", "minari", tmp_path / "demos-v0")
     assert not (tmp_path / "demos-v0").exists()
+
+
+# As on a full disk, a write past this size fails.
+SMALL_FILES = """
+import resource, runpy, sys
+resource.setrlimit(resource.RLIMIT_FSIZE, [int(sys.argv.pop())] * 2)
+runpy.run_module("playmimic", run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize(("to", "share"), [("minari", 0.7), ("minari", 0.999), ("csv", 0.5)])
+def test_a_disk_that_fills_up_is_named_and_keeps_no_half_export(demos, tmp_path, to, share):
+    export(demos, to, tmp_path / "whole/x")
+    room = int(share * max(path.stat().st_size for path in tmp_path.rglob("*")))
+    call = map(str, ("export", demos, "--to", to, "--out", out := tmp_path / "full/x", room))
+    command = [sys.executable, "-Bc", SMALL_FILES, *call]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2, done.stderr
+    assert f"Cannot write {out}" in done.stderr and "Traceback" not in done.stderr
+    assert not any(out.parent.iterdir())

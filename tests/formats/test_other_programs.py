@@ -162,15 +162,19 @@ def test_a_second_file_cannot_swap_the_parts_of_a_column(tmp_path):
     assert matches[1].observation(0).tolist() == [3, 4]
 
 
-def test_text_in_a_minari_observation_is_left_out(tmp_path):
+@pytest.mark.parametrize("data_format", ["hdf5", "arrow", "parquet"])
+def test_text_in_a_minari_observation_comes_in(tmp_path, data_format):
     space = spaces.Dict(direction=spaces.Discrete(4), mission=spaces.Text(9))
-    seen = {"direction": [1, 2], "mission": ["go", "go"]}
+    seen = {"direction": [1, 2], "mission": ["go", "größer"]}
     ends = {"terminations": [True], "truncations": [False]}
-    MinariStorage.new(tmp_path / "data", space, spaces.Discrete(3)).update_episodes(
-        [EpisodeBuffer(id=0, observations=seen, actions=[2], rewards=[1], **ends)]
-    )
+    MinariStorage.new(
+        tmp_path / "data", space, spaces.Discrete(3), None, data_format
+    ).update_episodes([EpisodeBuffer(id=0, observations=seen, actions=[2], rewards=[1], **ends)])
     assert '"mission"' in import_files(tmp_path / "data", tmp_path / "out", Options())
-    assert playmimic.load(tmp_path / "out")[0].observation(1) == {"direction": 2}
+    assert playmimic.load(tmp_path / "out")[0].observation(1) == {
+        "direction": 2,
+        "mission": "größer",
+    }
 
 
 def test_a_percent_sign_in_another_columns_name_leaves_win_rates_alone(tmp_path):

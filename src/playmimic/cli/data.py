@@ -29,7 +29,9 @@ from playmimic.cli import options as shared
 def import_(
     source: Path, out: Path, game: str | None, options: dict[str, Any], **rest: Any
 ) -> None:
-    """Bring in a table, a Unity .demo, Godot's JSON, a Minari data set, or a folder of them.
+    """Bring in a table, a DonkeyCar tub, a Unity .demo, Godot's JSON or a Minari data set.
+
+    SOURCE may also be a folder of them.
 
     Example: playmimic import log.csv --observation x,y --action steer --match episode --out demos
     """

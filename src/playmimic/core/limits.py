@@ -9,6 +9,7 @@ MOST_BYTES_IN_A_STEP = 128 << 20
 MOST_CONTROLS = 1 << 16  # axes and buttons, and the options of one choice
 MOST_PIXELS = 7680 * 4320
 LARGEST_MANIFEST, LARGEST_NETWORK = 64 << 20, 2 << 30
+LARGEST_EPISODE, LONGEST_EPISODE = 8 << 30, 10_000_000  # of Minari: bytes unpacked, and steps
 MOST_COMPRESSION = 100
 
 

@@ -11,7 +11,10 @@ _FORMULA_STARTS = tuple("=+-@\t\r")
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
     # Without the byte-order mark, Excel takes UTF-8 for the local code page.
-    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
+    ):
         csv.writer(file).writerows(map(_as_text, row) for row in rows)
 
 

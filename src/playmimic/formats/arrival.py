@@ -12,7 +12,7 @@ from typing import Self, TypeVar
 from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder
 from playmimic.core.text import open_bytes
-from playmimic.core.words import count, printable
+from playmimic.core.words import count, printable, shortened
 from playmimic.formats.source import DamagedError, Episode, NothingThereError, Source
 from playmimic.recordings.folder import load_unedited
 from playmimic.recordings.schema import Header, new_batch
@@ -117,9 +117,10 @@ class Arrival:
             for theirs in header.spec.observation + header.spec.action:
                 own, known = ours.get(theirs.name) or (), theirs.columns or ()
                 if own != known and sorted(own) == sorted(known):
+                    now, then = (shortened(", ".join(names), 200) for names in (own, known))
                     raise InputError(
-                        f"{source.path} gives the columns {', '.join(own):.200}, but an earlier "
-                        f"file gave {', '.join(known):.200}. Name them one by one, in that order."
+                        f"{source.path} gives the columns {now}, but an earlier file gave {then}. "
+                        "Name them one by one, in that order."
                     )
 
     def _write(self, header: Header, episode: Episode, damage: list[DamagedError]) -> int:

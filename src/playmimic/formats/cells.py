@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playmimic.core.arrays import Values
+from playmimic.core.arrays import Array, Values
 from playmimic.core.errors import InputError
-from playmimic.core.spec import Channel, Channels
+from playmimic.core.spec import Channel, Channels, text_to_array
+from playmimic.core.words import shortened
 from playmimic.formats.columns import Column
 from playmimic.formats.numerals import (
     MARK_NAMES,
@@ -58,7 +59,9 @@ class CellReader:
                 else "which is not a number"
             )
             raise self.error(
-                row, column, f'holds "{cell:.40}", {cause}. Correct it, or delete the row'
+                row,
+                column,
+                f'holds "{shortened(cell, 40)}", {cause}. Correct it, or delete the row',
             )
         if self._thousands in cell and reads_either_way(cell):
             self.note(
@@ -126,12 +129,13 @@ class ChannelReader:
         ]
 
     def read(self, row: Row) -> Values:
-        return {
-            channel.name: np.array(
-                [self._value(row, channel, slot) for slot in slots], channel.dtype
-            ).reshape(channel.shape)
-            for channel, slots in self._slots
-        }
+        return {channel.name: self._array(row, channel, slots) for channel, slots in self._slots}
+
+    def _array(self, row: Row, channel: Channel, slots: list[_Slot]) -> Array:
+        if channel.is_text:
+            return text_to_array(row.cells[slots[0].column.place])
+        values = [self._value(row, channel, slot) for slot in slots]
+        return np.array(values, channel.dtype).reshape(channel.shape)
 
     def _value(self, row: Row, channel: Channel, slot: _Slot) -> float:
         number = self._cells.number(row, slot.column)
@@ -140,7 +144,7 @@ class ChannelReader:
             raise self._cells.error(
                 row,
                 slot.column,
-                f'holds "{cell:.40}", but the game\'s "{channel.name}" takes '
+                f'holds "{shortened(cell, 40)}", but the game\'s "{channel.name}" takes '
                 f"{'whole ' if slot.whole else ''}numbers from {slot.least:g} to {slot.most:g}. "
                 "Correct it, or check the order of the columns",
             )

@@ -8,7 +8,7 @@ from itertools import islice
 from playmimic.core.errors import InputError
 from playmimic.core.spec import Channel, Channels
 from playmimic.core.text import CODE_PAGES
-from playmimic.core.words import count, did_you_mean, quoted
+from playmimic.core.words import count, did_you_mean, quoted, shortened
 from playmimic.formats.sheet import Sheet, plain
 
 _PIXELS = (), (1,), (3,)
@@ -34,7 +34,9 @@ def names_in(typed: str | None) -> list[str]:
 def columns_in_words(sheet: Sheet) -> str:
     if sheet.header:
         return f"has the columns {quoted(sheet.header)}"
-    cells = (f"{place}: {cell:.20}" for place, cell in enumerate(sheet.first_row.cells, 1))
+    cells = (
+        f"{place}: {shortened(cell, 20)}" for place, cell in enumerate(sheet.first_row.cells, 1)
+    )
     return f"has no header, so its columns go by number (the first row is {'; '.join(cells)})"
 
 
@@ -134,6 +136,8 @@ def fill(
         )
     if odd := next((c for c in shown if c.dtype != "uint8" or c.shape[2:] not in _PIXELS), None):
         raise InputError(f'The game\'s "{odd.name}" is not of a kind that a picture file can fill.')
+    if len(numbers) == sum(each.size for each in channels if not (each.is_picture or each.is_text)):
+        channels = tuple(each for each in channels if not each.is_text)  # No bot needs it.
     rest = [channel for channel in channels if not channel.is_picture]
     if len(numbers) != (needed := sum(channel.size for channel in rest)):
         parts = ", ".join(f'{channel.size} for "{channel.name}"' for channel in rest)

@@ -1,5 +1,7 @@
 """`export`: recordings as a CSV table, or as a Minari data set."""
 
+import io
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -10,12 +12,12 @@ import numpy as np
 from PIL import Image
 
 from playmimic.core.arrays import Array
-from playmimic.core.differences import spec_difference
-from playmimic.core.errors import InputError, needs_extra
+from playmimic.core.differences import channel_difference, spec_difference
+from playmimic.core.errors import InputError, describe, needs_extra
 from playmimic.core.files import make_folder
 from playmimic.core.pictures import as_rgb, is_jpeg
 from playmimic.core.progress import Advance, progress
-from playmimic.core.spec import Channel, split
+from playmimic.core.spec import Channel, array_to_text, split
 from playmimic.core.spreadsheet import write_csv
 from playmimic.core.words import count
 from playmimic.recordings.folder import load_some
@@ -31,11 +33,11 @@ def export(folder: Path, to: str, out: Path) -> str:
     for taken in (out, *[pictures] * (to == "csv" and has_pictures)):
         if taken.is_file() or (taken.is_dir() and (to == "csv" or any(taken.iterdir()))):
             raise InputError(f"{taken} is there already. Move it, or give another --out.")
-    make_folder(out.parent)
-    with progress("Exporting") as advance:
+    with _writing(out), progress("Exporting") as advance:
+        make_folder(out.parent)
         if to == "minari":
             with needs_extra("formats", "Exporting to Minari"):
-                from playmimic.formats.minari_sets import write_minari
+                from playmimic.formats.minari_export import write_minari
             with _new_folder(out) as draft:
                 write_minari(matches, draft, out.name, advance)
         else:
@@ -51,7 +53,10 @@ def _refuse_unfit(matches: Sequence[Match], folder: Path) -> None:
         raise InputError(f"The recordings in {folder} hold no actions.")
     for match in matches:
         first, name = matches[0], str(match.path)
-        if difference := spec_difference(first.spec, match.spec, we=str(first.path), they=name):
+        sides = {"we": str(first.path), "they": name}
+        if difference := channel_difference(
+            first.spec.observation, match.spec.observation, noun="channel", **sides
+        ) or spec_difference(first.spec, match.spec, **sides):
             raise InputError(f"The recordings are not all of one game: {difference}.")
         pictures = sum(channel.is_picture for channel in match.spec.observation)
         if len(match.picture_checksums()) < pictures * len(match):
@@ -59,6 +64,17 @@ def _refuse_unfit(matches: Sequence[Match], folder: Path) -> None:
                 f"{match.path} did not keep all its pictures. Leave their channels out in "
                 "edits.toml, or playtest with --keep-pictures."
             )
+
+
+@contextmanager
+def _writing(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else describe(error)
+        raise InputError(f"Cannot write {out}: {cause}. Nothing was exported.") from error
+    except MemoryError as error:
+        raise InputError(f"Cannot write {out}: a match does not fit into memory.") from error
 
 
 @contextmanager
@@ -78,9 +94,12 @@ class _Album:
 
     def add(self, channel: Channel, pixels: Array) -> str:
         self._pictures += 1
-        file = f"{self._pictures:07d}.{'jpg' if is_jpeg(channel) else 'png'}"
+        suffix, kind = ("jpg", "JPEG") if is_jpeg(channel) else ("png", "PNG")
+        file = f"{self._pictures:07d}.{suffix}"
         is_grey = pixels.dtype == np.uint8 and pixels.ndim == 2
-        Image.fromarray(pixels if is_grey else as_rgb(pixels)).save(self._folder / file, quality=95)
+        packed = io.BytesIO()  # Pillow does not notice when a full disk takes only part of a file.
+        Image.fromarray(pixels if is_grey else as_rgb(pixels)).save(packed, kind, quality=95)
+        (self._folder / file).write_bytes(packed.getvalue())
         return f"{self._name}/{file}"
 
 
@@ -103,5 +122,8 @@ def _rows(matches: Sequence[Match], album: _Album, advance: Advance) -> Iterator
             seen = split(match.spec.observation, match.observation(t))
             for channel in spec.observation:
                 values = seen[channel.name]
-                cells += [album.add(channel, values)] if channel.is_picture else list(values.flat)
+                if channel.is_picture:
+                    cells.append(album.add(channel, values))
+                else:
+                    cells += [array_to_text(values)] if channel.is_text else list(values.flat)
             yield [*cells, *(x for each in spec.action for x in track.actions[each.name][t].flat)]

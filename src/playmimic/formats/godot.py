@@ -14,7 +14,7 @@ from playmimic.core.game import Step
 from playmimic.core.progress import Advance
 from playmimic.core.spaces import channels_of
 from playmimic.core.spec import Spec
-from playmimic.core.words import count
+from playmimic.core.words import count, shortened
 from playmimic.formats.json_stream import items_in
 from playmimic.formats.source import Entry, Episode, NothingThereError, Source
 
@@ -60,7 +60,7 @@ def _table(rows: list[Any], where: str, noun: str) -> Floats:
     for number, row in enumerate(rows, 1):
         if not (row and len(row) == len(rows[0]) and {*map(type, row)} <= {int, float, bool}):
             raise InputError(
-                f"{where} has {row!r:.60} as {noun} {number}. Each must be a list of as many "
-                "numbers as the first."
+                f"{where} has {shortened(repr(row), 60)} as {noun} {number}. Each must be a "
+                "list of as many numbers as the first."
             )
     return np.array(rows, np.float64)

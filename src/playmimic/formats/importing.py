@@ -12,7 +12,7 @@ from playmimic.core.limits import limit_behind
 from playmimic.core.progress import Advance, progress
 from playmimic.core.spec import hold_to_limits
 from playmimic.core.text import open_bytes, open_text
-from playmimic.core.words import count, duration, naturally
+from playmimic.core.words import count, duration, naturally, shortened
 from playmimic.formats.arrival import Arrival, Tally
 from playmimic.formats.options import FOR_TABLES, Options
 from playmimic.formats.refit import refitted
@@ -49,7 +49,11 @@ class Imported:
         if tally.already_there:
             lines.append(f"An earlier import had left {tally.already_there:,} of them there.")
         for channel in spec.observation + spec.action:
-            origin = f" comes from {', '.join(channel.columns):.200}" if channel.columns else ""
+            origin = (
+                f" comes from {shortened(', '.join(channel.columns), 200)}"
+                if channel.columns
+                else ""
+            )
             lines.append(f'  "{channel.name}" ({channel.form}){origin}')
         if not (spec.rate or spec.turn_based):
             lines.append("The steps in a second of play are not known. Give them as --rate.")

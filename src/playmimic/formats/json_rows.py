@@ -64,7 +64,9 @@ def _objects(
     try:
         for number, item in items:
             if not isinstance(item, dict | DamagedError):
-                raise InputError(f"Row {number} of {path} is {item!r:.40}, and not a JSON object.")
+                raise InputError(
+                    f"Row {number} of {path} is {shortened(repr(item), 40)}, and not a JSON object."
+                )
             yield number, dict(cells_of("", item)) if isinstance(item, dict) else item
     except DamagedError as error:
         yield number + 1, error
@@ -82,7 +84,8 @@ def _lines(path: Path, advance: Advance | None) -> Iterator[tuple[int, Any]]:
                 yield number, json.loads(line)
             except (ValueError, RecursionError) as error:
                 where, reads = f"Row {number} of {path}", shortened(line.strip("\0\n "), 60)
-                if after and not line.endswith("\0"):
+                looks_whole = line.endswith("\n") and line.rstrip(", \n").endswith("}")
+                if looks_whole or (after and not line.endswith("\0")):
                     raise InputError(
                         f'{where} is no whole JSON object (it reads "{reads}"). Each step needs '
                         "a line of its own."

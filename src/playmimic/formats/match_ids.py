@@ -2,6 +2,7 @@
 
 import re
 
+from playmimic.core.words import shortened
 from playmimic.formats.cells import CellReader
 from playmimic.formats.columns import Column
 from playmimic.formats.sheet import Row
@@ -45,7 +46,7 @@ class MatchIds:
     def _came_back(self, row: Row, name: str) -> None:
         self._returns += 1
         self._hasty_returns += self._rows_in_match == 1
-        what = f'goes back to "{name:.40}"'
+        what = f'goes back to "{shortened(name, 40)}"'
         if self._hasty_returns > max(1, self._returns / 2):
             raise self._cells.error(
                 row,

@@ -14,6 +14,7 @@ from playmimic.core.arrays import Array
 from playmimic.core.limits import LimitError
 from playmimic.core.picture_files import open_picture
 from playmimic.core.spec import Channel
+from playmimic.core.words import shortened
 from playmimic.formats.cells import CellReader
 from playmimic.formats.columns import Column
 from playmimic.formats.sheet import Row
@@ -76,7 +77,9 @@ class PictureReader:
             return namesakes[0]
         problem = "is in several folders" if namesakes else "is not"
         raise self._cells.error(
-            row, column, f'names the picture "{cell:.200}", which {problem} beside the table'
+            row,
+            column,
+            f'names the picture "{shortened(cell, 200)}", which {problem} beside the table',
         )
 
     @cached_property

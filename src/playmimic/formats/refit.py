@@ -8,17 +8,24 @@ from playmimic.core.arrays import Values
 from playmimic.core.differences import channel_difference
 from playmimic.core.errors import BrokenStepError, InputError
 from playmimic.core.spec import Channels, Spec
-from playmimic.core.words import count
+from playmimic.core.words import count, quoted
 from playmimic.formats.source import Entry, Source
 
 
 def refitted(source: Source, game: Spec) -> Source:
-    seen = _Filling(source, source.spec.observation, game.observation)
+    # Text goes by its name. No bot reads it, so a file need not have the game's.
+    texts = [name for name in game.text_names if name in source.spec.text_names]
+    filled = tuple(each for each in game.observation if not each.is_text or each.name in texts)
+    game = game.model_copy(update={"observation": filled})
+    seen = _Filling(source, source.spec.without_text().observation, game.without_text().observation)
+    if lost := [name for name in source.spec.text_names if name not in texts]:
+        source.notes.append(f"The game has no text named {quoted(lost)}, so that was left out.")
     done = _Filling(source, source.spec.action, game.action)
 
     def refit(entry: Entry) -> Entry:
         step, action = entry
-        return replace(step, values=seen(step.values)), action and done(action)
+        values = seen(step.values) | {name: step.values[name] for name in texts}
+        return replace(step, values=values), action and done(action)
 
     episodes = (replace(one, entries=map(refit, one.entries)) for one in source.episodes)
     spec = game.model_copy(update={"rate": game.rate or source.spec.rate})
@@ -37,7 +44,9 @@ class _Filling:
             raise InputError(f"{source.path} has {has}, where the game has {needs}.")
 
     def __call__(self, values: Values) -> Values:
-        flat = np.concatenate([values[each.name].ravel() for each in self._ours], dtype=float)
+        flat = np.concatenate(
+            [[], *(values[each.name].ravel() for each in self._ours)], dtype=float
+        )
         parts = np.split(flat, np.cumsum([each.size for each in self._theirs]))
         try:
             return {

@@ -10,7 +10,7 @@ from playmimic.core.errors import InputError
 from playmimic.core.game import Step
 from playmimic.core.progress import Advance
 from playmimic.core.spec import Spec
-from playmimic.core.words import count
+from playmimic.core.words import count, shortened
 from playmimic.formats.cells import CellReader, ChannelReader
 from playmimic.formats.columns import (
     Column,
@@ -161,7 +161,7 @@ def _notes(sheet: Sheet, layout: _Layout) -> list[str]:
     if sheet.titles:
         notes.append(
             f"Passed over {count(len(sheet.titles), 'row')} above the table, "
-            f'from "{" ".join(sheet.titles[0].filled):.60}".'
+            f'from "{shortened(" ".join(sheet.titles[0].filled), 60)}".'
         )
     first = sheet.first_row.filled
     if not sheet.header and first == list(map(str, range(max(len(first), 3)))):

@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from playmimic.core.words import shortened
 from playmimic.formats.cells import CellReader
 from playmimic.formats.columns import Column
 from playmimic.formats.sheet import Row, Sheet
@@ -58,8 +59,8 @@ class TimeReader:
             raise self._cells.error(
                 row,
                 self._column,
-                f'goes back in time, to "{row.cells[self._column.place]:.40}". Sort the rows, or '
-                "give --match the column that tells matches apart",
+                f'goes back in time, to "{shortened(row.cells[self._column.place], 40)}". '
+                "Sort the rows, or give --match the column that tells matches apart",
             )
         self._last = now
         return now - self._start

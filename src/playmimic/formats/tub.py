@@ -1,7 +1,6 @@
 """A DonkeyCar tub, as a table: manifest.json, records in .catalog files, and images/."""
 
 import json
-import operator
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -69,7 +68,7 @@ def open_tub(path: Path, options: Options, advance: Advance) -> Source:
     )
     left_out = {"as deleted in the tub": deleted & records.keys()}
     if "user/" in str(options.action):
-        driven = {index for index, each in records.items() if each.get(_MODE, "user") != "user"}
+        driven = {index for index, each in records.items() if _is_autopilots(each)}
         left_out["as driven by the autopilot"] = driven - deleted
     for why, indexes in left_out.items():
         notes += [f"Left out {count(len(indexes), 'record')} {why}."] * bool(indexes)
@@ -96,9 +95,10 @@ def _read_catalogs(catalogs: list[Path], notes: list[str]) -> tuple[_Records, bo
         for piece in filter(None, _BETWEEN_RECORDS.split(catalog.read_bytes())):
             try:
                 record = json.loads(piece)
-                records[operator.index(record[_INDEX])] = record
+                record[_INDEX] = int(record[_INDEX])
+                records[record[_INDEX]] = record
                 place, is_cut = f"after record {record[_INDEX]}", False
-            except (ValueError, TypeError, KeyError, RecursionError):
+            except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
                 if piece.strip(b" \r\xef\xbb\xbf") and not is_cut:
                     notes.append(f"{catalog} is damaged {place}.")
                     is_cut = True
@@ -107,12 +107,17 @@ def _read_catalogs(catalogs: list[Path], notes: list[str]) -> tuple[_Records, bo
 
 def _read_manifest(path: Path, notes: list[str]) -> tuple[set[int], int]:
     """The deleted records, and how many there are in all. The car rewrites them at every step."""
-    with suppress(OSError, ValueError, TypeError, LookupError):
-        about = json.loads(path.read_bytes().splitlines()[4].rstrip(b"\0"))
-        return {*about["deleted_indexes"]}, operator.index(about["current_index"])
+    with suppress(OSError, ValueError, TypeError, LookupError, OverflowError):
+        lines = [line for line in path.read_bytes().splitlines() if b'"deleted_indexes"' in line]
+        about = json.loads(lines[-1].rstrip(b"\0"))
+        return {*map(int, about["deleted_indexes"])}, int(about["current_index"])
     problem = "is damaged" if path.exists() else "is missing"
     notes.append(f"{path} {problem}, so records that were deleted in the tub are imported too.")
     return set(), 0
+
+
+def _is_autopilots(record: dict[str, Any]) -> bool:
+    return str(record.get(_MODE) or "user").strip().casefold() != "user"
 
 
 def _follows(before: dict[str, Any], record: dict[str, Any]) -> bool:

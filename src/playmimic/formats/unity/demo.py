@@ -38,7 +38,8 @@ def open_demo(path: Path, timing: Timing | None, branches: Branches, advance: Ad
     records = demo.records(lambda share, detail="": advance((1 + share) / 2, detail))
     entries = pairing.entries(_with_last_actions(records) if survey.keeps_actions else records)
     episodes = (Episode(filter(None, own)) for is_play, own in groupby(entries, bool) if is_play)
-    return Source(path, spec, episodes, reading=found, notes=[note, *branches.notes(demo)])
+    reading = found + ", ends before resets" * survey.keeps_actions
+    return Source(path, spec, episodes, reading=reading, notes=[note, *branches.notes(demo)])
 
 
 def _with_last_actions(records: Iterator[Record]) -> Iterator[Record]:
