@@ -31,7 +31,10 @@ def test_a_spec_survives_json_with_its_order_and_its_infinities() -> None:
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"observation": spaces.Dict(chat=spaces.Text(9))}, '"chat" is Text'),
+        (
+            {"observation": spaces.Dict(chat=spaces.Sequence(spaces.Discrete(2)))},
+            '"chat" is Sequence',
+        ),
         ({"observation": spaces.Dict()}, "observation space is empty"),
         ({"action": None}, '"action" is None'),
         ({"action": spaces.Dict({1: CHOICE})}, "keys must be text"),
@@ -103,6 +106,6 @@ def test_a_time_limit_is_seen_without_a_registered_game():
 @pytest.mark.parametrize("dtype", [np.uint8, np.int32, np.int64, np.uint64])
 def test_the_widest_box_of_whole_numbers_is_made_again(dtype):
     widest = np.iinfo(dtype)
-    again = space_of(spec(spaces.Box(widest.min, widest.max, (1,), dtype)).observation)
+    again = space_of(spec(spaces.Box(widest.min, widest.max, (1,), dtype)).observation, {})
     assert again.low[0] == widest.min
     assert again.high[0] == pytest.approx(widest.max, rel=1e-15)
