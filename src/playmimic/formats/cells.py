@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playmimic.core.arrays import Values
+from playmimic.core.arrays import Array, Values
 from playmimic.core.errors import InputError
-from playmimic.core.spec import Channel, Channels
+from playmimic.core.spec import Channel, Channels, text_to_array
+from playmimic.core.words import shortened
 from playmimic.formats.columns import Column
 from playmimic.formats.numerals import (
     MARK_NAMES,
@@ -58,7 +59,9 @@ class CellReader:
                 else "which is not a number"
             )
             raise self.error(
-                row, column, f'holds "{cell:.40}", {cause}. Correct it, or delete the row'
+                row,
+                column,
+                f'holds "{shortened(cell, 40)}", {cause}. Correct it, or delete the row',
             )
         if self._thousands in cell and reads_either_way(cell):
             self.note(
@@ -71,7 +74,11 @@ class CellReader:
         return number
 
     def error(self, row: Row, column: Column, problem: str) -> InputError:
-        return InputError(f"In {self._sheet.path}, row {row.number}, {column} {problem}.")
+        """`problem` may go on to say what to do, which a row that is left out has no need of."""
+        where = f"In {self._sheet.path}, row {row.number}, {column}"
+        if row.may_be_cut_from is not None and column.place >= row.may_be_cut_from:
+            return DamagedError(f"{where} {problem.partition('. ')[0]}.")
+        return InputError(f"{where} {problem}.")
 
     def note(self, topic: object, row: Row, column: Column, text: str) -> None:
         """Only the first note on a topic is kept."""
@@ -79,15 +86,12 @@ class CellReader:
 
     def _decimal_mark(self, columns: list[Column]) -> str:
         doubt: tuple[Row, Column] | None = None
-        try:
-            for row in self._sheet.rows():
-                if mark := proven_decimal_mark(row.cells[column.place] for column in columns):
-                    return mark
-                doubt = doubt or next(
-                    ((row, c) for c in columns if reads_either_way(row.cells[c.place])), None
-                )
-        except DamagedError:
-            pass  # The import meets it again, and keeps what it can.
+        for row in self._sheet.whole_rows():
+            if mark := proven_decimal_mark(row.cells[column.place] for column in columns):
+                return mark
+            doubt = doubt or next(
+                ((row, c) for c in columns if reads_either_way(row.cells[c.place])), None
+            )
         return self._likely_mark(*doubt) if doubt else "."
 
     def _likely_mark(self, row: Row, column: Column) -> str:
@@ -125,12 +129,13 @@ class ChannelReader:
         ]
 
     def read(self, row: Row) -> Values:
-        return {
-            channel.name: np.array(
-                [self._value(row, channel, slot) for slot in slots], channel.dtype
-            ).reshape(channel.shape)
-            for channel, slots in self._slots
-        }
+        return {channel.name: self._array(row, channel, slots) for channel, slots in self._slots}
+
+    def _array(self, row: Row, channel: Channel, slots: list[_Slot]) -> Array:
+        if channel.is_text:
+            return text_to_array(row.cells[slots[0].column.place])
+        values = [self._value(row, channel, slot) for slot in slots]
+        return np.array(values, channel.dtype).reshape(channel.shape)
 
     def _value(self, row: Row, channel: Channel, slot: _Slot) -> float:
         number = self._cells.number(row, slot.column)
@@ -139,7 +144,7 @@ class ChannelReader:
             raise self._cells.error(
                 row,
                 slot.column,
-                f'holds "{cell:.40}", but the game\'s "{channel.name}" takes '
+                f'holds "{shortened(cell, 40)}", but the game\'s "{channel.name}" takes '
                 f"{'whole ' if slot.whole else ''}numbers from {slot.least:g} to {slot.most:g}. "
                 "Correct it, or check the order of the columns",
             )

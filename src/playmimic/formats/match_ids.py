@@ -2,6 +2,7 @@
 
 import re
 
+from playmimic.core.words import shortened
 from playmimic.formats.cells import CellReader
 from playmimic.formats.columns import Column
 from playmimic.formats.sheet import Row
@@ -24,6 +25,8 @@ class MatchIds:
 
     def number(self, row: Row) -> int:
         """The number of the match that a row is in. Call it once for each row, in order."""
+        if row.gap is not None and not all(row.cells[column.place] for column in self._columns):
+            return self._matches
         name = " ".join(self._id(row, column) for column in self._columns)
         if name != self._current:
             if name in self._known:
@@ -43,7 +46,7 @@ class MatchIds:
     def _came_back(self, row: Row, name: str) -> None:
         self._returns += 1
         self._hasty_returns += self._rows_in_match == 1
-        what = f'goes back to "{name:.40}"'
+        what = f'goes back to "{shortened(name, 40)}"'
         if self._hasty_returns > max(1, self._returns / 2):
             raise self._cells.error(
                 row,

@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -13,9 +14,11 @@ from playmimic.core.arrays import Array
 from playmimic.core.limits import LimitError
 from playmimic.core.picture_files import open_picture
 from playmimic.core.spec import Channel
+from playmimic.core.words import shortened
 from playmimic.formats.cells import CellReader
 from playmimic.formats.columns import Column
 from playmimic.formats.sheet import Row
+from playmimic.formats.source import DamagedError
 
 _FORMATS = "JPEG", "PNG", "BMP", "WEBP", "TIFF"
 _PICTURE = re.compile(r".\.(jpe?g|png|bmp|webp|tiff?)$", re.IGNORECASE)
@@ -29,9 +32,16 @@ class PictureReader:
     def __init__(self, cells: CellReader, folder: Path) -> None:
         self._cells, self._folder = cells, folder
 
-    def shape(self, row: Row, column: Column) -> tuple[int, int, int]:
-        picture = self._open(row, column, "RGB")
-        return picture.height, picture.width, 3
+    def shape(self, rows: Iterable[Row], column: Column) -> tuple[int, int, int]:
+        """Of the first picture that is whole."""
+        damage = []
+        for row in rows:
+            try:
+                picture = self._open(row, column, "RGB")
+                return picture.height, picture.width, 3
+            except DamagedError as error:
+                damage.append(error)
+        raise damage[0] if damage else DamagedError(f"The {column} names no whole picture.")
 
     def read(self, row: Row, column: Column, channel: Channel, *, may_resize: bool) -> Array:
         picture = self._open(row, column, "RGB" if channel.shape[2:] == (3,) else "L")
@@ -67,7 +77,9 @@ class PictureReader:
             return namesakes[0]
         problem = "is in several folders" if namesakes else "is not"
         raise self._cells.error(
-            row, column, f'names the picture "{cell:.200}", which {problem} beside the table'
+            row,
+            column,
+            f'names the picture "{shortened(cell, 200)}", which {problem} beside the table',
         )
 
     @cached_property

@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from playmimic.core.words import shortened
 from playmimic.formats.cells import CellReader
 from playmimic.formats.columns import Column
 from playmimic.formats.sheet import Row, Sheet
@@ -27,7 +28,7 @@ class TimeReader:
     def rate(self, sheet: Sheet) -> float:
         times: list[float] = []
         with suppress(DamagedError):
-            times += map(self._seconds, islice(sheet.rows(), _ROWS_TO_GUESS_FROM))
+            times += map(self._seconds, islice(sheet.whole_rows(), _ROWS_TO_GUESS_FROM))
         gaps = np.diff(times)
         usual = np.quantile(gaps, 0.5, method="lower") if len(gaps) else 0
         if usual <= 0:
@@ -58,8 +59,8 @@ class TimeReader:
             raise self._cells.error(
                 row,
                 self._column,
-                f'goes back in time, to "{row.cells[self._column.place]:.40}". Sort the rows, or '
-                "give --match the column that tells matches apart",
+                f'goes back in time, to "{shortened(row.cells[self._column.place], 40)}". '
+                "Sort the rows, or give --match the column that tells matches apart",
             )
         self._last = now
         return now - self._start
