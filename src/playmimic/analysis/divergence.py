@@ -20,6 +20,9 @@ def divergence_of(original: Match, replay: Match, until: int) -> Divergence | No
         for (step, name), checksum in pictures.items()
         if step < rows and again.get((step, name), checksum) != checksum
     ]
+    for name in {*original.spec.text_names} & {*replay.spec.text_names}:
+        pairs = enumerate(zip(original.texts(name)[:rows], replay.texts(name), strict=False))
+        found += [(step, f'the channel "{name}"') for step, (old, new) in pairs if old != new]
     # The last row is missing where the game failed inside that step.
     if min(len(then.rewards), until + 1) != min(len(now.rewards), until + 1):
         found.append((rows, "whether the match goes on"))

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Annotated, Literal, Self, TypeAlias
 from uuid import uuid4
 
-from pydantic import Field, JsonValue
+from pydantic import Field
 
+from playmimic.core.privacy import Log, Name, Options
 from playmimic.core.spec import Spec
 from playmimic.core.stored import Stored
 from playmimic.core.words import PERSON
@@ -58,9 +59,9 @@ class Header(Stored):
     index: int = 0
     seed: int | None = None
     level: str | None = None  # the text that the game was reset with
-    game: str | None = None
-    options: dict[str, JsonValue] = Field(default_factory=dict)
-    player: str | None = None
+    game: Name | None = None
+    options: Options = Field(default_factory=dict)
+    player: Name | None = None
     label: str | None = Field(default=None, exclude=True)  # for the player, from an edit
     assisted_by: str | None = None  # the bot that played whenever the player did not
     source: str | None = None  # for an import, a digest of what it came from
@@ -94,8 +95,8 @@ class Outcome(Stored):
     won: bool | None = None
     out_of_time: bool = False  # ended by a time limit, not by the game's rules
     late_steps: int | None = None  # in a game that does not wait
-    cause: str | None = None  # of a crash, a hang or a bot error, in one line
-    log: str | None = None
+    cause: Log | None = None  # of a crash, a hang or a bot error, in one line
+    log: Log | None = None
     handling: Handling | None = None  # where a person played in playmimic's window
 
     @property

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from playmimic.analysis.grid import usable_bounds
+from playmimic.bots.words import unread_text
 from playmimic.core.words import count
 from playmimic.recordings.handling import late_in_words
 from playmimic.recordings.run import RunPlan
@@ -20,6 +21,8 @@ def cautions(
         yield f"The run holds {len(tested.results)} of its {count(plan.matches, 'planned match')}."
     if plan.reference and not reference.results:
         yield f"No recordings were found in {plan.reference}, so nothing is compared with them."
+    if plan.player_digest and tested.played:
+        yield from unread_text(tested.played[0].match.spec.text_names)
     yield from _cut_short(tested, "the run")
     yield from _cut_short(reference, "the recordings")
     outcomes = [one.match.outcome for one in tested.played]
