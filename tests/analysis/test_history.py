@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from playmimic.analysis.accepted import Acceptance
+from playmimic.core.logs import LAST_STEP, STACK
 from tests.analysis.test_findings import PASSING, gist, leaving, trapped
 from tests.analysis.walks import attempts, findings_of, outing, stuck, through
 
@@ -133,3 +134,17 @@ def test_a_rare_fault_is_fixed_only_once_enough_matches_have_missed_it():
         found, earlier = findings_of(now, found, earlier=earlier), now
         statuses += [one.status for one in found]
     assert statuses == ["known", "known", "fixed"]
+
+
+def test_a_hang_in_the_same_code_at_a_new_place_is_not_accepted_with_the_old_one():
+    def hangs(*places):
+        log = f'{LAST_STEP}{STACK}  File "game.py", line 9, in step\n    while True:\n'
+        return [outing(n, [(1, 1), at], ending="hang", log=log) for n, at in enumerate(places)]
+
+    earlier, now = hangs(*[(20, 20)] * 3), hangs(*[(20, 20), (70, 70)] * 3)
+    first = findings_of(earlier)
+    new, old = findings_of(now, first, line(first[0]), earlier=earlier)
+    assert (new.status, new.position, old.id, old.accepted) == ("new", (70, 70), first[0].id, "")
+    both = [*line(old), *line(new)]
+    assert not any(one.fails_the_run for one in findings_of(now, first, both, earlier=earlier))
+    assert not any(one.fails_the_run for one in findings_of(now, [new, old], earlier=now))

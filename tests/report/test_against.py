@@ -81,3 +81,9 @@ def test_each_failure_of_the_bot_is_a_test_of_its_own(run_of):
 def test_the_first_matches_of_an_interrupted_run_do_not_make_it_the_same(run_of, tmp_path):
     interrupted = make_run(tmp_path, [Lap()] * 2, matches=20)
     assert write_report(interrupted, run_of([Lap()] * 20)).data.verdict == "undecided"
+
+
+def test_a_known_crash_is_no_more_frequent_because_an_earlier_one_is_fixed(run_of):
+    sooner = Lap(steps=3, ending="crash", cause="OSError: no sound")
+    before = run_of([CRASH, *[sooner] * 19])
+    assert not write_report(run_of(crashing(18)), before).fails

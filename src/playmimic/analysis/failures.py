@@ -8,7 +8,9 @@ from playmimic.analysis.findings import Kind, Lead
 from playmimic.analysis.outings import Case, Incident, Outing
 from playmimic.analysis.places import is_near, spots, visits_to
 from playmimic.analysis.released import may_be_the_same
+from playmimic.core.spec import Point
 
+AT_A_NEW_PLACE = "It now happens at a place where it did not before."
 _FEWEST_AT_A_PLACE = 3
 _SHARE_AT_PLACES = 0.75
 
@@ -24,7 +26,7 @@ def failures(case: Case) -> list[Lead]:
         leads += _by_place(lead, case) if cause.is_silent else [lead]
     before = [(kind, one, cause_of(one.outing.outcome)) for kind, one in _failed(case.any_earlier)]
 
-    def struck_before(lead: Lead) -> int:
+    def met_before(lead: Lead) -> list[Incident]:
         assert lead.cause
         # Two faults that are both met now are not one that an edit has moved.
         moved = (cause for cause in lead.cause.shifted if (lead.kind, cause) not in alike)
@@ -37,13 +39,39 @@ def failures(case: Case) -> list[Lead]:
         ]
         places = [one.place for one in met if one.place]
         if lead.cause.is_silent and not is_same_place(places, lead, case):
-            return 0
-        return len(met)
+            return []
+        return met
 
-    return [replace(lead, struck_before=struck_before(lead)) for lead in leads]
+    return [part for lead in leads for part in _since(met_before(lead), lead, case)]
 
 
-def is_same_place(places: Sequence[tuple[float, float]], lead: Lead, case: Case) -> bool:
+def _since(met: Sequence[Incident], lead: Lead, case: Case) -> list[Lead]:
+    """One stack can be behind many hangs, so at a new place it is taken for a new one."""
+    lead = replace(lead, struck_before=len(met))
+    if not (lead.cause and lead.signature and case.yardstick) or lead.cause.is_exception:
+        return [lead]
+    new = set(new_places(lead.places, [one.place for one in met if one.place], case.yardstick.near))
+    old = replace(lead, incidents=[one for one in lead.incidents if one.place not in new])
+    moved = replace(
+        lead,
+        incidents=[one for one in lead.incidents if one.place in new],
+        evidence=f"{lead.evidence} {AT_A_NEW_PLACE}",
+        is_outgrowth=True,
+        struck_before=0,
+    )
+    return [part for part in (old, moved) if part.incidents]
+
+
+def new_places(now: Sequence[Point], before: Sequence[Point], near: float) -> list[Point]:
+    """A fault that kept to its place has not moved by itself."""
+    if len(before) < 2 or len(spots(before, near)) > 1:
+        return []
+    elsewhere = [place for place in now if not is_near([place], before, 2 * near)]
+    has_spot = any(len(spot) >= _FEWEST_AT_A_PLACE for spot in spots(elsewhere, near))
+    return elsewhere if has_spot else []
+
+
+def is_same_place(places: Sequence[Point], lead: Lead, case: Case) -> bool:
     """Whether a silent failure that struck at these places may be this one."""
     if not (places and lead.places and case.yardstick):
         return True

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 from playmimic.analysis.causes import Cause
 from playmimic.analysis.outings import Case, Incident, matches_of
 from playmimic.analysis.places import most_central, spots
+from playmimic.core.privacy import Log
 from playmimic.core.spec import Point
 from playmimic.core.stored import Stored
 from playmimic.recordings.inquiry import Divergence
@@ -44,8 +45,8 @@ class Finding(Stored):
     blame: Blame
     status: Status = "new"
     evidence: str = ""  # for the blame
-    cause: str | None = None  # of a crash or a hang, as the game gave it
-    log: str | None = None
+    cause: Log | None = None  # of a crash or a hang, as the game gave it
+    log: Log | None = None
     seeds: tuple[int, ...] = ()
     places: tuple[Point, ...] = ()  # some of those where it happened
     radius: float | None = None  # within which it is the same finding; None if it has no one place

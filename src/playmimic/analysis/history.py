@@ -6,17 +6,16 @@ from typing import TypeVar
 
 from playmimic.analysis.accepted import Acceptance
 from playmimic.analysis.causes import cause_of
-from playmimic.analysis.failures import is_same_place
+from playmimic.analysis.failures import AT_A_NEW_PLACE, is_same_place, new_places
 from playmimic.analysis.findings import OBSTACLE, SAME_PLACE, Finding, Lead, digest_of
 from playmimic.analysis.ids import had_released_id, id_of_cause, ids_for, is_named_by
 from playmimic.analysis.outings import Case
-from playmimic.analysis.places import is_near, spots
+from playmimic.analysis.places import is_near
 from playmimic.analysis.released import may_be_the_same
 from playmimic.analysis.unseen import unseen
 from playmimic.core.spec import Point
 from playmimic.recordings.schema import Outcome
 
-_FEWEST_AT_A_NEW_PLACE = 3
 _ORDER = {"game": 0, "unclear": 1, "bot": 2}
 _T = TypeVar("_T", Finding, Acceptance)
 
@@ -100,7 +99,7 @@ def _pairs(
 def _gap(old: Finding, lead: Lead, case: Case, *, is_own: bool = False) -> float | None:
     """None unless they have one cause."""
     if lead.cause:
-        return _gap_between_failures(old, lead, case)
+        return _gap_between_failures(old, lead, case) if is_own or not lead.is_outgrowth else None
     if lead.signature:
         digits = len(old.id.rpartition("-")[2])
         return 0 if old.id == id_of_cause(lead.kind, lead.signature, digits) else None
@@ -122,9 +121,9 @@ def _gap_between_failures(old: Finding, lead: Lead, case: Case) -> float | None:
     same = next((cause for cause in causes if digest_of(cause.signature) == signature), None)
     if not same or (same.is_silent and not is_same_place(old.places, lead, case)):
         return None
-    if same.is_silent and lead.place and old.position:
-        return math.dist(lead.place, old.position)
-    return abs((same.line or 0) - (lead.cause.line or 0))
+    if same != lead.cause:
+        return math.inf  # Only if nothing fits better.
+    return math.dist(lead.place, old.position) if lead.place and old.position else 0
 
 
 def _is_other(old: Finding, lead: Lead) -> bool:
@@ -169,9 +168,8 @@ def _with_status(finding: Finding, lead: Lead, old: Finding | None, case: Case) 
     # The first release counted several causes as one.
     before = (lead.struck_before or before) if lead.cause else max(lead.struck_before, before)
     changes: dict[str, object] = {"status": "known", "matches_before": before}
-    if old and case.yardstick and lead.signature and _has_spread(lead, old, case.yardstick.near):
-        evidence = f"{finding.evidence} It now happens at a place where it did not before."
-        changes |= {"status": "new", "evidence": evidence}
+    if old and _has_spread(lead, old, case):
+        changes |= {"status": "new", "evidence": f"{finding.evidence} {AT_A_NEW_PLACE}"}
     elif old and old.blame == "game" and finding.blame != "game" and not lead.was_disproved:
         # Its proof was a change from the build before, and nothing has changed since.
         facts = finding.evidence.partition(": ")[2]
@@ -182,12 +180,11 @@ def _with_status(finding: Finding, lead: Lead, old: Finding | None, case: Case) 
     return finding.model_copy(update=changes)
 
 
-def _has_spread(lead: Lead, old: Finding, near: float) -> bool:
-    """A fault that kept to its place has not moved by itself."""
-    if len(old.places) < 2 or len(spots(old.places, near)) > 1:
-        return False
-    elsewhere = [place for place in lead.places if not is_near([place], old.places, 2 * near)]
-    return any(len(group) >= _FEWEST_AT_A_NEW_PLACE for group in spots(elsewhere, near))
+def _has_spread(lead: Lead, old: Finding, case: Case) -> bool:
+    """Other failures than exceptions have been split by place already."""
+    is_whole = lead.signature and (not lead.cause or lead.cause.is_exception)
+    near = case.yardstick and case.yardstick.near
+    return bool(is_whole and near and new_places(lead.places, old.places, near))
 
 
 def _accepted(finding: Finding, lead: Lead, line: Acceptance, case: Case) -> Finding:

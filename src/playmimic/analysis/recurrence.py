@@ -6,7 +6,7 @@ from playmimic.analysis.changes import corrected
 from playmimic.analysis.estimates import chance_of_rise
 from playmimic.analysis.findings import Finding
 from playmimic.analysis.history import gravity
-from playmimic.analysis.outings import Case
+from playmimic.analysis.outings import Case, Outing
 from playmimic.analysis.verdict import FALSE_ALARMS
 
 
@@ -14,12 +14,15 @@ def with_rises(
     findings: Sequence[Finding], case: Case, accepted_before: Collection[str]
 ) -> list[Finding]:
     """A fault that was accepted after the earlier run, which lacked it, has no rate to keep to."""
-    now, before = (
-        sum(outing.outcome.was_played_out for outing in side)
-        for side in (case.now, case.any_earlier)
-    )
+    # A match that another fault ended had no chance to meet this one.
+    now, before = (sum(map(_was_spared, side)) for side in (case.now, case.any_earlier))
+
+    def chance(struck: int, struck_before: int) -> float:
+        tries = min(struck + now, len(case.now)), min(struck_before + before, len(case.any_earlier))
+        return chance_of_rise(struck, tries[0], struck_before, tries[1])
+
     tested = {
-        one.id: chance_of_rise(one.matches, now, one.matches_before or 0, before)
+        one.id: chance(one.matches, one.matches_before or 0)
         for one in findings
         if (one.status, one.blame) == ("known", "game") and one.kind != "unreached" and one.moment
         if one.matches_before is not None or one.id in accepted_before
@@ -32,3 +35,8 @@ def with_rises(
         return finding.model_copy(update=changes)
 
     return sorted((judged(one) if one.id in tested else one for one in findings), key=gravity)
+
+
+def _was_spared(outing: Outing) -> bool:
+    is_trapped = any(spell.release == "never" for spell in outing.spells)
+    return outing.outcome.ending == "finished" and not is_trapped

@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from html import escape
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 from urllib.parse import quote
@@ -24,7 +23,7 @@ _INSIDE = re.compile(
 )
 # A game has tokens and secrets of its own, whose values are short.
 _SHORTEST_NUMBER, _SHORTEST_UNNAMED = 4, 12
-SHORTEST_IN_ANY_TEXT = 8  # A shorter one may be there by chance.
+_SHORTEST_INSIDE_A_WORD = 8  # A shorter one may be there by chance.
 
 _known: set[str] = set()
 
@@ -32,21 +31,21 @@ _known: set[str] = set()
 def remember_secrets(options: Mapping[str, Any]) -> None:
     """From now on `scrub` hides them in this process, with those of its environment."""
     inherited = (value for name, value in os.environ.items() if _NAMES_ONE.search(name.lower()))
-    long = (value for value in inherited if len(value) >= SHORTEST_IN_ANY_TEXT)
+    long = (value for value in inherited if len(value) >= _SHORTEST_UNNAMED)
     for secret in {*_secrets(dict(options)), *long} - {SECRET}:
         spellings = quote(secret, safe=""), json.dumps(secret)[1:-1], repr(secret)[1:-1]
-        _known.update({secret, " ".join(secret.split()), escape(secret), *spellings} - {""})
+        _known.update({secret, " ".join(secret.split()), *spellings} - {""})
 
 
-def scrub(text: str, shortest: int = 0) -> str:
-    return without_home(without_secrets(text, shortest))
+def scrub(text: str) -> str:
+    return without_home(without_secrets(text))
 
 
-def without_secrets(text: str, shortest: int = 0) -> str:
+def without_secrets(text: str) -> str:
     for secret in sorted(_known, key=len, reverse=True):
-        if len(secret) >= SHORTEST_IN_ANY_TEXT:
+        if len(secret) >= _SHORTEST_INSIDE_A_WORD:
             text = text.replace(secret, SECRET)
-        elif len(secret) >= shortest:
+        else:
             text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", SECRET, text)
     return text
 
@@ -115,7 +114,7 @@ def _is_secret(name: str, value: Any) -> bool:
     return is_code and bool(_NAMES_ONE.search(words))
 
 
-# Fields of stored models. They are whole in memory, and hidden when they are written.
+# Fields of stored models. All but a log are whole in memory, and hidden when they are written.
 Options: TypeAlias = Annotated[
     dict[str, JsonValue],
     AfterValidator(with_home),
@@ -129,4 +128,4 @@ Location: TypeAlias = Annotated[
     AfterValidator(with_home),
     PlainSerializer(lambda path: without_home(str(path)), when_used="json"),
 ]
-Log: TypeAlias = Annotated[str, PlainSerializer(lambda text: scrub(text), when_used="json")]
+Log: TypeAlias = Annotated[str, AfterValidator(scrub)]  # also when an older file is read

@@ -14,6 +14,7 @@ from playmimic.analysis.outings import Case
 from playmimic.analysis.recurrence import with_rises
 from playmimic.analysis.search import leads_in
 from playmimic.core.errors import InputError
+from playmimic.core.privacy import remember_secrets
 from playmimic.core.progress import progress
 from playmimic.core.user_code import file_named_by
 from playmimic.recordings.folder import load
@@ -145,6 +146,7 @@ def read_earlier(folder: Path, run: Path) -> Earlier:
     if folder.resolve() == run.resolve():
         raise InputError(f"--against names {run} itself. Give each build a run of its own.")
     plan = read_plan(folder)
+    remember_secrets(plan.options)
     if not any((folder / MATCHES_FOLDER).glob(f"*{SEALED}")):
         raise InputError(f"The earlier run {folder} holds no matches to compare with.")
     if last := _last_report(folder):
@@ -187,6 +189,7 @@ def accepted_file(plan: RunPlan) -> Path | None:
 def _read(
     run: Path, plan: RunPlan, earlier: Earlier | None = None, accepted: Path | None = None
 ) -> Study:
+    remember_secrets(plan.options)  # The first release stored them.
     accepted = accepted or accepted_file(plan)
     acceptances = read_accepted(accepted) if accepted else []
     with progress("Looking for faults") as advance:

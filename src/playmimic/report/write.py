@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playmimic.core.errors import InputError
 from playmimic.core.files import write_text
-from playmimic.core.privacy import SHORTEST_IN_ANY_TEXT, remember_secrets, scrub
+from playmimic.core.privacy import without_home
 from playmimic.recordings.run import JSON_FILE, JUNIT_FILE, PAGE_FILE
 from playmimic.report.build import Report, build_report
 from playmimic.report.junit import junit_xml
@@ -18,7 +18,6 @@ def write_report(run: Path, against: Path | None = None, accepted: Path | None =
 
 
 def publish_report(study: Study) -> Report:
-    remember_secrets(study.plan.options)
     report = build_report(study)
     texts = {
         JSON_FILE: report.data.model_dump_json(indent=2) + "\n",
@@ -27,7 +26,7 @@ def publish_report(study: Study) -> Report:
     }
     try:
         for name, text in texts.items():
-            write_text(study.run / name, scrub(text, SHORTEST_IN_ANY_TEXT))
+            write_text(study.run / name, without_home(text))
     except OSError as error:
         raise InputError(f"Cannot write the report in {study.run}: {error.strerror}.") from error
     return report

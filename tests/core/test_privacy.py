@@ -1,0 +1,33 @@
+import pytest
+
+from playmimic.core.privacy import SECRET, masked, without_home
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"api_token": "s3cr3t"},
+        {"apiKey": "s3cr3t"},
+        {"DB_PASSWORD": "s3cr3t"},
+        {"token_of_staging": "s3cr3t-s3cr3t"},
+        {"environment": {"STEAM_KEY": "s3cr3t"}},
+        {"server": "https://qa:s3cr3t@example.com/play"},
+        {"server": "https://example.com/play?access_token=s3cr3t&level=2"},
+        {"command": ["./game", "--auth-token", "s3cr3t"]},
+        {"command": "./game --password=s3cr3t"},
+    ],
+)
+def test_a_secret_is_masked_wherever_it_is_named(options):
+    assert SECRET in str(masked(options)) and "s3cr3t" not in str(masked(options))
+
+
+def test_a_games_own_tokens_keys_and_secrets_are_kept():
+    options = {"tokens": 5, "token": 3, "secret": [4, 2], "secret_door": "north", "keys": ["Up"]}
+    options |= {"has_secret": True, "door_key": "red", "bypass": "fog", "author": "studio"}
+    assert masked(options) == options
+
+
+def test_only_the_home_folder_itself_becomes_a_tilde(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/al")
+    text = 'File "/home/al/game.py", not /home/alex/game.py or /mnt/home/al, in /home/al.'
+    assert without_home(text) == 'File "~/game.py", not /home/alex/game.py or /mnt/home/al, in ~.'
