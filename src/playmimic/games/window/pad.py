@@ -2,8 +2,10 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from importlib import metadata
+from itertools import compress
 from typing import Any
 
 from playmimic.core.errors import InputError, WontStartError, describe
@@ -28,7 +30,7 @@ class Pad:
         self.axes = [name for name in names if name in PAD_AXES]
         self.buttons = [name for name in names if name in PAD_BUTTONS]
         self._real: dict[int, Any] = {}
-        self._virtual: Any = None
+        self._virtual: _VirtualPad | None = None
 
     def read(self) -> tuple[list[float], list[bool]]:
         if not (self.axes or self.buttons):
@@ -46,22 +48,15 @@ class Pad:
     def send(self, tilts: Sequence[float], presses: Sequence[bool]) -> None:
         if not (self._virtual or any(tilts) or any(presses)):
             return
-        vgamepad = _vgamepad()
-        try:
-            pad = self._virtual = self._virtual or vgamepad.VX360Gamepad()
-        except Exception as error:  # It raises plain Exception.
-            raise WontStartError(f"No virtual gamepad could be made: {describe(error)}") from error
         tilt = dict.fromkeys(PAD_AXES, 0.0) | dict(zip(self.axes, tilts, strict=False))
-        pad.reset()
-        down = -1 if sys.platform == "win32" else 1  # For XInput, up is positive.
-        pad.left_joystick_float(tilt["left stick x"], down * tilt["left stick y"])
-        pad.right_joystick_float(tilt["right stick x"], down * tilt["right stick y"])
-        pad.left_trigger_float(tilt["left trigger"])
-        pad.right_trigger_float(tilt["right trigger"])
-        for name in (name for name, is_down in zip(self.buttons, presses, strict=False) if is_down):
-            xbox_name = _XBOX_NAMES[PAD_BUTTONS.index(name)]
-            pad.press_button(vgamepad.XUSB_BUTTON[f"XUSB_GAMEPAD_{xbox_name}"])
-        pad.update()
+        try:
+            self._virtual = self._virtual or _VirtualPad()
+            self._virtual.hold(tilt, compress(self.buttons, presses))
+        except Exception as error:  # Without its driver, even its import raises any kind.
+            raise WontStartError(
+                f"The bot's gamepad does not work ({describe(error)}). It needs `pip install "
+                "vgamepad`, with the ViGEmBus driver on Windows or access to /dev/uinput on Linux."
+            ) from error
 
     def _plugged_in(self) -> list[Any]:
         from playmimic.core.sdl import controller, pygame
@@ -93,12 +88,23 @@ def _without_window() -> Iterator[None]:
             os.environ["SDL_VIDEODRIVER"] = driver
 
 
-def _vgamepad() -> Any:
-    try:
+class _VirtualPad:
+    def __init__(self) -> None:
         import vgamepad
-    except ImportError as error:
-        raise WontStartError(
-            "For a bot to use a gamepad, run: pip install vgamepad. On Windows that also installs "
-            "a driver, and on Linux it needs access to /dev/uinput."
-        ) from error
-    return vgamepad
+
+        self._pad, self._buttons = vgamepad.VX360Gamepad(), vgamepad.XUSB_BUTTON
+        self._down = -1  # Up is positive, as for XInput.
+        with suppress(metadata.PackageNotFoundError):
+            if sys.platform == "linux" and metadata.version("vgamepad").startswith("0.1."):
+                self._down = 1  # That release hands y to Linux as it is.
+
+    def hold(self, tilt: Mapping[str, float], buttons: Iterable[str]) -> None:
+        pad = self._pad
+        pad.reset()
+        pad.left_joystick_float(tilt["left stick x"], self._down * tilt["left stick y"])
+        pad.right_joystick_float(tilt["right stick x"], self._down * tilt["right stick y"])
+        pad.left_trigger_float(tilt["left trigger"])
+        pad.right_trigger_float(tilt["right trigger"])
+        for name in buttons:
+            pad.press_button(self._buttons[f"XUSB_GAMEPAD_{_XBOX_NAMES[PAD_BUTTONS.index(name)]}"])
+        pad.update()
