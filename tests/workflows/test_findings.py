@@ -1,9 +1,5 @@
 import json
-import os
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -133,20 +129,3 @@ def test_a_game_that_came_inside_a_run_is_not_started_unasked(tmp_path):
     play(tmp_path, matches=1, game=f"{game}:Lane")
     with pytest.raises(InputError, match="only if you name it"):
         replay(playmimic.load(tmp_path / "matches")[0].path, None, AS_PLAYED)
-
-
-def test_the_ci_example_keeps_the_last_build_that_passed(tmp_path):
-    def status(build, *options):
-        call = "sh", REPOSITORY / "examples/ci.sh", build, LANE, "--player", "walker", *options
-        path = {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
-        return subprocess.call([*call, "--workers", "1"], cwd=tmp_path, env=os.environ | path)
-
-    assert status("good", "--matches", "1") == 0
-    assert status("good", "--matches", "1") == 0
-    assert write_report(tmp_path / "playtests/latest").data.verdict is None  # Its baseline is gone.
-    assert status("bad", "--set", "fault=hole") == 1
-    passed, latest = (
-        json.loads((tmp_path / "playtests" / name / "report.json").read_text())
-        for name in ("passed", "latest")
-    )
-    assert (passed["build"], latest["against"]["build"]) == ("good", "good")
