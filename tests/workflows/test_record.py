@@ -3,9 +3,12 @@ import subprocess
 import sys
 import tomllib
 
+import pytest
+
 import playmimic
 from tests.command import TRACK, TRACK_FILE, refusal, run, start, wait_for
 from tests.running.test_pool import have_ended
+from tests.running.track import Track
 
 
 def record(folder, *more):
@@ -32,11 +35,56 @@ def test_two_recorders_share_a_folder(tmp_path):
     waiting = *faults(wait=1), "--set", f"gate={gate}"
     with start(*record(folder, "--matches", 3, "--workers", 1, *waiting)) as first:
         wait_for(gate.with_suffix(".reached").exists)
-        run(*record(folder, "--matches", 2))  # Its seeds follow the one finished match.
+        assert "seeds 3 to 4" in run(*record(folder, "--matches", 2))
+        assert "the seed 2" in run(*record(folder, "--matches", 1, "--seed", 2))
+        again = record(folder, "--matches", 3, *waiting, "--seed", 0, "--resume")
+        assert "still recording" in refusal(*again)
         gate.touch()
         first.communicate()
     assert first.returncode == 0
-    assert sorted(seeds_and_lengths(folder)) == [(seed, 12) for seed in (0, 1, 1, 2, 2)]
+    assert sorted(seeds_and_lengths(folder)) == [(seed, 12) for seed in (0, 1, 2, 2, 3, 4)]
+    assert {path.suffix for path in folder.iterdir()} == {".match"}
+
+
+def test_recorders_that_start_together_share_no_seed(tmp_path):
+    calls = [start(*record(tmp_path, "--matches", 2, "--workers", 1)) for _ in range(3)]
+    assert [call.communicate() and call.returncode for call in calls] == [0, 0, 0]
+    assert sorted(match.seed for match in playmimic.load(tmp_path)) == list(range(6))
+
+
+def test_the_seed_that_a_recorder_in_python_is_playing_is_not_taken(tmp_path):
+    with playmimic.Recorder(Track(), tmp_path) as env:
+        env.reset(seed=0)
+        env.step({"push": [0], "gear": 1})
+        run(*record(tmp_path, "--matches", 1))
+    assert seeds_and_lengths(tmp_path) == [(0, 1), (1, 12)]
+
+
+def test_a_killed_call_holds_no_seeds_and_is_resumed_on_free_ones(tmp_path):
+    folder, gate, pids = tmp_path / "demos", tmp_path / "gate", tmp_path / "pids"
+    call = record(folder, "--matches", 3, "--workers", 1, *faults(wait=1))
+    call += ("--set", f"gate={gate}", "--set", f"pids={pids}")
+    with start(*call) as process:
+        wait_for(gate.with_suffix(".reached").exists)
+        process.kill()
+    wait_for(lambda: have_ended(pids))
+    assert "seeds 2 to 3" in run(*record(folder, "--matches", 2))
+    gate.touch()
+    assert "seeds 4 to 5" in run(*call, "--resume")
+    assert "nothing to resume" in run(*call, "--resume")
+    assert sorted(seeds_and_lengths(folder)) == [(seed, 12) for seed in (0, 2, 3, 4, 5)]
+    assert {path.suffix for path in folder.iterdir()} == {".match"}
+
+
+def test_nothing_is_recorded_into_a_playtest(tmp_path):
+    run("playtest", TRACK, "--player", "steady", "--matches", 1, "--out", tmp_path / "run")
+    (tmp_path / "link").symlink_to(tmp_path / "run/matches")
+    before = set(tmp_path.rglob("*"))
+    for folder in ("run", "run/matches", "link"):
+        assert "belongs to a playtest" in refusal(*record(tmp_path / folder))
+        with pytest.raises(playmimic.InputError, match="belongs to a playtest"):
+            playmimic.Recorder(Track(), tmp_path / folder)
+    assert set(tmp_path.rglob("*")) == before
 
 
 def test_a_kill_in_match_3_leaves_no_process_and_resume_finishes_the_call(tmp_path):

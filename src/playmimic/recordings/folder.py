@@ -9,6 +9,7 @@ from playmimic.core.errors import InputError
 from playmimic.recordings.edits import with_edits
 from playmimic.recordings.match import Match
 from playmimic.recordings.recovery import recover_folder
+from playmimic.recordings.run import MATCHES_FOLDER, PLAN_FILE
 from playmimic.recordings.schema import SEALED
 
 
@@ -52,6 +53,14 @@ def load_some(folder: Path) -> list[Match]:
 def load_all(folders: Iterable[Path]) -> list[Match]:
     """Each match once, even where a folder is named twice."""
     return list({m.path.resolve(): m for folder in folders for m in load_some(folder)}.values())
+
+
+def refuse_a_run(folder: Path) -> None:
+    """Before recordings are added to it. A playtest would take them for its own, or remove them."""
+    place = folder.resolve()
+    run = place.parent if place.name == MATCHES_FOLDER else place
+    if (run / PLAN_FILE).is_file() and (run / MATCHES_FOLDER).is_dir():
+        raise InputError(f"{folder} belongs to a playtest. Give recordings a folder of their own.")
 
 
 def _sealed_files(folder: Path) -> list[Path]:

@@ -3,6 +3,7 @@
 import time
 import warnings
 import weakref
+from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
 from typing import Any, SupportsFloat
@@ -14,7 +15,9 @@ from playmimic.core.files import make_folder
 from playmimic.core.game import Step, read_reset, read_step
 from playmimic.core.spaces import spec_of
 from playmimic.core.spec import split
+from playmimic.recordings.folder import refuse_a_run
 from playmimic.recordings.schema import Ending, Header, new_batch
+from playmimic.recordings.seeds import Claim, live_claims, stake
 from playmimic.recordings.writer import Manner, MatchWriter
 
 
@@ -45,6 +48,8 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         self._first_step: Step | None = None
         self._writer: MatchWriter | None = None
         self._warned_of_nan = False
+        self._claim = ExitStack()
+        refuse_a_run(Path(folder))
         make_folder(self._folder)
 
     def reset(
@@ -101,6 +106,9 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
             player=self._player,
         )
         self._writer = MatchWriter(self._folder, header)
+        if (seed := self._seed) is not None:
+            with live_claims(self._folder):
+                stake(self._folder, Claim(header.batch, range(seed, seed + 1)), self._claim)
         self._writer.saw(self._first_step)
         self._first_step = None
         self._matches += 1
@@ -111,7 +119,8 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         writer, self._writer, self._first_step = self._writer, None, None
         if writer is not None:
             self._if_abandoned.detach()
-            writer.finish(ending, cause)
+            with self._claim:
+                writer.finish(ending, cause)
 
     def _checked(self, step: Step) -> Step:
         # A person's match is too dear to stop over one value, so it is stored as it came.

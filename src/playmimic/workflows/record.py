@@ -12,10 +12,11 @@ from playmimic.core.words import PERSON, count
 from playmimic.players.assist import Assisted
 from playmimic.players.choice import BotPlayer, choose_player
 from playmimic.players.person.file import as_toml
-from playmimic.recordings.folder import load_readable
+from playmimic.recordings.folder import load_readable, refuse_a_run
 from playmimic.recordings.handling import Service, late_in_words
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Header, new_batch
+from playmimic.recordings.seeds import Claim, live_claims, stake
 from playmimic.running.match import Job, Result
 from playmimic.running.pool import Pool, default_workers
 from playmimic.running.stage import Stage, bindings_for, wants_terminal
@@ -46,6 +47,7 @@ def record(
     assist: Path | None = None,
 ) -> str:
     """Returns what was done, in words."""
+    refuse_a_run(out)
     helper = choose_player(player, bindings=bindings)
     choice = Assisted(BotPlayer(assist.absolute()), helper) if assist else helper
     opened = replace(game, rendering=player == PERSON)
@@ -53,7 +55,7 @@ def record(
         opened = replace(game, options={**game.options, "render_mode": "ansi"})
     # One worker for a pupil, since what it learns depends on the order of the matches.
     workers = 1 if learn else min(workers or default_workers(), matches)
-    with Pool(opened, workers) as pool, ExitStack() as stack:
+    with ExitStack() as held, Pool(opened, workers) as pool, ExitStack() as stack:
         pupil = Pupil(learn, pool.spec()) if learn else None
         plays_itself = pupil and pupil.is_played_by(choice)
         if pupil:
@@ -63,10 +65,19 @@ def record(
         if player == PERSON:
             stage = stack.enter_context(Stage(pool, game.name, helper, in_terminal=terminal))
         make_folder(out)
-        there = load_readable(out)
         assisted_by = assist.name if assist else None
-        call = _call_to_resume(there, game, player, assisted_by, seed) if resume else None
-        call = call or _Call(new_batch(), _unused_seed(there) if seed is None else seed)
+        with live_claims(out) as claims:
+            there = load_readable(out)
+            call = _call_to_resume(there, game, player, assisted_by, seed) if resume else None
+            call = call or _Call(new_batch(), seed or 0)
+            if any(claim.batch == call.batch for claim in claims):
+                raise InputError(
+                    f"That call is still recording into {out}, so it needs no --resume."
+                )
+            if seed is None:
+                call = _on_free_seeds(call, matches, there, claims)
+            seeds = range(call.first_seed, call.first_seed + matches)
+            stake(out, Claim(call.batch, seeds), until=held)
         header = Header(
             spec=spec,
             batch=call.batch,
@@ -93,13 +104,13 @@ def record(
             replace(job, player=pupil.player) if pupil and plays_itself else job for job in jobs
         )
         results = _with_progress(_taught(pupil, pool.play(queue)), len(jobs))
-        if all(result.ending != "finished" for result in results):
+        if all(result.ending in ("crash", "hang") for result in results):
             raise _never_ends(game)
     made = [match for result in results if (match := result.match) is not None]
     words = f"Recorded {count(len(made), 'match')} of {header.who} in {out}"
     if len(jobs) < matches:
         words += f", after the {matches - len(jobs)} that were there"
-    words += f", with {_seeds(call.first_seed, call.first_seed + matches - 1)}."
+    words += f", with {_seeds(jobs[0].seed, jobs[-1].seed)}."
     return "\n".join([words, *_how_it_went(made)])
 
 
@@ -175,6 +186,8 @@ def _how_it_went(matches: list[Match]) -> Iterator[str]:
 
 
 def _heed(result: Result) -> None:
+    if result.ending == "interrupted" and not result.job.is_persons:
+        remark(f"The match with seed {result.job.seed} was cut short. --resume plays it again.")
     if result.ending in ("finished", "interrupted"):
         return
     kept = "The steps before it are kept."
@@ -189,9 +202,17 @@ def _heed(result: Result) -> None:
     remark(f"The game {'hung' if result.ending == 'hang' else 'crashed'}. {problem} {kept}")
 
 
-def _unused_seed(there: list[Match]) -> int:
+def _on_free_seeds(call: _Call, matches: int, there: list[Match], claims: list[Claim]) -> _Call:
     """The same seeds again would add copies of a scripted player's matches."""
-    return 1 + max((match.seed for match in there if match.seed is not None), default=-1)
+    others = (match.seed for match in there if match.header.batch != call.batch)
+    taken = {*others, *(seed for claim in claims for seed in claim.seeds)}
+    missing = [index for index in range(matches) if index not in call.done]
+    is_resumed = any(match.header.batch == call.batch for match in there)
+    if is_resumed and taken.isdisjoint(call.first_seed + index for index in missing):
+        return call
+    taken |= {match.seed for match in there}
+    unused = 1 + max((seed for seed in taken if seed is not None), default=-1)
+    return replace(call, first_seed=unused - missing[0])
 
 
 def _call_to_resume(
