@@ -1,6 +1,7 @@
 """A real Dask scheduler and two workers on loopback, each in a folder of its own."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -8,6 +9,8 @@ import sys
 from contextlib import chdir, closing, suppress
 from functools import partial
 
+import dask.config
+import distributed
 import numpy as np
 import psutil
 import pytest
@@ -15,7 +18,7 @@ from distributed import Client
 
 import playmimic
 from playmimic.core.errors import InputError
-from playmimic.running.cluster.connection import Connection
+from playmimic.running.cluster.connection import Connection, _checked
 from playmimic.running.cluster.crew import ClusterCrew
 from playmimic.running.crew import spec_for
 from playmimic.running.worker import GameChoice
@@ -142,6 +145,50 @@ def test_a_worker_that_was_not_there_at_the_start_is_checked_too(cluster, desk):
         pytest.raises(InputError, match="has another version of track"),
     ):
         crew.ask(partial(spec_for, None))  # Not `crew.spec`, which a late worker misses.
+
+
+@pytest.mark.parametrize("machine", ["scheduler", "worker"])
+def test_another_version_of_dask_is_named_in_one_sentence(cluster, desk, machine):
+    def pretend(dask_scheduler=None, dask_worker=None, version=None):
+        server = dask_scheduler or dask_worker
+        versions = server.versions()
+        versions["packages"] |= {"distributed": version} if version else {}
+        server.handlers["versions"] = lambda packages=None: versions
+
+    call = "playtest", GAME, "--player", "random", "--out", "run", "--cluster", cluster.address
+    with Client(cluster.address) as client:
+        there = client.run if machine == "worker" else client.run_on_scheduler
+        there(pretend, version="2025.1.0")
+        try:
+            said = refusal(*call, cwd=desk)
+        finally:
+            there(pretend)
+    assert f"The {machine}" in said
+    assert "has Dask 2025.1.0" in said and f"has Dask {distributed.__version__}" in said
+
+
+def test_a_worker_that_joins_later_has_its_versions_checked(cluster, monkeypatch):
+    with closing(Connection(cluster.address)) as connection:
+        facts = cluster.folder / "stale/playmimic-0.0.1.dist-info"
+        facts.mkdir(parents=True)
+        (facts / "METADATA").write_text("Name: playmimic\nVersion: 0.0.1\n")
+        monkeypatch.setenv("PYTHONPATH", str(facts.parent), prepend=os.pathsep)
+        cluster.add("latecomer")
+        try:
+            with pytest.raises(InputError, match=r"has playmimic 0\.0\.1"):
+                connection.workers()
+        finally:
+            cluster.workers.pop("latecomer").kill()
+            with Client(cluster.address) as client:
+                wait_for(lambda: len(client.nthreads()) == len(cluster.workers))
+
+
+def test_nothing_goes_to_another_machine_unencrypted_unless_dask_is_told_so():
+    address = "tcp://192.0.2.1:8786"  # It is reserved for examples, and nothing is sent to it.
+    with pytest.raises(InputError, match="is not encrypted"):
+        _checked(address)
+    with dask.config.set({"distributed.comm.require-encryption": False}):
+        assert _checked(address) == address
 
 
 def test_a_reply_that_takes_over_a_second_to_fetch_arrives(cluster):

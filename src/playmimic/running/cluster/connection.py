@@ -1,7 +1,9 @@
 """One command's line to a Dask scheduler."""
 
+import asyncio
 import logging
 import re
+import socket
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -11,7 +13,9 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from distributed import Client, Future, KilledWorker, Security
+import dask.config
+from distributed import Client, Future, KilledWorker, Security, rpc
+from distributed.versions import get_versions
 
 from playmimic.core.errors import ClusterError, describe
 from playmimic.core.progress import remark
@@ -21,7 +25,7 @@ from playmimic.running.cluster.parcels import Parcel, Place, Reply, digest_of, p
 _SECONDS_TO_CONNECT = 5
 _SECONDS_FOR_A_FIRST_WORKER, _SECONDS_FOR_ANOTHER = 15, 120
 _CARRY_ON = "The same call carries on."
-_GIVE_ADDRESS = "Give the address that `dask scheduler` printed, such as tcp://farm:8786."
+_GIVE_ADDRESS = "Give the address that `dask scheduler` printed, such as tls://farm:8786."
 
 
 class Connection:
@@ -34,15 +38,17 @@ class Connection:
         for name in ("distributed", "distributed.client", "tornado"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
+            # Before a client is made, since that fails on a scheduler of another version.
+            _refuse_another_dask(address)
             self._client: Any = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
         except OSError as error:
             raise ClusterError(
                 f"No Dask scheduler answers at {address} ({describe(error):.200}). " + _GIVE_ADDRESS
             ) from error
         self._seconds_to_wait = _SECONDS_FOR_A_FIRST_WORKER
+        self._checked: set[str] = set()
         try:
             self.workers()
-            self._refuse_other_versions()
         except BaseException:
             self.close()
             raise
@@ -64,6 +70,9 @@ class Connection:
                 f"Start some with `dask worker {self._address}`."
             )
         self._seconds_to_wait = _SECONDS_FOR_ANOTHER
+        if not self._checked.issuperset(threads):
+            self._refuse_other_versions()
+            self._checked.update(threads)
         return dict(threads)
 
     def send(
@@ -82,9 +91,13 @@ class Connection:
 
     def receive(self, future: "Future[Reply]") -> Reply | None:
         """None where it is slow, or a lost worker took it along. Dask then runs the task again."""
-        with self._talking(), suppress(TimeoutError):
-            reply: Reply = future.result(timeout=self._seconds_to_fetch)
-            return reply
+        try:
+            with self._talking(), suppress(TimeoutError):
+                reply: Reply = future.result(timeout=self._seconds_to_fetch)
+                return reply
+        except Exception:
+            self.workers()  # One that has just joined may have other versions.
+            raise
         if future.status == "finished":
             # The limit covers the transfer too, which each try begins anew.
             self._seconds_to_fetch *= 4
@@ -117,6 +130,7 @@ class Connection:
     def _refuse_other_versions(self) -> None:
         ours = metadata.version("playmimic")
         with self._talking():
+            _refuse_another_dask(self._address)
             versions = self._client.run(metadata.version, "playmimic", on_error="return")
             try:
                 scheduler = self._client.run_on_scheduler(metadata.version, "playmimic")
@@ -147,8 +161,8 @@ class Connection:
 
 def _checked(address: str) -> str:
     """A client that fails for one of these causes hangs for a while, and prints a traceback."""
-    parts = re.fullmatch(r"(?:(tcp|tls)://)?(?:[\w.-]+|\[[\w:.%]+\]):(\d{1,5})", address)
-    if not parts or int(parts[2]) > 65535:
+    parts = re.fullmatch(r"(?:(tcp|tls)://)?([\w.-]+|\[[\w:.%]+\]):(\d{1,5})", address)
+    if not parts or int(parts[3]) > 65535:
         raise ClusterError(f'--cluster "{address}" is no scheduler\'s address. {_GIVE_ADDRESS}')
     try:
         security = Security()
@@ -161,4 +175,49 @@ def _checked(address: str) -> str:
         )
     if parts[1] != "tls" and security.require_encryption:
         raise ClusterError(f"Dask's settings require encryption, so {address} needs tls://.")
+    is_allowed = dask.config.get("distributed.comm.require-encryption") is False
+    if parts[1] != "tls" and not (is_allowed or _is_this_machine(parts[2].strip("[]"))):
+        raise ClusterError(
+            f"{address} is not encrypted, so others on the network could read the bot and the "
+            "--set options, and run code here. Use tls:// (see docs/cluster.md), or on a network "
+            "that you trust, set DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION=False."
+        )
     return address
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        family, kind, _, _, place = socket.getaddrinfo(host, 0, type=socket.SOCK_DGRAM)[0]
+    except (OSError, UnicodeError) as error:
+        raise ClusterError(f'There is no machine "{host}". {_GIVE_ADDRESS}') from error
+    with suppress(OSError), socket.socket(family, kind) as own:
+        own.bind(place)
+        return True
+    return False
+
+
+def _refuse_another_dask(address: str) -> None:
+    """By two requests that every version of Dask answers."""
+
+    async def versions() -> dict[str, Any]:
+        arguments = Security().get_connection_args("client")
+        async with rpc(
+            address, timeout=_SECONDS_TO_CONNECT, connection_args=arguments
+        ) as scheduler:
+            machines = {"scheduler": await scheduler.versions()}
+            workers = await scheduler.broadcast(msg={"op": "versions"}, on_error="ignore")
+        return machines | {f"worker {at}": theirs for at, theirs in workers.items()}
+
+    ours = _dask_in_words(get_versions())
+    for machine, theirs in asyncio.run(versions()).items():
+        if _dask_in_words(theirs) != ours:
+            raise ClusterError(
+                f"The {machine} has {_dask_in_words(theirs)}, but this machine has {ours}: "
+                "install the same on all."
+            )
+
+
+def _dask_in_words(versions: dict[str, Any]) -> str:
+    packages = versions["packages"]
+    python = ".".join(packages["python"].split(".")[:2])
+    return f"Dask {packages['distributed']} on Python {python}"
