@@ -15,6 +15,8 @@ from gymnasium.utils.env_checker import check_env
 
 pytest.importorskip("vizdoom")
 
+import vizdoom
+
 from playmimic.games.doom.game import Doom
 from playmimic.games.doom.teacher import Action, FloorPlan, Info, Observation, Sighting, Teacher
 
@@ -108,6 +110,30 @@ def test_a_player_who_is_killed_comes_back() -> None:
         afterwards = [next(steps) for _ in range(18)]
         assert any(observation["health"] > 0 for observation, *_ in afterwards)
         assert not any("death" in info["events"] for *_, info in afterwards)
+
+
+def test_a_rocket_that_kills_both_is_a_kill_and_a_death(monkeypatch: pytest.MonkeyPatch) -> None:
+    class Cheating(vizdoom.DoomGame):
+        def init(self) -> None:
+            self.add_game_args("+sv_cheats 1")
+            super().init()
+
+    monkeypatch.setattr(vizdoom, "DoomGame", Cheating)
+    deaths = []
+    with closing(Doom()) as game:
+        (observation, info), teacher = game.reset(seed=2), Teacher(2)
+        for step in range(400):
+            if step % 10 == 0 and not observation["weapon"][4]:
+                for command in ("give rocketlauncher", "give ammo", "use rocketlauncher"):
+                    game._running_engine().send_game_command(command)
+            action = teacher(observation, info)
+            if seen := [each for each in info["sightings"] if each.kind == "Player"]:
+                target = min(seen, key=lambda each: each.distance)
+                action = controls(1.5 * target.bearing, 1, target.distance < 80)
+            observation, reward, _, _, info = game.step(action)
+            deaths += [(reward, info["events"])] * ("death" in info["events"])
+    assert (0, ["kill", "death"]) in deaths
+    assert all(events == ["death"] for reward, events in deaths if reward < 0)
 
 
 def test_the_teacher_scores_and_roams() -> None:

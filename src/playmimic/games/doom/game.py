@@ -104,7 +104,9 @@ class Doom(gymnasium.Env[Any, Any]):
         # The bots carry state from one match into the next, so only a new engine repeats.
         self.close()
         engine_seed = int(self.np_random.integers(2**31))
-        self._engine = engine = self._cleanup.enter_context(_running(engine_seed))
+        self._engine = engine = self._cleanup.enter_context(
+            _running(engine_seed, self._tics_per_step)
+        )
         for _ in range(self._bots):
             engine.send_game_command("addbot")
         # Let the bots join and the weapon come up.
@@ -131,7 +133,10 @@ class Doom(gymnasium.Env[Any, Any]):
         frags = engine.get_game_variable(GameVariable.FRAGCOUNT) - frags_before
         events = ["kill"] * int(frags)
         if engine.is_player_dead() and not was_dead:
-            events.append("death")
+            # Killing itself costs the player a frag, which may hide one that the same rocket won.
+            obituaries = _state(engine).notifications_buffer.splitlines()
+            kills = max(int(frags), sum(" Player" in line for line in obituaries))
+            events = ["kill"] * kills + ["death"]
         observation, info = self._look(events)
         return observation, frags, False, self._steps >= self._max_steps, info
 
@@ -185,11 +190,11 @@ def _walls() -> NDArray[np.float32]:
 
 
 @contextmanager
-def _running(seed: int, *, with_map: bool = False) -> Iterator[vizdoom.DoomGame]:
+def _running(seed: int, tics: int = 1, *, with_map: bool = False) -> Iterator[vizdoom.DoomGame]:
     # A TemporaryDirectory would go at exit before the engine, which saves its settings there.
     folder = tempfile.mkdtemp(prefix="playmimic-doom-")
     try:
-        with closing(_start_engine(seed, folder, with_map)) as engine, _watchdog(folder):
+        with closing(_start_engine(seed, tics, folder, with_map)) as engine, _watchdog(folder):
             yield engine
     finally:
         shutil.rmtree(folder, ignore_errors=True)
@@ -230,7 +235,7 @@ def _engine_process(folder: str) -> psutil.Process | None:
     return None
 
 
-def _start_engine(seed: int, folder: str, with_map: bool) -> vizdoom.DoomGame:
+def _start_engine(seed: int, tics: int, folder: str, with_map: bool) -> vizdoom.DoomGame:
     engine = vizdoom.DoomGame()
     engine.set_doom_scenario_path(str(Path(vizdoom.scenarios_path, "cig.wad")))
     engine.set_doom_map("map02")
@@ -241,6 +246,8 @@ def _start_engine(seed: int, folder: str, with_map: bool) -> vizdoom.DoomGame:
     engine.set_screen_format(vizdoom.ScreenFormat.RGB24)
     engine.set_depth_buffer_enabled(True)
     engine.set_labels_buffer_enabled(True)
+    engine.set_notifications_buffer_enabled(True)
+    engine.set_notifications_buffer_size(tics)
     engine.set_sectors_info_enabled(with_map)
     engine.set_available_buttons(
         [Button.TURN_LEFT_RIGHT_DELTA, Button.MOVE_FORWARD_BACKWARD_DELTA, Button.ATTACK]
