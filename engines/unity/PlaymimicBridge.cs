@@ -76,7 +76,7 @@ public class PlaymimicBridge : MonoBehaviour
         Time.captureFramerate = FramesPerSecond;
         Application.logMessageReceived += (message, trace, type) =>
         {
-            if (type == LogType.Exception) state.error = message + "\n" + trace;
+            if (type == LogType.Exception) state.error = state.error ?? message + "\n" + trace;
         };
         StartCoroutine(Serve(SceneManager.GetActiveScene().buildIndex));
     }
@@ -119,6 +119,7 @@ public class PlaymimicBridge : MonoBehaviour
     Hello Greeting()
     {
         var hello = new Hello { rate = (float)FramesPerSecond / framesPerStep, match_seconds = matchSeconds };
+        hello.restart = true;  // Static fields outlast a scene.
         if (bounds.width * bounds.height > 0)
             hello.bounds = new[] { new[] { bounds.xMin, bounds.yMin }, new[] { bounds.xMax, bounds.yMax } };
         if (HasPictures)

@@ -37,6 +37,7 @@ namespace Playmimic
         [DataMember] public int protocol = 1;
         [DataMember] public string token;
         [DataMember] public float rate, match_seconds;
+        [DataMember] public bool restart;
         [DataMember] public float[][] bounds;
         [DataMember] public List<Picture> pictures = new List<Picture>();
         [DataMember] public List<Telemetry> telemetry = new List<Telemetry>();

@@ -16,6 +16,8 @@ def main(*quirks):
     pygame.display.init()
     screen = pygame.display.set_mode((WIDTH, HEIGHT))
     x, frames, is_in_menu = 0, 0, "menu" in quirks
+    if "logs" in quirks:
+        sys.stdout = open("game.log", "a", buffering=1)  # noqa: PTH123, SIM115
     print("ready")
     if "frozen" in quirks:
         time.sleep(1000)
@@ -38,6 +40,10 @@ def main(*quirks):
         for (right, down), colour in CORNERS.items():
             screen.fill(colour, (right * (WIDTH - MARK), down * (HEIGHT - MARK), MARK, MARK))
         pygame.display.flip()
+        if x > 60 and "complains" in quirks:
+            print("FATAL: the save file is corrupt")
+        if x > 60 and "freezes" in quirks:
+            time.sleep(1000)
         if x > 60 and "aborts" in quirks:
             os.abort()
         frames += 1

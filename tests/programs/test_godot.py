@@ -73,6 +73,59 @@ def test_a_script_error_is_a_crash(yard):
     assert "boom" in (yard / "run/report.json").read_text()
 
 
+def extend(file, *lines):
+    with file.open("a") as script:
+        script.write("\n".join(["\n", *lines, ""]))
+
+
+def played(yard, *options, across=1.0, status=0):
+    player = write_player(yard, f"{{'across': [{across}], 'down': [0.0]}}")
+    call = "--player", player, "--matches", 2, "--workers", 1, "--out", "demos", *options
+    run("record", "headless.toml", *call, cwd=yard, status=status)
+    return playmimic.load(yard / "demos")
+
+
+def test_a_script_error_in_the_last_step_is_a_crash_with_its_file_and_line_unasked(yard):
+    script = yard / "yard/walker.gd"
+    extend(script, "var frames = 0", "func _process(_delta):", "\tframes += 1", "\tif frames > 9:")
+    extend(script, "\t\tprint({}[str('am', 'mo')])")
+    for match in played(yard, "--max-steps", 2, status=2):
+        assert (len(match), match.outcome.ending) == (2, "crash")
+        assert "Invalid get index 'ammo'" in match.outcome.cause
+        assert f"res://yard/walker.gd:{len(script.read_text().splitlines())}" in match.outcome.log
+
+
+def test_godots_own_backtrace_does_not_push_out_what_the_game_last_printed(yard):
+    lines = "func dive(depth):", "\tif depth:", "\t\tdive(depth - 1)", "\tprint('opening door 7')"
+    extend(yard / "yard/walker.gd", *lines, "\tOS.execute('kill', ['-SEGV', OS.get_process_id()])")
+    lines = "func _process(_delta):", "\tif position.x > 60:", "\t\tdive(20)"
+    extend(yard / "yard/walker.gd", *lines)
+    assert "opening door 7\nhandle_crash" in played(yard, status=2)[0].outcome.log
+
+
+def test_an_autoload_carries_nothing_into_the_next_match(yard):
+    (yard / "purse.gd").write_text("extends Node\nvar coins = 0\n")
+    extend(yard / "project.godot", "[autoload]", 'Purse="*res://purse.gd"')
+    lines = "func _process(_delta):", "\tPurse.coins += 1", "\t$Playmimic.add_score(Purse.coins)"
+    extend(yard / "yard/yard.gd", *lines)
+    first, second = (m.read_track().rewards.sum() for m in played(yard, "--max-steps", 5))
+    assert first == second > 0
+
+
+def test_a_game_that_reads_events_gets_the_bots(yard):
+    lines = "func _unhandled_input(event):", '\tif event.is_action_pressed("ui_right"):'
+    extend(yard / "yard/yard.gd", *lines, '\t\t$Playmimic.note("right")')
+    for match in played(yard, "--max-steps", 5):
+        assert [name for _, name in match.read_track().events] == ["right"]
+
+
+def test_a_player_that_is_gone_has_no_position_to_be_stuck_at(yard):
+    lines = "func _process(_delta):", "\tif has_node('Walker') and $Walker.position.x > 60:"
+    extend(yard / "yard/yard.gd", *lines, "\t\t$Walker.free()", "\t\tset_physics_process(false)")
+    positions = played(yard, "--max-steps", 30)[0].read_track().positions
+    assert np.isnan(positions[[0, -1], 0]).tolist() == [False, True]
+
+
 def test_a_game_may_free_its_player_and_leave_its_scene_as_a_match_ends(yard):
     lines = "$Playmimic.add_score(9)", "$Playmimic.finish(false)", "$Walker.free()"
     death = "\n\t\t".join(

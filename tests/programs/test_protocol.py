@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from tests.command import REPOSITORY, refusal, run
+import playmimic
+from tests.command import REPOSITORY, refusal, run, start
 from tests.programs.plans import write_plan
 
 
@@ -67,3 +68,36 @@ def test_an_exit_a_silence_and_a_message_over_the_limit_each_end_one_match(tmp_p
     causes = " ".join(finding["cause"] for finding in report["findings"] if finding["cause"])
     assert "status 5" in causes
     assert "The most is 1,048,576" in causes
+
+
+@pytest.mark.parametrize(
+    ("fault", "ending"),
+    [("os.abort()", "crash"), ("link.read(1)", "hang"), ("send({'error': 'no door'})", "crash")],
+)
+def test_a_faults_log_holds_what_was_printed_in_its_match_alone(tmp_path, fault, ending):
+    lines = (
+        'seed = request.get("seed", seed)\n'
+        '    print("in match", seed)\n'
+        f"    seed == 1 and x and {fault}\n"
+        "    send({"
+    )
+    opening = "x = 0.0\n\n", 'seed = 0\nprint("in match -1")\n\n'
+    game = engine(tmp_path, ('send({"telemetry"', lines + '"telemetry"'), opening)
+    call = "--player", "random", "--matches", 2, "--workers", 1, "--hang-seconds", 2
+    run("record", game, *call, "--out", tmp_path)
+    outcome = playmimic.load(tmp_path)[1].outcome
+    assert outcome.ending == ending
+    assert set(re.findall(r"in match (.+)", outcome.log)) == {"1"}
+
+
+def test_an_engine_that_asks_for_it_is_restarted_and_may_crash_in_that(tmp_path):
+    launch = (
+        'os.path.exists("started") and os.abort()\n'
+        'open("started", "w").close()\n'
+        'hello["restart"] = True\n'
+        "send(hello)"
+    )
+    call = "--player", "random", "--matches", 2, "--workers", 1, "--out", tmp_path / "run"
+    with start("record", engine(tmp_path, ("send(hello)", launch)), *call) as process:
+        assert "seed 1: The game was ended by signal 6" in process.communicate()[1]
+    assert process.returncode == 0

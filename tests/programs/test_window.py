@@ -13,6 +13,8 @@ from Xlib import X
 from Xlib.display import Display
 
 import playmimic
+from playmimic.core.errors import WontStartError
+from playmimic.games.catalog import open_game
 from tests.command import has_ended, refusal, run, start, wait_for
 from tests.display import need, xvfb
 from tests.programs.plans import (
@@ -94,6 +96,76 @@ def test_a_fault_is_found_behind_a_launcher_and_at_the_very_start(tmp_path, line
     run("playtest", game, *call, "--out", tmp_path / "run", status=1)
     (finding,) = json.loads((tmp_path / "run/report.json").read_text())["findings"]
     assert finding["kind"] == kind
+
+
+LOG_FILE = "[window.log]\nfile = 'game.log'\nposition = 'at (-?\\d+),(\\d+)'"
+
+
+@pytest.mark.parametrize(
+    ("quirks", "ending"),
+    [(["aborts"], "crash"), (["logs", "aborts"], "crash"), (["logs", "freezes"], "hang")],
+)
+def test_a_fault_comes_with_the_last_lines_of_its_match(tmp_path, quirks, ending):
+    (tmp_path / "game.log").write_text("of an earlier match\n")
+    more = LOG_FILE * ("logs" in quirks)
+    game = write_box(tmp_path, "complains", *quirks, more=more, match_seconds=60)
+    call = "--player", write_player(tmp_path, RIGHT), "--matches", 1, "--hang-seconds", 3
+    run("record", game, *call, "--out", tmp_path, status=2)
+    (match,) = playmimic.load(tmp_path)
+    assert match.outcome.ending == ending
+    assert "at 63,5\nFATAL: the save file is corrupt" in match.outcome.log
+    assert "earlier" not in match.outcome.log
+
+
+def test_a_fatal_line_counts_in_a_log_file_too(tmp_path):
+    game = write_box(tmp_path, "logs", "complains", more=LOG_FILE, fatal="^FATAL", match_seconds=9)
+    call = "--player", write_player(tmp_path, RIGHT), "--matches", 1
+    run("record", game, *call, "--out", tmp_path, status=2)
+    (match,) = playmimic.load(tmp_path)
+    assert match.outcome.cause == "The game printed: FATAL: the save file is corrupt"
+
+
+@pytest.mark.parametrize("shared", [{"more": LOG_FILE}, {"gamepad": ["pad a"]}])
+def test_two_games_never_share_a_log_file_or_the_gamepad(tmp_path, shared):
+    game = str(write_box(tmp_path, "logs", **shared))
+    with closing(open_game(game, {})), pytest.raises(WontStartError, match="Another game"):
+        open_game(game, {}).close()
+    open_game(game, {}).close()
+
+
+def test_each_match_has_the_places_of_its_own_log_whatever_the_workers(tmp_path):
+    game = write_box(tmp_path, "logs", more=LOG_FILE)
+    (player := tmp_path / "apart.py").write_text(
+        "def make(seed):\n    return lambda *_: {'keys': [seed, 1 - seed]}"
+    )
+    call = "--player", f"{player}:make", "--matches", 2, "--workers", 2
+    run("record", game, *call, "--out", tmp_path)
+    right, left = (match.read_track().positions[:, 0] for match in playmimic.load(tmp_path))
+    assert np.nanmin(right) >= 0 >= np.nanmax(left)
+    assert right[-1] > 0 > left[-1]
+
+
+def test_a_pop_up_over_the_game_is_not_in_its_pictures(tmp_path, desktop):
+    call = "--player", write_player(tmp_path, RIGHT), "--matches", 1, "--out", tmp_path
+    with start("record", write_box(tmp_path, match_seconds=3), *call) as process:
+        wait_for(lambda: keys_down(desktop))
+        root = desktop.screen().root
+        root.create_window(300, 180, 90, 70, 0, X.CopyFromParent, background_pixel=0xFF00FF).map()
+        desktop.sync()
+        process.communicate(timeout=120)
+    (match,) = playmimic.load(tmp_path)
+    middles = np.array([match.observation(step)["rgb"][75, 100] for step in range(len(match))], int)
+    assert (middles[:, 0] - middles[:, 1] < 128).all()
+    assert np.ptp(middles[len(match) // 2 :, 1]) > 50  # The stripes go by under it.
+
+
+def test_a_match_that_the_bot_was_kept_out_of_does_not_count_as_played(tmp_path, desktop):
+    call = "--player", write_player(tmp_path, RIGHT), "--matches", 1, "--out", tmp_path
+    with start("record", write_box(tmp_path, match_seconds=4), *call) as process:
+        wait_for(lambda: keys_down(desktop))
+        cover(desktop)
+        process.communicate(timeout=120)
+    assert [match.outcome.ending for match in playmimic.load(tmp_path)] == ["interrupted"]
 
 
 def test_no_click_lands_outside_the_games_window(tmp_path, desktop):

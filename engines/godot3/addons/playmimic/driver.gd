@@ -32,8 +32,10 @@ func _init() -> void:
 
 
 func _input(event: InputEvent) -> void:
-	for action in _actions():
+	for action in [] if event is InputEventAction else _actions():
 		if event.is_action(action):
+			# It comes back as the next step's action, so that the game acts on what is recorded.
+			get_tree().set_input_as_handled()
 			_held[action] = event.get_action_strength(action)
 			_tapped[action] = _tapped.get(action, false) or event is InputEventKey and event.pressed
 
@@ -57,14 +59,26 @@ func _obey() -> void:
 	while _request.do == "listen":
 		_link.send({"action": _persons_action()})
 		_request = _link.receive()
+	var before = _strengths
 	_strengths = _strengths_of(_request.get("action", []))
 	_frames_left = frames_per_step
 	_play_frame()
+	for action in _strengths:
+		if _strengths[action] != before.get(action, 0.0):
+			_send_event(action, _strengths[action])
 	if _request.do == "reset":
 		call_deferred("_restart")
 	elif _request.do != "step":
 		get_tree().quit()
 		set_physics_process(false)
+
+
+func _send_event(action: String, strength: float) -> void:
+	var event = InputEventAction.new()
+	event.action = action
+	event.pressed = strength > 0
+	event.strength = strength
+	get_tree().input_event(event)
 
 
 func _restart() -> void:
@@ -78,6 +92,7 @@ func _restart() -> void:
 	var scene = load(_scene).instance()
 	tree.root.add_child(scene)
 	tree.current_scene = scene
+	tree.root.move_child(self, tree.root.get_child_count() - 1)  # The last node hears input first.
 	_frames_left = 1  # One must pass before there is a picture of it.
 
 
@@ -103,6 +118,8 @@ func _hello() -> Dictionary:
 	var hello = {
 		"rate": float(Engine.iterations_per_second) / frames_per_step,
 		"match_seconds": match_seconds,
+		# Autoloads, which stand beside the scene and this node, outlast a match.
+		"restart": get_tree().root.get_child_count() > 2,
 		"pictures": [],
 		"telemetry": [],
 		"controls": [],
@@ -129,7 +146,8 @@ func _hello() -> Dictionary:
 func _send_state() -> void:
 	state.pictures = _request.pictures and _has_pictures()
 	state.telemetry = _numbers(_telemetry().values())
-	state.position = _numbers(_known.position)
+	if get_node_or_null(player_path):
+		state.position = _numbers(_known.position)
 	_link.send(state)
 	if state.pictures:
 		var picture = get_viewport().get_texture().get_data()

@@ -2,7 +2,8 @@
 
 import math
 import os
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -38,7 +39,9 @@ class EngineGame(ProgramGame):
         super().__init__(plan, folder)
         with ExitStack() as stack:
             environment = environment_for(company, stack)[0] if plan.display else os.environ
-            self._link = stack.enter_context(closing(Link(plan, folder, environment)))
+            self._launch = partial(Link, plan, folder, environment)
+            self._link = self._launch(is_restart=False)
+            stack.callback(lambda: self._link.close())
             self._stack = stack.pop_all()
         self._hello = hello = self._link.hello
         self.has_window, self.draws_pictures = plan.display, True
@@ -58,13 +61,19 @@ class EngineGame(ProgramGame):
             "bounds": hello.bounds,
         }
         self._hands: Values | None = None
+        self._restarts = hello.restart if plan.restart is None else plan.restart
+        self._has_played = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Values, dict[str, Any]]:
         super().reset(seed=seed)
         seed = int(self.np_random.integers(_SEEDS)) if seed is None else seed % _SEEDS
-        self._steps, self._hands = 0, None
+        if self._restarts and self._has_played:
+            self._link.close()
+            self._link = self._launch(is_restart=True)
+        self._link.begin_match()
+        self._steps, self._hands, self._has_played = 0, None, True
         level = (options or {}).get("level")
         observation, _, info = self._ask({"do": "reset", "seed": seed, "level": level})
         return observation, info

@@ -16,6 +16,7 @@ from pydantic import BaseModel, ValidationError
 from playmimic.core.errors import BrokenStepError, ProgramError
 from playmimic.core.heartbeat import heart
 from playmimic.games.engine.messages import PROTOCOL, Hello
+from playmimic.games.programs.output import Output
 from playmimic.games.programs.plan import EnginePlan
 from playmimic.games.programs.program import Program
 
@@ -27,24 +28,41 @@ _M = TypeVar("_M", bound=BaseModel)
 class Link:
     """Starts the program, and waits for it to connect with this launch's token."""
 
-    def __init__(self, plan: EnginePlan, folder: Path, environment: Mapping[str, str]) -> None:
+    def __init__(
+        self, plan: EnginePlan, folder: Path, environment: Mapping[str, str], *, is_restart: bool
+    ) -> None:
         token = secrets.token_hex(16)
         with socket.create_server(("127.0.0.1", 0)) as server:
             told = {"PLAYMIMIC_PORT": str(server.getsockname()[1]), "PLAYMIMIC_TOKEN": token}
-            self._program = program = Program(plan, folder, {**environment, **told})
+            self._program = program = Program(
+                plan, folder, {**environment, **told}, Output(plan.fatal)
+            )
             try:
                 self.hello = self._meet(server, token, plan.start_seconds)
             except BaseException as error:
+                is_crash = is_restart and program.was_signalled
                 program.end()
-                if isinstance(error, ProgramError | BrokenStepError):
+                if isinstance(error, ProgramError | BrokenStepError) and not is_crash:
                     raise program.failure_to_start(str(error)) from error
                 raise
+
+    def begin_match(self) -> None:
+        self._program.output.begin_match()
 
     def ask(self, request: Mapping[str, Any], kind: type[_M]) -> _M:
         """The worker's supervisor sets the time limit, and calls a longer wait a hang."""
         with suppress(OSError):  # Why it has gone comes out while waiting for the reply.
             self._send(request)
-        return _parsed(self._receive_json(math.inf), kind)
+        message = self._receive_json(math.inf)
+        # What it printed belongs to this step, even if that is the last of the run.
+        self._program.output.drain()
+        self._program.check(may_exit=True)
+        try:
+            return _parsed(message, kind)
+        except ProgramError as error:
+            failure = self._program.failure(str(error))
+            failure.add_note(f"{message['error']!s:.4000}")  # with the whole of its stack
+            raise failure from None
 
     def receive_picture(self, size: int) -> bytearray:
         if (length := self._length(math.inf)) != size:

@@ -44,6 +44,7 @@ class Control(BaseModel):
 class Hello(BaseModel):
     rate: Annotated[FiniteFloat, Field(gt=0)]
     match_seconds: Annotated[FiniteFloat, Field(ge=0)] = 0
+    restart: bool = False  # It keeps something from one match to the next.
     bounds: tuple[Point, Point] | None = None
     pictures: Annotated[list[Picture], Field(max_length=2)] = []
     telemetry: Annotated[list[Telemetry], Field(max_length=256)] = []

@@ -79,7 +79,9 @@ class WindowPlan(ProgramPlan):
 
 
 class EnginePlan(ProgramPlan):
+    fatal: re.Pattern[str] | None = re.compile("SCRIPT ERROR")  # Godot runs on after one.
     display: bool = True
+    restart: bool | None = None  # for each match. None: as the engine says
     match_seconds: _Amount | None = None  # None: as the engine says
 
 

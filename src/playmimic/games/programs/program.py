@@ -1,13 +1,9 @@
 """A game's process: starting it, reading what it prints, and ending it."""
 
 import os
-import re
 import shutil
 import subprocess
-import sys
-import threading
 import time
-from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -17,12 +13,11 @@ import psutil
 
 from playmimic.core.errors import InputError, ProgramError, WontStartError
 from playmimic.core.processes import adopt_orphans, how_it_ended, reap
+from playmimic.games.programs.output import Output
 from playmimic.games.programs.plan import ProgramPlan
 
-_LINES_KEPT, _LINES_UNREAD, _LONGEST_LINE = 40, 100_000, 4096
-_SECONDS_TO_QUIT = 1.0
+_SECONDS_TO_QUIT, _SECONDS_FOR_LAST_WORDS = 1.0, 0.2
 _MARK = "PLAYMIMIC_LAUNCH"  # in the environment of all that one launch starts
-_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def find_program(plan: ProgramPlan, folder: Path) -> str:
@@ -37,32 +32,25 @@ def find_program(plan: ProgramPlan, folder: Path) -> str:
 
 
 class Program:
-    def __init__(self, plan: ProgramPlan, folder: Path, environment: Mapping[str, str]) -> None:
-        self.name, self._fatal = Path(plan.command[0]).name, plan.fatal
-        self.unread: deque[str] = deque(maxlen=_LINES_UNREAD)
-        self._last_lines: deque[str] = deque(maxlen=_LINES_KEPT)
-        self._fatal_line: str | None = None
+    def __init__(
+        self, plan: ProgramPlan, folder: Path, environment: Mapping[str, str], output: Output
+    ) -> None:
+        self.name, self.output = Path(plan.command[0]).name, output
         self._seen: set[psutil.Process] = set()
         self.began, self._mark = time.time(), uuid4().hex
         adopt_orphans()
-        # Into a pipe, most programs would hold their lines back until there are kilobytes of them.
-        ours, theirs = os.openpty() if hasattr(os, "openpty") else os.pipe()
         try:
             self._process = subprocess.Popen(
                 [find_program(plan, folder), *plan.command[1:]],
                 cwd=folder,
                 env={**environment, **plan.environment, _MARK: self._mark},
                 stdin=subprocess.DEVNULL,
-                stdout=theirs,
-                stderr=theirs,
+                stdout=self.output.inlet,
+                stderr=self.output.inlet,
             )
         except OSError as error:
-            os.close(ours)
+            self.output.close()
             raise WontStartError(f"{self.name} cannot be started: {error.strerror}.") from error
-        finally:
-            os.close(theirs)
-        self._reader = threading.Thread(target=self._read, args=(ours,), daemon=True)
-        self._reader.start()
 
     @property
     def was_signalled(self) -> bool:
@@ -107,18 +95,18 @@ class Program:
         status = self._process.poll()
         if status or (status == 0 and not may_exit):
             raise self.failure(f"The game {how_it_ended(status)}.")
-        if self._fatal_line:
-            raise self.failure(f"The game printed: {self._fatal_line}")
+        self.output.follow_file()
+        if line := self.output.fatal_line:
+            raise self.failure(f"The game printed: {line}")
 
     def failure(self, cause: str) -> ProgramError:
-        self._reader.join(0.2)  # Its last words may still be on their way.
+        time.sleep(_SECONDS_FOR_LAST_WORDS)
         error = ProgramError(cause)
-        error.add_note("\n".join(["It last printed:", *self._last_lines]))
+        error.add_note("\n".join(["It last printed:", *self.output.last_lines()]))
         return error
 
     def failure_to_start(self, cause: str) -> WontStartError:
-        self._reader.join(0.2)
-        last = " | ".join([line for line in self._last_lines if line.strip()][-3:])
+        last = " | ".join([line for line in self.output.last_lines() if line.strip()][-3:])
         return WontStartError(f"{cause} It last printed: {last}" if last else cause)
 
     def wait(self, seconds: float) -> None:
@@ -134,13 +122,4 @@ class Program:
             self.wait(_SECONDS_TO_QUIT)
         for member in self._seen:
             reap(member)
-
-    def _read(self, descriptor: int) -> None:
-        with open(descriptor, "rb") as output, suppress(OSError):
-            while data := output.readline(_LONGEST_LINE):
-                line = _COLOURS.sub("", data.decode(errors="replace")).rstrip("\r\n")
-                self.unread.append(line)
-                self._last_lines.append(line)
-                print(line, file=sys.stderr)  # for the log of a hang, which the supervisor takes
-                if self._fatal and not self._fatal_line and self._fatal.search(line):
-                    self._fatal_line = line.strip()
+        self.output.close()

@@ -3,6 +3,8 @@
 import sys
 from typing import NamedTuple, Protocol
 
+from PIL import Image
+
 from playmimic.core.errors import InputError, needs_extra
 
 
@@ -36,6 +38,12 @@ class Desktop(Protocol):
 
     def area(self, window: int) -> Area | None:
         """Its inside, on the screen. None once it is gone."""
+
+    def watch(self, window: int) -> None:
+        """Once, before its pictures are taken."""
+
+    def picture(self, window: int) -> Image.Image | None:
+        """Of its inside. None once it is gone."""
 
     def has_focus(self, window: int) -> bool: ...
 

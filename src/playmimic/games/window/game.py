@@ -13,7 +13,7 @@ import numpy as np
 from gymnasium import spaces
 
 from playmimic.core.arrays import Array, Values
-from playmimic.core.errors import InputError, needs_extra
+from playmimic.core.errors import InputError, StoppedError
 from playmimic.core.game import SECONDS_OF_A_STILL_VIEW
 from playmimic.core.heartbeat import heart
 from playmimic.games.programs.game import ProgramGame
@@ -21,15 +21,14 @@ from playmimic.games.programs.plan import WindowPlan
 from playmimic.games.programs.screen import Company, environment_for, is_wayland
 from playmimic.games.window.controls import Controls
 from playmimic.games.window.desktop import open_desktop
+from playmimic.games.window.exclusive import only_game_with
 from playmimic.games.window.keeper import Keeper
 from playmimic.games.window.menus import read_menus
 from playmimic.games.window.session import TAP_SECONDS, Session, Setting
 from playmimic.games.window.stillness import Stillness
 
-with needs_extra("window", "A [window] game"):
-    from playmimic.games.window.view import Camera
-
 _LATE = 0.5  # of a step
+_MOST_TIME_AWAY = 0.1  # of a match
 # Seconds of one and the same picture, before keys are pressed to see whether the game still runs.
 _STILL, _STILL_AT_THE_END, _STILL_FROM_THE_START = SECONDS_OF_A_STILL_VIEW + 1, 1, 12
 _PROBE_PIXELS = 30
@@ -54,16 +53,20 @@ class WindowGame(ProgramGame):
         super().__init__(plan, folder)
         self._plan, self.stop_key = plan, plan.stop_key
         self._session: Session | None = None
+        self._has_person = False
         with ExitStack() as stack:
             if company is Company.PERSON and is_wayland():
                 raise InputError(
                     "Wayland lets no program see another's window or input. To play or watch a "
                     "[window] game, log in with an X11 session. Bots can play it as it is."
                 )
+            if plan.gamepad:
+                stack.enter_context(only_game_with("the gamepad"))
+            if plan.log.file and "{seed}" not in plan.log.file:
+                stack.enter_context(only_game_with(f"the log {(folder / plan.log.file).resolve()}"))
             environment, is_private = environment_for(company, stack)
             display = environment.get("DISPLAY")
             desktop = stack.enter_context(closing(open_desktop(display)))
-            self._camera = stack.enter_context(closing(Camera(display, plan.size)))
             keeper = None if is_private else stack.enter_context(closing(Keeper(display)))
             self._controls = Controls(plan, desktop, keeper)
             self._menus = read_menus(plan.menus, desktop)
@@ -85,14 +88,16 @@ class WindowGame(ProgramGame):
         self.end_match()
         self._session = session = Session(self._setting, seed or 0)
         session.start(self._menus)
-        if (area := session.wait_for_focus(time.monotonic() + self._plan.start_seconds)) is None:
+        has_focus = session.wait_for_focus(time.monotonic() + self._plan.start_seconds)
+        if not has_focus or (picture := session.picture()) is None:
+            session.program.check(may_exit=True)
             raise session.program.failure_to_start("The game's window did not get the focus.")
-        self._picture = self._camera.shoot(area)
+        self._picture: Array = picture
         self._began = self._due = self._changed_at = time.monotonic()
-        self._steps, self._is_persons = 0, False
+        self._steps, self._is_persons, self._seconds_away = 0, False, 0.0
         self._stillness = Stillness(self._plan.rate)
         self._controls.forget()
-        _, info = session.log.read(session.log.lines(session.program))
+        _, info = session.news()
         return {"rgb": self._picture}, {"position": info["position"], "clock": 0.0}
 
     def step(self, action: Any) -> tuple[Values, float, bool, bool, dict[str, Any]]:
@@ -110,13 +115,15 @@ class WindowGame(ProgramGame):
         if not (is_persons or session.is_over) and self._seems_frozen(now, is_out_of_time):
             self._probe()
 
-        reward, info = session.log.read(session.log.lines(session.program))
+        reward, info = session.news()
         if self.metadata["watches_view"]:
             is_trying = any(np.any(part) for part in action.values())
             if events := self._stillness.events(self._picture, is_trying):
                 info["events"] = [*info.get("events", ()), *events]
         is_over = "won" in info or session.is_over
         session.program.check(may_exit=True)
+        if is_out_of_time and not is_over and self._was_left_out():
+            raise StoppedError
         if is_out_of_time and self._plan.log.won:
             info.setdefault("won", False)
         info |= {"clock": now - self._began, "is_late": is_late}
@@ -124,6 +131,7 @@ class WindowGame(ProgramGame):
 
     def persons_action(self) -> Values:
         """Waits out the coming step, and gives what the person did in it."""
+        self._has_person = True
         self._controls.let_go(for_person=True)
         self._wait_out_the_step()
         if self._playing.area() is None:
@@ -157,9 +165,16 @@ class WindowGame(ProgramGame):
         """Waits for it. The match's clock runs on, as the game does, but no step is late for it."""
         if self._playing.area():
             return True
+        since = time.monotonic()
         has_focus = self._playing.wait_for_focus(self._began + self._plan.match_seconds) is not None
         self._due = self._changed_at = time.monotonic()
+        self._seconds_away += self._due - since
         return has_focus
+
+    def _was_left_out(self) -> bool:
+        """A bot that another window kept from playing has tested nothing by its low score."""
+        is_long = self._seconds_away > _MOST_TIME_AWAY * self._plan.match_seconds
+        return is_long and not (self._setting.is_private or self._has_person)
 
     def _is_past_the_end(self, now: float) -> bool:
         return now - self._began >= self._plan.match_seconds
@@ -170,8 +185,8 @@ class WindowGame(ProgramGame):
 
     def _look(self) -> None:
         """Never at another program's window, which may lie over the game's."""
-        area = self._playing.area() or (self._has_focus() and self._playing.area())
-        picture: Array = self._camera.shoot(area) if area else self._picture
+        if not self._has_focus() or (picture := self._playing.picture()) is None:
+            return
         # The focus may have gone while the picture was taken.
         if not np.array_equal(picture, self._picture) and self._playing.area():
             self._picture, self._changed_at = picture, time.monotonic()

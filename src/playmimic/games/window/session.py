@@ -4,17 +4,23 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+from PIL import Image
+
+from playmimic.core.arrays import Array
 from playmimic.core.errors import ProgramError, WontStartError
 from playmimic.core.heartbeat import heart
 from playmimic.core.words import quoted
+from playmimic.games.programs.output import Output
 from playmimic.games.programs.plan import WindowPlan, filled
 from playmimic.games.programs.program import Program
 from playmimic.games.window.controls import Controls
 from playmimic.games.window.desktop import Area, Desktop
+from playmimic.games.window.finder import Finder
 from playmimic.games.window.log import Log
 from playmimic.games.window.menus import MenuStep, Tap, Until, Wait
-from playmimic.games.window.view import Finder
 
 TAP_SECONDS = 0.15
 _SECONDS_TO_SETTLE = 0.3  # Many programs move or replace their first window at once.
@@ -29,14 +35,21 @@ class Setting:
     controls: Controls
     is_private: bool  # Nobody else is at this display.
 
+    def log_file(self, seed: int) -> Path | None:
+        if not (file := self.plan.log.file):
+            return None
+        return self.folder / Path(*filled((file,), {"seed": seed})).expanduser()
+
 
 class Session:
     def __init__(self, setting: Setting, seed: int) -> None:
         self._setting, self._desktop, plan = setting, setting.desktop, setting.plan
         setting.controls.forget()
-        self._finder, self.log = Finder(self._desktop, plan.title), Log(plan.log, setting.folder)
+        self._finder, self._log = Finder(self._desktop, plan.title), Log(plan.log)
         plan = plan.model_copy(update={"command": filled(plan.command, {"seed": seed})})
-        self.program = Program(plan, setting.folder, setting.environment)
+        output = Output(plan.fatal, setting.log_file(seed))
+        output.begin_match()
+        self.program = Program(plan, setting.folder, setting.environment, output)
         self._window: int | None = None
         self._last_seen = time.monotonic()
 
@@ -58,6 +71,10 @@ class Session:
                     self._tap(step)
             self._find_window()  # The first may have been a splash screen that stays.
 
+    def news(self) -> tuple[float, dict[str, Any]]:
+        """The reward and the `info` of what the game has logged since the last call."""
+        return self._log.read(self.program.output.new_lines())
+
     def area(self) -> Area | None:
         """Where the window is, if it has the focus. Raises if the game has crashed."""
         self.program.check(may_exit=True)
@@ -70,6 +87,13 @@ class Session:
         if self._setting.is_private and not desktop.has_focus(self._window):
             self._take_focus(self._window, area)
         return area if desktop.has_focus(self._window) else None
+
+    def picture(self) -> Array | None:
+        """At the size of an observation."""
+        if not (whole := self._window and self._desktop.picture(self._window)):
+            return None
+        size = self._setting.plan.size[::-1]
+        return np.array(whole.resize(size, Image.Resampling.BOX, reducing_gap=1.0))
 
     @property
     def is_over(self) -> bool:
@@ -114,6 +138,7 @@ class Session:
         if found and found.id != self._window:
             self._window = self._setting.controls.window = found.id
             self.program.adopt(found.pid)
+            self._desktop.watch(found.id)
             self._take_focus(found.id, found.area)
         return found.area if found else None
 
@@ -149,11 +174,10 @@ class Session:
             heart.wait()
             self.program.check(may_exit=True)
             self._setting.controls.forget()
-            self.log.catch_up(self.program)
 
     def _wait_for_line(self, step: Until) -> None:
         deadline = time.monotonic() + (seconds := self._setting.plan.start_seconds)
-        while not any(map(step.line.search, self.log.lines(self.program))):
+        while not any(map(step.line.search, self.program.output.new_lines())):
             if time.monotonic() > deadline:
                 raise self.program.failure_to_start(
                     f'No line of the log matched "{step.line.pattern}" in {seconds:g} seconds.'

@@ -9,12 +9,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import mss
 import pywintypes
 import win32api
 import win32con
 import win32gui
 import win32process
 from filelock import FileLock, Timeout
+from PIL import Image
 from pynput import keyboard, mouse
 
 from playmimic.core.errors import WontStartError
@@ -47,6 +49,7 @@ class WindowsDesktop:
     def __init__(self) -> None:
         self._heard: deque[Press | Slide] = deque()
         self._listeners: list[Any] = []
+        self._screen = mss.MSS()
         self._lock = FileLock(Path(tempfile.gettempdir(), "playmimic-desktop.lock"))
 
     def windows(self) -> list[WindowFacts]:
@@ -66,6 +69,15 @@ class WindowsDesktop:
                 _, _, width, height = win32gui.GetClientRect(window)
                 return Area(*win32gui.ClientToScreen(window, (0, 0)), width, height)
         return None
+
+    def watch(self, window: int) -> None:
+        pass
+
+    def picture(self, window: int) -> Image.Image | None:
+        if not (area := self.area(window)):
+            return None
+        shot = self._screen.grab(area._asdict())
+        return Image.frombytes("RGB", shot.size, shot.bgra, "raw", "BGRX")
 
     def has_focus(self, window: int) -> bool:
         return win32gui.GetForegroundWindow() == window
@@ -115,6 +127,7 @@ class WindowsDesktop:
     def close(self) -> None:
         for listener in self._listeners:
             listener.stop()
+        self._screen.close()
         self._lock.release()
 
     def _listen(self) -> None:

@@ -2,13 +2,14 @@
 
 import struct
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
+from PIL import Image
 from Xlib import XK, X
 from Xlib import error as x_errors
 from Xlib.display import Display
-from Xlib.ext import ge, xinput, xtest
+from Xlib.ext import composite, ge, xinput, xtest
 from Xlib.protocol.event import ClientMessage
 
 from playmimic.core.errors import InputError
@@ -23,6 +24,9 @@ _PRESSES = {
 _RAW_EVENT = struct.Struct("=HIIHHI4x")  # device, time, detail, source, words of mask, flags
 _FIXED_POINT = struct.Struct("=iI")
 _ABSOLUTE, _SECONDS_TO_ANSWER = 1, 2.0
+_EXTENSIONS = xtest.extname, xinput.extname, composite.extname
+_ROWS_A_REPLY, _ALL_PLANES = 60, 0xFFFFFFFF  # Xlib is slow to read a long reply.
+_WHOLE_WINDOW = {"subwindow_mode": X.IncludeInferiors, "graphics_exposures": False}
 _KEYSYMS = {name[3:].casefold(): getattr(XK, name) for name in sorted(dir(XK)) if name[:3] == "XK_"}
 
 
@@ -32,9 +36,11 @@ class X11Desktop:
             self._display: Any = Display(name)
         except (x_errors.DisplayError, x_errors.XauthError, OSError) as error:
             raise InputError(f"The display {name} cannot be opened: {error}") from error
-        if not all(map(self._display.has_extension, (xtest.extname, xinput.extname))):
-            raise InputError(f"The display {name} lacks the XTEST or the XInput extension.")
+        if not all(map(self._display.has_extension, _EXTENSIONS)):
+            raise InputError(f"The display {name} lacks one of {', '.join(_EXTENSIONS)}.")
         self._display.set_error_handler(lambda *_: None)  # A window may go at any moment.
+        if (depth := self._display.screen().root_depth) not in (24, 32):
+            raise InputError(f"The display {name} has {depth} bits a pixel, and 24 are needed.")
         self._root = self._display.screen().root
         self._heard: list[Press | Slide] = []
         # Only from version 2.1 do raw events still come while a game has grabbed the mouse.
@@ -65,6 +71,25 @@ class X11Desktop:
             if own.get_attributes().map_state == X.IsViewable:
                 size, corner = own.get_geometry(), self._root.translate_coords(own, 0, 0)
                 return Area(corner.x, corner.y, size.width, size.height)
+        return None
+
+    def watch(self, window: int) -> None:
+        # The server then keeps its pixels apart from those of a pop-up that lies over it.
+        self._window(window).composite_redirect_window(composite.RedirectAutomatic)
+
+    def picture(self, window: int) -> Image.Image | None:
+        with suppress(x_errors.XError), ExitStack() as stack:
+            own = self._window(window)
+            width, height = (size := own.get_geometry()).width, size.height
+            stack.callback((copy := own.create_pixmap(width, height, size.depth)).free)
+            stack.callback((context := copy.create_gc(**_WHOLE_WINDOW)).free)
+            copy.copy_area(context, own, 0, 0, width, height, 0, 0)
+            strips = (
+                copy.get_image(0, y, width, min(_ROWS_A_REPLY, height - y), X.ZPixmap, _ALL_PLANES)
+                for y in range(0, height, _ROWS_A_REPLY)
+            )
+            pixels = b"".join(strip.data for strip in strips)
+            return Image.frombytes("RGB", (width, height), pixels, "raw", "BGRX")
         return None
 
     def has_focus(self, window: int) -> bool:
