@@ -2,17 +2,21 @@
 
 from pathlib import Path
 
-from pydantic import Field, JsonValue, ValidationError
+from pydantic import Field, ValidationError
 
 from playmimic.core.errors import InputError, too_new
 from playmimic.core.files import write_text
+from playmimic.core.privacy import Location, Name, Options
 from playmimic.core.stored import Stored
+from playmimic.core.user_code import file_named_by
 from playmimic.recordings.schema import Batch
 
 VERSION = 1
 PLAN_FILE = "run.json"
 MATCHES_FOLDER = "matches"
 CLIPS_FOLDER = "clips"
+PREVIOUS_FOLDER = "previous"
+BUILD_FILE = "build-files.json"
 LEVEL_FILE = "level.png"
 JSON_FILE, PAGE_FILE, JUNIT_FILE = "report.json", "report.html", "junit.xml"
 
@@ -23,22 +27,30 @@ class _Versioned(Stored):
 
 class RunPlan(_Versioned):
     batch: Batch
-    game: str
-    options: dict[str, JsonValue] = Field(default_factory=dict)
-    player: str  # a bot's file, or any other PLAYER, as it was typed
+    game: Name
+    options: Options = Field(default_factory=dict)
+    player: Name  # a bot's file, or any other PLAYER, as it was typed
     player_digest: str | None = None  # of the bot's file
     code_digest: str | None = None  # of the game's and the player's FILE.py
     seed: int
     matches: int
     max_steps: int | None = None
-    reference: Path | None = None  # the recordings to compare with
-    against: Path | None = None  # the run of an earlier build
+    reference: Location | None = None  # the recordings to compare with
+    against: Location | None = None  # the run of an earlier build
     against_batch: str | None = None  # its `batch`, since another run may take its folder
-    accepted: Path | None = None  # the file of accepted findings, where one was named
+    accepted: Location | None = None  # the file of accepted findings, where one was named
     build: str | None = None  # a label
-    folder: Path | None = None  # the working folder, from which `game` and `options` are meant
+    folder: Location | None = None  # the working folder, from which `game` and `options` are meant
     hang_seconds: float | None = None
     keeps_pictures: bool = False
+    is_finished: bool = False
+
+    @property
+    def script_digest(self) -> str | None:
+        """Of the player's own FILE.py. One that it shares with the game changes with the build."""
+        own = file_named_by(self.player)
+        is_apart = own and own != file_named_by(self.game) and self.code_digest
+        return (self.code_digest or "").split()[-1] if is_apart else None
 
     def has_player_of(self, other: "RunPlan") -> bool:
         """A bot is known by its contents, so that its file may move."""

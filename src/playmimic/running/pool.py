@@ -7,15 +7,18 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
 from playmimic.core.errors import InputError, WontStartError
 from playmimic.core.game import Game
+from playmimic.core.privacy import remember_secrets, scrub
 from playmimic.core.progress import remark
 from playmimic.recordings.recovery import recover
 from playmimic.recordings.schema import SEALED, UNSEALED, Ending
+from playmimic.running.build_files import Digests
 from playmimic.running.crew import AnyTask, Crew
 from playmimic.running.match import Job, Result, play_match
 from playmimic.running.pulse import Pulse, Turn
@@ -35,6 +38,7 @@ class Pool(Crew):
     """Workers start when they are first needed, and none outlives the `with` block."""
 
     def __init__(self, game: GameChoice, workers: int | None = None) -> None:
+        remember_secrets(game.options)
         self._game = game
         self._size = workers or default_workers()
         self._threads = ThreadPoolExecutor(self._size)
@@ -108,9 +112,13 @@ class Pool(Crew):
             return do(work)
 
     def _try(self, job: Job, audience: Audience | None = None) -> Result:
+        loaded: Digests = {}
         try:
             with self._borrow() as worker:
-                result = worker.run(partial(play_match, job), audience)
+                try:
+                    result = worker.run(partial(play_match, job), audience)
+                finally:
+                    loaded = worker.loads.digests()
                 if result.ending == "crash":
                     self._retire(worker)  # It may be in any state now.
         except WorkerLostError as lost:
@@ -119,7 +127,7 @@ class Pool(Crew):
             raise KeyboardInterrupt
         if job.afterwards and (match := result.match) is not None:
             job.afterwards(match)
-        return result
+        return replace(result, loaded=loaded)
 
     def _seal(self, job: Job, lost: WorkerLostError) -> Result:
         ending: Ending = "hang" if lost.hung else "crash"
@@ -162,6 +170,6 @@ class Pool(Crew):
             self._lock.notify_all()
 
     def _failed_outside_a_match(self, lost: WorkerLostError) -> WontStartError:
-        last_lines = "\n".join(lost.log.strip().splitlines()[-5:])
+        last_lines = "\n".join(scrub(lost.log).strip().splitlines()[-5:])
         printed = f" It last printed:\n{last_lines}" if last_lines else ""
         return WontStartError(f"The game {self._game.name} {lost.how}.{printed}")
