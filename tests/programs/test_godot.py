@@ -97,7 +97,8 @@ def test_a_script_error_in_the_last_step_is_a_crash_with_its_file_and_line_unask
 
 def test_godots_own_backtrace_does_not_push_out_what_the_game_last_printed(yard):
     lines = "func dive(depth):", "\tif depth:", "\t\tdive(depth - 1)", "\tprint('opening door 7')"
-    extend(yard / "yard/walker.gd", *lines, "\tOS.execute('kill', ['-SEGV', OS.get_process_id()])")
+    kill = "\tOS.execute('sh', ['-c', 'sleep 0.2; kill -SEGV %d' % OS.get_process_id()], false)"
+    extend(yard / "yard/walker.gd", *lines, kill, "\tOS.delay_msec(20000)")
     lines = "func _process(_delta):", "\tif position.x > 60:", "\t\tdive(20)"
     extend(yard / "yard/walker.gd", *lines)
     assert "opening door 7\nhandle_crash" in played(yard, status=2)[0].outcome.log

@@ -23,6 +23,7 @@ from playmimic.running.cluster.crew import ClusterCrew
 from playmimic.running.crew import spec_for
 from playmimic.running.worker import GameChoice
 from tests.command import REPOSITORY, THIN_ICE, TRACK_FILE, has_ended, refusal, run, start, wait_for
+from tests.programs.test_protocol import engine
 
 GAME = "track.py:Track"
 LAKES = sorted((REPOSITORY / "examples/lakes").glob("*.txt"))
@@ -134,6 +135,27 @@ def test_a_worker_without_the_game_or_with_another_version_is_named(cluster, des
     said = refusal("playtest", "new.py:Track", *call, cwd=desk)
     assert "bellows has another version of new.py" in said
     assert not (desk / "run").exists()
+
+
+def test_workers_with_a_stale_module_of_the_game_give_no_verdict(cluster, desk):
+    homes = desk, cluster.folder / "anvil", cluster.folder / "bellows"
+    for home in homes:
+        (home / "split.py").write_text("import rules\nfrom track import Track\n")
+        (home / "rules.py").write_text("SPEED = 2" if home is desk else "SPEED = 1")
+    call = "--player", "random", "--out", "run", "--cluster", cluster.address
+    said = refusal("playtest", "split.py:Track", *call, cwd=desk)
+    assert "has another version of rules.py than this machine" in said
+    assert not playmimic.load(desk / "run/matches")
+
+
+def test_workers_with_two_builds_of_a_program_are_refused(cluster, tmp_path):
+    for name in cluster.workers:
+        (folder := cluster.folder / name / "build").mkdir()
+        engine(folder)
+        (folder / "game.pck").write_text(name)
+    call = "--player", "random", "--matches", 1, "--out", "run", "--cluster", cluster.address
+    said = refusal("playtest", "build/game.toml", *call, cwd=tmp_path)
+    assert "has another version of build/game.pck than the worker" in said
 
 
 def test_a_worker_that_was_not_there_at_the_start_is_checked_too(cluster, desk):

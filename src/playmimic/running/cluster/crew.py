@@ -16,8 +16,9 @@ from playmimic.core.files import make_folder, replacing
 from playmimic.core.game import Game
 from playmimic.core.spec import Spec
 from playmimic.players.choice import PlayerChoice
+from playmimic.running.cluster.builds import OneBuild
 from playmimic.running.cluster.connection import Connection
-from playmimic.running.cluster.parcels import Reply, digest_of_game, unpack
+from playmimic.running.cluster.parcels import Reply, unpack
 from playmimic.running.cluster.station import Errand
 from playmimic.running.crew import AnyTask, Crew, spec_for
 from playmimic.running.match import Job, Result
@@ -31,7 +32,7 @@ _SECONDS_BETWEEN_COUNTS = 2  # of the workers, which may come and go
 class ClusterCrew(Crew):
     def __init__(self, connection: Connection, game: GameChoice, workers: int | None) -> None:
         self._connection, self._game, self._most = connection, game, workers
-        self._name, self._digest = uuid4().hex, digest_of_game(game.name)
+        self._name, self._build = uuid4().hex, OneBuild()
         self._sent: dict[Future[Reply], tuple[Any, list[Path]]] = {}
 
     def close(self) -> None:
@@ -96,8 +97,7 @@ class ClusterCrew(Crew):
             future.release()
             worker, answer = unpack(reply.message, paths)
             # Of every reply, since a worker may have joined after the others were looked at.
-            if self._digest and reply.game_digest not in (None, self._digest):
-                raise ClusterError(f"The worker {worker} has another version of {self._game.name}.")
+            self._build.hold(worker, reply.build)
             _keep_files(reply, paths)
             if isinstance(answer, InputError | BotError):
                 raise type(answer)(f"{answer} (On the worker {worker}.)")

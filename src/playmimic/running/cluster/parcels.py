@@ -10,8 +10,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from playmimic.core.user_code import file_named_by, names_python_file
-
 _Reference: TypeAlias = tuple[int, str]  # a place's number, and the name of a file in it or ""
 
 
@@ -31,19 +29,11 @@ class Parcel(NamedTuple):
 class Reply(NamedTuple):
     message: bytes
     files: Mapping[_Reference, bytes]
-    game_digest: str | None
+    build: Mapping[str, str]  # digests of the game's files
 
 
 def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def digest_of_game(game: str) -> str | None:
-    """Of this machine's copy, where GAME is a Python file."""
-    file = file_named_by(game) if names_python_file(game) else None
-    if not (file and file.is_file()):
-        return None
-    return digest_of(file.read_bytes().replace(b"\r\n", b"\n"))  # Git changes them on Windows.
 
 
 def pack(message: object, paths: list[Path], *, is_reply: bool = False) -> bytes:

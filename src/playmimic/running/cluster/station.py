@@ -13,15 +13,17 @@ from distributed import get_worker
 
 from playmimic.core.errors import BotError, InputError, describe
 from playmimic.core.files import make_folder, replacing
+from playmimic.running.build_files import Digests
+from playmimic.running.cluster.builds import own_files, portable
 from playmimic.running.cluster.parcels import (
     Parcel,
     Place,
     Reply,
     digest_of,
-    digest_of_game,
     pack,
     unpack,
 )
+from playmimic.running.match import Result
 from playmimic.running.pool import Pool
 from playmimic.running.worker import GameChoice, WorkerLostError
 
@@ -54,7 +56,8 @@ def serve(crew: str, errand: Errand, parcel: Parcel, files: Mapping[str, bytes])
             for file in path.iterdir()
         }
         message = pack((str(get_worker().name), answer), paths, is_reply=True)
-        return Reply(message, left, station.game_digest)
+        loaded = portable(answer.loaded) if isinstance(answer, Result) else {}
+        return Reply(message, left, {**loaded, **station.build})
 
 
 def dismiss(crew: str) -> None:
@@ -123,7 +126,7 @@ class _Station:
         self._size = max(2, worker.state.nthreads)
         self._pool: Pool | None = None
         self._is_closed = False
-        self.game_digest: str | None = None
+        self.build: Digests = {}
         self._files: dict[Place, Path] = {}
         self._lock = threading.Lock()
 
@@ -132,7 +135,7 @@ class _Station:
             if self._is_closed:  # Nobody would close a pool that was opened now.
                 raise InputError("The matches were stopped.")
             if self._pool is None:
-                self._pool, self.game_digest = Pool(game, self._size), digest_of_game(game.name)
+                self._pool, self.build = Pool(game, self._size), own_files(game.name)
             return self._pool
 
     def file(self, place: Place, files: Mapping[str, bytes]) -> Path:
