@@ -7,6 +7,7 @@ from pathlib import Path
 
 from playmimic.core.errors import BotError, InputError
 from playmimic.core.files import make_folder
+from playmimic.core.privacy import masked
 from playmimic.core.progress import progress, remark
 from playmimic.core.words import PERSON, count
 from playmimic.players.assist import Assisted
@@ -218,10 +219,10 @@ def _on_free_seeds(call: _Call, matches: int, there: list[Match], claims: list[C
 def _call_to_resume(
     there: list[Match], game: GameChoice, player: str, assisted_by: str | None, seed: int | None
 ) -> _Call | None:
-    ours = game.name, game.options, player, assisted_by
+    ours = game.name, masked(game.options), player, assisted_by
     for last in reversed(there):
         header = last.header
-        same = (header.game, header.options, header.player, header.assisted_by) == ours
+        same = (header.game, masked(header.options), header.player, header.assisted_by) == ours
         if same and header.seed is not None and seed in (None, header.seed - header.index):
             done = (
                 match.header.index
