@@ -16,10 +16,12 @@ import numpy as np
 import psutil
 import pytest
 
+import playmimic
 from playmimic.core.errors import InputError
 from playmimic.games.catalog import open_game
 from playmimic.games.stk.controls import Action, Controls, as_action, from_action, summarise
 from playmimic.games.stk.data import find_data
+from tests.command import refusal
 from tests.display import need
 
 SEED = 1
@@ -171,6 +173,21 @@ def test_a_player_who_repeats_the_teachers_actions_follows_it(taught: list[Turn]
         ]
         assert step.values["velocity"][0] > 5
         assert min(speeds) < -2
+
+
+@pytest.mark.usefixtures("users_home")
+def test_an_engine_that_hangs_under_the_teacher_is_the_games_hang(tmp_path: Path) -> None:
+    (tmp_path / "frozen.py").write_text(
+        "import signal\n"
+        "from playmimic.games.stk.game import SuperTuxKart\n"
+        "class Frozen(SuperTuxKart):\n"
+        "    def step(self, action):\n"
+        "        self._engine._process.send_signal(signal.SIGSTOP)\n"
+        "        return super().step(action)\n"
+    )
+    call = "--player", "teacher", "--matches", 1, "--hang-seconds", 20, "--out", tmp_path
+    refusal("record", "frozen.py:Frozen", *call, cwd=tmp_path)
+    assert [(len(m), m.outcome.ending) for m in playmimic.load(tmp_path)] == [(1, "hang")]
 
 
 def test_a_killed_worker_leaves_nothing_but_the_cache(users_home: Path, tmp_path: Path) -> None:

@@ -79,9 +79,12 @@ def test_a_killed_call_holds_no_seeds_and_is_resumed_on_free_ones(tmp_path):
 def test_nothing_is_recorded_into_a_playtest(tmp_path):
     run("playtest", TRACK, "--player", "steady", "--matches", 1, "--out", tmp_path / "run")
     (tmp_path / "link").symlink_to(tmp_path / "run/matches")
+    (table := tmp_path / "log.csv").write_text("x,push\n0,1\n1,0\n")
+    importing = "import", table, "--observation", "x", "--action", "push", "--out"
     before = set(tmp_path.rglob("*"))
     for folder in ("run", "run/matches", "link"):
         assert "belongs to a playtest" in refusal(*record(tmp_path / folder))
+        assert "belongs to a playtest" in refusal(*importing, tmp_path / folder)
         with pytest.raises(playmimic.InputError, match="belongs to a playtest"):
             playmimic.Recorder(Track(), tmp_path / folder)
     assert set(tmp_path.rglob("*")) == before

@@ -158,8 +158,10 @@ def _lines(text: str) -> list[str]:
 
 
 def _without_dumps(log: str) -> str:
-    """Python's own account of a signal comes after the game's last words."""
-    return re.split(r"Fatal Python error:|Windows fatal exception:|Stack \(most recent", log)[0]
+    """Python's or Godot's own account of a signal comes after the game's last words."""
+    return re.split(
+        r"handle_crash: |Fatal Python error:|Windows fatal exception:|Stack \(most recent", log
+    )[0]
 
 
 def _games_frames(text: str) -> list[Frame]:

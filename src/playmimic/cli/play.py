@@ -49,7 +49,7 @@ def check(game: str, options: dict[str, Any], seed: int, hang_seconds: float) ->
     "--seed",
     type=shared.SEED,
     metavar="S",
-    help="Match i gets the seed S + i.  [default: one past the folder's highest, or 0]",
+    help="Match i gets the seed S + i.  [default: the next that is free in the folder]",
 )
 @shared.game_options
 @shared.workers

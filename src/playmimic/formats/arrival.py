@@ -14,7 +14,7 @@ from playmimic.core.files import make_folder
 from playmimic.core.text import open_bytes
 from playmimic.core.words import count, printable, shortened
 from playmimic.formats.source import DamagedError, Episode, NothingThereError, Source
-from playmimic.recordings.folder import load_unedited
+from playmimic.recordings.folder import load_unedited, refuse_a_run
 from playmimic.recordings.schema import Header, new_batch
 from playmimic.recordings.writer import MatchWriter
 
@@ -41,6 +41,7 @@ class Arrival:
         self._waiting: list[Path] = []
 
     def __enter__(self) -> Self:
+        refuse_a_run(self._out)
         self._made = [folder for folder in (self._out, *self._out.parents) if not folder.exists()]
         try:
             make_folder(self._out)

@@ -128,6 +128,7 @@ def _play(job: Job, game: Game, player: Player, writer: Observer, pulse: Pulse) 
     show = _shower(game, job.shown_from)
     with _Blame("bot-error"):
         act = _start(player, job.seed)
+    players_turn = Turn.GAME if getattr(act, "runs_in_game", False) else Turn.PLAYER
     looked_at = _looked_at(job, act)
     writer.film_every = _film_every(game.spec, act) if job.films else 0
     game.want_pictures(looked_at(0))
@@ -137,7 +138,7 @@ def _play(job: Job, game: Game, player: Player, writer: Observer, pulse: Pulse) 
     writer.saw(step)
     show(step, 0)
     while not step.is_last:
-        pulse.beat(Turn.PLAYER)
+        pulse.beat(players_turn)
         with _Blame("bot-error"):
             action = _checked(game.spec, act(step.observation, step.info))
             manner = _manner_of(act) if writer.keeps_manner else Manner()

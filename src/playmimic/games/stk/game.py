@@ -4,7 +4,7 @@ import os
 import weakref
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any, TypeAlias
 
@@ -97,7 +97,7 @@ class SuperTuxKart(gymnasium.Env[Any, Any]):
 
     @property
     def scripted_players(self) -> Mapping[str, Player]:
-        return {"teacher": lambda seed: lambda observation, info: self.let_ai_play()}
+        return {"teacher": lambda seed: _Teacher(self)}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -166,6 +166,15 @@ class SuperTuxKart(gymnasium.Env[Any, Any]):
         observation = {**black_pictures(), **outcome.observation}
         self._rgb = observation["rgb"]
         return observation, {"position": outcome.position, "events": outcome.events}
+
+
+@dataclass(frozen=True)
+class _Teacher:
+    game: SuperTuxKart
+    runs_in_game = True  # so that an engine that hangs meanwhile is the game's hang
+
+    def __call__(self, observation: Observation, info: Info) -> Action:
+        return self.game.let_ai_play()
 
 
 def _check_pystk_version() -> None:
