@@ -5,6 +5,7 @@ from gymnasium import spaces
 
 import playmimic
 from playmimic.learning.evolute.tiles import Tiles
+from playmimic.learning.evolute.view_cnn import ViewCnn
 from playmimic.learning.examples import made_watchful, make_examples
 from playmimic.learning.panning import find_pan
 from playmimic.learning.recorded import read_recorded
@@ -113,3 +114,17 @@ def test_whitening_does_not_blow_up_the_tint_of_a_grey_view():
     trained, played = (tiles.train(mode)([torch.from_numpy(grey)]).std() for mode in (True, False))
     # Tinting varies three colours where grey varies one, which alone may give the root of 3.
     assert trained < 2 * played
+
+
+def test_trainings_shift_never_brings_one_edge_of_a_picture_to_the_other():
+    pictures = np.zeros((4, 60, 100, 3), np.uint8)
+    pictures[:, :2, :2] = 255
+    eyes, seen = ViewCnn([0], [pictures]).train(), []
+    eyes.layout.register_forward_pre_hook(lambda _, given: seen.append(given[0][0]))
+    torch.manual_seed(0)
+    for _ in range(30):
+        eyes([torch.from_numpy(pictures)])
+    seen = torch.cat(seen)
+    assert len(seen.unique(dim=0)) > 2
+    assert not seen[:, 10:].any()
+    assert not seen[:, :, 10:].any()

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -62,7 +61,7 @@ class ViewCnn(Encoder):
         if self.training:
             # On a fixed grid of tiles, it would learn its few pictures by rote.
             down, right = torch.randint(-self.side, self.side + 1, (2,)).tolist()
-            frames = [frame.roll((down, right), dims=(1, 2)) for frame in frames]
+            frames = [_shifted(frame, down, right) for frame in frames]
             across = across - right / frames[0].shape[2]  # where each column's content really is
         return Seen(
             self.layout([frame[:, :: self.side, :: self.side] for frame in frames]),
@@ -82,9 +81,20 @@ class ViewCnn(Encoder):
         return Columns(interest.logsumexp(dim=1)[..., 0], features, across)
 
 
+def _shifted(pictures: Tensor, down: int, right: int) -> Tensor:
+    """The gap repeats the edge. Wrapped round, a target at the left would show at the right."""
+    moved = pictures.roll((down, right), dims=(1, 2))
+    for lines, by in ((moved.movedim(1, 0), down), (moved.movedim(2, 0), right)):
+        if by > 0:
+            lines[:by] = lines[by]
+        elif by < 0:
+            lines[by:] = lines[by - 1]
+    return moved
+
+
 def _at_every_shift(pictures: Array, side: int) -> Array:
-    shifts = (divmod(number % side**2, side) for number in range(len(pictures)))
-    return np.stack([np.roll(*each, axis=(0, 1)) for each in zip(pictures, shifts, strict=True)])
+    each = enumerate(torch.from_numpy(pictures).split(1))
+    return torch.cat([_shifted(one, *divmod(place % side**2, side)) for place, one in each]).numpy()
 
 
 def _mirror_some(batch: Tensor) -> Tensor:
