@@ -1,5 +1,6 @@
 """A trained bot at play."""
 
+import math
 from collections.abc import Collection, Mapping
 from os import PathLike
 from pathlib import Path
@@ -7,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from playmimic.bots.decision import decide
+from playmimic.bots.decision import decide, luck_shapes
 from playmimic.bots.features import network_input
 from playmimic.bots.file import BotFile, damaged, read_bot
 from playmimic.bots.hands import Hands
+from playmimic.bots.memory import capped_for_loading
 from playmimic.bots.moves.bot import MoveBot
 from playmimic.bots.network import OnnxNetwork
 from playmimic.bots.recoveries import Impatience
@@ -18,7 +20,8 @@ from playmimic.core.arrays import Floats, Ints, Values, clamp
 from playmimic.core.controls import MASK, Controls, side_by_side
 from playmimic.core.differences import spec_difference, way_out
 from playmimic.core.errors import BotError, BrokenStepError, InputError
-from playmimic.core.pictures import as_recorded
+from playmimic.core.limits import MOST_BYTES_IN_A_STEP, LimitError, hold_to
+from playmimic.core.pictures import as_recorded, shrunk_shape
 from playmimic.core.spec import Channel, Spec, first_nan, join, split
 from playmimic.core.words import quoted
 
@@ -39,7 +42,7 @@ class Bot:
         self._coding = coding = file.manifest.coding
         self._style = style = file.manifest.style
         try:
-            self._network = OnnxNetwork(file.network)
+            self._network = _tried_network(file)
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise damaged(path, error) from error
         self._action = tuple(map(_as_played, coding.spec.action))
@@ -68,7 +71,10 @@ class Bot:
     def act(self, observation: Any) -> Any:
         """The action for this observation, in the game's own spaces."""
         if self._steps % self._coding.stride == 0:
-            self._hands.decided(*self._decide(observation))
+            try:
+                self._hands.decided(*self._decide(observation))
+            except LimitError as error:
+                raise InputError(f"{self._name} cannot play on: {error}.") from error
         self._steps += 1
         axes, switches = self._hands.move()
         axes = clamp(axes, self._controls.axis_low, self._controls.axis_high)
@@ -132,6 +138,23 @@ class Bot:
             has = f" (the observation has {quoted(keys)})" if keys else ""
             raise InputError(f"{self._name} cannot use this observation: {error}{has}.") from error
         return values
+
+
+def _tried_network(file: BotFile) -> OnnxNetwork:
+    """One that has decided once within the limits, so that no match is begun with another."""
+    coding = file.manifest.coding
+    numbers = np.zeros((1, 2 * coding.features.size + 2), np.float32)
+    frames = [
+        np.zeros((1, *shrunk_shape(each.shape, coding.shrink_by[each.name])), each.dtype)
+        for each in coding.frame_channels
+    ]
+    with capped_for_loading(len(file.network)):
+        network = OnnxNetwork(file.network)
+        luck = luck_shapes(coding, network.noise_shape)
+        draws = sum(map(math.prod, (luck.candidates, luck.axes, *luck.switches)))
+        hold_to(MOST_BYTES_IN_A_STEP, 4 * draws, "bytes of random numbers", "a decision")
+        network.try_once(numbers, frames)
+    return network
 
 
 def _as_played(control: Channel) -> Channel:

@@ -16,13 +16,14 @@ Numbers: TypeAlias = tuple[FiniteFloat, ...]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
 _PLAIN_CUES = 4  # before the features: a constant, the first move, a change of move, and doubt
+_MOST_UNITS = 256  # Each takes memory for every move of thousands of matches at once.
 
 
 class Hunches(Stored):
     """Likings for combinations of features: one hidden layer of tanh units."""
 
     inputs: tuple[Numbers, ...]  # features x units
-    biases: Numbers
+    biases: Annotated[Numbers, Field(max_length=_MOST_UNITS)]
     outputs: Numbers
 
 
