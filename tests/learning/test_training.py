@@ -6,6 +6,7 @@ from gymnasium import spaces
 import playmimic
 from playmimic.bots.file import read_bot
 from playmimic.bots.network import OnnxNetwork
+from playmimic.bots.words import describe_quality
 from playmimic.core.errors import InputError
 from playmimic.learning.examples import make_examples
 from playmimic.learning.recorded import read_recorded
@@ -128,3 +129,35 @@ def test_no_file_or_folder_of_the_users_is_replaced(demos):
     with pytest.raises(InputError, match="is in the way"):
         learn(demos, name="x.bot")
     assert (demos / "x.bot.training/notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(("steps", "judged"), [(16, None), (300, 256)])
+def test_the_held_out_table_rests_on_many_steps_or_is_left_out(
+    tmp_path, monkeypatch, steps, judged
+):
+    def pair(rng):
+        return (seen := rng.uniform(-1, 1, 1)), seen
+
+    # As for a network that is too slow to judge in the time that it is given.
+    monkeypatch.setattr("playmimic.learning.training._SECONDS_TO_JUDGE", 0)
+    monkeypatch.setattr("playmimic.learning.training._CHECKS_SHARE", 0)
+    show_pairs(tmp_path, NUMBER, STICK, pair, steps=steps, matches=5)
+    said = describe_quality(read_bot(learn(tmp_path, 5)).manifest)
+    assert (f"in {judged} steps of 1 match" if judged else "Record more") in said
+    assert ("average miss" in said) == bool(judged)
+
+
+def test_an_earlier_bot_is_kept_though_it_is_damaged(demos):
+    half = learn(demos, 1).read_bytes()[:1000]
+    (demos / "learned.bot").write_bytes(half)
+    assert read_bot(learn(demos, 2)).manifest.quality.updates == 2
+    assert (demos / "learned.earlier-1.bot").read_bytes() == half
+
+
+def test_a_mistyped_call_that_is_stopped_loses_no_unfinished_training(demos, monkeypatch, capsys):
+    for seed in (0, 1):
+        with monkeypatch.context() as patches, pytest.raises(KeyboardInterrupt):
+            stop_after(2, patches)
+            learn(demos, 5, seed=seed)
+    learn(demos, 5)
+    assert "Carrying on" in capsys.readouterr().err

@@ -1,9 +1,12 @@
 """The bot's file: a zip of a JSON manifest and any ONNX network. Neither can hold code."""
 
 import json
+import re
+import shutil
 import zipfile
 import zlib
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import get_args
 
@@ -12,7 +15,7 @@ from pydantic import ValidationError
 from playmimic.bots.manifest import VERSION, Manifest
 from playmimic.bots.moves.manifest import MoveManifest, MoveMethod
 from playmimic.core.errors import InputError, too_new
-from playmimic.core.files import make_folder, replacing
+from playmimic.core.files import holds, make_folder, replacing
 from playmimic.core.limits import (
     LARGEST_MANIFEST,
     LARGEST_NETWORK,
@@ -20,9 +23,12 @@ from playmimic.core.limits import (
     hold_to,
     limit_behind,
 )
+from playmimic.core.progress import remark
+from playmimic.core.words import naturally
 
 _MANIFEST = "manifest.json"
 _NETWORK = "network.onnx"
+_KEPT = re.compile(r"\.earlier-\d+$")
 
 
 @dataclass(frozen=True)
@@ -53,11 +59,27 @@ def _save(path: Path, manifest: Manifest | MoveManifest, others: dict[str, bytes
             archive.writestr(zipfile.ZipInfo(name), data)
 
 
+def keep_earlier(path: Path) -> None:
+    """Copy whatever is at `path` to a name of its own, before a new bot is saved there."""
+    if path.is_file() and path.stat().st_size:
+        names = (path.with_stem(f"{path.stem}.earlier-{number}") for number in count(1))
+        kept = next(name for name in names if not name.exists())
+        with replacing(kept) as draft:
+            shutil.copyfile(path, draft)
+        remark(f"The earlier {path.name} is kept as {kept}.")
+
+
+def bots_in(folder: Path) -> list[Path]:
+    """Without those that were kept when others took their names."""
+    bots = (path for path in folder.glob("[!.]*.bot") if not _KEPT.search(path.stem))
+    return sorted(bots, key=lambda path: naturally(path.name))
+
+
 def refuse_to_replace(out: Path) -> None:
-    """An earlier bot may be replaced, and nothing else."""
+    """Only an earlier bot gives up its name, though it may be a damaged or a newer one."""
     if out.is_dir():
         raise InputError(f"{out} is a folder. --out names the bot's file, such as driver.bot.")
-    if out.exists() and out.suffix != ".bot" and out.stat().st_size:
+    if out.exists() and out.stat().st_size and not (out.suffix == ".bot" and holds(out, b"PK")):
         try:
             read_bot(out)
         except InputError as error:

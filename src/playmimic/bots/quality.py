@@ -4,6 +4,8 @@ from typing import Literal
 
 from playmimic.core.stored import Stored
 
+FEWEST_JUDGED = 100  # steps. With fewer, a share of them may be off by over ten points.
+
 
 class Misses(Stored):
     """How far a guess at one control was from the player, on average.
@@ -41,5 +43,6 @@ class Quality(Stored):
     seconds: float = 0.0
     held_out_matches: int = 0  # 0: too few to spare one, so the end of each was held out
     held_out_steps: int = 0
+    judged_steps: int | None = None  # those of them that `controls` rests on
     controls: tuple[ControlQuality, ...] = ()
     trial: Trial | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from playmimic.bots.manifest import Manifest, TrainedOn
-from playmimic.bots.quality import ControlQuality, Misses, Quality, Trial
+from playmimic.bots.quality import FEWEST_JUDGED, ControlQuality, Misses, Quality, Trial
 from playmimic.core.words import count, duration, quoted
 
 _MOST_CONTROLS = 24
@@ -44,10 +44,12 @@ def describe_quality(manifest: Manifest) -> str:
         f"The bot learned from {count(data.matches, 'match')} ({count(data.steps, 'step')}) in "
         f"{duration(quality.seconds)}, with {count(quality.updates, 'update')}."
     ]
-    if quality.controls:
+    if quality.controls and quality.held_out_steps >= FEWEST_JUDGED:
         parts += ["\n".join(_table(quality)), " ".join(_verdict(quality.controls))]
     else:
-        parts.append('The recordings are too short to test it against "do nothing".')
+        # A frozen encoder may have had no time to look at all of them.
+        more = "Record more" if quality.held_out_steps < FEWEST_JUDGED else "Give more --minutes"
+        parts.append(f'Too few steps were held out to test it against "do nothing". {more}.')
     if quality.trial:
         parts.append(in_play(quality.trial))
     else:
@@ -65,7 +67,8 @@ def _table(quality: Quality) -> Iterator[str]:
         if quality.held_out_matches
         else "the end of each match, which it never saw"
     )
-    yield f"How far it was from the player in {held_out} (less is better):"
+    steps = f"{count(quality.judged_steps, 'step')} of " if quality.judged_steps else ""
+    yield f"How far it was from the player in {steps}{held_out} (less is better):"
     rows: list[tuple[str, ...]] = [("", "bot", "do nothing", "repeat the last action", "chance")]
     for control in quality.controls[:_MOST_CONTROLS]:
         measure = "average miss" if control.kind == "axis" else "steps wrong"

@@ -16,7 +16,7 @@ from playmimic.cli import options as shared
     type=shared.PATH,
     required=True,
     metavar="BOT",
-    help="The bot's file. An earlier bot there is replaced.",
+    help="The bot's file. An earlier bot there is kept, as NAME.earlier-1.bot.",
 )
 @shared.minutes
 @click.option(

@@ -53,6 +53,18 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def holds(path: Path, mark: bytes, within: int = 0) -> bool:
+    """Whether a file starts with `mark`, or has it `within` so many bytes of its start."""
+    with path.open("rb") as file:
+        return mark in file.read(within + len(mark))
+
+
+def refuse_anothers(path: Path, mark: bytes, command: str, within: int = 0) -> None:
+    """A command replaces only a file that it wrote, which it knows by a `mark` near its start."""
+    if path.is_file() and not holds(path, mark, within):
+        raise InputError(f"{path} was not written by `{command}`. Move it, or give another --out.")
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")

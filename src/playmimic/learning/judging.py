@@ -8,7 +8,7 @@ from playmimic.bots.decision import Luck, decide, luck_shapes
 from playmimic.bots.hands import LEEWAY
 from playmimic.bots.manifest import Style
 from playmimic.bots.network import Weighed
-from playmimic.bots.quality import ControlQuality, Misses
+from playmimic.bots.quality import FEWEST_JUDGED, ControlQuality, Misses
 from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.controls import Controls
 from playmimic.learning.batches import Batches
@@ -17,14 +17,14 @@ from playmimic.learning.rows import spread_rows
 from playmimic.learning.validation import weigh_rows
 
 _CLEAR_MOVE = 0.1  # of the range that the players used
-_FEWEST_CHANGES = 10
+_FEWEST_CHANGES = 30
 _ROWS_FOR_HANDS = 128
 
 
 def judge_controls(
     network: Evolute, batches: Batches, rows: Ints, style: Style
 ) -> tuple[ControlQuality, ...]:
-    if not len(rows):
+    if len(rows) < FEWEST_JUDGED:
         return ()
     examples, coding = batches.examples, batches.examples.coding
     controls = Controls(coding.spec)

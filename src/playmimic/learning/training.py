@@ -1,6 +1,7 @@
 """One training, from recordings to networks that can be played."""
 
 import time
+import timeit
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
@@ -10,7 +11,7 @@ import numpy as np
 import torch
 
 from playmimic.bots.manifest import Style, seen_channels
-from playmimic.bots.quality import ControlQuality
+from playmimic.bots.quality import Quality
 from playmimic.core.arrays import Array, Ints
 from playmimic.core.progress import progress, remark
 from playmimic.core.words import count, duration
@@ -39,7 +40,7 @@ LAST, BEST = "last", "best on the held-out steps"
 _CHECKS = 12
 _CHECKS_SHARE = 0.05  # of the time
 _SECONDS_TO_JUDGE = 1.0
-_FEWEST_ROWS, _MOST_ROWS = 16, 1024
+_ROWS_TO_TIME, _FEWEST_ROWS_TO_JUDGE, _MOST_ROWS = 16, 256, 1024
 _SECONDS_BETWEEN_SAVES = 10
 
 
@@ -91,10 +92,12 @@ class Training:
         return [LAST, BEST] if errors and min(errors) < errors[-1] else [LAST]
 
     def run(self, deadline: float) -> None:
-        """Train until the plan is done, or the monotonic clock reaches `deadline`."""
+        """Train until the plan is done, or only `seconds_to_judge` are left before `deadline`."""
         trainer, hardware = self.trainer, self._hardware
         began = time.monotonic() - trainer.standing.seconds
         self.prepare(deadline)
+        self.seconds_to_judge = _FEWEST_ROWS_TO_JUDGE * self._seconds_a_row()
+        deadline -= self.seconds_to_judge
         done = trainer.standing.updates
         schedule = Schedule(
             planned_updates(self.examples, self.settings, hardware.batch), done, deadline
@@ -132,10 +135,16 @@ class Training:
     def export(self, checkpoint: str) -> bytes:
         return to_onnx(self.trainer.recall(checkpoint), self._samples)
 
-    def judge(self, checkpoint: str, style: Style) -> tuple[ControlQuality, ...]:
+    def judge(self, checkpoint: str, style: Style) -> Quality:
         seconds = _SECONDS_TO_JUDGE + self.seconds * _CHECKS_SHARE / _CHECKS
-        rows = spread_rows(self._held_out, self._affordable_rows(seconds))
-        return judge_controls(self.trainer.recall(checkpoint), self._batches, rows, style)
+        rows = spread_rows(self._held_out, self._affordable_rows(seconds, _FEWEST_ROWS_TO_JUDGE))
+        return Quality(
+            updates=self.updates,
+            held_out_matches=self.examples.held_out_matches,
+            held_out_steps=int(self.examples.held_out.sum()),
+            judged_steps=len(rows),
+            controls=judge_controls(self.trainer.recall(checkpoint), self._batches, rows, style),
+        )
 
     def prepare(self, deadline: float) -> Batches:
         """Pass the pictures through a frozen backbone, in half of the time at most."""
@@ -159,15 +168,16 @@ class Training:
         self._held_out = np.flatnonzero(examples.held_out & usable)
         return self._batches
 
-    def _affordable_rows(self, seconds: float) -> int:
+    def _affordable_rows(self, seconds: float, fewest: int = _ROWS_TO_TIME) -> int:
+        return int(np.clip(seconds / (self._seconds_a_row() + 1e-9), fewest, _MOST_ROWS))
+
+    def _seconds_a_row(self) -> float:
         """With a search or a large backbone, a held-out row takes hundreds of times as long."""
-        probe = self._held_out[:_FEWEST_ROWS]
+        probe = self._held_out[:_ROWS_TO_TIME]
         if not len(probe):
             return 0
-        began = time.monotonic()
-        held_out_error(self.trainer.average, self._batches, probe, self.style)
-        affordable = seconds * len(probe) / (time.monotonic() - began + 1e-9)
-        return int(np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS))
+        once = partial(held_out_error, self.trainer.average, self._batches, probe, self.style)
+        return min(timeit.repeat(once, number=1, repeat=2)) / len(probe)  # The first warms up.
 
     @torch.no_grad()
     def _digest(self, place: int, rows: Ints) -> Array:

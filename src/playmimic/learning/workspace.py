@@ -51,7 +51,7 @@ class Workspace:
                 try:
                     yield
                 except InputError:
-                    is_spent = not self.checkpoint.exists()
+                    is_spent = not any(self.folder.glob("checkpoint*"))
                     raise
                 is_spent = True
         finally:
@@ -59,14 +59,20 @@ class Workspace:
                 shutil.rmtree(self.folder, ignore_errors=True)
 
     def can_resume(self, fingerprint: str) -> bool:
-        if not self.checkpoint.exists():
-            return False
-        try:
-            if read_standing(self.checkpoint).fingerprint == fingerprint:
+        """Another training's checkpoint is set aside, so that a mistyped call loses nothing."""
+        if self.checkpoint.exists():
+            try:
+                found = read_standing(self.checkpoint).fingerprint
+            except (SafetensorError, KeyError, TypeError, ValueError):
+                found = "damaged"
+            if found == fingerprint:
                 return True
-            problem = "is of other recordings or settings"
-        except (SafetensorError, KeyError, TypeError, ValueError):
-            problem = "is damaged"
-        remark(f"The unfinished training in {self.folder} {problem}, so this one starts afresh.")
-        self.checkpoint.unlink()
-        return False
+            problem = "is damaged" if found == "damaged" else "is of other recordings or settings"
+            remark(f"The last unfinished training in {self.folder} {problem}, and is set aside.")
+            self.checkpoint.replace(self._aside(found))
+        if self._aside(fingerprint).exists():
+            self._aside(fingerprint).replace(self.checkpoint)
+        return self.checkpoint.exists()
+
+    def _aside(self, fingerprint: str) -> Path:
+        return self.checkpoint.with_stem(f"checkpoint-{fingerprint}")

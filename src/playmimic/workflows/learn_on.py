@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from playmimic.bots.file import MoveFile, read_bot
+from playmimic.bots.file import MoveFile, keep_earlier, read_bot
 from playmimic.bots.moves.manifest import MoveManifest
 from playmimic.core.errors import InputError
 from playmimic.core.moves import Moves
@@ -15,7 +15,7 @@ class Pupil:
     def __init__(self, path: Path, spec: Spec) -> None:
         from playmimic.learning.moves.training import untaught_bot  # SciPy is slow to import.
 
-        self.path = path
+        self.path, self._has_saved = path, False
         Moves.of(spec, "For --learn, the game")
         self.bot: MoveManifest = _q_mimic(path) if path.exists() else untaught_bot(spec)
 
@@ -31,7 +31,10 @@ class Pupil:
 
         if (match := result.match) is not None and len(match):
             self.bot = learn_on(self.bot, match)
+            if not self._has_saved:
+                keep_earlier(self.path)
             MoveFile(self.bot).save(self.path)
+            self._has_saved = True
 
 
 def _q_mimic(path: Path) -> MoveManifest:

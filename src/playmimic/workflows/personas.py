@@ -8,11 +8,11 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from playmimic.bots.file import MoveFile
+from playmimic.bots.file import MoveFile, bots_in, keep_earlier
 from playmimic.bots.moves.manifest import MoveManifest
 from playmimic.bots.moves.words import in_play, likings
 from playmimic.core.errors import InputError
-from playmimic.core.files import make_folder
+from playmimic.core.files import make_folder, refuse_anothers
 from playmimic.core.spreadsheet import write_csv
 from playmimic.core.words import count, printable
 from playmimic.learning.moves.training import MoveSettings, train_moves
@@ -29,7 +29,7 @@ from playmimic.workflows.train_moves import (
     refuse_another_game,
 )
 
-_MEMBERS_FILE = "personas.csv"
+_MEMBERS_FILE, _COLUMNS = "personas.csv", ("persona", "recording", "player")
 _UNFINISHED = ".unfinished"  # lies beside the bots until all of them are written
 
 
@@ -46,12 +46,7 @@ def make_personas(
 ) -> str:
     """Returns what the bots are like, in words."""
     deadline = time.monotonic() + 60 * minutes - SECONDS_TO_FINISH
-    if out.is_file():  # Making the folder would say so only after the training.
-        raise InputError(f"{out} is a file, and the bots need a folder. Give another --out.")
-    if next(out.glob("*.bot"), None) and not (out / _UNFINISHED).exists():
-        raise InputError(
-            f"{out} holds bots already, which would mix with these. Give another --out."
-        )
+    _refuse_folder(out)
     settings, groups = MoveSettings(seed=seed), _groups(folders, "style" if styles else by)
     bots: dict[str, MoveManifest] = {}
     with ExitStack() as stack:
@@ -66,15 +61,31 @@ def make_personas(
                 bots[name] = learn_and_play(matches, settings, pool, until)
             elif pool:
                 bots[name] = match_skill(pool, bots[name], matches, until, is_free=True)
+    _refuse_folder(out)  # It may have been filled during the training.
     make_folder(out)
     (out / _UNFINISHED).touch()
+    for left in bots_in(out):  # by a call that broke off, or put there since
+        keep_earlier(left)
+        left.unlink()
     for name, bot in bots.items():
         MoveFile(bot).save(out / f"{name}.bot")
     members = [(name, str(m.path), m.header.who) for name, each in groups.items() for m in each]
-    write_csv(out / _MEMBERS_FILE, [("persona", "recording", "player"), *members])
+    write_csv(out / _MEMBERS_FILE, [_COLUMNS, *members])
     (out / _UNFINISHED).unlink()
     ending = f"Wrote {count(len(bots), 'bot')} to {out}. {_MEMBERS_FILE} says who played what."
     return "\n\n".join([*(_in_words(name, bot) for name, bot in bots.items()), ending])
+
+
+def _refuse_folder(out: Path) -> None:
+    if out.is_file():
+        raise InputError(f"{out} is a file, and the bots need a folder. Give another --out.")
+    if bots_in(out) and not (out / _UNFINISHED).exists():
+        raise InputError(
+            f"{out} holds bots already, which would mix with these. Give another --out."
+        )
+    refuse_anothers(
+        out / _MEMBERS_FILE, f"{','.join(_COLUMNS)}\r\n".encode("utf-8-sig"), "personas"
+    )
 
 
 def _groups(folders: Sequence[Path], by: str | None) -> dict[str, list[Match]] | None:

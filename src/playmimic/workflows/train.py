@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from playmimic.bots.file import BotFile, refuse_to_replace
+from playmimic.bots.file import BotFile, keep_earlier, refuse_to_replace
 from playmimic.bots.manifest import Manifest, Style
 from playmimic.bots.quality import Quality, Trial
 from playmimic.core.differences import spec_difference, way_out
@@ -83,17 +83,13 @@ def train(
         if game and spec:
             with Pool(game, workers) as pool:
                 audition = Audition(pool, spec, recorded.matches, workspace.folder / "trials")
-                choice = _choose_by_play(training, choice, audition, workspace.folder, deadline)
-        examples = training.examples
-        quality = Quality(
-            updates=training.updates,
-            held_out_matches=examples.held_out_matches,
-            held_out_steps=int(examples.held_out.sum()),
-            controls=training.judge(choice.checkpoint, choice.style),
-            trial=choice.trial,
-            seconds=time.monotonic() - began,
+                until = deadline - training.seconds_to_judge
+                choice = _choose_by_play(training, choice, audition, workspace.folder, until)
+        quality = training.judge(choice.checkpoint, choice.style).model_copy(
+            update={"trial": choice.trial, "seconds": time.monotonic() - began}
         )
         manifest = _manifest(training, choice.style, quality)
+        keep_earlier(out)
         BotFile(manifest, choice.network).save(out)
     return manifest
 

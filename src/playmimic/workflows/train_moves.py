@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from playmimic.bots.file import MoveFile, refuse_to_replace
+from playmimic.bots.file import MoveFile, keep_earlier, refuse_to_replace
 from playmimic.bots.moves.manifest import MoveManifest
 from playmimic.core.errors import InputError
 from playmimic.core.moves import FEATURES, Moves
@@ -46,6 +46,7 @@ def train_mover(
         pool = stack.enter_context(Pool(game, workers)) if game else None
         bot = learn_and_play(matches, settings, pool, began + 60 * minutes - SECONDS_TO_FINISH)
     quality = bot.quality.model_copy(update={"seconds": time.monotonic() - began})
+    keep_earlier(out)
     MoveFile(bot := bot.model_copy(update={"quality": quality})).save(out)
     return bot
 

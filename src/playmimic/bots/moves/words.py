@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from playmimic.bots.moves.manifest import MoveManifest, Skill, Taste, Values
+from playmimic.bots.quality import FEWEST_JUDGED
 from playmimic.bots.words import describe_origin
 from playmimic.core.words import count, duration
 
@@ -26,11 +27,11 @@ def describe_learning(manifest: MoveManifest) -> str:
     for number, taste in enumerate(manifest.tastes, start=1):
         title = f"Style {number}, in {taste.share:.0%} of matches" if taste.share < 1 else "It"
         parts.append("\n  ".join([f"{title}:", *likings(taste, manifest)]))
-    if quality.accuracy is not None:
+    if quality.accuracy is not None and quality.moves >= FEWEST_JUDGED:
         where = "that it never saw" if manifest.tastes else "that it learned from"
         parts.append(
-            f"In play {where}, it foresaw {quality.accuracy:.0%} of the moves. Any legal move "
-            f"would get {quality.by_chance:.0%}, and repeating the last one "
+            f"In play {where}, it foresaw {quality.accuracy:.0%} of {quality.moves:,} moves. "
+            f"Any legal move would get {quality.by_chance:.0%}, and repeating the last one "
             f"{quality.by_repeating:.0%}."
         )
     if quality.skill:
