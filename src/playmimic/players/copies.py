@@ -9,7 +9,6 @@ import numpy as np
 
 from playmimic.bots.moves.bot import MoveBot
 from playmimic.core.arrays import Bools, Floats, Ints
-from playmimic.core.errors import InputError, describe
 from playmimic.core.game import NEXT_LEVEL, Step, read_step
 from playmimic.core.spec import Spec
 
@@ -54,10 +53,4 @@ class Copies:
         shared = env.observation_space, env.action_space, env.metadata, env.spec
         known: dict[int, Any] = {id(each): each for each in shared}
         known[id(env.unwrapped.np_random)] = self._rng
-        try:
-            return copy.deepcopy(env, known)
-        except Exception as error:
-            raise InputError(
-                f"Look-ahead must copy the game, which failed ({describe(error)}). "
-                "Give the game a copy_match() method."
-            ) from error
+        return copy.deepcopy(env, known)

@@ -11,7 +11,7 @@ from playmimic.bots.moves.bot import MoveBot
 from playmimic.bots.moves.policy import worth_of
 from playmimic.core.arrays import Bools, Floats
 from playmimic.core.batch import Batch
-from playmimic.core.errors import InputError
+from playmimic.core.errors import InputError, WontStartError, describe
 from playmimic.core.game import Game, Glancing, Player, Step
 from playmimic.core.moves import as_legal
 from playmimic.players.choice import PlayerChoice
@@ -22,6 +22,10 @@ DEPTH = 6
 _OUTCOMES = 3  # that are tried of each move, in a game of chance
 _WIDEST, _WIDEST_OF_COPIES = 200_000, 1_000  # matches at one depth
 _TIE = 1e-9
+
+
+class CannotCopyError(WontStartError):
+    """A copy of the game could not be made, or played."""
 
 
 @dataclass(frozen=True)
@@ -57,15 +61,18 @@ class _Search:
         self._made: dict[bytes, set[int]] = {}  # the moves in each situation, since the last gain
 
     def act(self, observation: Any, info: dict[str, Any]) -> Any:
-        now: Batch
-        if self._copy_match:
-            now = self._copy_match()
-        else:
-            match = self._game.env, Step({}, observation=observation)
-            now = Copies([match], self._game.spec, self._bot, self._rng)
         features, legal = self._bot.moves.read(observation)
-        rewards, is_fatal = self._try_each_twice(now, legal[0])
-        (worth,) = self._worth(now, self._plan.depth)
+        try:
+            now = self._match_now(observation)
+            rewards, is_fatal = self._try_each_twice(now, legal[0])
+            (worth,) = self._worth(now, self._plan.depth)
+        except (Exception, SystemExit) as error:
+            # No match can be played so, and the bot is not to blame: this ends the whole call.
+            way = "Check its" if self._copy_match else "Give the game a"
+            raise CannotCopyError(
+                "Look-ahead must copy the game and play on in the copies, which failed "
+                f"({describe(error)}). {way} copy_match() method, or play without look-ahead."
+            ) from error
         # A search puts off for ever what hurts only beyond its depth, and so walks in circles.
         situation = self._bot.policy.seen(features, legal)[legal].tobytes()
         made = self._made.setdefault(situation, set())
@@ -77,6 +84,12 @@ class _Search:
         if rewards[move] > 0:
             self._made.clear()
         return self._bot.as_action(move)
+
+    def _match_now(self, observation: Any) -> Batch:
+        if self._copy_match:
+            return self._copy_match()
+        match = self._game.env, Step({}, observation=observation)
+        return Copies([match], self._game.spec, self._bot, self._rng)
 
     def _worth(self, matches: Batch, depth: int) -> Floats:
         """Of each move in each match."""
