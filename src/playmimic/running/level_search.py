@@ -10,7 +10,7 @@ from playmimic.bots.moves.manifest import MoveManifest
 from playmimic.core.errors import InputError
 from playmimic.core.game import Game
 from playmimic.players.choice import PlayerChoice
-from playmimic.running.plays import PlayLevel, TryLevel
+from playmimic.running.plays import PlayLevel, TryLevel, begin
 from playmimic.running.pulse import Pulse
 
 CLOSE = 0.03  # to the wanted win rate
@@ -37,6 +37,7 @@ class SearchLevel:
     seed: tuple[int, ...] = (0,)
 
     def __call__(self, game: Game, pulse: Pulse) -> Found | None:
+        begin(game, pulse, next(iter(self.examples), None), self.seed[0])
         search = _Search(self, game, pulse)
         best = Found("", 0, np.inf)
         for _ in range(_FIRST_TRIES):

@@ -1,5 +1,6 @@
 """Inside a worker: many plays of one level, of which only the results are kept."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -61,6 +62,7 @@ class PlayLevel:
         return plays.with_situations(sample)
 
     def _all_at_once(self, mover: Mover, game: Game, pulse: Pulse) -> Plays:
+        begin(game, pulse, self.level, self.seeds[0])
         plays, sample = Plays.unplayed(self.seeds), list[Floats]()
         policy, limit = mover.bot.policy, step_limit(game.spec, self.max_steps)
         for first in range(0, len(self.seeds), _LARGEST_BATCH):
@@ -117,7 +119,7 @@ class Tally:
 class TryLevel:
     """Gives a digest of how the level begins, or raises what the game finds wrong with it."""
 
-    level: str
+    level: str | None
     seed: int
 
     def __call__(self, game: Game, pulse: Pulse) -> int:
@@ -128,3 +130,9 @@ class TryLevel:
             raise InputError(describe(error)) from error
         finally:
             pulse.beat(Turn.SETTING_UP)
+
+
+def begin(game: Game, pulse: Pulse, level: str | None, seed: int) -> None:
+    """A game may set itself up in reset(), so that comes before any of its other methods."""
+    with suppress(InputError):  # It may need a level, and none is at hand before random_level().
+        TryLevel(level, seed)(game, pulse)
