@@ -69,8 +69,49 @@ def test_calibration_carries_over_to_the_other_levels():
     truth = expit(0.7 * logit(rates) - 1)
     real = {str(number): Real(truth[number], 500) for number in range(0, 12, 2)}
     calibrated, errors = calibrate(levels(rates), real)
-    assert np.abs(np.array(list(calibrated.values())) - truth).max() < 0.03
+    for (rate, (low, high)), true_rate in zip(calibrated.values(), truth, strict=True):
+        assert rate == pytest.approx(true_rate, abs=0.03)
+        assert low < true_rate < high < low + 0.3
     assert errors.error < 0.03 < 0.15 < errors.error_before
+
+
+def results(rates, plays=100):
+    return {str(number): Real(rate, plays) for number, rate in enumerate(rates)}
+
+
+FROM_0_TO_73 = np.linspace(0, 0.73, 22)
+
+
+@pytest.mark.parametrize(
+    ("bots", "players", "said"),
+    [
+        ([0] * 22, FROM_0_TO_73, "The bots won each known level equally often (0%)"),
+        ([0.5] * 3, [0.4, 0.5, 0.6], "The bots won each known level equally often (50%)"),
+        ([0.1, 0.5, 0.9], [0.3] * 3, "The players won each known level equally often (30%)"),
+        ([0] * 11 + [0.01] + [0] * 10, FROM_0_TO_73, "no better than their mean"),
+        ([0.2, 0.8] * 11, FROM_0_TO_73, "no better than their mean"),
+        (FROM_0_TO_73[::-1], FROM_0_TO_73, "no better than their mean"),
+        ([0.1, 0.9], [0.1, 0.9], "Only 2 levels"),
+    ],
+    ids=["never wins", "even", "even players", "wins once", "unrelated", "backwards", "few"],
+)
+def test_a_calibration_that_foresees_no_better_than_the_mean_gives_no_figure(bots, players, said):
+    calibrated, fit = calibrate(levels(bots, plays=100), results(players))
+    assert calibrated == {}
+    assert said in fit.why_not
+
+
+def test_calibrated_intervals_hold_the_players_rates_on_levels_without_results():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(15):
+        odds = 1.3 * rng.standard_normal(28)
+        bots = expit(odds - 1 + 0.4 * rng.standard_normal(28))
+        real = results(rng.binomial(100, expit(odds[:8])) / 100)
+        calibrated, _ = calibrate(levels(bots, plays=100), real)
+        unknown = list(zip(calibrated.values(), expit(odds), strict=False))[8:]
+        held += [low <= rate <= high for (_, (low, high)), rate in unknown]
+    assert len(held) > 250
+    assert np.mean(held) > 0.93
 
 
 @pytest.mark.parametrize(
@@ -96,9 +137,21 @@ def test_real_results_are_read_as_people_save_them(tmp_path, text):
         ("level,win_rate\ncave,0.1\ncave,0.2\n", "a second time"),
         ("level,win_rate\ncaves,0.1\n", 'Did you mean "cave"'),
         ("level,score\ncave,3\n", "needs the column"),
+        ("level,wins,plays\ncave,,40\nsea,1,2\n", r'row 2 .* "wins" is empty'),
+        ("level,wins,plays\ncave,4,\nsea,1,2\n", r'row 2 .* "plays" is empty'),
+        ("level,win_rate\ncave,0.1\n,0.2\n", r'row 3 .* "level" is empty'),
     ],
 )
 def test_wrong_results_are_named(tmp_path, text, message):
     (path := tmp_path / "real.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         read_level_results(path, ["cave"])
+
+
+def test_no_row_of_results_is_left_out_without_a_word(tmp_path, capsys):
+    rows = "level,wins,plays,win_rate\n1,1,4,\ncave,,,\nsea,,,0.5\n1.5,3,4,\n"
+    (path := tmp_path / "real.csv").write_text(rows)
+    assert read_level_results(path, ["1", "cave", "sea"]) == {"1": (0.25, 4), "sea": (0.5, None)}
+    said = capsys.readouterr().err
+    assert 'leaves out row 3 ("cave")' in said
+    assert 'no level that is rated, such as "1.5"' in said

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import playmimic
-from tests.command import REPOSITORY, THIN_ICE, refusal, run
+from tests.command import REPOSITORY, THIN_ICE, refusal, run, start
 
 LAKES = REPOSITORY / "examples/lakes"
 HOSTILE = "=<img src=x onerror=alert(1)>"
@@ -73,7 +73,9 @@ def test_personas_finish_a_folder_that_broke_off_and_keep_one_that_is_whole(lake
     assert "personas.csv" in refusal(*call, cwd=lake)
     assert (lake / "broken-off/skater.bot").exists()
     in_the_way.rmdir()
+    (lake / "broken-off/skater.bot").write_text("put here since")
     assert "Wrote 2 bots" in run(*call, cwd=lake)
+    assert (lake / "broken-off/skater.earlier-1.bot").read_text() == "put here since"
     assert "holds bots already" in refusal(*call, cwd=lake)
 
 
@@ -174,6 +176,8 @@ def test_mistakes_are_named_before_anything_is_played(rogue, lake, tmp_path):
     (tmp_path / "bad.txt").write_text(EASY.replace("@.", "@?"))
     assert "bad.txt, line 8, column 2" in refused("rogue", "bad.txt", "--bot", rogue / "runner.bot")
     assert "bad.txt: ValueError: a lake needs" in refused(THIN_ICE, "bad.txt", "--player", "skater")
+    (tmp_path / "empty.txt").write_text(" \r\n", "utf-8-sig")
+    assert "empty.txt is empty" in refused(THIN_ICE, "empty.txt", "--player", "skater")
     assert "does not fit the game" in refused(
         "rogue", rogue / "levels", "--bot", lake / "skater.bot"
     )
@@ -189,6 +193,8 @@ def test_a_bot_goes_on_learning_from_its_own_play(tmp_path):
         return json.loads(run("inspect", "q.bot", "--json", cwd=tmp_path))
 
     first, second = learned(), learned()
+    (kept,) = tmp_path.glob("q.earlier-*.bot")
+    assert json.loads(run("inspect", kept, "--json")) == first
     assert (first["trained_on"]["matches"], second["trained_on"]["matches"]) == (2, 4)
     assert first["values"]["weights"] != second["values"]["weights"]
 
@@ -221,3 +227,149 @@ def test_a_person_plays_in_a_terminal_and_each_move_keeps_its_time(tmp_path):
     seconds = match.read_track().seconds
     assert seconds[0] > 0.9
     assert seconds[1] > 0.4
+
+
+def remarks(*arguments, cwd):
+    with start(*arguments, cwd=cwd) as process:
+        errors = process.communicate()[1]
+    assert process.returncode == 0, errors
+    return errors
+
+
+def game_file(folder, text):
+    (folder / "game.py").write_text(f"import sys\nsys.path.append({str(REPOSITORY)!r})\n{text}")
+    return "game.py:Game"
+
+
+def test_training_keeps_each_earlier_bot_and_none_becomes_a_persona(lake, tmp_path):
+    bot, earlier = tmp_path / "bots/my.bot", []
+    for player in ("skater", "worrier", "skater"):
+        said = remarks("train", lake / player, "--method", "q-mimic", "--out", bot, cwd=tmp_path)
+        earlier.append(bot.read_bytes())
+    kept = [bot.with_name(f"my.earlier-{number}.bot") for number in (1, 2)]
+    assert [path.read_bytes() for path in kept] == earlier[:2]
+    assert f"is kept as {kept[1]}" in said
+    (level,) = rate(tmp_path, THIN_ICE, LAKES / "1-pond.txt", "--bot", "bots", "--matches", 2)
+    assert [each["name"] for each in level["personas"]] == ["my"]
+
+
+@pytest.mark.parametrize("name", ["notes.bot", "personas.csv", "report.html", "levels.csv"])
+def test_no_command_replaces_a_file_that_it_did_not_write(lake, rogue, tmp_path, name):
+    rating = "levels", "rate", THIN_ICE, LAKES, "--player", "skater", "--out", tmp_path
+    call = {
+        "notes.bot": ("train", "skater", "--out", tmp_path / name),
+        "personas.csv": ("personas", "skater", "worrier", "--out", tmp_path),
+    }.get(name, rating)
+    (tmp_path / "levels.json").write_bytes((rogue / "rating/levels.json").read_bytes())
+    (tmp_path / name).write_text("my notes")
+    assert name in refusal(*call, cwd=lake)
+    assert (tmp_path / name).read_text() == "my notes"
+
+
+def test_a_second_rating_removes_only_the_losing_plays_of_the_first(tmp_path):
+    call = THIN_ICE, LAKES / "2-narrows.txt", "--player", "random", "--matches", 5
+    (first,) = rate(tmp_path, *call)
+    mine = tmp_path / "rating/losing-plays/for the ticket.match"
+    mine.write_bytes((tmp_path / "rating" / first["losing_play"]["file"]).read_bytes())
+    (second,) = rate(tmp_path, *call)
+    assert set(mine.parent.iterdir()) == {mine, tmp_path / "rating" / second["losing_play"]["file"]}
+
+
+DEAF = """
+from examples.thin_ice import ThinIce
+
+class Game(ThinIce):
+    def reset(self, *, seed=None, options=None):
+        return super().reset(seed=seed)
+"""
+
+
+@pytest.mark.parametrize("reads_levels", [True, False])
+def test_only_a_game_that_ignores_its_level_is_suspected_of_it(tmp_path, reads_levels):
+    game = THIN_ICE if reads_levels else game_file(tmp_path, DEAF)
+    call = "levels", "rate", game, LAKES, "--player", "skater", "--matches", 20, "--out", "rating"
+    assert ('options["level"]' in remarks(*call, cwd=tmp_path)) != reads_levels
+
+
+LATE = """
+from playmimic.games.rogue.game import Rogue
+
+class Game(Rogue):
+    is_set_up = False
+
+    def reset(self, **given):
+        self.is_set_up = True
+        return super().reset(**given)
+
+def after_reset(name):
+    def method(self, *given):
+        if not self.is_set_up:
+            open("too-early", "a").write(name)
+        return getattr(Rogue, name)(self, *given)
+    return method
+
+for name in ("random_level", "vary_level", "start_matches", "level_picture", "render"):
+    setattr(Game, name, after_reset(name))
+"""
+
+
+def test_the_level_commands_ask_a_game_for_nothing_before_its_reset(rogue, tmp_path):
+    given = game_file(tmp_path, LATE), "--bot", rogue / "runner.bot", "--workers", 2
+    run("levels", "generate", *given, "--win-rate", 0.6, "--count", 1, "--out", "new", cwd=tmp_path)
+    rate(tmp_path, *given, rogue / "levels", "--matches", 20)
+    assert list(tmp_path.glob("too-early")) == []
+
+
+@pytest.mark.parametrize("player", ["skater", "stay.py:make"])
+def test_real_results_give_a_figure_and_an_interval_or_the_reason_for_none(tmp_path, player):
+    (tmp_path / "stay.py").write_text("def make(seed):\n    return lambda seen, info: 0\n")
+    (tmp_path / "lakes").mkdir()
+    for ice in range(7):
+        (tmp_path / f"lakes/{ice}.txt").write_text(f"S{'~' * ice}G")
+    rows = (f"{ice},{0.9 * 0.7**ice:.2f}\n" for ice in range(6))
+    (tmp_path / "real.csv").write_text("level,win_rate\n" + "".join(rows))
+    call = THIN_ICE, "lakes", "--player", player, "--results", "real.csv", "--matches", 100
+    said = run("levels", "rate", *call, "--out", "rating", cwd=tmp_path)
+    *_, unknown = json.loads((tmp_path / "rating/levels.json").read_text())["levels"]
+    figure, ends = unknown["calibrated_win_rate"], unknown["calibrated_win_rate_interval"]
+    page = (tmp_path / "rating/report.html").read_text()
+    if player == "skater":
+        assert ends[0] < figure < ends[1] < 0.5
+        assert ends[0] < 0.9 * 0.7**6 < ends[1]
+        assert "Calibrated to real players" in page
+    else:
+        assert (figure, ends) == (None, None)
+        assert "The bots won each known level equally often (0%)" in said
+        assert "equally often" in page
+        assert "calibrated curve" not in page
+
+
+LOCKED = """
+import threading
+from examples.thin_ice import ThinIce
+
+class Game(ThinIce):
+    def reset(self, **given):
+        self.lock = threading.Lock()
+        return super().reset(**given)
+"""
+FORGETFUL = """
+from examples.thin_ice import ThinIce
+
+class Game(ThinIce):
+    def __getstate__(self):
+        return {}
+"""
+
+
+@pytest.mark.parametrize("text", [LOCKED, FORGETFUL], ids=["no copy", "a broken copy"])
+def test_a_game_that_cannot_be_copied_is_not_the_bots_error(lake, tmp_path, text):
+    run("train", lake / "skater", "--method", "q-mimic", "--out", "q.bot", cwd=tmp_path)
+    game = game_file(tmp_path, text)
+    (tmp_path / "walled.txt").write_text("SOG")
+    for call in (
+        ("playtest", game, "--bot", "q.bot", "--look-ahead", 2, "--out", "run"),
+        ("levels", "rate", game, "walled.txt", "--bot", "q.bot", "--solver", "q.bot", "--out", "r"),
+    ):
+        assert "Look-ahead must copy the game" in refusal(*call, "--matches", 2, cwd=tmp_path)
+    assert list(tmp_path.glob("run/matches/*.match")) == []

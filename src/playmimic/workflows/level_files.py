@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from playmimic.bots.file import MoveFile, read_bot
+from playmimic.bots.file import MoveFile, bots_in, read_bot
 from playmimic.bots.moves.manifest import MoveManifest
 from playmimic.core.errors import ClusterError, InputError
-from playmimic.core.progress import progress, remark
+from playmimic.core.progress import progress
 from playmimic.core.text import read_text
 from playmimic.core.words import PERSON, naturally, printable
 from playmimic.players.choice import BotPlayer, PlayerChoice, choose_player
@@ -40,12 +40,17 @@ def read_levels(given: Sequence[Path]) -> dict[str, LevelFile]:
             raise InputError(
                 f'{levels[name].path} and {path} would both be the level "{name}". Rename one.'
             )
-        levels[name] = LevelFile(path, read_text(path))
+        if not (text := read_text(path)).strip():
+            raise InputError(f"{path} is empty, so it is no level. Fill it, or leave it out.")
+        levels[name] = LevelFile(path, text)
     return levels
 
 
-def try_levels(crew: Crew, levels: dict[str, LevelFile], seed: int) -> None:
-    """A mistake in the last file must not come out only after all the others were played."""
+def try_levels(crew: Crew, levels: dict[str, LevelFile], seed: int) -> bool:
+    """A mistake in the last file must not come out only after all the others were played.
+
+    Returns whether levels that differ begin alike, as they may where a player sees only so far.
+    """
     beginnings = set()
     with progress("Reading the levels") as advance:
         for done, (path, text) in enumerate(levels.values(), start=1):
@@ -59,8 +64,7 @@ def try_levels(crew: Crew, levels: dict[str, LevelFile], seed: int) -> None:
                     raise InputError(cause.replace("The level", str(path), 1)) from error
                 raise InputError(f"The game cannot start the level {path}: {cause}") from error
             advance(done / len(levels))
-    if len(beginnings) == 1 < len({level.text for level in levels.values()}):
-        remark('Every level begins alike. Does the game read options["level"] in its reset()?')
+    return len(beginnings) == 1 < len({level.text for level in levels.values()})
 
 
 def choose_personas(bots: Sequence[Path], players: Sequence[str]) -> dict[str, Persona]:
@@ -104,6 +108,6 @@ def _files(given: Path) -> list[Path]:
 def _bot_files(given: Path) -> list[Path]:
     if not given.is_dir():
         return [given]
-    if files := sorted(given.glob("[!.]*.bot"), key=lambda path: naturally(path.name)):
+    if files := bots_in(given):
         return files
     raise InputError(f"{given} holds no bot's file. `playmimic personas` makes a folder of them.")

@@ -21,8 +21,8 @@ from playmimic.core.spec import Spec
 from playmimic.core.words import count
 from playmimic.formats.level_results import read_level_results
 from playmimic.players.look_ahead import LookAhead
-from playmimic.recordings.schema import SEALED, Header, new_batch
-from playmimic.report.levels.write import PLAYS_FOLDER, read_rating, refuse_folder, write_rating
+from playmimic.recordings.schema import Header, new_batch
+from playmimic.report.levels.write import PLAYS_FOLDER, claim_folder, read_rating, write_rating
 from playmimic.running.crew import Crew, Hire
 from playmimic.running.match import Job
 from playmimic.running.plays import PlayLevel
@@ -62,7 +62,7 @@ def rate(
 ) -> Rating:
     earlier = read_rating(against) if against else None
     real = _real_results(results, request) if results else None
-    refuse_folder(out)
+    stale = claim_folder(out)
     if earlier:
         _tell_what_else_differs(request, earlier)
     with hire(request.game, workers) as crew:
@@ -70,10 +70,16 @@ def rate(
             spec = crew.spec(player)
         limit = request.max_steps or spec.max_steps or patience(request.personas.values())
         request = replace(request, max_steps=limit)
-        try_levels(crew, request.levels, request.seeds[0])
+        begin_alike = try_levels(crew, request.levels, request.seeds[0])
         make_folder(out)
         with only_user(out, "rating"):
-            levels = _solved(crew, request, _played(crew, request, spec))
+            levels = _played(crew, request, spec)
+            if begin_alike and _went_alike(levels):
+                remark(
+                    "The levels differ, yet all began alike and gave the same results. Does the "
+                    'game read options["level"] in its reset()?'
+                )
+            levels = _solved(crew, request, levels)
             crew.close()
             # A game that is opened for pictures may draw at every step.
             with hire(replace(request.game, rendering=True), workers) as drawers:
@@ -82,10 +88,8 @@ def rate(
             with progress("Writing the report"):
                 texts = {name: level.text for name, level in request.levels.items()}
                 write_rating(out, rating, spec, showings, texts, earlier)
-            kept = {showing.file for showing in showings.values()}
-            for path in (out / PLAYS_FOLDER).glob(f"*{SEALED}"):
-                if path.name not in kept:
-                    path.unlink()
+            for path in stale:
+                path.unlink(missing_ok=True)
     return rating
 
 
@@ -152,6 +156,11 @@ def _played(crew: Crew, request: Request, spec: Spec) -> dict[str, Level]:
     return {level: rated(level) for level in request.levels}
 
 
+def _went_alike(levels: dict[str, Level]) -> bool:
+    first, *others = (level.model_copy(update={"name": ""}) for level in levels.values())
+    return bool(first.plays) and all(other == first for other in others)
+
+
 def _solved(crew: Crew, request: Request, levels: dict[str, Level]) -> dict[str, Level]:
     """A level that any persona has won needs no further proof."""
     if not request.solver:
@@ -199,20 +208,21 @@ def _rating(
 ) -> Rating:
     rated = list(levels.values())
     sharp, changed = spikes(rated), changes(rated, earlier.levels if earlier else [])
-    real = {name: one for name, one in (real or {}).items() if levels[name].win_rate is not None}
-    calibrated, calibration = calibrate(rated, real) if len(real) >= FEWEST_LEVELS else ({}, None)
+    calibrated, calibration = calibrate(rated, real) if real else ({}, None)
 
     def completed(name: str, level: Level) -> Level:
         loss, file = level.losing_play, showings.get(name, Showing()).file
         if loss and file:
             loss = loss.model_copy(update={"file": f"{PLAYS_FOLDER}/{file}"})
+        foreseen, interval = calibrated.get(name, (None, None))
         return level.model_copy(
             update={
                 "losing_play": loss,
                 "is_spike": name in sharp,
                 "change": changed.get(name),
-                "real_win_rate": real[name].win_rate if name in real else None,
-                "calibrated_win_rate": calibrated.get(name),
+                "real_win_rate": real[name].win_rate if real and name in real else None,
+                "calibrated_win_rate": foreseen,
+                "calibrated_win_rate_interval": interval,
             }
         )
 

@@ -64,14 +64,17 @@ class Level(Results):
     change: Change | None = None
     real_win_rate: float | None = None
     calibrated_win_rate: float | None = None
+    calibrated_win_rate_interval: Interval | None = None
 
 
 class Calibration(Stored):
     """Mean errors in win rate over the levels with real results."""
 
     levels: int
-    error_before: float
-    error: float  # each level foreseen from the others alone
+    error_before: float | None = None
+    error: float | None = None  # each level foreseen from the others alone
+    error_of_mean: float | None = None  # each level given the mean of the others
+    why_not: str | None = None  # where no level got a calibrated figure
 
 
 class Rating(Stored):

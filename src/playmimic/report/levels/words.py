@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from playmimic.analysis.levels.curve import in_playing_order
-from playmimic.analysis.levels.rating import Level, Rating
+from playmimic.analysis.levels.rating import Calibration, Level, Rating
 from playmimic.core.words import count, printable
 from playmimic.report.words import amount, number
 
@@ -35,6 +35,10 @@ def flags(level: Level) -> Iterator[Flag]:
 
 def share(value: float | None) -> str:
     return "-" if value is None else amount(value, "fraction")
+
+
+def span(ends: Sequence[float]) -> str:
+    return " to ".join(map(share, ends))
 
 
 def headline(rating: Rating) -> str:
@@ -71,22 +75,29 @@ def findings(rating: Rating) -> Iterator[str]:
     yield from (f"{title}: {_named(group)}." for title, group in groups.items() if group)
     if {level.change.verdict for level in levels if level.change} == {"same"}:
         yield "No level's win rate has clearly changed."
-    if fit := rating.calibration:
-        yield (
-            f"Calibrated to real results on {count(fit.levels, 'level')}. Foreseeing each from the "
-            f"others, it is off by {100 * fit.error:.0f} points of win rate on average, which is "
-            f"what to expect on the rest. Uncalibrated it is off by {100 * fit.error_before:.0f}."
-        )
+    if rating.calibration:
+        yield _calibration(rating.calibration)
+
+
+def _calibration(fit: Calibration) -> str:
+    lead = f"No level gets a calibrated win rate. {fit.why_not}" if fit.why_not else "Calibrated."
+    if fit.error is None or fit.error_of_mean is None or fit.error_before is None:
+        return lead
+    return (
+        f"{lead} Foreseeing each of the {fit.levels} levels with real results from the others, a "
+        f"calibration is off by {100 * fit.error:.0f} points of win rate on average, their mean "
+        f"by {100 * fit.error_of_mean:.0f}, and the bots' own rate by {100 * fit.error_before:.0f}."
+    )
 
 
 def in_words(rating: Rating) -> str:
     rows = [("Level", "Won", "95% interval", "Score", "Steps", "")]
     for level in in_playing_order(rating.levels):
         notes = [flag.text for flag in flags(level)]
-        if level.calibrated_win_rate is not None:
-            notes.insert(0, f"calibrated {share(level.calibrated_win_rate)}")
+        if ends := level.calibrated_win_rate_interval:
+            notes.insert(0, f"calibrated {share(level.calibrated_win_rate)} ({span(ends)})")
         score, steps = ("-" if x is None else number(x) for x in (level.score, level.steps))
-        interval = " to ".join(map(share, level.win_rate_interval or ()))
+        interval = span(level.win_rate_interval or ())
         rows.append((level.name, share(level.win_rate), interval, score, steps, ", ".join(notes)))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = (

@@ -7,7 +7,7 @@ from pathlib import Path
 from playmimic.analysis.levels.plays import Showing
 from playmimic.analysis.levels.rating import VERSION, Level, Persona, Rating
 from playmimic.core.errors import InputError, too_new
-from playmimic.core.files import write_text
+from playmimic.core.files import refuse_anothers, write_text
 from playmimic.core.spec import Spec
 from playmimic.core.spreadsheet import write_csv
 from playmimic.core.text import read_text
@@ -16,6 +16,8 @@ from playmimic.report.levels.page import render_rating
 
 JSON_FILE, CSV_FILE, PLAYS_FOLDER = "levels.json", "levels.csv", "losing-plays"
 _FIGURES = "win_rate", "score", "steps"
+_PAGE_MARK = b"<b>playmimic</b> level rating"
+_CSV_MARK = "level,persona,plays,win_rate,win_rate_low,".encode("utf-8-sig")
 
 
 def write_rating(
@@ -45,14 +47,14 @@ def read_rating(given: Path) -> Rating:
     raise too_new(path, version, VERSION)
 
 
-def refuse_folder(out: Path) -> None:
-    """An earlier rating may be replaced, and nothing else."""
-    if (out / JSON_FILE).exists():
-        read_rating(out)
-    elif taken := next(
-        (out / name for name in (PAGE_FILE, CSV_FILE) if (out / name).exists()), None
-    ):
-        raise InputError(f"{taken} is not part of a rating of levels. Give another --out.")
+def claim_folder(out: Path) -> list[Path]:
+    """An earlier rating may be replaced, and nothing else. Returns its losing plays."""
+    refuse_anothers(out / PAGE_FILE, _PAGE_MARK, "levels rate", within=1 << 18)
+    refuse_anothers(out / CSV_FILE, _CSV_MARK, "levels rate")
+    levels = read_rating(out).levels if (out / JSON_FILE).exists() else []
+    named = {level.losing_play.file for level in levels if level.losing_play}
+    there = (out / PLAYS_FOLDER).glob("*")
+    return [path for path in there if f"{PLAYS_FOLDER}/{path.name}" in named]
 
 
 def _table(rating: Rating) -> Iterator[list[object]]:
@@ -64,6 +66,8 @@ def _table(rating: Rating) -> Iterator[list[object]]:
         "change",
         "real_win_rate",
         "calibrated_win_rate",
+        "calibrated_win_rate_low",
+        "calibrated_win_rate_high",
     )
     yield ["level", "persona", "plays", *figures, *more]
     for level in rating.levels:
@@ -74,9 +78,10 @@ def _table(rating: Rating) -> Iterator[list[object]]:
             *_figures(level),
             *(level.winnable, level.is_spike, unlike, level.change and level.change.verdict),
             *map(_rounded, (level.real_win_rate, level.calibrated_win_rate)),
+            *map(_rounded, level.calibrated_win_rate_interval or (None, None)),
         ]
         for persona in level.personas if len(level.personas) > 1 else ():
-            rest = None, None, persona.unlike_recordings, None, None, None
+            rest = None, None, persona.unlike_recordings, *[None] * 5
             yield [level.name, persona.name, *_figures(persona), *rest]
 
 
