@@ -295,7 +295,9 @@ LATE = """
 from playmimic.games.rogue.game import Rogue
 
 class Game(Rogue):
-    is_set_up = False
+    def __init__(self, render_mode=None):
+        super().__init__(render_mode=render_mode)
+        self.is_set_up = False
 
     def reset(self, **given):
         self.is_set_up = True
