@@ -93,7 +93,7 @@ def _shifted(pictures: Tensor, down: int, right: int) -> Tensor:
 
 
 def _at_every_shift(pictures: Array, side: int) -> Array:
-    each = enumerate(torch.from_numpy(pictures).split(1))
+    each = enumerate(torch.from_numpy(pictures)[:, None])
     return torch.cat([_shifted(one, *divmod(place % side**2, side)) for place, one in each]).numpy()
 
 
