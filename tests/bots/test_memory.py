@@ -119,6 +119,11 @@ def test_a_greedy_network_is_refused_before_it_gets_its_memory(tmp_path, greed, 
     assert held < 400
 
 
+def test_inspect_refuses_it(tmp_path):
+    status, said, _ = capped(COMMAND, "inspect", bot_with(tmp_path, by_noise))
+    assert (status, REFUSAL in said) == (2, True)
+
+
 def test_a_playtest_refuses_it_before_any_match(tmp_path):
     bot = bot_with(tmp_path, by_noise)
     status, said, _ = capped(COMMAND, "playtest", "arena", "--bot", bot, "--out", tmp_path / "run")

@@ -11,6 +11,8 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from playmimic.core.errors import StoppedError
+
 
 class Track(gymnasium.Env):
     metadata = {"render_fps": 10}
@@ -86,6 +88,19 @@ def between_gears(seed):
 def moves_house():
     os.chdir("assets")
     return Track()
+
+
+def segfaults_at_its_second_start():
+    if Path("game.lock").exists():
+        ctypes.string_at(0)
+    return only_one()
+
+
+def stopping(seed):
+    def act(observation, info):
+        raise StoppedError
+
+    return act if seed else Track.scripted_players["steady"](seed)
 
 
 def only_one(**options):

@@ -375,3 +375,25 @@ def test_a_game_that_cannot_be_copied_is_not_the_bots_error(lake, tmp_path, text
     ):
         assert "Look-ahead must copy the game" in refusal(*call, "--matches", 2, cwd=tmp_path)
     assert list(tmp_path.glob("run/matches/*.match")) == []
+
+
+ONLINE = """
+from examples.thin_ice import ThinIce
+
+class Game(ThinIce):
+    def __init__(self, api_token):
+        self.token = api_token
+
+    def reset(self, *, seed=None, options=None):
+        if seed == 3:
+            raise OSError(f"{self.token} was refused")
+        return super().reset(seed=seed, options=options)
+"""
+
+
+@pytest.mark.parametrize("secret", ["SECRET", "a-much-longer-secret"])
+def test_a_rating_holds_no_secret(tmp_path, secret):
+    given = game_file(tmp_path, ONLINE), LAKES, "--set", f"api_token={secret}"
+    rate(tmp_path, *given, "--player", "random", "--matches", 5, status=1)
+    files = [path for path in (tmp_path / "rating").rglob("*") if path.is_file()]
+    assert [path.name for path in files if secret.encode() in path.read_bytes()] == []

@@ -116,3 +116,13 @@ def test_an_edited_game_does_not_get_the_old_results(tmp_path):
     (tmp_path / "game.py").write_text(TRACK_FILE.read_text().replace("steps=12", "steps=3"))
     run(*call, cwd=tmp_path)
     assert [match["steps"] for match in report(tmp_path / "run")["matches"]] == [3]
+
+
+def test_a_crash_on_starting_is_not_taken_for_a_game_that_runs_only_once(tmp_path):
+    call = "playtest", f"{TRACK_FILE}:segfaults_at_its_second_start", "--player", "steady"
+    run(*call, "--matches", 3, "--workers", 2, "--out", "run", cwd=tmp_path, status=2)
+
+
+def test_a_run_whose_matches_were_stopped_from_outside_does_not_pass(tmp_path):
+    call = "playtest", TRACK, "--player", f"{TRACK_FILE}:stopping", "--matches", 3
+    assert "2 matches could not be played to the end" in refusal(*call, "--out", tmp_path)

@@ -9,6 +9,7 @@ from playmimic.analysis.findings import Finding, Kind
 from playmimic.core.errors import InputError
 from playmimic.core.spec import Point
 from playmimic.core.text import read_text
+from playmimic.core.words import shortened
 
 ACCEPTED_FILE = "accepted-findings.txt"
 
@@ -57,7 +58,7 @@ def read_accepted(path: Path) -> list[Acceptance]:
 def _read_line(line: str, where: str) -> list[Acceptance]:
     if not _ID.match(line):
         raise InputError(
-            f'{where}: "{line:.40}" does not begin with a finding\'s id, such as crash-3fa2. '
+            f'{where}: "{shortened(line, 40)}" does not begin with a finding\'s id, such as crash-3fa2. '
             "A comment begins with #."
         )
     found, rest = [], line

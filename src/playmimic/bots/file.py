@@ -24,7 +24,7 @@ from playmimic.core.limits import (
     limit_behind,
 )
 from playmimic.core.progress import remark
-from playmimic.core.words import naturally
+from playmimic.core.words import naturally, shortened
 
 _MANIFEST = "manifest.json"
 _NETWORK = "network.onnx"
@@ -133,5 +133,5 @@ def damaged(path: Path, error: Exception) -> InputError:
         return InputError(f"{path} is too large to read: {limit}.")
     cause = "its manifest cannot be read" if isinstance(error, ValidationError) else str(error)
     return InputError(
-        f"{path} is damaged, or is not a bot's file ({cause:.80}). Copy or train it again."
+        f"{path} is damaged, or is not a bot's file ({shortened(cause, 80)}). Copy or train it again."
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import playmimic
 from playmimic.cli import options as shared
 
 
@@ -82,6 +83,7 @@ def inspect(path: Path, as_json: bool, page: Path | None) -> None:
 
     if path.suffix != SEALED and (path.is_file() or (path.suffix == ".bot" and not path.is_dir())):
         shared.refuse_without("recordings", None, "page")
+        playmimic.load_bot(path)  # A network past the limits is refused here too.
         manifest = read_bot(path).manifest
         if as_json:
             click.echo(manifest.model_dump_json(indent=2))

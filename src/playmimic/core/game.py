@@ -15,6 +15,7 @@ from playmimic.core.moves import without_illegal_moves
 from playmimic.core.pictures import as_rgb
 from playmimic.core.spaces import spec_of
 from playmimic.core.spec import Point, Spec, first_nan, split
+from playmimic.core.words import shortened
 
 Act: TypeAlias = Callable[[Any, dict[str, Any]], Any]
 """`act(observation, info) -> action`, in the game's own spaces.
@@ -217,7 +218,9 @@ def _reward(given: Any) -> float:
     try:
         return float(np.asarray(given).item())
     except (TypeError, ValueError) as error:
-        raise BrokenStepError(f"The game's reward is {given!r:.40}, not a number.") from error
+        raise BrokenStepError(
+            f"The game's reward is {shortened(repr(given), 40)}, not a number."
+        ) from error
 
 
 def _position(given: Any) -> Point | None:
@@ -228,7 +231,7 @@ def _position(given: Any) -> Point | None:
         return float(x), float(y)
     except (TypeError, ValueError) as error:
         raise BrokenStepError(
-            f'The game\'s info["position"] is {given!r:.40}, but must be (x, y) on the map.'
+            f'The game\'s info["position"] is {shortened(repr(given), 40)}, but must be (x, y) on the map.'
         ) from error
 
 
@@ -239,5 +242,5 @@ def _events(given: Any) -> tuple[str, ...]:
         return (given,) if isinstance(given, str) else tuple(map(str, given))
     except TypeError as error:
         raise BrokenStepError(
-            f'The game\'s info["events"] is {given!r:.40}, but must be a list of names.'
+            f'The game\'s info["events"] is {shortened(repr(given), 40)}, but must be a list of names.'
         ) from error

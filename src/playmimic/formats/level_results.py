@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from playmimic.core.errors import InputError
 from playmimic.core.progress import remark
-from playmimic.core.words import count, did_you_mean, quoted
+from playmimic.core.words import count, did_you_mean, quoted, shortened
 from playmimic.formats.numerals import proven_decimal_mark, read_number
 from playmimic.formats.sheet import Row, find_sheet, plain
 
@@ -104,7 +104,7 @@ class _Table:
         return number
 
     def wrong(self, row: Row, column: str, wanted: str) -> InputError:
-        found = f'"{cell:.40}"' if (cell := self.cell(row, column)) else "empty"
+        found = f'"{shortened(cell, 40)}"' if (cell := self.cell(row, column)) else "empty"
         return InputError(
             f'In row {row.number} of {self._path}, "{column}" is {found}, but must be {wanted}.'
         )

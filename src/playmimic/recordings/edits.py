@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeI
 
 from playmimic.core.errors import InputError
 from playmimic.core.text import read_toml
-from playmimic.core.words import did_you_mean
+from playmimic.core.words import did_you_mean, shortened
 from playmimic.recordings.edited import EditedMatch
 from playmimic.recordings.match import Edit, Match
 from playmimic.recordings.schema import SEALED
@@ -69,7 +69,7 @@ def _read(path: Path) -> _Edits:
                 f'{path} has "{key}", which is no edit.{did_you_mean(key, known)}'
             ) from error
         raise InputError(
-            f'In {path}, "{key}" holds {first["input"]!r:.60}: {first["msg"]}.'
+            f'In {path}, "{key}" holds {shortened(repr(first["input"]), 60)}: {first["msg"]}.'
         ) from error
     if backward := next((name for name, (a, b) in edits.keep.items() if a >= b), None):
         raise InputError(f'In {path}, "{backward}" must keep [FIRST, LAST], in rising steps.')

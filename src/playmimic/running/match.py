@@ -22,6 +22,7 @@ from playmimic.core.errors import (
 )
 from playmimic.core.game import Act, Game, Glancing, Player, Step
 from playmimic.core.spec import Spec, first_nan, join, split
+from playmimic.core.words import shortened
 from playmimic.players.assist import Assisted
 from playmimic.players.choice import Person, PlayerChoice
 from playmimic.players.window.line import Question, Sight, line
@@ -215,7 +216,7 @@ def _start(player: Player, seed: int) -> Act:
     act = player(seed)
     if not callable(act):
         raise BrokenStepError(
-            f"The player gave {act!r:.40} for a seed, not a function act(observation, info)."
+            f"The player gave {shortened(repr(act), 40)} for a seed, not a function act(observation, info)."
         )
     return act
 

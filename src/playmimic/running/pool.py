@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -25,6 +26,7 @@ from playmimic.running.pulse import Pulse, Turn
 from playmimic.running.worker import Audience, GameChoice, Worker, WorkerLostError
 
 _MOST_WORKERS_BY_DEFAULT = 16
+_CRASHED = re.compile(r"ended by signal \d+ \(SIG(SEGV|BUS|ILL|FPE)\)")
 _T = TypeVar("_T")
 _W = TypeVar("_W")
 
@@ -102,9 +104,9 @@ class Pool(Crew):
         try:
             return do(work)
         except WontStartError as error:
-            # A game that holds a port or a lock runs only once at a time.
+            # A game that holds a port or a lock runs only once at a time. It does not crash of it.
             with self._lock:
-                if self._closing or not (self._idle or self._busy):
+                if self._closing or _CRASHED.search(str(error)) or not (self._idle or self._busy):
                     raise
                 if self._may_add:
                     remark(f"No more workers are added. {error}")

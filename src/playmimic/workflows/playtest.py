@@ -44,6 +44,10 @@ from playmimic.workflows.same_build import Build, BuildChangedError
 _LARGEST_LEVEL_PICTURE = 1200, 1200
 
 
+class _UnfinishedError(InputError):
+    """Matches were interrupted from outside."""
+
+
 def playtest(
     game: GameChoice,
     player: PlayerChoice,
@@ -115,7 +119,7 @@ def playtest(
                 crew.close()
                 discard(run)
                 raise
-            except (KeyboardInterrupt, WontStartError, ClusterError):
+            except (KeyboardInterrupt, WontStartError, ClusterError, _UnfinishedError):
                 crew.close()
                 write_report(run)
                 remark(f"{run / PAGE_FILE} shows the matches that were played.")
@@ -135,6 +139,11 @@ def _play(crew: Crew, stage: Stage | None, jobs: list[Job], plan: RunPlan, build
             advance(done / len(jobs), f"{done} of {count(len(jobs), 'match')}")
     if stage and done < len(jobs):
         raise KeyboardInterrupt  # The window was closed, which leaves the run as Ctrl-C does.
+    if done < len(jobs):
+        raise _UnfinishedError(
+            f"{count(len(jobs) - done, 'match')} could not be played to the end, as when a window "
+            "loses the focus, so the build has not passed. The same call plays them again."
+        )
 
 
 def _look_into(run: Path, crew: Crew, spec: Spec, player: PlayerChoice) -> Study:

@@ -16,6 +16,7 @@ from playmimic.analysis.levels.rating import Level, Rating, rate_level
 from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder, only_user
 from playmimic.core.game import Game
+from playmimic.core.privacy import masked
 from playmimic.core.progress import progress, remark
 from playmimic.core.spec import Spec
 from playmimic.core.words import count
@@ -96,7 +97,7 @@ def rate(
 def _tell_what_else_differs(request: Request, earlier: Rating) -> None:
     pairs = {
         "game": (earlier.game, request.game.name),
-        "--set options": (earlier.options, dict(request.game.options)),
+        "--set options": (masked(earlier.options), masked(request.game.options)),
         "personas": (sorted(earlier.personas), sorted(request.personas)),
     }
     for what, (then, now) in pairs.items():

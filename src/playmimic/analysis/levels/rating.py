@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Literal, TypeAlias
 
 import numpy as np
-from pydantic import JsonValue
 
 from playmimic.analysis.estimates import mean_of, wilson_interval
 from playmimic.analysis.levels.plays import Plays
 from playmimic.core.arrays import Floats
+from playmimic.core.privacy import Name, Options, scrub
 from playmimic.core.spec import Point
 from playmimic.core.stored import Stored
 
@@ -79,8 +79,8 @@ class Calibration(Stored):
 
 class Rating(Stored):
     version: int = VERSION
-    game: str
-    options: dict[str, JsonValue]
+    game: Name
+    options: Options
     personas: list[str]
     matches: int  # for each level and persona
     seed: int
@@ -112,7 +112,7 @@ def rate_level(
         winnable=any(each.wins.any() for each in every) or None,
         stopped=sum(int((each.losses & (each.steps == stopped_at)).sum()) for each in every),
         crashes=len(causes),
-        problem=f"The game crashed with {causes[0]}" if causes else None,
+        problem=scrub(f"The game crashed with {causes[0]}") if causes else None,
     )
 
 

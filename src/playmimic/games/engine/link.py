@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from playmimic.core.errors import BrokenStepError, ProgramError
 from playmimic.core.heartbeat import heart
+from playmimic.core.words import shortened
 from playmimic.games.engine.messages import PROTOCOL, Hello
 from playmimic.games.programs.output import Output
 from playmimic.games.programs.plan import EnginePlan
@@ -61,7 +62,9 @@ class Link:
             return _parsed(message, kind)
         except ProgramError as error:
             failure = self._program.failure(str(error))
-            failure.add_note(f"{message['error']!s:.4000}")  # with the whole of its stack
+            failure.add_note(
+                f"{shortened(str(message['error']), 4000)}"
+            )  # with the whole of its stack
             raise failure from None
 
     def receive_picture(self, size: int) -> bytearray:
@@ -152,7 +155,7 @@ class Link:
 def _hello(greeting: dict[str, Any]) -> Hello:
     if (version := greeting.get("protocol")) != PROTOCOL:
         raise ProgramError(
-            f"The engine speaks version {version!r:.20} of the protocol, and this playmimic speaks "
+            f"The engine speaks version {shortened(repr(version), 20)} of the protocol, and this playmimic speaks "
             f"{PROTOCOL}. Use the add-on that came with it."
         )
     return _parsed(greeting, Hello)
@@ -160,7 +163,7 @@ def _hello(greeting: dict[str, Any]) -> Hello:
 
 def _parsed(message: dict[str, Any], kind: type[_M]) -> _M:
     if error := message.get("error"):
-        raise ProgramError(f"The game failed: {error!s:.500}")
+        raise ProgramError(f"The game failed: {shortened(str(error), 500)}")
     try:
         return kind.model_validate(message)
     except ValidationError as wrong:

@@ -20,7 +20,7 @@ from pydantic import (
 from playmimic.core.errors import InputError
 from playmimic.core.spec import Point
 from playmimic.core.text import read_toml
-from playmimic.core.words import did_you_mean
+from playmimic.core.words import did_you_mean, shortened
 
 LARGEST_SIDE = 4096
 _Amount = Annotated[FiniteFloat, Field(gt=0)]
@@ -136,4 +136,6 @@ def _mistake(path: Path, kind: str, error: ValidationError) -> InputError:
     problem = (
         first["msg"].removeprefix("Value error, ").replace("Input", "it").replace("tuple", "list")
     )
-    return InputError(f'In {path}, "{key}" is {first["input"]!r:.60}, but {problem.lower()}.')
+    return InputError(
+        f'In {path}, "{key}" is {shortened(repr(first["input"]), 60)}, but {problem.lower()}.'
+    )

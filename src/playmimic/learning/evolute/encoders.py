@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from playmimic.core.arrays import Array
 from playmimic.core.errors import InputError, describe
-from playmimic.core.words import did_you_mean
+from playmimic.core.words import did_you_mean, shortened
 from playmimic.learning.evolute.layers import dense
 
 _DEPTH_CNN_SIDE = 25  # the longer side after the first layer
@@ -166,7 +166,7 @@ def _pretrained(name: str) -> tuple[nn.Module, dict[str, Any]]:
         model = timm.create_model(name.removeprefix("timm/"), pretrained=True, num_classes=0)
     except Exception as error:
         raise InputError(
-            f"The pretrained weights of {name} could not be loaded ({describe(error):.120}). "
+            f"The pretrained weights of {name} could not be loaded ({shortened(describe(error), 120)}). "
             "They are downloaded from huggingface.co once; --encoder small needs no download."
         ) from error
     imagenet = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}

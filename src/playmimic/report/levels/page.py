@@ -14,6 +14,7 @@ from playmimic.analysis.levels.curve import in_playing_order
 from playmimic.analysis.levels.plays import Showing
 from playmimic.analysis.levels.rating import Level, Rating
 from playmimic.analysis.outings import as_point
+from playmimic.core.privacy import masked
 from playmimic.core.spec import Point, Spec
 from playmimic.core.words import printable
 from playmimic.report.html import render
@@ -57,6 +58,7 @@ def render_rating(
     return render(
         "rating",
         rating=rating,
+        options=masked(rating.options),
         folder=out.resolve().name,
         levels=levels,
         shown=shown,

@@ -19,6 +19,7 @@ from distributed.versions import get_versions
 
 from playmimic.core.errors import ClusterError, describe
 from playmimic.core.progress import remark
+from playmimic.core.words import shortened
 from playmimic.running.cluster import station
 from playmimic.running.cluster.parcels import Parcel, Place, Reply, digest_of, pack
 
@@ -43,7 +44,8 @@ class Connection:
             self._client: Any = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
         except OSError as error:
             raise ClusterError(
-                f"No Dask scheduler answers at {address} ({describe(error):.200}). " + _GIVE_ADDRESS
+                f"No Dask scheduler answers at {address} ({shortened(describe(error), 200)}). "
+                + _GIVE_ADDRESS
             ) from error
         self._seconds_to_wait = _SECONDS_FOR_A_FIRST_WORKER
         self._checked: set[str] = set()
@@ -155,7 +157,7 @@ class Connection:
             ) from error
         except (OSError, CancelledError) as error:
             raise ClusterError(
-                f"The cluster at {self._address} failed ({describe(error):.200}). {_CARRY_ON}"
+                f"The cluster at {self._address} failed ({shortened(describe(error), 200)}). {_CARRY_ON}"
             ) from error
 
 
