@@ -58,8 +58,8 @@ def read_accepted(path: Path) -> list[Acceptance]:
 def _read_line(line: str, where: str) -> list[Acceptance]:
     if not _ID.match(line):
         raise InputError(
-            f'{where}: "{shortened(line, 40)}" does not begin with a finding\'s id, such as crash-3fa2. '
-            "A comment begins with #."
+            f'{where}: "{shortened(line, 40)}" does not begin with a finding\'s id, such as '
+            "crash-3fa2. A comment begins with #."
         )
     found, rest = [], line
     while name := _ID.match(rest):

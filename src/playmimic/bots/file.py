@@ -133,5 +133,6 @@ def damaged(path: Path, error: Exception) -> InputError:
         return InputError(f"{path} is too large to read: {limit}.")
     cause = "its manifest cannot be read" if isinstance(error, ValidationError) else str(error)
     return InputError(
-        f"{path} is damaged, or is not a bot's file ({shortened(cause, 80)}). Copy or train it again."
+        f"{path} is damaged, or is not a bot's file ({shortened(cause, 80)}). "
+        "Copy or train it again."
     )

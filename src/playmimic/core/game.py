@@ -231,7 +231,8 @@ def _position(given: Any) -> Point | None:
         return float(x), float(y)
     except (TypeError, ValueError) as error:
         raise BrokenStepError(
-            f'The game\'s info["position"] is {shortened(repr(given), 40)}, but must be (x, y) on the map.'
+            f'The game\'s info["position"] is {shortened(repr(given), 40)}, '
+            "but must be (x, y) on the map."
         ) from error
 
 
@@ -242,5 +243,6 @@ def _events(given: Any) -> tuple[str, ...]:
         return (given,) if isinstance(given, str) else tuple(map(str, given))
     except TypeError as error:
         raise BrokenStepError(
-            f'The game\'s info["events"] is {shortened(repr(given), 40)}, but must be a list of names.'
+            f'The game\'s info["events"] is {shortened(repr(given), 40)}, '
+            "but must be a list of names."
         ) from error

@@ -216,7 +216,8 @@ def _start(player: Player, seed: int) -> Act:
     act = player(seed)
     if not callable(act):
         raise BrokenStepError(
-            f"The player gave {shortened(repr(act), 40)} for a seed, not a function act(observation, info)."
+            f"The player gave {shortened(repr(act), 40)} for a seed, "
+            "not a function act(observation, info)."
         )
     return act
 

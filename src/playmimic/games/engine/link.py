@@ -155,8 +155,8 @@ class Link:
 def _hello(greeting: dict[str, Any]) -> Hello:
     if (version := greeting.get("protocol")) != PROTOCOL:
         raise ProgramError(
-            f"The engine speaks version {shortened(repr(version), 20)} of the protocol, and this playmimic speaks "
-            f"{PROTOCOL}. Use the add-on that came with it."
+            f"The engine speaks version {shortened(repr(version), 20)} of the protocol, and this "
+            f"playmimic speaks {PROTOCOL}. Use the add-on that came with it."
         )
     return _parsed(greeting, Hello)
 

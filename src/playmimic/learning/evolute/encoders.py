@@ -166,7 +166,8 @@ def _pretrained(name: str) -> tuple[nn.Module, dict[str, Any]]:
         model = timm.create_model(name.removeprefix("timm/"), pretrained=True, num_classes=0)
     except Exception as error:
         raise InputError(
-            f"The pretrained weights of {name} could not be loaded ({shortened(describe(error), 120)}). "
+            f"The pretrained weights of {name} could not be loaded "
+            f"({shortened(describe(error), 120)}). "
             "They are downloaded from huggingface.co once; --encoder small needs no download."
         ) from error
     imagenet = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}

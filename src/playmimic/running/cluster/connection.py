@@ -157,7 +157,8 @@ class Connection:
             ) from error
         except (OSError, CancelledError) as error:
             raise ClusterError(
-                f"The cluster at {self._address} failed ({shortened(describe(error), 200)}). {_CARRY_ON}"
+                f"The cluster at {self._address} failed ({shortened(describe(error), 200)}). "
+                f"{_CARRY_ON}"
             ) from error
 
 
