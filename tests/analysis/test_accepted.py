@@ -60,6 +60,13 @@ def test_a_place_is_read_as_people_write_it(tmp_path, place):
     ]
 
 
+def test_a_line_of_the_report_keeps_its_place(tmp_path):
+    (tmp_path / "accepted").write_text(
+        "stuck-3fa2 (new): It sticks at x 60.58, y -2, in 3 matches."
+    )
+    assert read_accepted(tmp_path / "accepted")[0].position == (60.58, -2)
+
+
 def test_every_id_on_a_line_counts_but_those_in_its_comment(tmp_path):
     (tmp_path / "accepted").write_text("stuck-3fa2 at 1, 2, crash-9c1e hang-0000 # not hang-1111")
     assert [(one.id, one.position) for one in read_accepted(tmp_path / "accepted")] == [

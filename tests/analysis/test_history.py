@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from playmimic.analysis.accepted import Acceptance
-from playmimic.core.logs import LAST_STEP, STACK
+from playmimic.analysis.stuck import Spell
+from playmimic.core.logs import LAST_STEP, PRINTED, STACK
 from tests.analysis.test_findings import PASSING, gist, leaving, trapped
-from tests.analysis.walks import attempts, findings_of, outing, stuck, through
+from tests.analysis.walks import attempts, findings_of, outing, passing, stuck, through
 
 pytestmark = pytest.mark.filterwarnings("error")
 NOTICED = (
@@ -148,3 +149,61 @@ def test_a_hang_in_the_same_code_at_a_new_place_is_not_accepted_with_the_old_one
     both = [*line(old), *line(new)]
     assert not any(one.fails_the_run for one in findings_of(now, first, both, earlier=earlier))
     assert not any(one.fails_the_run for one in findings_of(now, [new, old], earlier=now))
+
+
+def exited(before, *last):
+    return "The game exited with status 1.", "\n".join([*before, LAST_STEP, *last])
+
+
+def raised(what, comment=""):
+    frames = [("step", f'check(False, "{what}")'), ("check", 'raise Error(f"failed: {what!r}")')]
+    log = "".join(
+        f'  File "g.py", line 1, in {name}\n    {line}{comment}\n' for name, line in frames
+    )
+    return f"Error: failed: {what!r}", f"Traceback (most recent call last):\n{log}"
+
+
+def unity(source):
+    frames = [
+        f"  at Thing.Use () [0x0] in /ci/Assets/{source}",
+        *["  at Loop.Run () in L.cs:1"] * 6,
+    ]
+    return "The game exited with status 1.", "\n".join([PRINTED, "NullReferenceException", *frames])
+
+
+AMMO, SIGHT, FATAL = "player is out of ammo", "enemy lost sight of player", "FATAL: no audio"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "findings"),
+    [
+        (raised("audio device lost"), raised("save file corrupt"), 2),
+        (exited([], "GPU hung", "Shutting down."), exited([], "AI overflow", "Shutting down."), 2),
+        (exited([], "error: audio/video sync"), exited([], "error: client/server sync"), 2),
+        (unity("Door.cs:31"), unity("Gun.cs:208"), 2),
+        (unity("door/Main.cs:31"), unity("gun/Main.cs:31"), 2),
+        (raised("audio"), raised("audio", "  # it's known"), 1),
+        (exited([AMMO, SIGHT], AMMO, FATAL), exited([AMMO, SIGHT], SIGHT, FATAL), 1),
+        (exited([], FATAL, "last target: orc"), exited([], FATAL, "last target: elf"), 1),
+        (exited([], "late by 850ms at [1, 2]"), exited([], "late by 1.2 s at [inf, 3, 4]"), 1),
+    ],
+)
+def test_what_makes_two_faults(first, second, findings):
+    assert len(findings_of([ended(*first), ended(*second, seed=1)])) == findings
+
+
+def test_one_match_that_went_on_before_shows_a_new_trap_beside_a_known_one():
+    earlier = [stuck(0, 50, 55), stuck(1, 50, 55), passing(2)]
+    first = findings_of(earlier, inquiry=attempts(earlier, "held"))
+    way = passing(2).path[:40]
+    caught = outing(2, [*way, *[way[-1]] * 100], [Spell(39, 139, tuple(way[-1]), "never")])
+    now = [*earlier[:2], caught]
+    found = findings_of(now, first, earlier=earlier, inquiry=attempts(now, "held"))
+    assert [(one.status, one.seeds) for one in found] == [("new", (2,)), ("known", (0, 1))]
+
+
+def test_a_trap_behind_a_new_one_is_not_fixed():
+    earlier, now = ([stuck(seed, x) for seed in range(6)] + [passing(9, 52)] * 6 for x in (60, 20))
+    first = findings_of(earlier, inquiry=attempts(earlier, "held"))
+    found = findings_of(now, first, earlier=earlier, inquiry=attempts(now, "held"))
+    assert [one.status for one in found] == ["new", "known"]

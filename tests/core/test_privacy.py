@@ -7,6 +7,8 @@ from playmimic.core.privacy import SECRET, masked, without_home
     "options",
     [
         {"api_token": "s3cr3t"},
+        {"openai_key": "sk-s3cr3t"},
+        {"pwd": "s3cr3t"},
         {"apiKey": "s3cr3t"},
         {"DB_PASSWORD": "s3cr3t"},
         {"token_of_staging": "s3cr3t-s3cr3t"},
@@ -23,7 +25,13 @@ def test_a_secret_is_masked_wherever_it_is_named(options):
 
 def test_a_games_own_tokens_keys_and_secrets_are_kept():
     options = {"tokens": 5, "token": 3, "secret": [4, 2], "secret_door": "north", "keys": ["Up"]}
-    options |= {"has_secret": True, "door_key": "red", "bypass": "fog", "author": "studio"}
+    options |= {
+        "has_secret": True,
+        "door_key": "red",
+        "jump_key": "Control_L",
+        "bypass": "fog",
+        "author": "studio",
+    }
     assert masked(options) == options
 
 

@@ -87,3 +87,8 @@ def test_a_known_crash_is_no_more_frequent_because_an_earlier_one_is_fixed(run_o
     sooner = Lap(steps=3, ending="crash", cause="OSError: no sound")
     before = run_of([CRASH, *[sooner] * 19])
     assert not write_report(run_of(crashing(18)), before).fails
+
+
+def test_a_build_that_gives_no_position_in_some_matches_has_lost_its_checks(run_of):
+    report = write_report(run_of([Lap()] * 9 + [Lap(has_positions=False)]), run_of([Lap()] * 10))
+    assert report.fails and "stuck" in report.data.against.lost_checks

@@ -138,7 +138,7 @@ from corridor import Corridor
 
 def make(**options):
     is_broken = rules.BROKEN or pathlib.Path({data!r}).read_text() or os.environ.get("BROKEN")
-    return Corridor(faults={{"all": "raise"}} if is_broken else None)
+    return Corridor(faults={{os.environ.get("SEED", "all"): "raise"}} if is_broken else None)
 """
 
 
@@ -164,6 +164,16 @@ def test_no_match_of_another_build_is_kept(tmp_path, build, monkeypatch, change,
     report = play(tmp_path / "run", game=build, matches=matches)
     assert [match.ending for match in report.data.matches] == ["crash"] * matches
     assert len(write_report(tmp_path / "run/previous").data.matches) == 2
+
+
+def test_a_change_that_one_of_many_kept_matches_would_meet_is_noticed(tmp_path, build, monkeypatch):
+    play(tmp_path / "run", game=build, matches=8)
+    monkeypatch.setenv("BROKEN", "1")
+    monkeypatch.setenv("SEED", "6")
+    assert gist(play(tmp_path / "run", game=build, matches=9)) == [("crash", "new", 1)]
+    (tmp_path / "rules.py").write_text("a typo")
+    (finding,) = json.loads((tmp_path / "run/report.json").read_text())["findings"]
+    assert "failed to load" in run("replay", tmp_path / "run", finding["id"], status=125)
 
 
 def test_more_matches_of_the_same_build_are_added(tmp_path, build):

@@ -27,6 +27,7 @@ _PLACES = [
         (f"{_WITH_COMMA}|{_NUMBER}", r"\s*(?:;|,?\s(?=y))\s*", f"{_WITH_COMMA}|{_NUMBER}"),
     )
 ]
+_REPORTED = re.compile(r"[^#]*?(?= at x [-\d])")
 _BETWEEN = re.compile(r"(?:[\s,;&]|and\b)*", re.IGNORECASE)
 # A word processor or a ticket system may have made these of a hyphen.
 _HYPHENS = str.maketrans(dict.fromkeys("\u2010\u2011\u2013\u2212", "-"))
@@ -67,6 +68,9 @@ def _read_line(line: str, where: str) -> list[Acceptance]:
         found.append((name[0].lower(), name["kind"].lower(), position))
         if _ID.match(following := _BETWEEN.sub("", rest, count=1)):
             rest = following
+    # A line of the report gives the place further on.
+    if len(found) == 1 and not found[0][2] and (at := _REPORTED.match(rest)):
+        found = [(*found[0][:2], _read_place(rest[at.end() :], where)[0])]
     if stray := _ID.search(rest.partition("#")[0]):
         raise InputError(f"{where}: put {stray[0]} on a line of its own, or behind a #.")
     return [Acceptance(*each, rest.lstrip(" \t\xa0#:,;.-")) for each in found]

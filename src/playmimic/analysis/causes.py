@@ -1,43 +1,50 @@
 """What tells one crash or hang from another, and stays the same each time that it strikes."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from playmimic.core.logs import LAST_STEP, PRINTED, STACK
 from playmimic.recordings.schema import Outcome
 
-_FRAMES, _LAST_LINES = 3, 5
+_FRAMES, _LAST_WORDS, _LAST_LINES = 3, 3, 5
 _LARGEST_SHIFT = 10  # of a line's number, by an edit above it
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_SOURCE_FILE = r"[\w-]+\.(?:gd|cs|c|cc|cpp|h|hpp|rs|go|java|js|ts|lua|py)"
+_SOURCE_FILE = (
+    r"(?:(?:res:/|Assets)/[\w/-]+/)?[\w-]+\.(?:gd|cs|c|cc|cpp|h|hpp|rs|go|java|js|ts|lua|py)"
+)
 _VARIABLE = re.compile(
     rf"""
     (?P<kept> \b(?:signal|status|code|errno)\ -?\d+ )  # This number says which fault it is.
-    | (?:\b[a-z]+:|[\w.~-]*) (?:[/\\]+[\w.~@%+=-]+)+  # a path
-    | \b[\w-]+\.(?:png|jpe?g|ogg|wav|sav|tmp|dat|bin|json|txt|log)\b
+    | (?:\b[a-z]+:|(?<!\w)[.~]*) (?:[/\\]+[\w.~@%+=-]+)+  # a path, but not "audio/video"
+    | [\w.-]+ (?:[/\\][\w.-]+){{2,}} | [\w.-]+[/\\][\w-]+\.\w+
+    | \b[\w-]+\.(?:png|jpe?g|ogg|wav|sav|tmp|dat|bin|json|txt|log|t?scn|t?res)\b | \btmp\w{{6,}}
     | \b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\ +)? (?:\d+\ )? (?:{_MONTHS})[a-z]*\ +\d+
     | (?<=\d)\ ?[ap]m\b
     | \b[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}\b | \b(?=[a-f]*\d)[0-9a-f]{{6,}}\b
-    | 0x[0-9a-f]+ | -?\d+(?:\.\d*)?(?:e[-+]?\d+)?
+    | 0x[0-9a-f]+ | -?\b(?:inf|nan)\b
+    | -?\d+(?:\.\d*)?(?:e[-+]?\d+)? (?:\ ?(?:[nuµm]?s|min|[kmg]i?b)\b)?
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 _NAME = re.compile(r"""'[^']*'|"[^"]*\"""")
+_GRAVE = re.compile(r"err(or)?\b|fatal|panic|abort|assert|exception", re.IGNORECASE)
 _ALARMING = re.compile(
-    r"err(or)?\b|fail|fatal|panic|abort|assert|exception|corrupt|invalid|\blost\b|missing|unable"
+    rf"{_GRAVE.pattern}|fail|corrupt|invalid|\blost\b|missing|unable"
     r"|cannot|can't|could not|no such|not found|out of|denied|timed out",
     re.IGNORECASE,
 )
 _SOURCE = re.compile(rf"(?:(\w+)[ ()]+(?:at )?\S*?)??\b({_SOURCE_FILE})(?::|\()(?:line )?(\d+)")
+_IN_A_TRACE = re.compile(r"(?:at:? |#\d+ |\[\d+\] )|.*\(at \S+:\d+\)$", re.IGNORECASE)
 _FRAME = re.compile(r'^  File "(.*)", line \d+, in (.+)((?:\n    .+)*)', re.MULTILINE)
 _LIBRARY = re.compile(r"[/\\](?:site-packages|dist-packages|lib[/\\]python[\d.]+|Lib)[/\\]|^<")
 _CONNECTOR = re.compile(r"playmimic[/\\]games[/\\](?:engine|window|programs)[/\\]")
 _OURS = re.compile(rf"playmimic[/\\](?:core|running)[/\\]|{_CONNECTOR.pattern}")
+_COMMENT = re.compile(r"""('[^']*'|"[^"]*")|#.*""")
 _PASSES_ON = re.compile(r"""raise [^'"]*[^'"(]""")
 
 
@@ -91,21 +98,21 @@ def cause_of(outcome: Outcome) -> Cause:
         return _of_program(cause, printed.replace(LAST_STEP, ""))
     earlier, marked, last = _without_dumps(printed).rpartition(LAST_STEP)
     before, during = _lines(earlier), _lines(last)
-    if not marked:
-        before, during = during[:-1], during[-1:]
     frames = _games_frames(stack)
     own = [frame for frame in frames if not _LIBRARY.search(frame.file)] or frames
     places = tuple(dict.fromkeys(_origin(frame, frame.source) for frame in reversed(own)))
     if outcome.ending == "hang":
         # A loop that prints is caught after another line each time.
         return Cause(cause, places[:_FRAMES], tuple(sorted(set(during) - set(before))[:_FRAMES]))
-    return Cause(template(cause), places[:_FRAMES], _last_words(before, during))
+    words = _last_words(before, during) if marked else _unmarked_last_words(during)
+    return Cause(template(cause), places[:_FRAMES], words)
 
 
 def template(text: str) -> str:
     """Without the numbers, paths and times that change from one time to the next."""
     plain = " ".join(_VARIABLE.sub(lambda found: found["kept"] or "#", text).split())
-    return re.sub(" ?# ?", "#", plain)  # Numbers are padded to a width.
+    # Numbers are padded to a width, and come in lists of any length.
+    return re.sub(r"\[[#,]+\]", "[#]", re.sub(" ?# ?", "#", plain))
 
 
 def _of_exception(message: str, frames: Sequence[Frame]) -> Cause:
@@ -115,8 +122,14 @@ def _of_exception(message: str, frames: Sequence[Frame]) -> Cause:
     places = tuple(_origin(frame, frame.source[:1]) for frame in dict.fromkeys([frames[-1], own]))
     # The line tells the fault, whichever name it met, unless it only passes a message on.
     if not _PASSES_ON.fullmatch("".join(frames[-1].source[:1])):
-        message = _NAME.sub("#", message)
+        typed = " ".join(line for frame in frames[:-1] for line in frame.source)
+        message = _NAME.sub(lambda name: name[0] if _is_typed(name[0], typed) else "#", message)
     return Cause(template(message), places, is_exception=True)
+
+
+def _is_typed(quoted: str, source: str) -> bool:
+    """A name that a caller spells out says which check has failed."""
+    return quoted[1:-1] in (name[1:-1] for name in _NAME.findall(source))
 
 
 def _of_program(cause: str, printed: str) -> Cause:
@@ -129,8 +142,10 @@ def _of_program(cause: str, printed: str) -> Cause:
         at = raw.index(fatal) if fatal in raw else len(raw)
         told, words = [fatal, *raw[at + 1 : at + 3]], (template(fatal),)
     else:
-        lines = _lines(printed)
-        told, words = raw[-_LAST_LINES:], _last_words(lines[:-1], lines[-1:])
+        trace = sum(1 for _ in takewhile(_IN_A_TRACE.match, reversed(raw)))
+        end = len(raw) - trace
+        words = _unmarked_last_words(_lines("\n".join(raw[:end])))
+        told = raw[max(end - 1, 0) :] if trace else raw[-_LAST_LINES:]
     if raw and not fatal and _FRAME.search("\n".join(printed.splitlines()[-_LAST_LINES:])):
         return _of_exception(raw[-1], _games_frames(printed))
     source = next(filter(None, map(_SOURCE.search, told)), None) if words else None
@@ -141,16 +156,23 @@ def _of_program(cause: str, printed: str) -> Cause:
 
 def _last_words(before: Sequence[str], during: Sequence[str]) -> tuple[str, ...]:
     """A line that the game has printed before and survived is chatter."""
-    times = Counter([*before, *during])
-    recent = [*before, *during][-_LAST_LINES:]
-    usual = set(before) - set(recent[-1:]) if len(set(recent)) > 1 else set()
-    words = [
-        line
-        for line in recent
-        if _ALARMING.search(line) and (line in during or line not in usual or times[line] == 1)
-    ]
-    words += [line for line in during if line not in before][-1:]
-    return tuple(dict.fromkeys(words))
+    fresh = [*dict.fromkeys(line for line in during if line not in before)]
+    if errors := [row for row, line in enumerate(fresh) if _ALARMING.search(line)]:
+        # What follows an error tells of the moment, unless the error announces it.
+        return tuple(fresh[: errors[-1] + 1 + fresh[errors[-1]].endswith(":")][-_LAST_WORDS:])
+    return tuple(dict.fromkeys([*_recent_errors([*before, *during]), *fresh[-_LAST_WORDS:]]))
+
+
+def _unmarked_last_words(lines: Sequence[str]) -> tuple[str, ...]:
+    """Where nothing says which lines the failing step printed, the earlier ones may be old."""
+    return tuple(_recent_errors(lines)) or _last_words(lines[:-2], lines[-2:])
+
+
+def _recent_errors(lines: Sequence[str]) -> list[str]:
+    usual, recent = set(lines[:-_LAST_LINES]), dict.fromkeys(lines[-_LAST_LINES:])
+    errors = [line for line in recent if _ALARMING.search(line)]
+    fresh = [line for line in errors if line not in usual or len(recent) == 1]
+    return [line for line in fresh if _GRAVE.search(line)] or fresh
 
 
 def _lines(text: str) -> list[str]:
@@ -176,4 +198,5 @@ def _games_frames(text: str) -> list[Frame]:
 def _origin(frame: Frame, source: Sequence[str]) -> str:
     if not source:
         return f"{PureWindowsPath(frame.file).name} {template(frame.function)}"
-    return template(re.sub(r"'[^']*'", "#", " ".join([frame.function, *source])))
+    code = (_COMMENT.sub(r"\1", line) for line in source)
+    return template(re.sub(r"'[^']*'", "#", " ".join([frame.function, *code])))

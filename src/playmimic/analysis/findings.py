@@ -54,6 +54,7 @@ class Finding(Stored):
     moment: Moment | None = None
     replays: Replays | None = None
     accepted: str | None = None  # the reason that the user gave, which may be empty
+    own_id: str | None = None  # where it was accepted by an old id, which fits others too
     signature: str | None = None  # a digest of its cause, by which a later run knows it
     matches_before: int | None = None  # of the earlier build, for a known one
     is_more_frequent: bool = False  # than that, beyond chance

@@ -188,11 +188,7 @@ def _has_spread(lead: Lead, old: Finding, case: Case) -> bool:
 
 
 def _accepted(finding: Finding, lead: Lead, line: Acceptance, case: Case) -> Finding:
-    evidence = finding.evidence
+    changes = {"status": "known", "accepted": line.reason}
     if had_released_id(line.id, lead) and not is_named_by(line.id, None, lead, case.yardstick):
-        evidence += (
-            f" Its id is of an earlier playmimic, and fits others like it. To accept only this "
-            f"one, write {next(ids_for(lead, case.yardstick))} in its place."
-        )
-    changes = {"status": "known", "accepted": line.reason, "evidence": evidence}
+        changes["own_id"] = next(ids_for(lead, case.yardstick))
     return finding.model_copy(update=changes)

@@ -9,12 +9,12 @@ import numpy as np
 from playmimic.analysis.accepted import Acceptance
 from playmimic.analysis.estimates import chance_of_rise
 from playmimic.analysis.findings import SAME_PLACE, Finding, Lead
-from playmimic.analysis.outings import Case, Incident, matches_of
+from playmimic.analysis.outings import Case, Incident, Outing, matches_of
 from playmimic.analysis.places import gaps_between, is_near, spots, visits_to
-from playmimic.analysis.verdict import FALSE_ALARMS
 from playmimic.core.spec import Point
 
-_FEWEST = 3
+_FEWEST_EXITS = 3
+_CHANCE = 0.05  # It is already proved to be a fault, and only whether it is new is asked.
 
 
 def kept_apart(
@@ -44,14 +44,15 @@ def _split(
 ) -> list[Lead]:
     if case.earlier and met:
         beyond = _away_from(met, lead, near / 2)
-        is_new = len(beyond) >= _FEWEST and _is_beyond_chance(beyond, case)
+        is_new = bool(beyond) and (_was_passed(beyond, case) or _is_beyond_chance(beyond, case))
     else:
         lines = [line.position for line in accepted if line.kind == lead.kind and line.position]
-        beyond = _away_from(lines, lead, SAME_PLACE * near)
+        beyond = _away_from(lines, lead, near)
         rest = [one.place for one in lead.incidents if one.place and one not in beyond]
         places = [one.place for one in beyond if one.place]
         # With nothing to compare, only a spot of its own is not just more of a long fault.
-        is_new = len(beyond) >= _FEWEST and len(spots(places, near)) == 1
+        fewest = 1 if lead.kind == "stuck" else _FEWEST_EXITS
+        is_new = len(beyond) >= fewest and len(spots(places, near)) == 1
         is_new = is_new and not is_near(places, rest, near)
     if not is_new or len(beyond) == len(lead.incidents):
         return [lead]
@@ -66,6 +67,19 @@ def _away_from(places: Sequence[Point], lead: Lead, radius: float) -> list[Incid
     return [one for one in lead.incidents if one.place and not is_near([one.place], places, radius)]
 
 
+def _was_passed(beyond: Sequence[Incident], case: Case) -> bool:
+    """Whether one of these matches came the very same way in the earlier build, and went on."""
+    before = {outing.seed: outing for outing in case.earlier}
+
+    def went_on(incident: Incident, then: Outing) -> bool:
+        step = incident.step
+        was_held = any(spell.start <= incident.until and step <= spell.end for spell in then.spells)
+        is_same = np.array_equal(then.path[: step + 1], incident.outing.path[: step + 1])
+        return is_same and len(then.path) > step + 1 and not (was_held or step in then.exits)
+
+    return any(went_on(one, before[one.outing.seed]) for one in beyond if one.outing.seed in before)
+
+
 def _is_beyond_chance(beyond: Sequence[Incident], case: Case) -> bool:
     """Among the matches, or among the visits to those very places."""
     assert case.yardstick
@@ -78,4 +92,4 @@ def _is_beyond_chance(beyond: Sequence[Incident], case: Case) -> bool:
         chance_of_rise(struck, len(case.now), 0, len(case.earlier)),
         chance_of_rise(struck, struck + now, 0, before),
     )
-    return min(chances) < FALSE_ALARMS / len(chances)
+    return min(chances) < _CHANCE

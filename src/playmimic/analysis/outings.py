@@ -52,6 +52,12 @@ class Outing:
         return self.trail().strangeness
 
     @property
+    def was_spared(self) -> bool:
+        """No fault ended it, so it had its chance to meet any."""
+        is_trapped = any(spell.release == "never" for spell in self.spells)
+        return self.outcome.ending == "finished" and not is_trapped
+
+    @property
     def exits(self) -> list[int]:
         """The last step inside the bounds, for each time that the player left them."""
         steps: list[int] = np.flatnonzero(self.inside[:-1] & ~self.inside[1:]).tolist()

@@ -6,7 +6,7 @@ from playmimic.analysis.changes import corrected
 from playmimic.analysis.estimates import chance_of_rise
 from playmimic.analysis.findings import Finding
 from playmimic.analysis.history import gravity
-from playmimic.analysis.outings import Case, Outing
+from playmimic.analysis.outings import Case
 from playmimic.analysis.verdict import FALSE_ALARMS
 
 
@@ -15,7 +15,7 @@ def with_rises(
 ) -> list[Finding]:
     """A fault that was accepted after the earlier run, which lacked it, has no rate to keep to."""
     # A match that another fault ended had no chance to meet this one.
-    now, before = (sum(map(_was_spared, side)) for side in (case.now, case.any_earlier))
+    now, before = (sum(one.was_spared for one in side) for side in (case.now, case.any_earlier))
 
     def chance(struck: int, struck_before: int) -> float:
         tries = min(struck + now, len(case.now)), min(struck_before + before, len(case.any_earlier))
@@ -35,8 +35,3 @@ def with_rises(
         return finding.model_copy(update=changes)
 
     return sorted((judged(one) if one.id in tested else one for one in findings), key=gravity)
-
-
-def _was_spared(outing: Outing) -> bool:
-    is_trapped = any(spell.release == "never" for spell in outing.spells)
-    return outing.outcome.ending == "finished" and not is_trapped

@@ -83,6 +83,8 @@ def with_unreached(case: Case, others: Sequence[Lead]) -> list[Lead]:
     """A closed way both stops a player and hides an area, and is one finding."""
     yardstick = case.yardstick
     now = Mapped(lambda outing: outing.path[outing.inside], placed(case.now))
+    if "unreached" in case.unchecked:
+        return list(others)
     if not (yardstick and now and (placed(case.people) or placed(case.earlier))):
         return list(others)
     people, earlier = (

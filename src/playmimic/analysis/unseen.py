@@ -41,7 +41,7 @@ def unseen(old: Finding, case: Case) -> Finding | None:
             return blank.model_copy(update={"status": "fixed", "evidence": evidence})
         evidence = f"As in the earlier build, no match of these {len(case.now)} went there."
         return known(evidence, matches=len(case.now))
-    if old.seeds and _went_alike(old.seeds, case):
+    if old.matches and old.seeds and _went_alike(old.seeds, case):
         evidence = "The matches that showed it in the earlier build went the very same way."
         return known(evidence, matches=old.matches, seeds=old.seeds)
     if held := [outing for outing in case.now if _is_held(outing, old)]:
@@ -54,14 +54,19 @@ def unseen(old: Finding, case: Case) -> Finding | None:
     if is_a_spot and recheck != "gone" and not any(_is_held(one, old) for one in case.earlier):
         return None  # By this run's recordings, it was no fault in the earlier build either.
 
-    whole = sum(outing.outcome.ending == "finished" for outing in case.now)
-    unseen_in = whole + (0 if old.matches else old.unseen_in)
+    again = [outing for outing in case.now if outing.seed in old.seeds]
+    if again and recheck != "gone" and not any(outing.was_spared for outing in again):
+        evidence = "Another fault now ends the matches that showed it, so it may lie behind that."
+        return known(evidence, may_be_luck=True, seeds=old.seeds)
+    unseen_in = sum(outing.was_spared for outing in case.now) + (
+        0 if old.matches else old.unseen_in
+    )
     is_rare = (1 - blank.rate) ** unseen_in > _LUCK
     may_be_luck = recheck != "gone" and bool(is_rare or gaps.min() > 1)
     was = f"in {count(old.matches, 'match')} of the earlier build" if old.matches else "met before"
     evidence = f"It was {was}, and is in none of these {len(case.now)}"
     # Without the game, the same seed that goes another way is the only sign of a change.
-    has_changed = recheck is None and old.replays_exactly and _were_played(old.seeds, case)
+    has_changed = recheck is None and old.replays_exactly and bool(case.earlier and again)
     if may_be_luck and not has_changed:
         if not old.matches and (old.blame != "game" or not is_rare):
             return None
@@ -75,11 +80,6 @@ def unseen(old: Finding, case: Case) -> Finding | None:
 def _is_held(outing: Outing, old: Finding) -> bool:
     places = [spell.place for spell in outing.spells if spell.release != "by itself"]
     return old.kind == "stuck" and is_near(places, old.places, SAME_PLACE * (old.radius or 0))
-
-
-def _were_played(seeds: tuple[int, ...], case: Case) -> bool:
-    played = {outing.seed for outing in case.now if outing.outcome.ending == "finished"}
-    return bool(case.earlier and played.intersection(seeds))
 
 
 def _went_alike(seeds: tuple[int, ...] | None, case: Case) -> bool:

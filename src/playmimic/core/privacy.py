@@ -14,9 +14,10 @@ SECRET = "[secret]"  # It needs no escape in JSON, XML or HTML.
 
 _WORDS = "token|secret|pass(?:word|wd|phrase)|credentials?|auth(?:orization)?|cookie|jwt|dsn|ticket"
 _KEYS = "api|access|secret|private|licen[cs]e|auth|session|signing|client|app|steam|cd|encryption"
-_SECRET_WORD = rf"(?:{_WORDS}|(?:{_KEYS})_?key|_pwd|_pass)"
+_SECRET_WORD = rf"(?:{_WORDS}|(?:{_KEYS})_?key|_pwd?|_pass)"
 _NAMES_ONE = re.compile(rf"{_SECRET_WORD}$")
 _MAY_NAME_ONE = re.compile(rf"{_SECRET_WORD}_")
+_ANY_KEY = re.compile(r"key$")  # unless it is a key of the keyboard, or of a door
 _INSIDE = re.compile(
     rf"(?:://[^/\s:@]*:(?=[^/\s@]+@)|(?:{_WORDS}|(?:{_KEYS})[-_]?key)=|bearer )([^\s&@\"']+)",
     re.IGNORECASE,
@@ -109,9 +110,11 @@ def _is_secret(name: str, value: Any) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
     if isinstance(value, str) and value:
         is_long = len(value) >= _SHORTEST_UNNAMED
-        return bool(_NAMES_ONE.search(words) or (is_long and _MAY_NAME_ONE.search(words)))
+        if _ANY_KEY.search(words) and len(value) >= _SHORTEST_INSIDE_A_WORD:
+            return not re.fullmatch(r"[A-Za-z_ ]{,15}", value) or bool(_NAMES_ONE.search(words))
+        return bool(_NAMES_ONE.search(f"_{words}") or (is_long and _MAY_NAME_ONE.search(words)))
     is_code = type(value) is int and len(str(value)) >= _SHORTEST_NUMBER
-    return is_code and bool(_NAMES_ONE.search(words))
+    return is_code and bool(_NAMES_ONE.search(f"_{words}"))
 
 
 # Fields of stored models. All but a log are whole in memory, and hidden when they are written.

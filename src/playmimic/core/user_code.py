@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from playmimic.core.errors import InputError, describe
+from playmimic.core.errors import InputError, WontStartError, describe
 from playmimic.core.words import did_you_mean
 
 
@@ -65,5 +65,5 @@ def _import_file(file: Path) -> ModuleType:
         spec.loader.exec_module(module)
     except (Exception, SystemExit) as error:
         del sys.modules[name]
-        raise InputError(f"{file} failed to load: {describe(error)}") from error
+        raise WontStartError(f"{file} failed to load: {describe(error)}") from error
     return module

@@ -114,6 +114,7 @@ def build_report(study: Study) -> Report:
         cautions=[
             *caveats.cautions(plan, tested, reference, likeness),
             *against.cautions(study, compared),
+            *caveats.on_old_ids(study.findings),
         ],
         not_measured=list(caveats.not_measured(tested, reference, likeness)),
         record_next=_record_next(study.sides),

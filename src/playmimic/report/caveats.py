@@ -1,8 +1,9 @@
 """What a reader must know before trusting the numbers, and what could not be measured."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from playmimic.analysis.findings import Finding
 from playmimic.analysis.grid import usable_bounds
 from playmimic.bots.words import unread_text
 from playmimic.core.words import count
@@ -51,6 +52,14 @@ def cautions(
         yield (
             "The run has far fewer matches than the recordings, so even a perfect mimic "
             "would fall short of the ceiling. Play more matches."
+        )
+
+
+def on_old_ids(findings: Iterable[Finding]) -> Iterator[str]:
+    for finding in (one for one in findings if one.own_id):
+        yield (
+            f"The accepted id {finding.id} is of an earlier playmimic, and fits other faults too. "
+            f"If this is the one that you accepted, write {finding.own_id} in its place."
         )
 
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from playmimic.analysis.findings import Kind
 from playmimic.analysis.grid import known_rows, usable_bounds
-from playmimic.core.shelf import some
+from playmimic.core.arrays import Floats
 from playmimic.report.sides import Side
 
 _POSITION = 'the player\'s place in info["position"]'
+_NEARLY_ALL = 0.9
 _NEED_POSITION: tuple[Kind, ...] = "stuck", "out-of-bounds", "unreached"
 
 
@@ -34,7 +35,11 @@ def lost_checks(
         return {}  # Its crash is the finding.
     lacked = unchecked(before, had_others)
     lost: dict[str, str] = {kind: need for kind, need in lacks.items() if kind not in lacked}
-    if (share := _share_placed(now)) < _share_placed(before) / 2:
+    ours, theirs = _shares_placed(now), _shares_placed(before)
+    share, usual = ours.mean(), theirs.mean() if len(theirs) else 0
+    # Some games give none while the player is dead, and that share changes with the play.
+    has_fallen = share < (_NEARLY_ALL if usual > 0.99 else usual / 2 if usual > 0.5 else 0)
+    if has_fallen or (usual and theirs.all() and not ours.all()):
         need = f"{_POSITION}, which only {share:.0%} of the steps now give" if share else _POSITION
         lost |= {kind: need for kind in _NEED_POSITION if kind not in lacked or kind == "unreached"}
     # Many games say "won" only when it is true, and their silence is then a loss.
@@ -44,10 +49,10 @@ def lost_checks(
     return lost
 
 
-def _share_placed(side: Side) -> float:
+def _shares_placed(side: Side) -> Floats:
     shares = [
         len(known_rows(rows := one.motion().positions)) / len(rows) if one.motion else 0
-        for one in some(side.played)
+        for one in side.played
         if len(one.match)
     ]
-    return float(np.mean(shares)) if shares else 0
+    return np.array(shares)

@@ -21,7 +21,7 @@ Digests: TypeAlias = Mapping[str, str]
 """By path. A game's own output has `WRITTEN`, and a file that changed under it `UNKNOWN`."""
 WRITTEN, UNKNOWN, _ABSENT = "written", "unknown", "absent"
 
-_WRITING = os.O_WRONLY | os.O_RDWR
+_WRITING = os.O_WRONLY | os.O_TRUNC | os.O_APPEND
 _NO_PART = "/proc/", "/sys/", "/dev/", "/run/"
 _CACHES = ".nbi", ".nbc", ".bot"  # A bot is no part of the game, and has a digest of its own.
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from playmimic.analysis.findings import Finding
 from playmimic.analysis.retrials import Retried, retrial_result
-from playmimic.core.errors import InputError
-from playmimic.core.privacy import withheld
+from playmimic.core.errors import InputError, WontStartError
+from playmimic.core.privacy import withheld, without_secrets
 from playmimic.core.progress import progress, remark
 from playmimic.core.user_code import file_named_by, names_program
 from playmimic.core.words import count, did_you_mean, printable
@@ -56,9 +56,14 @@ def replay(source: Path, name: str | None, wishes: Wishes) -> Account:
         finding = _finding(source, name)
         assert finding.moment
         path = source / MATCHES_FOLDER / Path(finding.moment.file).name
-        if finding.kind == "unreached" and not wishes.watch:
-            return _retry(source, Match(path), finding, wishes)
-        return _replay(path, finding, wishes)
+        try:
+            if finding.kind == "unreached" and not wishes.watch:
+                return _retry(source, Match(path), finding, wishes)
+            return _replay(path, finding, wishes)
+        except WontStartError as error:
+            # In a bisection, a commit that does not start is neither good nor bad.
+            cannot = f"It cannot be told whether {finding.id} is still there."
+            return Account(f"{cannot} {without_secrets(str(error))}", "unknown")
     if not source.exists():
         raise InputError(f"{source} does not exist. Give a run's folder, or a recording's file.")
     if name:
@@ -174,8 +179,8 @@ def _on_result(finding: Finding, result: ReplayResult) -> str:
     return {
         "back": f"Reproduced {finding.id}: {finding.kind}{step}{where}.",
         "gone": f"{finding.id} was not reproduced.",
-        "unknown": f"It cannot be told whether {finding.id} is still there: the replay did not "
-        f"get past its place on the old path.",
+        "unknown": f"It cannot be told whether {finding.id} is still there: the replay left its "
+        "old path, or met another fault, before it was past the place.",
     }[result]
 
 

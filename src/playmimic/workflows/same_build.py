@@ -1,18 +1,18 @@
 """Showing that the matches in a run are of the build that is there now."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from playmimic.analysis.causes import Cause, cause_of
 from playmimic.core.errors import InputError
 from playmimic.core.files import write_text
 from playmimic.core.privacy import Name
 from playmimic.core.progress import progress
-from playmimic.core.shelf import some
 from playmimic.core.spec import Spec
 from playmimic.core.user_code import names_program
 from playmimic.recordings.match import Match
@@ -23,7 +23,7 @@ from playmimic.running.program_files import FOLDER, program_digests
 from playmimic.running.worker import GameChoice
 from playmimic.workflows.repeats import first_difference, replay_job
 
-_REPLAYS = 3
+_AT_ONCE = 64
 _STORED = TypeAdapter(dict[Name, str])
 
 
@@ -54,25 +54,21 @@ class Build:
 
     def change_in_play(self, matches: Sequence[Match]) -> str | None:
         """Replays show what compiled code reads, and what comes from no file."""
-        # No match in real time repeats, and a hang would take its time again.
-        exact = [
-            match
-            for match in matches
-            if match.outcome.late_steps is None and match.outcome.ending in ("finished", "crash")
-        ]
+        exact = [match for match in matches if match.outcome.late_steps is None]  # no real time
+        repeats = True
         with (
             tempfile.TemporaryDirectory(prefix="playmimic-replay-") as scratch,
-            progress("Making sure that the build is the same"),
+            progress("Making sure that the build is the same") as advance,
         ):
-            for match in some(exact, _REPLAYS):
-                first = self._replay(match, Path(scratch))
-                if first is None or first.outcome.ending != match.outcome.ending:
+            for done, (match, again) in enumerate(self._replays(exact, Path(scratch)), 1):
+                if again is None or _failure(again) != _failure(match):
                     return f"the match with seed {match.seed} now ends another way"
-                # A game that does not repeat differs from its own replay too.
-                if first_difference(match, first, len(match)):
-                    second = self._replay(match, Path(scratch))
-                    if not first_difference(first, second, len(match)):
+                if repeats and first_difference(match, again, len(match)):
+                    # A game that does not repeat differs from its own replay too.
+                    ((_, second),) = self._replays([match], Path(scratch), keep=True)
+                    if repeats := not first_difference(again, second, len(match)):
                         return f"the match with seed {match.seed} now goes another way"
+                advance(done / len(exact))
         return self.change_in_files()
 
     def forget(self) -> None:
@@ -95,10 +91,24 @@ class Build:
             self._then = known
             write_text(self._file, _STORED.dump_json(known, indent=1).decode())
 
-    def _replay(self, match: Match, folder: Path) -> Match | None:
-        (result,) = self._crew.play([replay_job(match, self._spec, len(match), folder)])
-        self._now |= result.loaded
-        return result.match
+    def _replays(
+        self, matches: Sequence[Match], folder: Path, *, keep: bool = False
+    ) -> Iterator[tuple[Match, Match | None]]:
+        """In batches, so that none is still being played when the caller has seen enough."""
+        for first in range(0, len(matches), _AT_ONCE):
+            batch = matches[first : first + _AT_ONCE]
+            jobs = [replay_job(match, self._spec, len(match), folder) for match in batch]
+            results = {result.job.header.batch: result for result in self._crew.play(jobs)}
+            for match, job in zip(batch, jobs, strict=True):
+                result = results[job.header.batch]
+                self._now |= result.loaded
+                yield match, result.match
+                if not keep:
+                    result.path.unlink(missing_ok=True)
+
+
+def _failure(match: Match) -> Cause | None:
+    return cause_of(match.outcome) if match.outcome.ending in ("crash", "hang") else None
 
 
 def are_of_one_build(run: Path, other: Path) -> bool:
