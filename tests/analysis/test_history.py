@@ -52,7 +52,7 @@ def test_an_edit_above_an_engines_error_leaves_it_known_and_accepted():
 def test_numbers_paths_and_times_make_no_second_fault():
     words = (
         "[Mon Dec 28 23:59:58 2026] cannot write /tmp/tmpab_cd/x.sav for 3f2a9c1d",
-        r"[Tue Jan  5 00:00:01 2027] cannot write C:\Temp\qwerty\y.sav for 0b7e44aa",
+        r"[Tue Jan  5 00:00:01 2027] cannot write C:\Users\Ann Lee\y.sav for 0b7e44aa",
     )
     exits = [ended("The game exited with status 1.", log, seed) for seed, log in enumerate(words)]
     raised = [ended(f"OSError: {text}", None, 2 + seed) for seed, text in enumerate(words)]

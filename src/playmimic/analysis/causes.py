@@ -20,8 +20,8 @@ _SOURCE_FILE = (
 _VARIABLE = re.compile(
     rf"""
     (?P<kept> \b(?:signal|status|code|errno)\ -?\d+ )  # This number says which fault it is.
-    | (?:\b[a-z]+:|(?<!\w)[.~]*) (?:[/\\]+[\w.~@%+=-]+)+  # a path, but not "audio/video"
-    | [\w.-]+ (?:[/\\][\w.-]+){{2,}} | [\w.-]+[/\\][\w-]+\.\w+
+    | (?:\b[a-z]+:|(?<!\w)[.~]*) (?:[/\\]+[\w.~@%+=-]+ (?:\ [\w()]+(?=[/\\]))?)+  # a path
+    | [\w.-]+ (?:[/\\][\w.-]+){{2,}} | [\w.-]+[/\\][\w-]+\.\w+  # but not "audio/video"
     | \b[\w-]+\.(?:png|jpe?g|ogg|wav|sav|tmp|dat|bin|json|txt|log|t?scn|t?res)\b | \btmp\w{{6,}}
     | \b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\ +)? (?:\d+\ )? (?:{_MONTHS})[a-z]*\ +\d+
     | (?<=\d)\ ?[ap]m\b
