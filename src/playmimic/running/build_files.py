@@ -30,15 +30,18 @@ def note_loads(file: Path) -> None:
     """In a worker: write down each file when it is opened, so that a crash loses none."""
     log, seen = file.open("ab", buffering=0), set()
 
+    def note(name: object, is_output: bool) -> None:
+        if isinstance(name, str | bytes | os.PathLike):
+            entry = os.path.abspath(os.fsdecode(name)), is_output  # noqa: PTH100
+            if entry not in seen:
+                seen.add(entry)
+                log.write(json.dumps(entry).encode() + b"\n")
+
     def hook(event: str, given: tuple[Any, ...]) -> None:
         if event in _EVENTS:
-            for name in _EVENTS[event](given):
-                if isinstance(name, str | bytes | os.PathLike):
-                    is_output = event == "open" and bool(given[2] & _WRITING)
-                    entry = os.path.abspath(os.fsdecode(name)), is_output  # noqa: PTH100
-                    if entry not in seen:
-                        seen.add(entry)
-                        log.write(json.dumps(entry).encode() + b"\n")
+            with suppress(OSError, TypeError, ValueError):  # It would be raised in the game.
+                for name in _EVENTS[event](given):
+                    note(name, is_output=event == "open" and bool(given[2] & _WRITING))
 
     sys.addaudithook(hook)
 
@@ -74,6 +77,7 @@ class Loads:
         file.touch()
         self._file, self._read, self._began = file, 0, file.stat().st_mtime_ns
         self._digests: dict[str, str] = {}
+        self._outputs: set[str] = set()
 
     def digests(self) -> Digests:
         with self._file.open("rb") as log:
@@ -87,7 +91,10 @@ class Loads:
             if not _is_part(name, self._file.parent):
                 continue
             if is_output:
-                self._digests[name] = WRITTEN
+                self._outputs.add(name)
+            if name in self._outputs:
+                if name in self._digests or not is_output:  # One that is never read is no part.
+                    self._digests[name] = WRITTEN
             elif name not in self._digests:
                 self._digests[name] = digest_of(Path(name), unchanged_since=self._began)
         return dict(self._digests)
