@@ -84,7 +84,12 @@ class Loads:
             log.seek(self._read)
             lines = [line for line in log if line.endswith(b"\n")]
         self._read += sum(map(len, lines))
-        for name, is_output in map(json.loads, lines):
+        for line in lines:
+            try:
+                name, is_output = json.loads(line)
+            except ValueError:  # A full disk has cut it short.
+                self._digests[str(self._file)] = UNKNOWN
+                continue
             if name.endswith(".pyc") and not is_output:
                 with suppress(ValueError):
                     name = source_from_cache(name)
