@@ -1,13 +1,18 @@
 import pytest
+from pydantic import TypeAdapter
 
-from playmimic.core.privacy import SECRET, masked, without_home
+from playmimic.core.privacy import SECRET, Options, masked, without_home
 
 
 @pytest.mark.parametrize(
     "options",
     [
         {"api_token": "s3cr3t"},
-        {"openai_key": "sk-s3cr3t"},
+        {"openai_key": "sk-s3cr3tAb91"},
+        {"args": "--level 2 --token s3cr3t"},
+        {"url": "https://s3cr3t-s3cr3t@example.com"},
+        {"credentials": {"value": "s3cr3t"}},
+        {"API_TOKENS": ["s3cr3t-s3cr3t"]},
         {"pwd": "s3cr3t"},
         {"apiKey": "s3cr3t"},
         {"DB_PASSWORD": "s3cr3t"},
@@ -27,6 +32,7 @@ def test_a_games_own_tokens_keys_and_secrets_are_kept():
     options = {"tokens": 5, "token": 3, "secret": [4, 2], "secret_door": "north", "keys": ["Up"]}
     options |= {
         "has_secret": True,
+        "level_key": "forest_01",
         "door_key": "red",
         "jump_key": "Control_L",
         "bypass": "fog",
@@ -39,3 +45,10 @@ def test_only_the_home_folder_itself_becomes_a_tilde(monkeypatch):
     monkeypatch.setenv("HOME", "/home/al")
     text = 'File "/home/al/game.py", not /home/alex/game.py or /mnt/home/al, in /home/al.'
     assert without_home(text) == 'File "~/game.py", not /home/alex/game.py or /mnt/home/al, in ~.'
+
+
+def test_options_come_back_as_they_were_given_without_the_home_folder_being_stored(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/al")
+    options = {"url": "file:///home/al/map", "maps": ["/home/al/a,/home/al/b"], "tile": "~"}
+    stored = TypeAdapter(Options).dump_json(options)
+    assert b"/home/al" not in stored and TypeAdapter(Options).validate_json(stored) == options

@@ -225,6 +225,7 @@ def test_no_file_holds_a_secret_or_the_home_folder(tmp_path, monkeypatch):
     given = "--set", f"api_token={secret}"
     faults = "--set", 'faults={"0": "raise", "1": "segfault"}'
     run("record", game, "--player", "walker", "--matches", 1, "--out", home / "demos", *given)
+    run("inspect", home / "demos", "--page", home / "demos/page.html")
     call = "playtest", game, "--player", "walker", "--matches", 2, "--reference", "demos"
     run(*call, "--out", "run", *given, *faults, status=1, cwd=home)
     for file in (*home.glob("run/**/*.*"), *home.glob("demos/*")):

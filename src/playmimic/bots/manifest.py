@@ -10,6 +10,7 @@ from playmimic.bots.features import Features
 from playmimic.bots.quality import Quality
 from playmimic.bots.recoveries import Recoveries
 from playmimic.core.arrays import Floats
+from playmimic.core.privacy import Name
 from playmimic.core.spec import Channels, Spec
 from playmimic.core.stored import Stored
 
@@ -71,8 +72,8 @@ class Coding(Stored):
 class TrainedOn(Stored):
     matches: int
     steps: int
-    games: tuple[str, ...]
-    players: tuple[str, ...]
+    games: tuple[Name, ...]
+    players: tuple[Name, ...]
     unread: tuple[str, ...] = ()  # their text channels
 
 

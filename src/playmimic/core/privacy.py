@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 from urllib.parse import quote
@@ -12,15 +12,18 @@ from pydantic import AfterValidator, JsonValue, PlainSerializer
 
 SECRET = "[secret]"  # It needs no escape in JSON, XML or HTML.
 
+_HOME = "[home]"  # In an option, where a ~ may be the user's own.
+
 _WORDS = "token|secret|pass(?:word|wd|phrase)|credentials?|auth(?:orization)?|cookie|jwt|dsn|ticket"
 _KEYS = "api|access|secret|private|licen[cs]e|auth|session|signing|client|app|steam|cd|encryption"
-_SECRET_WORD = rf"(?:{_WORDS}|(?:{_KEYS})_?key|_pwd?|_pass)"
+_SECRET_WORD = rf"(?:{_WORDS}|(?:{_KEYS})[-_]?key|_pwd?|_pass)"
 _NAMES_ONE = re.compile(rf"{_SECRET_WORD}$")
-_MAY_NAME_ONE = re.compile(rf"{_SECRET_WORD}_")
-_ANY_KEY = re.compile(r"key$")  # unless it is a key of the keyboard, or of a door
+_MAY_NAME_ONE = re.compile(rf"{_SECRET_WORD}(?:_|s$)")
+_LOOKS_RANDOM = re.compile(r"[^\W_]{16}|(?=[^\W_]*\d[^\W\d_])[^\W_]{8}")  # unlike "forest_01"
 _INSIDE = re.compile(
-    rf"(?:://[^/\s:@]*:(?=[^/\s@]+@)|(?:{_WORDS}|(?:{_KEYS})[-_]?key)=|bearer )([^\s&@\"']+)",
-    re.IGNORECASE,
+    rf"""(?: ://[^/\s:@]*:(?=[^/\s@]+@) | ://(?=[^/\s:@]{{12,}}@)  # a password, or a token alone
+    | {_SECRET_WORD}= | (?<!\S)-[\w-]*{_SECRET_WORD}\ +(?!-) | bearer\  ) ([^\s&@"']+)""",
+    re.IGNORECASE | re.VERBOSE,
 )
 # A game has tokens and secrets of its own, whose values are short.
 _SHORTEST_NUMBER, _SHORTEST_UNNAMED = 4, 12
@@ -33,7 +36,7 @@ def remember_secrets(options: Mapping[str, Any]) -> None:
     """From now on `scrub` hides them in this process, with those of its environment."""
     inherited = (value for name, value in os.environ.items() if _NAMES_ONE.search(name.lower()))
     long = (value for value in inherited if len(value) >= _SHORTEST_UNNAMED)
-    for secret in {*_secrets(dict(options)), *long} - {SECRET}:
+    for secret in {*_secrets(options), *long} - {SECRET}:
         spellings = quote(secret, safe=""), json.dumps(secret)[1:-1], repr(secret)[1:-1]
         _known.update({secret, " ".join(secret.split()), *spellings} - {""})
 
@@ -51,84 +54,96 @@ def without_secrets(text: str) -> str:
     return text
 
 
-def without_home(text: str) -> str:
+def without_home(text: str, mark: str = "~") -> str:
     for home in {Path.home(), Path.home().resolve()}:
         if home.name:
-            pattern = r"[/\\]+".join(map(re.escape, re.split(r"[/\\]", str(home))))
-            text = re.sub(rf"(?<![\w.+~-]){pattern}(?![\w+-]|\.\w)", "~", text)
+            # JSON doubles a backslash.
+            pattern = r"(?:/|\\+)".join(map(re.escape, re.split(r"[/\\]", str(home))))
+            text = re.sub(rf"(?<![\w.+~-]){pattern}(?![\w+-]|\.\w)", mark, text)
     return text
 
 
-def with_home(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: with_home(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [with_home(each) for each in value]
-    if isinstance(value, Path):
-        return Path(with_home(str(value)))
-    return f"{Path.home()}{value[1:]}" if re.match(r"~($|[/\\])", str(value)) else value
+def masked(options: Mapping[str, Any]) -> dict[str, Any]:
+    """As they may be stored and shown."""
+
+    def mask(value: Any, name: str) -> Any:
+        if _is_secret(name, value):
+            return SECRET
+        if not isinstance(value, str):
+            return value
+        hidden = _INSIDE.sub(lambda found: found[0][: -len(found[1])] + SECRET, value)
+        return without_home(hidden, _HOME)
+
+    return dict(_mapped(mask, options))
 
 
-def masked(value: Any, name: str = "") -> Any:
-    """Options as they may be stored and shown."""
-    if _is_secret(name, value):
-        return SECRET
+def withheld(options: Mapping[str, Any]) -> str:
+    """What to add to a call, for the stored options that a secret was taken out of."""
+    keys = (key for key, value in options.items() if SECRET in json.dumps(value))
+    return " ".join(f"--set {key}=..." for key in keys)
+
+
+def _secrets(options: Mapping[str, Any]) -> list[str]:
+    found: list[str] = []
+
+    def gather(value: Any, name: str) -> None:
+        found.extend([str(value)] if _is_secret(name, value) else _INSIDE.findall(str(value)))
+
+    _mapped(gather, options)
+    return found
+
+
+def _mapped(change: Callable[[Any, str], Any], value: Any, name: str = "") -> Any:
+    """With `change` done to each plain value, and the name that it goes by."""
     if isinstance(value, Mapping):
-        return {key: masked(each, key) for key, each in value.items()}
+        is_named = _NAMES_ONE.search(_words(name))  # Then all that is in it is secret.
+        return {key: _mapped(change, one, name if is_named else key) for key, one in value.items()}
     if isinstance(value, list | tuple):
-        return [masked(each, flag) for flag, each in _flagged(value, name)]
-    if isinstance(value, str):
-        return without_home(_INSIDE.sub(lambda found: found[0][: -len(found[1])] + SECRET, value))
-    return value
+        # In a command, a value is named by the flag before it.
+        flags = (one if isinstance(one, str) and one.startswith("-") else name for one in value)
+        return [_mapped(change, *each) for each in zip(value, [name, *flags], strict=False)]
+    return change(value, name)
 
 
-def withheld(options: Mapping[str, Any]) -> list[str]:
-    """The stored options that a secret was taken out of."""
-    return [key for key, value in options.items() if SECRET in json.dumps(value)]
-
-
-def _secrets(value: Any, name: str = "") -> Iterator[str]:
-    if _is_secret(name, value):
-        yield str(value)
-    elif isinstance(value, Mapping):
-        for key, each in value.items():
-            yield from _secrets(each, key)
-    elif isinstance(value, list | tuple):
-        for flag, each in _flagged(value, name):
-            yield from _secrets(each, flag)
-    elif isinstance(value, str):
-        yield from _INSIDE.findall(value)
-
-
-def _flagged(words: list[Any] | tuple[Any, ...], name: str) -> Iterator[tuple[str, Any]]:
-    """In a command, a value is named by the flag before it."""
-    for before, word in zip([None, *words], words, strict=False):
-        yield before if str(before).startswith("-") and isinstance(before, str) else name, word
+def _words(name: str) -> str:
+    return "_" + re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
 
 
 def _is_secret(name: str, value: Any) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
-    if isinstance(value, str) and value:
-        is_long = len(value) >= _SHORTEST_UNNAMED
-        if _ANY_KEY.search(words) and len(value) >= _SHORTEST_INSIDE_A_WORD:
-            return not re.fullmatch(r"[A-Za-z_ ]{,15}", value) or bool(_NAMES_ONE.search(words))
-        return bool(_NAMES_ONE.search(f"_{words}") or (is_long and _MAY_NAME_ONE.search(words)))
-    is_code = type(value) is int and len(str(value)) >= _SHORTEST_NUMBER
-    return is_code and bool(_NAMES_ONE.search(f"_{words}"))
+    words = _words(name)
+    if not isinstance(value, str):
+        is_code = type(value) is int and len(str(value)) >= _SHORTEST_NUMBER
+        return is_code and bool(_NAMES_ONE.search(words))
+    return bool(
+        (value and _NAMES_ONE.search(words))
+        or (len(value) >= _SHORTEST_UNNAMED and _MAY_NAME_ONE.search(words))
+        or (words.endswith("key") and _LOOKS_RANDOM.search(value))
+    )
+
+
+def _with_home(name: str) -> str:
+    return f"{Path.home()}{name[1:]}" if re.match(r"~($|[/\\])", name) else name
+
+
+def _as_given(options: dict[str, Any]) -> Any:
+    def restore(value: Any, name: str) -> Any:
+        return value.replace(_HOME, str(Path.home())) if isinstance(value, str) else value
+
+    return _mapped(restore, options)
 
 
 # Fields of stored models. All but a log are whole in memory, and hidden when they are written.
 Options: TypeAlias = Annotated[
-    dict[str, JsonValue],
-    AfterValidator(with_home),
-    PlainSerializer(lambda options: masked(options), when_used="json"),
+    dict[str, JsonValue], AfterValidator(_as_given), PlainSerializer(masked, when_used="json")
 ]
 Name: TypeAlias = Annotated[
-    str, AfterValidator(with_home), PlainSerializer(without_home, when_used="json")
+    str,
+    AfterValidator(_with_home),
+    PlainSerializer(lambda name: without_home(name), when_used="json"),
 ]
 Location: TypeAlias = Annotated[
     Path,
-    AfterValidator(with_home),
+    AfterValidator(lambda path: Path(_with_home(str(path)))),
     PlainSerializer(lambda path: without_home(str(path)), when_used="json"),
 ]
 Log: TypeAlias = Annotated[str, AfterValidator(scrub)]  # also when an older file is read

@@ -16,6 +16,7 @@ from playmimic.core.differences import channel_difference, spec_difference
 from playmimic.core.errors import InputError, describe, needs_extra
 from playmimic.core.files import make_folder
 from playmimic.core.pictures import as_rgb, is_jpeg
+from playmimic.core.privacy import without_home
 from playmimic.core.progress import Advance, progress
 from playmimic.core.spec import Channel, array_to_text, split
 from playmimic.core.spreadsheet import write_csv
@@ -113,11 +114,12 @@ def _rows(matches: Sequence[Match], album: _Album, advance: Advance) -> Iterator
     for number, match in enumerate(matches, 1):
         advance(number / len(matches))
         track, events = match.read_track(), dict[int, list[str]]()
+        player = without_home(match.header.player or "")
         for row, name in track.events:
             events.setdefault(max(row - 1, 0), []).append(name)
         for t, reward in enumerate(track.earnings):
             place = np.full(2, np.nan) if track.positions is None else track.positions[t]
-            cells: list[object] = [number, t, match.seed, match.header.player, reward]
+            cells: list[object] = [number, t, match.seed, player, reward]
             cells += [*(None if np.isnan(x) else x for x in place), " ".join(events.get(t, ()))]
             seen = split(match.spec.observation, match.observation(t))
             for channel in spec.observation:

@@ -9,6 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from playmimic.core.privacy import without_home
 from playmimic.core.words import count, duration
 from playmimic.report import telling, words
 
@@ -25,7 +26,8 @@ def render(page: str, **values: Any) -> str:
     script = "\n".join((folder / f"{name}.js").read_text("utf-8") for name in parts)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     template = _templates().get_template(f"{page}.html")
-    return _UNPRINTABLE.sub("\ufffd", template.render(values, script=script, script_digest=digest))
+    text = template.render(values, script=script, script_digest=digest)
+    return without_home(_UNPRINTABLE.sub("\ufffd", text))
 
 
 @cache

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playmimic.analysis.findings import Finding
 from playmimic.analysis.verdict import Change
-from playmimic.core.privacy import masked, without_home
+from playmimic.core.privacy import masked, withheld, without_home
 from playmimic.core.spec import Point
 from playmimic.core.words import count
 from playmimic.recordings.inquiry import Divergence
@@ -88,6 +88,7 @@ def options_of(plan: RunPlan) -> list[str]:
 def ticket(finding: Finding, names: Names, plan: RunPlan, run: Path, matches: int) -> str:
     """Plain text, which every bug tracker takes."""
     moment, before = finding.moment, finding.matches_before
+    secrets = withheld(masked(plan.options))
     seeds = ", ".join(map(str, sorted(finding.seeds)[:_MOST_SEEDS]))
     facts = {
         "Build": plan.build,
@@ -100,7 +101,7 @@ def ticket(finding: Finding, names: Names, plan: RunPlan, run: Path, matches: in
         "When": moment and f"step {moment.step} of the match with seed {moment.seed}",
         "Cause": finding.cause,
         "Evidence": finding.evidence,
-        "To reproduce": moment and replay_command(finding, run),
+        "To reproduce": moment and f"{replay_command(finding, run)} {secrets}".rstrip(),
         "Replays": moment and on_replays(finding),
     }
     lines = [f"{name}: {fact}" for name, fact in facts.items() if fact]

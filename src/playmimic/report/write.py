@@ -20,13 +20,13 @@ def write_report(run: Path, against: Path | None = None, accepted: Path | None =
 def publish_report(study: Study) -> Report:
     report = build_report(study)
     texts = {
-        JSON_FILE: report.data.model_dump_json(indent=2) + "\n",
-        JUNIT_FILE: junit_xml(report),
+        JSON_FILE: without_home(report.data.model_dump_json(indent=2)) + "\n",
+        JUNIT_FILE: without_home(junit_xml(report)),
         PAGE_FILE: render_page(report),
     }
     try:
         for name, text in texts.items():
-            write_text(study.run / name, without_home(text))
+            write_text(study.run / name, text)
     except OSError as error:
         raise InputError(f"Cannot write the report in {study.run}: {error.strerror}.") from error
     return report

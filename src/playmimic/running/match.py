@@ -21,6 +21,7 @@ from playmimic.core.errors import (
     describe,
 )
 from playmimic.core.game import Act, Game, Glancing, Player, Step
+from playmimic.core.privacy import scrub
 from playmimic.core.spec import Spec, first_nan, join, split
 from playmimic.core.words import shortened
 from playmimic.players.assist import Assisted
@@ -249,7 +250,7 @@ def _account(error: BaseException | None) -> tuple[str | None, str | None]:
         return None, None
     # A file's name may hold bytes that are no text.
     cause, log = (
-        text.encode(errors="replace").decode() for text in (describe(error), _trace(error))
+        scrub(text.encode(errors="replace").decode()) for text in (describe(error), _trace(error))
     )
     return cause, None if isinstance(error, BrokenStepError) else log
 

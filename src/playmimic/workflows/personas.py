@@ -13,6 +13,7 @@ from playmimic.bots.moves.manifest import MoveManifest
 from playmimic.bots.moves.words import in_play, likings
 from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder, refuse_anothers
+from playmimic.core.privacy import without_home
 from playmimic.core.spreadsheet import write_csv
 from playmimic.core.words import count, printable
 from playmimic.learning.moves.training import MoveSettings, train_moves
@@ -69,7 +70,11 @@ def make_personas(
         left.unlink()
     for name, bot in bots.items():
         MoveFile(bot).save(out / f"{name}.bot")
-    members = [(name, str(m.path), m.header.who) for name, each in groups.items() for m in each]
+    members = [
+        (name, without_home(str(match.path)), without_home(match.header.who or ""))
+        for name, group in groups.items()
+        for match in group
+    ]
     write_csv(out / _MEMBERS_FILE, [_COLUMNS, *members])
     (out / _UNFINISHED).unlink()
     ending = f"Wrote {count(len(bots), 'bot')} to {out}. {_MEMBERS_FILE} says who played what."

@@ -20,8 +20,7 @@ def as_recorded(game: GameChoice, folders: Sequence[Path]) -> GameChoice:
         for key, value in (headers[0].options if headers else {}).items()
         if key not in game.options and all(each.options.get(key) == value for each in headers)
     }
-    if secrets := withheld(shared):
-        needed = " ".join(f"--set {key}=..." for key in secrets)
+    if needed := withheld(shared):
         raise InputError(
             f"The recordings were made with a secret, which is not stored. Add {needed}"
         )

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from playmimic.analysis.findings import Finding
 from playmimic.analysis.retrials import Retried, retrial_result
 from playmimic.core.errors import InputError, WontStartError
-from playmimic.core.privacy import withheld, without_secrets
+from playmimic.core.privacy import remember_secrets, withheld, without_secrets
 from playmimic.core.progress import progress, remark
 from playmimic.core.user_code import file_named_by, names_program
 from playmimic.core.words import count, did_you_mean, printable
@@ -74,6 +74,7 @@ def replay(source: Path, name: str | None, wishes: Wishes) -> Account:
 def _finding(run: Path, name: str | None) -> Finding:
     if not (run / PLAN_FILE).exists():
         raise InputError(f"{run} is no playtest's run. To replay a recording, name its file.")
+    remember_secrets(read_plan(run).options)  # The first release stored them.
     findings = read_findings(run)
     known = {one.id: one for one in (read_study(run).findings if findings is None else findings)}
     finding = known.get((name or "").strip().lower())
@@ -165,8 +166,7 @@ def _game_of(match: Match, wishes: Wishes) -> GameChoice:
     if names_program(header.game) and header.options.keys() & {"command", "environment"}:
         raise InputError(f"{match.path} sets a command of its own. To run it, name it with --game.")
     options = {**header.options, **wishes.options}
-    if secrets := withheld(options):
-        needed = " ".join(f"--set {key}=..." for key in secrets)
+    if needed := withheld(options):
         raise InputError(f"The match was played with a secret, which is not stored. Add {needed}")
     return GameChoice(header.game, options, limit, wishes.watch, folder)
 

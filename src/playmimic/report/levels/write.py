@@ -8,7 +8,6 @@ from playmimic.analysis.levels.plays import Showing
 from playmimic.analysis.levels.rating import VERSION, Level, Persona, Rating
 from playmimic.core.errors import InputError, too_new
 from playmimic.core.files import refuse_anothers, write_text
-from playmimic.core.privacy import without_home
 from playmimic.core.spec import Spec
 from playmimic.core.spreadsheet import write_csv
 from playmimic.core.text import read_text
@@ -31,7 +30,7 @@ def write_rating(
 ) -> None:
     page = render_rating(rating, spec, showings, texts, earlier, out)
     write_text(out / JSON_FILE, rating.model_dump_json(indent=2) + "\n")
-    write_text(out / PAGE_FILE, without_home(page))
+    write_text(out / PAGE_FILE, page)
     write_csv(out / CSV_FILE, _table(rating))
 
 
