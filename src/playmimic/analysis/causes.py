@@ -11,6 +11,7 @@ from playmimic.core.logs import LAST_STEP, PRINTED, STACK
 from playmimic.recordings.schema import Outcome
 
 _FRAMES, _LAST_WORDS, _LAST_LINES = 3, 3, 5
+_LONGEST = 1000  # of a message. The search for paths grows by the square of it.
 _LARGEST_SHIFT = 10  # of a line's number, by an edit above it
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
@@ -110,7 +111,7 @@ def cause_of(outcome: Outcome) -> Cause:
 
 def template(text: str) -> str:
     """Without the numbers, paths and times that change from one time to the next."""
-    plain = " ".join(_VARIABLE.sub(lambda found: found["kept"] or "#", text).split())
+    plain = " ".join(_VARIABLE.sub(lambda found: found["kept"] or "#", text[:_LONGEST]).split())
     # Numbers are padded to a width, and come in lists of any length.
     return re.sub(r"\[[#,]+\]", "[#]", re.sub(" ?# ?", "#", plain))
 
