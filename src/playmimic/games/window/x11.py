@@ -5,6 +5,7 @@ import time
 from contextlib import ExitStack, suppress
 from typing import Any
 
+import mss
 from PIL import Image
 from Xlib import XK, X
 from Xlib import error as x_errors
@@ -25,6 +26,7 @@ _RAW_EVENT = struct.Struct("=HIIHHI4x")  # device, time, detail, source, words o
 _FIXED_POINT = struct.Struct("=iI")
 _ABSOLUTE, _SECONDS_TO_ANSWER = 1, 2.0
 _EXTENSIONS = xtest.extname, xinput.extname, composite.extname
+_MOST_ABOVE = 8  # hidden windows, each of which has to be asked
 _ROWS_A_REPLY, _ALL_PLANES = 60, 0xFFFFFFFF  # Xlib is slow to read a long reply.
 _WHOLE_WINDOW = {"subwindow_mode": X.IncludeInferiors, "graphics_exposures": False}
 _KEYSYMS = {name[3:].casefold(): getattr(XK, name) for name in sorted(dir(XK)) if name[:3] == "XK_"}
@@ -42,6 +44,7 @@ class X11Desktop:
         if (depth := self._display.screen().root_depth) not in (24, 32):
             raise InputError(f"The display {name} has {depth} bits a pixel, and 24 are needed.")
         self._root = self._display.screen().root
+        self._screen = mss.MSS(display=name) if name else mss.MSS()
         self._heard: list[Press | Slide] = []
         # Only from version 2.1 do raw events still come while a game has grabbed the mouse.
         opcode = self._display.display.get_extension_major(xinput.extname)
@@ -78,6 +81,31 @@ class X11Desktop:
         self._window(window).composite_redirect_window(composite.RedirectAutomatic)
 
     def picture(self, window: int) -> Image.Image | None:
+        # The screen is several times quicker to read, wherever it shows all of the window.
+        if (area := self.area(window)) and self._is_in_view(window, area):
+            with suppress(mss.ScreenShotError):
+                shot = self._screen.grab(area._asdict())
+                if self._is_in_view(window, area):  # A pop-up may have come meanwhile.
+                    return Image.frombuffer("RGB", shot.size, shot.raw, "raw", "BGRX", 0, 1)
+        return self._own_picture(window)
+
+    def _is_in_view(self, window: int, area: Area) -> bool:
+        """Whether it is wholly on the screen, with no other window above it."""
+        with suppress(x_errors.XError, ValueError):
+            top, screen = self._window(window), self._root.get_geometry()
+            while (parent := top.query_tree().parent).id != self._root.id:
+                top = parent
+            stack = self._root.query_tree().children
+            above = stack[[each.id for each in stack].index(top.id) + 1 :]
+            return (
+                0 <= area.left <= screen.width - area.width
+                and 0 <= area.top <= screen.height - area.height
+                and len(above) <= _MOST_ABOVE
+                and all(each.get_attributes().map_state != X.IsViewable for each in above)
+            )
+        return False
+
+    def _own_picture(self, window: int) -> Image.Image | None:
         with suppress(x_errors.XError), ExitStack() as stack:
             own = self._window(window)
             width, height = (size := own.get_geometry()).width, size.height
@@ -162,6 +190,7 @@ class X11Desktop:
         return heard
 
     def close(self) -> None:
+        self._screen.close()
         with suppress(x_errors.ConnectionClosedError):
             self._display.close()
 
