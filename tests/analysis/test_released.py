@@ -4,8 +4,8 @@ import pytest
 
 from playmimic.analysis.accepted import Acceptance
 from playmimic.analysis.findings import Finding
-from playmimic.core.logs import LAST_STEP, STACK
-from tests.analysis.test_history import script_error
+from playmimic.core.logs import LAST_STEP, PRINTED, STACK
+from tests.analysis.test_history import ended, script_error
 from tests.analysis.walks import findings_of, outing
 
 EXIT, HANG = "The game exited with status 1.", "The game gave no answer in 2 seconds."
@@ -49,3 +49,9 @@ def test_an_engines_accepted_id_covers_one_of_the_errors_that_shared_it():
     accepted = [Acceptance("crash-2923", "crash", None, "")]
     found = findings_of([script_error("ammo"), script_error("door_7", seed=1)], accepted=accepted)
     assert [one.status for one in found] == ["new", "known"]
+
+
+def test_the_id_of_an_error_that_an_engine_sent_still_accepts_it():
+    failed = ended("The game failed: no door", f"{PRINTED}\nno door")
+    (found,) = findings_of([failed], accepted=[Acceptance("crash-bfae", "crash", None, "")])
+    assert (found.id, found.status) == ("crash-bfae", "known")

@@ -24,7 +24,7 @@ _NOTICED_IN = (
     'has_left raise self.failure(f"The game {how_it_ended(status)}.")',
     'check raise self.failure(f"The game printed: {self._fatal_line}")',
     '_receive raise self._program.failure("The game closed its connection.")',
-    '_parsed raise ProgramError(f"The game failed: {shortened(str(error), 500)}")',
+    '_parsed raise ProgramError(f"The game failed: {error!s:.500}")',
 )
 
 
