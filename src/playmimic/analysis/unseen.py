@@ -15,6 +15,7 @@ _LUCK = 0.05
 
 def unseen(old: Finding, case: Case) -> Finding | None:
     """It is fixed only where the game has changed. None where nothing can be said of it."""
+    share = old.matches / len(case.any_earlier) if case.any_earlier else 0
     blank = old.model_copy(
         update={
             **dict.fromkeys(("moment", "replays", "matches_before")),
@@ -22,9 +23,8 @@ def unseen(old: Finding, case: Case) -> Finding | None:
             "matches": 0,
             "is_more_frequent": False,
             "may_be_luck": False,
-            "rate": old.matches / len(case.any_earlier) if case.any_earlier else 0,
+            "rate": share if old.matches else old.rate,
         }
-        | ({} if old.matches else {"rate": old.rate})
     )
 
     def known(evidence: str, **more: object) -> Finding:

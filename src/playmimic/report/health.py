@@ -10,6 +10,7 @@ from PIL import Image
 from playmimic.analysis.grid import Grid, known_rows
 from playmimic.analysis.health.flaw import HARMLESS, Flaw
 from playmimic.analysis.yardstick import Yardstick
+from playmimic.core.files import holds
 from playmimic.core.pictures import as_rgb
 from playmimic.recordings.match import Match, Track
 from playmimic.recordings.summary import Summary
@@ -23,9 +24,7 @@ _SIGNATURE = b'<p class="eyebrow"><b>playmimic</b> recordings</p>'  # in health.
 
 
 def is_health_page(path: Path) -> bool:
-    with path.open("rb") as file:
-        top = file.read(1 << 20)
-    return top.startswith(b"<!doctype html>") and _SIGNATURE in top
+    return holds(path, b"<!doctype html>") and holds(path, _SIGNATURE, (1 << 20) - len(_SIGNATURE))
 
 
 def render_health(

@@ -62,9 +62,7 @@ class Link:
             return _parsed(message, kind)
         except ProgramError as error:
             failure = self._program.failure(str(error))
-            failure.add_note(
-                f"{shortened(str(message['error']), 4000)}"
-            )  # with the whole of its stack
+            failure.add_note(shortened(str(message["error"]), 4000))  # with the whole of its stack
             raise failure from None
 
     def receive_picture(self, size: int) -> bytearray:

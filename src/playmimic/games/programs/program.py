@@ -12,6 +12,7 @@ from uuid import uuid4
 import psutil
 
 from playmimic.core.errors import InputError, ProgramError, WontStartError
+from playmimic.core.logs import PRINTED
 from playmimic.core.processes import adopt_orphans, how_it_ended, reap
 from playmimic.games.programs.output import Output
 from playmimic.games.programs.plan import ProgramPlan
@@ -102,7 +103,7 @@ class Program:
     def failure(self, cause: str) -> ProgramError:
         time.sleep(_SECONDS_FOR_LAST_WORDS)
         error = ProgramError(cause)
-        error.add_note("\n".join(["It last printed:", *self.output.last_lines()]))
+        error.add_note("\n".join([PRINTED, *self.output.last_lines()]))
         return error
 
     def failure_to_start(self, cause: str) -> WontStartError:
