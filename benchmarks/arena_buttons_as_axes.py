@@ -11,7 +11,7 @@ from gymnasium import spaces
 import playmimic
 from playmimic.core.files import replacing
 from playmimic.core.spaces import spec_of
-from playmimic.games.arena.game import Arena
+from playmimic.samples.arena.game import Arena
 
 
 def make() -> Arena:

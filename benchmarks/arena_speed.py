@@ -3,8 +3,8 @@
 import argparse
 import time
 
-from playmimic.games.arena.drivers import Action
-from playmimic.games.arena.game import Arena
+from playmimic.samples.arena.drivers import Action
+from playmimic.samples.arena.game import Arena
 
 
 def drive(game: Arena, seed: int) -> list[Action]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from common import parser_for, playmimic, playtest, train
 
-from playmimic.analysis.estimates import mean_of
+from playmimic.compare.estimates import mean_of
 
 DRIVER, MINUTES, UPDATES, PLAYED = "hunter", 5, 800, 20
 GAME = "--set", "frames_per_step=6", "--set", "match_seconds=60"

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-from playmimic.analysis.levels.calibration import Real, calibrate
-from playmimic.analysis.levels.rating import Level, Persona
+from playmimic.levels.calibration import Real, calibrate
+from playmimic.levels.rating import Level, Persona
 
 UNKNOWN, BOTS_PLAYS, PLAYERS_PLAYS = 20, 400, 100
 # From the log odds that players win a level, and standard normal noise, to the bot's.

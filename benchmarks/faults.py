@@ -14,10 +14,10 @@ import numpy as np
 from common import ROOT, parser_for
 
 import playmimic
-from playmimic.players.choice import choose_player
-from playmimic.running.worker import GameChoice
-from playmimic.workflows.playtest import playtest
-from playmimic.workflows.record import record
+from playmimic.agents.choice import choose_player
+from playmimic.playtest.playtest import playtest
+from playmimic.runner.record import record
+from playmimic.runner.worker import GameChoice
 
 RECORDED, FRESH_SEEDS = 20, 100_000
 KINDS = {

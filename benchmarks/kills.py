@@ -18,8 +18,8 @@ import psutil
 from common import ROOT, parser_for, playmimic, record
 
 import playmimic as library
-from playmimic.bots.file import read_bot
-from playmimic.games.rogue.levels import read_level
+from playmimic.agents.bots.file import read_bot
+from playmimic.samples.rogue.levels import read_level
 
 COURIER, ICE = f"{ROOT}/examples/courier.py:Courier", f"{ROOT}/examples/thin_ice.py:ThinIce"
 MARK = "KILLED_BY"  # in the environment of every process that a call starts

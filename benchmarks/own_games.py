@@ -9,12 +9,12 @@ import numpy as np
 from common import ROOT
 
 import playmimic
-from playmimic.games.catalog import open_game
+from playmimic.connectors.catalog import open_game
 
 sys.path.insert(0, str(ROOT))
 from tests.command import start
+from tests.connectors.doom_hands import play_until
 from tests.display import xvfb
-from tests.programs.doom_hands import play_until
 
 MATCHES, STEPS = 2, 2000
 

@@ -10,7 +10,7 @@ import numpy as np
 from common import hands_ratio, with_interval
 
 import playmimic
-from playmimic.analysis.likeness import ReferenceMap
+from playmimic.compare.likeness import ReferenceMap
 
 RESAMPLES = 200
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from common import parser_for, playmimic, record, train
 
 from playmimic import load_bot
-from playmimic.games.arena.game import Arena
+from playmimic.samples.arena.game import Arena
 
 STEPS_BETWEEN_LOOKS = 4  # The arena's default bot decides 15 times a second.
 

@@ -10,11 +10,11 @@ from common import parser_for, playmimic, playtest, with_interval
 from rogue_days import Day, played_again, record_days, spread_table, steps_of
 from scipy import stats
 
-from playmimic.games.catalog import open_game
-from playmimic.games.rogue.feature_names import NAMES
-from playmimic.games.rogue.generator import DAYS, day_level
-from playmimic.games.rogue.styles import STYLES
-from playmimic.players.choice import choose_player
+from playmimic.agents.choice import choose_player
+from playmimic.connectors.catalog import open_game
+from playmimic.samples.rogue.feature_names import NAMES
+from playmimic.samples.rogue.generator import DAYS, day_level
+from playmimic.samples.rogue.styles import STYLES
 
 TRAINING_DAYS, HELD_OUT_DAYS = 59, 100
 NEW_LEVELS, TRUE_PLAYS = 150, 100

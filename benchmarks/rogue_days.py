@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import playmimic
-from playmimic.games.catalog import open_game
-from playmimic.games.rogue.game import Rogue
-from playmimic.games.rogue.levels import Level
-from playmimic.players.choice import choose_player
+from playmimic.agents.choice import choose_player
+from playmimic.connectors.catalog import open_game
 from playmimic.recordings.schema import Header, new_batch
-from playmimic.running.match import Job, play_match
-from playmimic.running.pulse import Pulse
+from playmimic.runner.match import Job, play_match
+from playmimic.runner.pulse import Pulse
+from playmimic.samples.rogue.game import Rogue
+from playmimic.samples.rogue.levels import Level
 
 
 class Day(NamedTuple):

@@ -11,12 +11,12 @@ from common import parser_for
 from rogue import Bench
 from rogue_plain import PlainDay
 
-from playmimic.games.rogue.generator import DAYS, day_level
-from playmimic.games.rogue.levels import Level
-from playmimic.games.rogue.styles import STYLES
-from playmimic.players.choice import choose_player
-from playmimic.running.plays import PlayLevel
-from playmimic.running.pulse import Pulse
+from playmimic.agents.choice import choose_player
+from playmimic.runner.plays import PlayLevel
+from playmimic.runner.pulse import Pulse
+from playmimic.samples.rogue.generator import DAYS, day_level
+from playmimic.samples.rogue.levels import Level
+from playmimic.samples.rogue.styles import STYLES
 
 LEVELS, PLAYS = 30, (400, 2000)
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 from common import ROOT, parser_for, playmimic, record
 
-from playmimic.games.catalog import open_game
+from playmimic.connectors.catalog import open_game
 
 GAME = f"{ROOT}/examples/thin_ice.py:ThinIce"
 RECORDED, LEVELS, PLAYS = 300, 12, 1000

@@ -11,11 +11,11 @@ from common import parser_for, record
 from printed import AXES, BUTTONS, HEIGHT, TELEMETRY, WIDTH, Printed, untrained_backbone
 
 import playmimic
-from playmimic.learning.batches import Batch
-from playmimic.learning.recorded import read_recorded
-from playmimic.learning.settings import Settings
-from playmimic.learning.training import Training
-from playmimic.learning.workspace import Workspace
+from playmimic.training.batches import Batch
+from playmimic.training.recorded import read_recorded
+from playmimic.training.settings import Settings
+from playmimic.training.training import Training
+from playmimic.training.workspace import Workspace
 
 ROUNDS, UPDATES, FAKES = 5, 40, 64
 

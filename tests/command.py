@@ -11,7 +11,7 @@ REPOSITORY = Path(__file__).parents[1]
 COURIER = f"{REPOSITORY}/examples/courier.py:Courier"
 HURDLES = f"{REPOSITORY}/examples/hurdles.py:Hurdles"
 THIN_ICE = f"{REPOSITORY}/examples/thin_ice.py:ThinIce"
-TRACK_FILE = REPOSITORY / "tests/running/track.py"
+TRACK_FILE = REPOSITORY / "tests/runner/track.py"
 TRACK = f"{TRACK_FILE}:Track"
 
 

@@ -10,7 +10,7 @@ import pytest
 from playmimic.report.write import write_report
 from tests.command import REPOSITORY
 
-LANE = f"{REPOSITORY}/tests/workflows/lane.py:Lane"
+LANE = f"{REPOSITORY}/tests/playtest/lane.py:Lane"
 
 
 def ci(folder, build, *options, **variables):

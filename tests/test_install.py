@@ -15,8 +15,8 @@ from tests.command import REPOSITORY
 
 SHORT_DEMO = """
 import pathlib, time
-from playmimic.running.worker import GameChoice
-from playmimic.workflows import demo
+from playmimic.runner.worker import GameChoice
+from playmimic.playtest import demo
 assert "site-packages" in demo.__file__, demo.__file__
 demo._GAME = GameChoice("arena", {"frames_per_step": 6, "match_seconds": 15})
 size = demo.Size(recorded=2, played=1, played_again=1, seconds=0, least_training_seconds=1)

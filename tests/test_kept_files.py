@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import playmimic
-from playmimic.bots import manifest
+from playmimic.agents.bots import manifest
 from playmimic.recordings import run, schema
 from playmimic.report.write import write_report
 from tests.command import REPOSITORY

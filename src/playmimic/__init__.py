@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from playmimic.bots.bot import load_bot
+    from playmimic.agents.bots.bot import load_bot
     from playmimic.core.errors import InputError
     from playmimic.recordings.folder import load
     from playmimic.recordings.recorder import Recorder
@@ -15,7 +15,7 @@ _HOMES = {
     "InputError": "core.errors",
     "Recorder": "recordings.recorder",
     "load": "recordings.folder",
-    "load_bot": "bots.bot",
+    "load_bot": "agents.bots.bot",
 }
 
 

@@ -4,8 +4,8 @@ import pytest
 from gymnasium import spaces
 
 import playmimic
-from playmimic.analysis.health.checkup import find_flaws
-from playmimic.learning.recorded import read_recorded
+from playmimic.recordings.health.checkup import find_flaws
+from playmimic.training.recorded import read_recorded
 
 
 class Ticks(gymnasium.Env):

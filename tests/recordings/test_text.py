@@ -11,10 +11,10 @@ from gymnasium.wrappers import FilterObservation, TransformObservation
 
 import playmimic
 from playmimic.core.spaces import spec_of
-from playmimic.formats.exporting import export
-from playmimic.formats.importing import import_files
-from playmimic.formats.options import Options
-from playmimic.workflows.inspect import inspect_recordings
+from playmimic.recordings.formats.exporting import export
+from playmimic.recordings.formats.importing import import_files
+from playmimic.recordings.formats.options import Options
+from playmimic.recordings.inspect import inspect_recordings
 from tests.command import refusal, run
 from tests.recordings.signs import SIGNS, Signs
 

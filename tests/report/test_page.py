@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import Browser
 
 import playmimic
-from playmimic.analysis.likeness import Density
+from playmimic.compare.likeness import Density
 from playmimic.recordings.film import drawn_clip_folder
 from playmimic.report.pictures import map_pictures
 from playmimic.report.write import write_report

@@ -5,10 +5,10 @@ import re
 import pytest
 
 from playmimic.core.errors import InputError
+from playmimic.recordings.inspect import inspect_recordings
 from playmimic.report.write import write_report
-from playmimic.workflows.inspect import inspect_recordings
 from tests.command import refusal
-from tests.report.ratings import write_rating_page
+from tests.levels.ratings import write_rating_page
 from tests.report.runs import Lap, make_run, write_laps
 
 FOREST = [f"forest-of-the-dead-part-{number}" for number in range(1, 8)]

@@ -12,13 +12,13 @@ from gymnasium import spaces
 from playmimic.core.game import Step
 from playmimic.core.spaces import channels_of
 from playmimic.core.spec import Spec
+from playmimic.recordings.inspect import inspect_recordings
 from playmimic.recordings.run import RunPlan
 from playmimic.recordings.schema import Header
 from playmimic.recordings.writer import MatchWriter
 from playmimic.report.write import write_report
-from playmimic.workflows.inspect import inspect_recordings
 from tests.command import wait_for
-from tests.report.ratings import write_rating_page
+from tests.levels.ratings import write_rating_page
 from tests.report.runs import Lap, make_run
 
 STEPS, KEYS, BROKEN, UNPLACED = 1200, 12, range(500, 560), range(700, 710)

@@ -36,10 +36,10 @@ def import_(
 
     Example: playmimic import log.csv --observation x,y --action steer --match episode --out demos
     """
-    from playmimic.formats.importing import import_files
-    from playmimic.formats.options import Options
-    from playmimic.running.pool import Pool
-    from playmimic.running.worker import GameChoice
+    from playmimic.recordings.formats.importing import import_files
+    from playmimic.recordings.formats.options import Options
+    from playmimic.runner.pool import Pool
+    from playmimic.runner.worker import GameChoice
 
     shared.refuse_without("--game", game, "options")
     spec = None
@@ -60,7 +60,7 @@ def export(folder: Path, to: str, out: Path) -> None:
 
     Example: playmimic export demos --to csv --out demos.csv
     """
-    from playmimic.formats.exporting import export
+    from playmimic.recordings.formats.exporting import export
 
     click.echo(export(folder, to, out))
 
@@ -74,12 +74,12 @@ def inspect(path: Path, as_json: bool, page: Path | None) -> None:
 
     Example: playmimic inspect demos
     """
-    from playmimic.bots.file import read_bot
-    from playmimic.bots.moves.manifest import MoveManifest
-    from playmimic.bots.moves.words import describe_move_bot
-    from playmimic.bots.words import describe_bot
+    from playmimic.agents.bots.file import read_bot
+    from playmimic.agents.bots.moves.manifest import MoveManifest
+    from playmimic.agents.bots.moves.words import describe_move_bot
+    from playmimic.agents.bots.words import describe_bot
+    from playmimic.recordings.inspect import inspect_recordings
     from playmimic.recordings.schema import SEALED
-    from playmimic.workflows.inspect import inspect_recordings
 
     if path.suffix != SEALED and (path.is_file() or (path.suffix == ".bot" and not path.is_dir())):
         shared.refuse_without("recordings", None, "page")

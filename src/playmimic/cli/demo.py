@@ -33,8 +33,8 @@ def demo(out: Path, opens: bool | None) -> Status:
     Example: playmimic demo
     """
     began = time.monotonic()
+    from playmimic.playtest.demo import RUNS, Size, demo
     from playmimic.recordings.run import PAGE_FILE
-    from playmimic.workflows.demo import RUNS, Size, demo
 
     statuses = []
     for report, run in zip(demo(out, Size(), began), RUNS, strict=True):

@@ -90,14 +90,14 @@ def rate(
 
     Example: playmimic levels rate rogue levels/*.txt --bot personas --out rating
     """
-    from playmimic.players.choice import BotPlayer
-    from playmimic.players.look_ahead import DEPTH, LookAhead
+    from playmimic.agents.choice import BotPlayer
+    from playmimic.agents.look_ahead import DEPTH, LookAhead
+    from playmimic.levels.level_files import choose_personas, read_levels
+    from playmimic.levels.rate import Request, rate
+    from playmimic.levels.words import in_words
     from playmimic.recordings.run import PAGE_FILE
-    from playmimic.report.levels.words import in_words
-    from playmimic.running.worker import GameChoice
-    from playmimic.workflows.hiring import hiring
-    from playmimic.workflows.level_files import choose_personas, read_levels
-    from playmimic.workflows.rate import Request, rate
+    from playmimic.runner.hiring import hiring
+    from playmimic.runner.worker import GameChoice
 
     # A default from playmimic.toml must not join the personas that were typed.
     if shared.was_typed("bots") != shared.was_typed("players"):
@@ -157,9 +157,9 @@ def generate(
 
     Example: playmimic levels generate rogue --bot novice.bot --win-rate 0.6 --count 10 --out new
     """
-    from playmimic.running.worker import GameChoice
-    from playmimic.workflows.generate import generate
-    from playmimic.workflows.level_files import choose_personas
+    from playmimic.levels.generate import generate
+    from playmimic.levels.level_files import choose_personas
+    from playmimic.runner.worker import GameChoice
 
     if bot.is_dir():
         raise click.UsageError(f"{bot} is a folder. --bot names one bot's file here.")
@@ -201,9 +201,9 @@ def personas(
 
     Example: playmimic personas demos --out personas
     """
-    from playmimic.running.worker import GameChoice
-    from playmimic.workflows.personas import make_personas
-    from playmimic.workflows.recorded_game import as_recorded
+    from playmimic.levels.personas import make_personas
+    from playmimic.runner.recorded_game import as_recorded
+    from playmimic.runner.worker import GameChoice
 
     shared.refuse_without("--game", game, "options", "workers", "hang_seconds")
     if rest["styles"] and rest["by"] not in (None, "style"):

@@ -10,7 +10,7 @@ import click
 from click.core import ParameterSource
 
 from playmimic.core.words import PERSON
-from playmimic.running.limits import ENDLESS, HANG_SECONDS, MATCHES
+from playmimic.runner.limits import ENDLESS, HANG_SECONDS, MATCHES
 
 GAME_HELP = "GAME is arena, rogue, doom, stk, gym:ID, gym:MODULE:ID, FILE.py:NAME or FILE.toml."
 PLAYER_HELP = "person, random, one of the game's scripted players, FILE.py:NAME, or a bot's file"

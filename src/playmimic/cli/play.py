@@ -8,7 +8,7 @@ import click
 from playmimic.cli import options as shared
 from playmimic.cli.status import Status
 from playmimic.core.words import PERSON
-from playmimic.running.limits import MATCHES
+from playmimic.runner.limits import MATCHES
 
 if TYPE_CHECKING:
     from playmimic.report.build import Report
@@ -24,8 +24,8 @@ def check(game: str, options: dict[str, Any], seed: int, hang_seconds: float) ->
 
     Example: playmimic check gym:CartPole-v1
     """
-    from playmimic.running.worker import GameChoice
-    from playmimic.workflows.check import check
+    from playmimic.runner.check_command import check
+    from playmimic.runner.worker import GameChoice
 
     checkup = check(GameChoice(game, options, hang_seconds), seed)
     click.echo(checkup.in_words())
@@ -87,8 +87,8 @@ def record(
 
     Example: playmimic record arena --matches 10 --out demos
     """
-    from playmimic.running.worker import GameChoice
-    from playmimic.workflows.record import default_bindings_file, record
+    from playmimic.runner.record import default_bindings_file, record
+    from playmimic.runner.worker import GameChoice
 
     shared.refuse_bindings_without_person(rest["player"])
     shared.refuse_without("--player person", rest["player"] == PERSON, "terminal")
@@ -168,11 +168,11 @@ def playtest(
 
     Example: playmimic playtest arena --bot driver.bot --reference demos --against old --out new
     """
-    from playmimic.players.choice import BotPlayer, choose_player
-    from playmimic.players.look_ahead import LookAhead
-    from playmimic.running.worker import GameChoice
-    from playmimic.workflows.hiring import hiring
-    from playmimic.workflows.playtest import playtest
+    from playmimic.agents.choice import BotPlayer, choose_player
+    from playmimic.agents.look_ahead import LookAhead
+    from playmimic.playtest.playtest import playtest
+    from playmimic.runner.hiring import hiring
+    from playmimic.runner.worker import GameChoice
 
     if shared.was_typed("bot") and shared.was_typed("player"):
         raise click.UsageError("Give --bot or --player, not both.")
@@ -226,7 +226,7 @@ def replay(source: Path, finding: str | None, **wishes: Any) -> Status:
 
     Example: playmimic replay run stuck-3fa2 --watch
     """
-    from playmimic.workflows.replay import Wishes, replay
+    from playmimic.playtest.replay import Wishes, replay
 
     words, result = replay(source, finding, Wishes(**wishes))
     click.echo(words)

@@ -125,9 +125,9 @@ def train(
     began = time.monotonic()  # Loading PyTorch counts against the budget too.
     shared.refuse_without("--game", game, "options", "workers", "hang_seconds")
     shared.refuse_without("--method q-mimic", given["method"] == "q-mimic", "converge")
-    from playmimic.running.worker import GameChoice
-    from playmimic.workflows.recorded_game import as_recorded
-    from playmimic.workflows.train_moves import offers_moves
+    from playmimic.runner.recorded_game import as_recorded
+    from playmimic.runner.worker import GameChoice
+    from playmimic.training.train_moves import offers_moves
 
     unseen = tuple(name.strip() for names in without for name in names.split(","))
     chosen = as_recorded(GameChoice(game, options, hang_seconds), folders) if game else None
@@ -141,9 +141,9 @@ def train(
     if method in ("choice", "q-mimic"):
         words = _train_mover(folders, out, budget, given | {"method": method}, unseen, converge)
     else:
-        from playmimic.bots.words import describe_quality
-        from playmimic.learning.settings import SMALL_CNN, settings_for
-        from playmimic.workflows.train import has_axes, sees_colours, train
+        from playmimic.agents.bots.words import describe_quality
+        from playmimic.training.settings import SMALL_CNN, settings_for
+        from playmimic.training.train import has_axes, sees_colours, train
 
         settings = settings_for(preset, without=unseen, **given)
         is_pretrained = settings.encoder != SMALL_CNN
@@ -166,9 +166,9 @@ def _train_mover(
     without: tuple[str, ...],
     converge: bool,
 ) -> str:
-    from playmimic.bots.moves.words import describe_learning
-    from playmimic.learning.moves.training import MoveSettings
-    from playmimic.workflows.train_moves import train_mover
+    from playmimic.agents.bots.moves.words import describe_learning
+    from playmimic.training.moves.training import MoveSettings
+    from playmimic.training.train_moves import train_mover
 
     own = {"method", "seed", *["temperature"] * (given["method"] == "choice")}
     if flag := shared.first_typed({"preset", "cache", *given} - own):

@@ -65,6 +65,7 @@ class Step:
     truncated: bool = False
     clock: float | None = None  # seconds into the match, in a game that does not wait
     is_late: bool = False
+    signals: Mapping[str, float | str] = field(default_factory=dict)  # recorded beside the step
     observation: Any = None  # with `info`, as the game gave them, for the player
     info: dict[str, Any] = field(default_factory=dict)
 

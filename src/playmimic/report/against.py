@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playmimic.analysis.changes import Samples, map_shift, pairs_of
-from playmimic.analysis.outings import Outing
-from playmimic.analysis.verdict import Verdict, judge
+from playmimic.compare.changes import Samples, map_shift, pairs_of
+from playmimic.compare.verdict import Verdict, judge
 from playmimic.core.words import count
+from playmimic.findings.outings import Outing
 from playmimic.report.measures import Measure, Sample, Scale, take_measures
 from playmimic.report.model import Comparison, MatchResult
 from playmimic.report.sides import Side

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from playmimic.analysis.findings import Finding, Kind
-from playmimic.analysis.grid import Grid
-from playmimic.analysis.likeness import Density, ReferenceMap, similarity
-from playmimic.analysis.strangeness import Blank, blanks_in_recordings
+from playmimic.compare.grid import Grid
+from playmimic.compare.likeness import Density, ReferenceMap, similarity
 from playmimic.core.shelf import some
 from playmimic.core.words import count
+from playmimic.findings.findings import Finding, Kind
+from playmimic.findings.strangeness import Blank, blanks_in_recordings
 from playmimic.report import against, caveats, telling, words
 from playmimic.report.against import Against
 from playmimic.report.hands import compare_hands

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from playmimic.analysis.findings import Finding
-from playmimic.analysis.grid import usable_bounds
-from playmimic.bots.words import unread_text
+from playmimic.agents.bots.words import unread_text
+from playmimic.compare.grid import usable_bounds
 from playmimic.core.words import count
+from playmimic.findings.findings import Finding
 from playmimic.recordings.handling import late_in_words
 from playmimic.recordings.run import RunPlan
 from playmimic.report.model import Likeness, Unmeasured

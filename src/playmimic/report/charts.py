@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playmimic.analysis.verdict import Change
+from playmimic.compare.verdict import Change
 from playmimic.report.measures import Measure, Sample, Scale
 from playmimic.report.model import Likeness
 from playmimic.report.words import amount

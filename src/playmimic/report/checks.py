@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from playmimic.analysis.findings import Kind
-from playmimic.analysis.grid import known_rows, usable_bounds
+from playmimic.compare.grid import known_rows, usable_bounds
 from playmimic.core.arrays import Floats
+from playmimic.findings.findings import Kind
 from playmimic.report.sides import Side
 
 _POSITION = 'the player\'s place in info["position"]'

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from playmimic.analysis.findings import Moment
-from playmimic.analysis.yardstick import Yardstick
+from playmimic.compare.yardstick import Yardstick
 from playmimic.core.arrays import Floats
 from playmimic.core.controls import side_by_side
 from playmimic.core.limits import LimitError
 from playmimic.core.picture_files import open_picture
 from playmimic.core.pictures import as_rgb
+from playmimic.findings.findings import Moment
 from playmimic.recordings.film import clip_around, clip_stride, drawn_clip_folder
 from playmimic.recordings.match import Match, Track
 from playmimic.report.level import FINENESS, Projection, leaps_in

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from playmimic.analysis.control_use import ControlUse
-from playmimic.analysis.estimates import mean_of
+from playmimic.compare.control_use import ControlUse
+from playmimic.compare.estimates import mean_of
 from playmimic.core.words import printable
 from playmimic.report.measures import Measure, Sample
 from playmimic.report.model import Hands, HandsKind, HandsRow, TimeUnit

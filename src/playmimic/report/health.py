@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from playmimic.analysis.grid import Grid, known_rows
-from playmimic.analysis.health.flaw import HARMLESS, Flaw
-from playmimic.analysis.yardstick import Yardstick
+from playmimic.compare.grid import Grid, known_rows
+from playmimic.compare.yardstick import Yardstick
 from playmimic.core.files import holds
 from playmimic.core.pictures import as_rgb
+from playmimic.recordings.health.flaw import HARMLESS, Flaw
 from playmimic.recordings.match import Match, Track
 from playmimic.recordings.summary import Summary
 from playmimic.report.clips import Clip, MapPath, make_clip

@@ -5,9 +5,9 @@ from pathlib import PureWindowsPath
 from typing import get_args
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from playmimic.analysis.causes import template
-from playmimic.analysis.findings import Finding, Kind
-from playmimic.analysis.ids import id_of_cause
+from playmimic.findings.causes import template
+from playmimic.findings.findings import Finding, Kind
+from playmimic.findings.ids import id_of_cause
 from playmimic.report import telling
 from playmimic.report.build import Report
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playmimic.analysis.grid import Grid, usable_bounds
-from playmimic.analysis.outings import Outing
-from playmimic.analysis.yardstick import Yardstick, strides_of
+from playmimic.compare.grid import Grid, usable_bounds
+from playmimic.compare.yardstick import Yardstick, strides_of
 from playmimic.core.arrays import Floats, Ints
 from playmimic.core.spec import Point
+from playmimic.findings.outings import Outing
 from playmimic.recordings.run import LEVEL_FILE
 from playmimic.report import pictures
 from playmimic.report.build import Maps, Report

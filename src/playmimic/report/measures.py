@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
 
-from playmimic.analysis.estimates import (
+from playmimic.compare.estimates import (
     Estimate,
     Gap,
     gap_in_means,

@@ -4,12 +4,12 @@ from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
-from playmimic.analysis.estimates import Estimate, Gap
-from playmimic.analysis.findings import Finding
-from playmimic.analysis.likeness import Similarity
-from playmimic.analysis.strangeness import Blank
-from playmimic.analysis.verdict import Change, MapChange, Verdict
+from playmimic.compare.estimates import Estimate, Gap
+from playmimic.compare.likeness import Similarity
+from playmimic.compare.verdict import Change, MapChange, Verdict
 from playmimic.core.spec import Point
+from playmimic.findings.findings import Finding
+from playmimic.findings.strangeness import Blank
 from playmimic.recordings.schema import Ending
 
 VERSION = 1

@@ -4,10 +4,10 @@ from collections.abc import Container
 from dataclasses import asdict, dataclass
 from itertools import groupby, islice
 
-from playmimic.analysis.accepted import ACCEPTED_FILE, line_for
-from playmimic.analysis.findings import Finding
-from playmimic.analysis.verdict import FALSE_ALARMS
+from playmimic.compare.verdict import FALSE_ALARMS
 from playmimic.core.words import count
+from playmimic.findings.accepted import ACCEPTED_FILE, line_for
+from playmimic.findings.findings import Finding
 from playmimic.report import charts, pictures, telling, words
 from playmimic.report.build import Report
 from playmimic.report.clips import MOST_CLIPS, Clip, clip_of

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from playmimic.analysis.likeness import Density
+from playmimic.compare.likeness import Density
 from playmimic.core.arrays import Floats
 from playmimic.core.limits import LimitError
 from playmimic.core.picture_files import open_picture

@@ -8,18 +8,18 @@ from typing import TypeVar
 
 import numpy as np
 
-from playmimic.analysis.control_use import ControlUse, control_use_of
-from playmimic.analysis.controls import InUse
-from playmimic.analysis.exits import is_inside, usual_overshoot
-from playmimic.analysis.grid import known_rows, usable_bounds
-from playmimic.analysis.outings import Outing, StillSpell, Trail
-from playmimic.analysis.still_views import still_spells_of
-from playmimic.analysis.strangeness import Familiarity, States
-from playmimic.analysis.stuck import Motion, Spell, StuckRule
-from playmimic.analysis.yardstick import without_gaps
+from playmimic.compare.control_use import ControlUse, control_use_of
+from playmimic.compare.controls import InUse
+from playmimic.compare.grid import known_rows, usable_bounds
+from playmimic.compare.yardstick import without_gaps
 from playmimic.core.arrays import Floats
 from playmimic.core.shelf import Mapped, Shelf, some
 from playmimic.core.words import printable
+from playmimic.findings.exits import is_inside, usual_overshoot
+from playmimic.findings.outings import Outing, StillSpell, Trail
+from playmimic.findings.still_views import still_spells_of
+from playmimic.findings.strangeness import Familiarity, States
+from playmimic.findings.stuck import Motion, Spell, StuckRule
 from playmimic.recordings.match import Match
 from playmimic.report.model import MatchResult
 

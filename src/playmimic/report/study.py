@@ -7,18 +7,18 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from playmimic.analysis.accepted import ACCEPTED_FILE, Acceptance, read_accepted
-from playmimic.analysis.findings import Finding, Kind, Lead
-from playmimic.analysis.history import with_history
-from playmimic.analysis.outings import Case
-from playmimic.analysis.recurrence import with_rises
-from playmimic.analysis.search import leads_in
 from playmimic.core.errors import InputError
 from playmimic.core.privacy import remember_secrets
 from playmimic.core.progress import progress
 from playmimic.core.user_code import file_named_by
+from playmimic.findings.accepted import ACCEPTED_FILE, Acceptance, read_accepted
+from playmimic.findings.findings import Finding, Kind, Lead
+from playmimic.findings.history import with_history
+from playmimic.findings.outings import Case
+from playmimic.findings.recurrence import with_rises
+from playmimic.findings.search import leads_in
+from playmimic.findings.trials import Inquiry, read_inquiry
 from playmimic.recordings.folder import load
-from playmimic.recordings.inquiry import Inquiry, read_inquiry
 from playmimic.recordings.match import Match
 from playmimic.recordings.run import JSON_FILE, MATCHES_FOLDER, PREVIOUS_FOLDER, RunPlan, read_plan
 from playmimic.recordings.schema import SEALED

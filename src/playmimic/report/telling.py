@@ -6,12 +6,12 @@ import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from playmimic.analysis.findings import Finding
-from playmimic.analysis.verdict import Change
+from playmimic.compare.verdict import Change
 from playmimic.core.privacy import masked, withheld, without_home
 from playmimic.core.spec import Point
 from playmimic.core.words import count
-from playmimic.recordings.inquiry import Divergence
+from playmimic.findings.findings import Finding
+from playmimic.findings.trials import Divergence
 from playmimic.recordings.run import RunPlan
 from playmimic.report.against import Against
 from playmimic.report.names import Names

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from playmimic.analysis.findings import Finding
 from playmimic.core.words import count, printable
+from playmimic.findings.findings import Finding
 from playmimic.report import telling, words
 from playmimic.report.build import Report
 

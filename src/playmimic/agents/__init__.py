@@ -1,0 +1,1 @@
+"""Whoever plays: a person, a script, a replay or a bot."""

@@ -1,0 +1,141 @@
+"""What a bot is and how good it was found to be, in plain words."""
+
+from collections.abc import Iterator, Sequence
+
+from playmimic.agents.bots.manifest import Manifest, TrainedOn
+from playmimic.agents.bots.quality import FEWEST_JUDGED, ControlQuality, Misses, Quality, Trial
+from playmimic.core.words import count, duration, quoted
+
+_MOST_CONTROLS = 24
+_CLEARLY = 0.9  # of the other's misses
+
+
+def describe_bot(manifest: Manifest) -> str:
+    coding, style = manifest.coding, manifest.style
+    seen = coding.frame_channels + coding.number_channels
+    pace = "every step" if coding.stride == 1 else f"every {coding.stride} steps"
+    rate = f", at {coding.spec.rate:.4g} steps a second" if coding.spec.rate else ""
+    return "\n".join(
+        [
+            describe_origin(manifest.method, manifest.trained_on),
+            "Sees: " + ", ".join(f'"{channel.name}" ({channel.form})' for channel in seen),
+            *([f"Does not see: {quoted(coding.without)}"] if coding.without else []),
+            "Controls: " + ", ".join(f'"{one.name}" ({one.form})' for one in coding.spec.action),
+            f"Decides: {pace}{rate}",
+            f"Style: history {_on(style.history)}, lead {_on(style.lead)}, "
+            f"temperatures {style.rest_temperature:g} (whether to act), "
+            f"{style.choice_temperature:g} (which choice), {style.axis_temperature:g} (axes), "
+            f"{style.press_temperature:g} (when to press); steady hands {_on(style.steady_hands)}",
+            "",
+            describe_quality(manifest),
+        ]
+    )
+
+
+def describe_origin(method: str, data: TrainedOn) -> str:
+    games = ", ".join(data.games) or "of an unnamed game"
+    by = "".join(f", by {player}" for player in data.players)
+    return f"Method: {method}\nRecordings: {games}{by}"
+
+
+def describe_quality(manifest: Manifest) -> str:
+    quality, data = manifest.quality, manifest.trained_on
+    parts = [
+        f"The bot learned from {count(data.matches, 'match')} ({count(data.steps, 'step')}) in "
+        f"{duration(quality.seconds)}, with {count(quality.updates, 'update')}."
+    ]
+    parts += unread_text(data.unread)
+    if quality.controls and quality.held_out_steps >= FEWEST_JUDGED:
+        parts += ["\n".join(_table(quality)), " ".join(_verdict(quality.controls))]
+    else:
+        # A frozen encoder may have had no time to look at all of them.
+        more = "Record more" if quality.held_out_steps < FEWEST_JUDGED else "Give more --minutes"
+        parts.append(f'Too few steps were held out to test it against "do nothing". {more}.')
+    if quality.trial:
+        parts.append(in_play(quality.trial))
+    else:
+        parts.append("Only play shows how good a bot is: run a playtest, or train with --game.")
+    return "\n\n".join(parts)
+
+
+def unread_text(names: Sequence[str]) -> list[str]:
+    if not names:
+        return []
+    return [f"The bot leaves the text in {quoted(names)} unread, and plays alike whatever it says."]
+
+
+def _on(setting: bool) -> str:
+    return "on" if setting else "off"
+
+
+def _table(quality: Quality) -> Iterator[str]:
+    held_out = (
+        f"{count(quality.held_out_matches, 'match')} that it never saw"
+        if quality.held_out_matches
+        else "the end of each match, which it never saw"
+    )
+    steps = f"{count(quality.judged_steps, 'step')} of " if quality.judged_steps else ""
+    yield f"How far it was from the player in {steps}{held_out} (less is better):"
+    rows: list[tuple[str, ...]] = [("", "bot", "do nothing", "repeat the last action", "chance")]
+    for control in quality.controls[:_MOST_CONTROLS]:
+        measure = "average miss" if control.kind == "axis" else "steps wrong"
+        rows.append((f"{control.label}, {measure}", *_figures(control, control.always)))
+        if control.at_changes:
+            rows.append(("  when the player changed it", *_figures(control, control.at_changes)))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for title, *cells in rows:
+        figures = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
+        yield "  ".join(["", title.ljust(widths[0]), *figures])
+
+
+def _figures(control: ControlQuality, misses: Misses) -> Iterator[str]:
+    form = "{:.3g}" if control.kind == "axis" else "{:.1%}"
+    return map(form.format, (misses.bot, misses.do_nothing, misses.repeat_last, misses.chance))
+
+
+def _verdict(controls: tuple[ControlQuality, ...]) -> Iterator[str]:
+    used = [control for control in controls if control.always.do_nothing > 0]
+    if not used:
+        yield "The player touched no control there, so this says little."
+        return
+    unlike_rest = [one for one in used if one.always.bot >= _CLEARLY * one.always.do_nothing]
+    timed = [one.label for one in unlike_rest if one.always.bot < _CLEARLY * one.always.chance]
+    if not unlike_rest:
+        yield "It is nearer the player than doing nothing, on every control."
+    if timed:
+        yield (
+            f"On {quoted(timed)} it beats chance but not doing nothing, as is usual where players "
+            "pick their own moment."
+        )
+    if guessed := [one.label for one in unlike_rest if one.label not in timed]:
+        yield (
+            f"On {quoted(guessed)} it is no better than chance: the player may act on something "
+            "that the bot cannot see, or more recordings are needed."
+        )
+    changed = [misses for control in used if (misses := control.at_changes)]
+    if changed:
+        foreseen = sum(misses.bot < _CLEARLY * misses.repeat_last for misses in changed)
+        yield (
+            "Repeating the last action looks good step by step but never reacts; where the player "
+            f"changed a control, the bot was nearer on {foreseen} of {len(changed)}."
+        )
+    for control in used:
+        ours, theirs = control.in_use_by_bot, control.in_use_by_players
+        if theirs >= 0.01 and not theirs / 2 <= ours <= 2 * theirs:
+            yield f'It uses "{control.label}" in {ours:.0%} of steps, the player in {theirs:.0%}.'
+
+
+def in_play(trial: Trial) -> str:
+    others = {
+        "the recordings": trial.score_of_recordings,
+        "doing nothing": trial.score_doing_nothing,
+    }
+    beside = "; ".join(f"{who}: {score:.4g}" for who, score in others.items() if score is not None)
+    choice = (
+        f"Of {trial.candidates} ways to play that were tried, none was clearly more like the "
+        "recordings."
+        if trial.candidates > 1
+        else "No other way to play was compared with it."
+    )
+    played = f"In the game it scored {trial.score:.4g} over {count(trial.matches, 'match')}"
+    return f"{played} ({beside}). {choice}" if beside else f"{played}. {choice}"

@@ -1,1 +1,0 @@
-"""Measures of play: arrays in, dataclasses out."""

@@ -1,0 +1,1 @@
+"""Likeness and the verdict: arrays in, dataclasses out."""

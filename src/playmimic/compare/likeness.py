@@ -1,0 +1,98 @@
+"""How alike two sets of matches are in where they spend their time."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+
+from playmimic.compare.grid import CELLS_IN_BANDWIDTH, Grid, known_rows
+from playmimic.core.arrays import Floats, Ints
+from playmimic.core.spec import Point
+
+# Sets what a place that the bots never reach costs in KL. An average cell holds about 1e-4.
+_EPSILON = 1e-9
+_SPLITS = 20
+
+
+@dataclass(frozen=True)
+class Similarity:
+    kl: float  # Kullback-Leibler divergence: 0 for the same map, and more for less alike
+    cc: float  # Pearson's correlation: 1 for the same map
+    sim: float  # the share of time that the maps have in common
+
+
+@dataclass(frozen=True)
+class Density:
+    """The share of time spent in each cell, indexed [x, y], and the share spent off the grid."""
+
+    cells: Floats
+    outside: float
+
+
+class ReferenceMap:
+    """Where the reference's matches went. They alone fix the grid and the bandwidth.
+
+    Each path is an (n, 2) array, in which rows with NaN are passed over. Where no row is left,
+    `matches` is 0, and nothing is like the map.
+    """
+
+    def __init__(self, paths: Sequence[Floats], bounds: tuple[Point, Point] | None) -> None:
+        known = [rows for rows in map(known_rows, paths) if len(rows)]
+        self.matches = len(known)
+        self.grid = Grid.around(np.concatenate([np.empty((0, 2)), *known]), bounds)
+        self._cells = [self.grid.cells_of(rows) for rows in known]
+        self.density = self._density(self._cells)
+
+    def compare(self, paths: Sequence[Floats]) -> Similarity:
+        return similarity(self.density_of(paths), self.density)
+
+    def density_of(self, paths: Sequence[Floats]) -> Density:
+        return self._density(self.grid.cells_of(known_rows(path)) for path in paths)
+
+    @cached_property
+    def ceiling(self) -> Similarity | None:
+        """One half of the reference's matches against the other, averaged over several splits."""
+        if self.matches < 2:
+            return None
+        chance = np.random.default_rng(0)
+        results = []
+        for _ in range(_SPLITS):
+            one, other = (
+                self._density([self._cells[match] for match in half])
+                for half in np.array_split(chance.permutation(self.matches), 2)
+            )
+            results += [astuple(similarity(one, other)), astuple(similarity(other, one))]
+        return Similarity(*np.mean(results, axis=0).tolist())
+
+    @cached_property
+    def floor(self) -> Similarity:
+        """A player who spends the same time everywhere in the area that the reference visited."""
+        unvisited = self._counts(self._cells)[:-1].reshape(self.grid.shape) == 0
+        # The tracks alone would be a copy of the reference, so the area reaches a bandwidth out.
+        distances = np.asarray(ndimage.distance_transform_edt(unvisited))
+        area = (distances <= CELLS_IN_BANDWIDTH).astype(float)
+        uniform = Density(self.grid.smooth(area) / max(area.sum(), 1), outside=0)
+        return similarity(uniform, self.density)
+
+    def _counts(self, cells: Iterable[Ints]) -> Floats:
+        counts = np.zeros(self.grid.size + 1)
+        for each in cells:
+            np.add.at(counts, each, 1.0)
+        return counts
+
+    def _density(self, cells: Iterable[Ints]) -> Density:
+        counts = self._counts(cells)
+        shares = counts / max(counts.sum(), 1)
+        return Density(self.grid.smooth(shares[:-1]), float(shares[-1]))
+
+
+def similarity(tested: Density, reference: Density) -> Similarity:
+    """Equations 9 to 11 of the EVOLUTE paper. Time off the grid lowers all three."""
+    p, q = tested.cells.ravel(), reference.cells.ravel()
+    kl = np.sum(q * np.log(_EPSILON + q / (_EPSILON + p)))
+    cc = np.corrcoef(p, q)[0, 1] if p.std() and q.std() else 0.0
+    # A correlation ignores scale, so by itself it would not notice the time that is missing.
+    cc = min(cc, cc * (1 - tested.outside))
+    return Similarity(kl=max(float(kl), 0.0), cc=float(cc), sim=min(float(np.fmin(p, q).sum()), 1))

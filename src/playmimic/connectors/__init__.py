@@ -1,0 +1,1 @@
+"""How a user's game is reached."""

@@ -1,0 +1,108 @@
+"""From what a user types as GAME to an open game."""
+
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+
+from playmimic.connectors.programs.screen import Company
+from playmimic.core.errors import InputError, WontStartError, describe, needs_extra
+from playmimic.core.game import Game
+from playmimic.core.user_code import file_and_name, load_callable, names_program, names_python_file
+from playmimic.core.words import did_you_mean, quoted
+
+
+def _arena() -> Callable[..., Any]:
+    from playmimic.samples.arena.game import Arena
+
+    return Arena
+
+
+def _rogue() -> Callable[..., Any]:
+    from playmimic.samples.rogue.game import Rogue
+
+    return Rogue
+
+
+def _doom() -> Callable[..., Any]:
+    with needs_extra("doom", "The game doom"):
+        from playmimic.samples.doom.game import Doom
+    return Doom
+
+
+def _stk() -> Callable[..., Any]:
+    with needs_extra("stk", "The game stk"):
+        from playmimic.samples.stk.game import SuperTuxKart
+    return SuperTuxKart
+
+
+_BUILT_IN = {"arena": _arena, "rogue": _rogue, "doom": _doom, "stk": _stk}
+
+
+def open_game(
+    name: str, options: Mapping[str, Any], *, rendering: bool = False, is_alone: bool = True
+) -> Game:
+    """With `rendering`, the game is asked for pictures, if it takes a render_mode."""
+    if names_program(name):
+        from playmimic.connectors.programs.opening import open_program
+
+        company = Company.NONE if is_alone else Company.OTHER_WORKERS
+        return _read(open_program(Path(name), options, Company.PERSON if rendering else company))
+    make = _maker(name)
+    _refuse_unknown_options(name, make, options)
+    try:
+        env, render_mode = _make(make, options, rendering)
+    except (Exception, SystemExit) as error:
+        raise WontStartError(f"The game {name} failed to start: {describe(error)}") from error
+    if not isinstance(env, gymnasium.Env):
+        raise InputError(f"{name} gave {type(env).__name__}, not a gymnasium.Env.")
+    return _read(env, render_mode)
+
+
+def _read(env: gymnasium.Env[Any, Any], render_mode: str | None = None) -> Game:
+    try:
+        return Game(env, render_mode)
+    except InputError:
+        env.close()
+        raise
+
+
+def _make(make: Callable[..., Any], options: Mapping[str, Any], rendering: bool) -> tuple[Any, Any]:
+    if rendering and "render_mode" not in options:
+        # These are the ways in which games refuse the keyword, or that mode.
+        with suppress(TypeError, ValueError, AssertionError):
+            return make(**options, render_mode="rgb_array"), "rgb_array"
+    return make(**options), options.get("render_mode")
+
+
+def _maker(name: str) -> Callable[..., Any]:
+    if name in _BUILT_IN:
+        return _BUILT_IN[name]()
+    if name.startswith("gym:"):
+        # As under `python -m`, MODULE may be in the working folder.
+        sys.path.append(str(Path.cwd()))
+        return partial(gymnasium.make, name.removeprefix("gym:"))
+    if names_python_file(name):
+        return load_callable(*file_and_name(name))
+    guesses = [*_BUILT_IN, *(f"gym:{known}" for known in gymnasium.registry)]
+    raise InputError(
+        f'There is no game "{name}". Give {", ".join(_BUILT_IN)}, gym:ID, FILE.py:NAME '
+        "or FILE.toml." + did_you_mean(name, guesses)
+    )
+
+
+def _refuse_unknown_options(name: str, make: Callable[..., Any], given: Mapping[str, Any]) -> None:
+    parameters = inspect.signature(make).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return
+    for key in given:
+        if key not in parameters:
+            raise InputError(
+                f'{name} has no option "{key}" to --set (it has {quoted(parameters)}).'
+                + did_you_mean(key, parameters)
+            )

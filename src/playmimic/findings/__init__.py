@@ -1,0 +1,1 @@
+"""What went wrong in a run, where, and whose fault it is."""

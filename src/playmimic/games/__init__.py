@@ -1,1 +1,0 @@
-"""Finding, opening and trying games, and the games that come with playmimic."""

@@ -1,1 +1,0 @@
-"""Players that a command can name."""

@@ -1,0 +1,1 @@
+"""The steps of `playtest`, `replay` and `demo`."""

@@ -1,0 +1,225 @@
+"""`playtest`: play matches into a run's folder, look into what went wrong, and report."""
+
+import hashlib
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PIL import Image
+
+from playmimic.agents.choice import BotPlayer, Person, PlayerChoice
+from playmimic.agents.look_ahead import LookAhead
+from playmimic.connectors.programs.game import ProgramGame
+from playmimic.core.arrays import Array
+from playmimic.core.differences import channel_difference
+from playmimic.core.errors import ClusterError, InputError, WontStartError, describe
+from playmimic.core.files import make_folder, only_user, replacing
+from playmimic.core.game import Game
+from playmimic.core.progress import progress, remark
+from playmimic.core.spec import Spec
+from playmimic.core.user_code import file_named_by
+from playmimic.core.words import count
+from playmimic.findings.accepted import read_accepted
+from playmimic.findings.inquiry import inquire
+from playmimic.findings.trials import read_inquiry
+from playmimic.playtest import clips
+from playmimic.playtest.run_folder import discard, take_over
+from playmimic.playtest.same_build import Build, BuildChangedError
+from playmimic.recordings.folder import load_some
+from playmimic.recordings.match import Match
+from playmimic.recordings.run import LEVEL_FILE, MATCHES_FOLDER, PAGE_FILE, RunPlan
+from playmimic.recordings.schema import Header, new_batch
+from playmimic.report.build import Report
+from playmimic.report.study import Study, accepted_file, load_matches, read_earlier, read_study
+from playmimic.report.write import publish_report, write_report
+from playmimic.runner.crew import Crew, Hire
+from playmimic.runner.limits import MATCHES
+from playmimic.runner.match import Job
+from playmimic.runner.pool import Pool
+from playmimic.runner.pulse import Pulse, Turn
+from playmimic.runner.stage import Stage
+from playmimic.runner.worker import GameChoice
+
+_LARGEST_LEVEL_PICTURE = 1200, 1200
+
+
+class _UnfinishedError(InputError):
+    """Matches were interrupted from outside."""
+
+
+def playtest(
+    game: GameChoice,
+    player: PlayerChoice,
+    run: Path,
+    *,
+    player_name: str,
+    matches: int | None = None,
+    seed: int | None = None,
+    reference: Path | None = None,
+    against: Path | None = None,
+    accepted: Path | None = None,
+    build: str | None = None,
+    workers: int | None = None,
+    max_steps: int | None = None,
+    keep_pictures: bool = False,
+    overwrite: bool = False,
+    watch: bool = False,
+    hire: Hire = Pool,
+) -> Report:
+    """Left out, `matches` and `seed` are those of the run that this one is held `against`."""
+    recordings = load_some(reference) if reference else []
+    earlier = read_earlier(against, run).plan if against else None
+    shown = watch or isinstance(player, Person)
+    matches = matches or (earlier.matches if earlier else MATCHES)
+    if shown and hire is not Pool:
+        raise InputError("Nobody can play or --watch a match on a --cluster.")
+    workers = 1 if matches == 1 else workers
+    with (
+        hire(replace(game, rendering=shown, notes_loads=True), workers) as crew,
+        ExitStack() as window,
+    ):
+        spec, stage = crew.spec(player), None
+        if shown and isinstance(crew, Pool):
+            stage = window.enter_context(Stage(crew, game.name, player))
+        if recordings:
+            _warn_if_unlike(recordings[0], spec)
+        plan = RunPlan(
+            batch=new_batch(),
+            game=game.name,
+            options=dict(game.options),
+            player=player_name,
+            player_digest=_player_digest(player),
+            code_digest=_code_digest(game.name, player_name),
+            seed=(earlier.seed if earlier else 0) if seed is None else seed,
+            matches=matches,
+            max_steps=max_steps,
+            reference=reference and reference.resolve(),
+            against=against and against.resolve(),
+            against_batch=earlier.batch if earlier else None,
+            accepted=accepted and accepted.resolve(),
+            build=build or None,
+            folder=Path.cwd(),
+            hang_seconds=game.hang_seconds,
+            keeps_pictures=keep_pictures,
+        )
+        if file := accepted or accepted_file(plan):
+            read_accepted(file)  # A mistake in it must not come out only after the matches.
+        make_folder(run)
+        with only_user(run, "playtest"):
+            files = Build(run, game, crew, spec)
+            plan = take_over(run, plan, files, overwrite)
+            try:
+                _save_level_picture(crew, run, plan.seed)
+                _play(crew, stage, _jobs(run, plan, spec, player), plan, files)
+                window.close()
+                study = _look_into(run, crew, spec, player)
+                _make_clips(study, game, hire)
+            except BuildChangedError:
+                crew.close()
+                discard(run)
+                raise
+            except (KeyboardInterrupt, WontStartError, ClusterError, _UnfinishedError):
+                crew.close()
+                write_report(run)
+                remark(f"{run / PAGE_FILE} shows the matches that were played.")
+                raise
+            with progress("Writing the report"):
+                report = publish_report(study)
+            plan.model_copy(update={"is_finished": True}).save(run)
+            return report
+
+
+def _play(crew: Crew, stage: Stage | None, jobs: list[Job], plan: RunPlan, build: Build) -> None:
+    done = 0
+    with progress("Playing") as advance:
+        for result in stage.play(jobs, plan.matches) if stage else crew.play(jobs):
+            build.note(result.loaded)
+            done += result.ending != "interrupted"
+            advance(done / len(jobs), f"{done} of {count(len(jobs), 'match')}")
+    if stage and done < len(jobs):
+        raise KeyboardInterrupt  # The window was closed, which leaves the run as Ctrl-C does.
+    if done < len(jobs):
+        raise _UnfinishedError(
+            f"{count(len(jobs) - done, 'match')} could not be played to the end, as when a window "
+            "loses the focus, so the build has not passed. The same call plays them again."
+        )
+
+
+def _look_into(run: Path, crew: Crew, spec: Spec, player: PlayerChoice) -> Study:
+    study = read_study(run)
+    try:
+        return inquire(study, crew, spec, player)
+    except ClusterError:
+        raise
+    except InputError as error:
+        # The matches are played, and their report must not depend on the game starting again.
+        remark(f"Not every finding could be tried again in the game. {error}")
+        return study.knowing(read_inquiry(run))
+
+
+def _make_clips(study: Study, game: GameChoice, hire: Hire) -> None:
+    clips.draw_missing_clips(study, game, hire)
+    if not study.plan.keeps_pictures:
+        clips.keep_pictures_of_findings(study)
+
+
+def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerChoice) -> list[Job]:
+    folder = (run / MATCHES_FOLDER).absolute()
+    make_folder(folder)
+    done = {match.header.index for match in load_matches(run, plan) if match.outcome.was_played_out}
+    header = Header(
+        spec=spec, batch=plan.batch, game=plan.game, options=plan.options, player=plan.player
+    )
+    job = Job(header, player, folder, plan.keeps_pictures, plan.max_steps, films=True)
+    if not plan.keeps_pictures:
+        job = replace(job, afterwards=clips.keep_likely_pictures)
+    missing = (index for index in range(plan.matches) if index not in done)
+    return [replace(job, header=header.numbered(index, plan.seed)) for index in missing]
+
+
+def _save_level_picture(crew: Crew, run: Path, seed: int) -> None:
+    pixels = None
+    with suppress(WontStartError):  # The first match will meet the same, and make it a finding.
+        pixels = crew.ask(partial(_level_picture, seed))
+    if pixels is not None:
+        picture = Image.fromarray(pixels)
+        picture.thumbnail(_LARGEST_LEVEL_PICTURE)
+        with replacing(run / LEVEL_FILE) as draft:
+            picture.save(draft, "PNG")
+
+
+def _level_picture(seed: int, game: Game, pulse: Pulse) -> Array | None:
+    """A game may have no level until it is reset. A program's picture is a file."""
+    if game.offer("level_picture") and not isinstance(game.env, ProgramGame):
+        pulse.beat(Turn.GAME)
+        try:
+            game.reset(seed)
+        except (Exception, SystemExit) as error:
+            raise WontStartError(describe(error)) from None
+        pulse.beat(Turn.SETTING_UP)
+    return game.level_picture()
+
+
+def _player_digest(player: PlayerChoice) -> str | None:
+    if isinstance(player, LookAhead):
+        digest = _player_digest(player.player)
+        return digest and f"{digest} {player.depth} {player.expects_worst}"
+    return _digest(player.path) if isinstance(player, BotPlayer) and player.is_file else None
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _code_digest(*names: str) -> str | None:
+    # On a cluster, the game's file may be on the workers alone.
+    files = (file for file in map(file_named_by, names) if file and file.is_file())
+    return " ".join(map(_digest, files)) or None
+
+
+def _warn_if_unlike(recording: Match, spec: Spec) -> None:
+    if difference := channel_difference(
+        recording.spec.action, spec.action, noun="control", we="the reference", they="this game"
+    ):
+        remark(f"The reference may be of another game: {difference}.")

@@ -1,1 +1,0 @@
-"""What `levels rate` leaves: a page, JSON and CSV."""

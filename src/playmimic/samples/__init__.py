@@ -1,0 +1,1 @@
+"""The games that come with playmimic. They use only what any game may."""

@@ -1,0 +1,116 @@
+import numpy as np
+import pytest
+from gymnasium.utils import EzPickle
+
+import playmimic
+from playmimic.agents.choice import UnsavedBot, choose_player
+from playmimic.agents.look_ahead import LookAhead
+from playmimic.connectors.catalog import open_game
+from playmimic.core.errors import InputError
+from playmimic.runner.plays import PlayLevel
+from playmimic.runner.pulse import Pulse
+from playmimic.runner.record import record
+from playmimic.runner.worker import GameChoice
+from playmimic.samples.rogue.generator import free_level
+from playmimic.training.moves.training import MoveSettings, train_moves
+from tests.command import THIN_ICE
+
+TABLE_2 = choose_player("table-2")
+
+
+@pytest.fixture
+def pulse(tmp_path):
+    return Pulse(tmp_path / "pulse")
+
+
+@pytest.fixture(scope="module")
+def rogue():
+    return open_game("rogue", {})
+
+
+@pytest.fixture(scope="module")
+def two_styles(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("days")
+    for style in ("collector", "novice"):
+        game = GameChoice("rogue", {"days": 2, "first_day": 6})
+        record(game, folder, player=style, matches=3, workers=1)
+    return train_moves(playmimic.load(folder), MoveSettings(styles=2), np.inf).manifest
+
+
+def moves_made(game, task, pulse, monkeypatch):
+    """Of each play, as the game got them, beside the results."""
+    from playmimic.samples.rogue.days import Days
+
+    given, step = [], Days.step
+    with monkeypatch.context() as patch:
+        patch.setattr(Days, "step", lambda days, moves: given.append(moves) or step(days, moves))
+        plays = task(game, pulse)
+    if not task.in_batches:
+        return plays, [each.tolist() for each in np.split(np.hstack(given), plays.steps.cumsum())][
+            :-1
+        ]
+    moves = [[] for _ in plays.seeds]
+    for number, row in enumerate(given):
+        for play, move in zip(np.flatnonzero(plays.steps > number), row, strict=True):
+            moves[play].append(move)
+    return plays, moves
+
+
+@pytest.mark.parametrize("method", ["choice", "q-mimic"])
+def test_the_fast_path_and_the_game_agree_move_for_move(
+    rogue, two_styles, pulse, monkeypatch, method
+):
+    player, rng = (
+        UnsavedBot(two_styles) if method == "choice" else TABLE_2,
+        np.random.default_rng(0),
+    )
+    for level in (free_level(rng).text for _ in range(8)):
+        (fast, ours), (slow, theirs) = (
+            moves_made(rogue, PlayLevel(player, level, range(7, 19), 60, way), pulse, monkeypatch)
+            for way in (True, False)
+        )
+        assert ours == theirs
+        for name in ("scores", "wins", "ends"):
+            np.testing.assert_array_equal(getattr(fast, name), getattr(slow, name))
+        np.testing.assert_allclose(fast.situation, slow.situation, atol=1e-6)
+
+
+def test_a_bot_thinks_about_as_long_as_its_players(two_styles, rogue):
+    act = UnsavedBot(two_styles)(rogue)(0)
+    step, seconds = rogue.reset(0), []
+    while not step.is_last:
+        step = rogue.step(act(step.observation, step.info))
+        seconds.append(act.seconds)
+    assert 0.5 < np.median(seconds) < 2.5
+
+
+def test_look_ahead_fetches_the_food_without_which_the_exit_is_too_far(rogue, pulse):
+    level = "food 7\n.......E\n" + "........\n" * 6 + "s...@...\n"
+    assert PlayLevel(LookAhead(TABLE_2, 5), level, range(1))(rogue, pulse).wins.all()
+
+
+def test_look_ahead_wins_whole_runs_that_its_bot_alone_loses(rogue, pulse):
+    alone, ahead = (
+        PlayLevel(player, None, range(6))(rogue, pulse).wins.sum()
+        for player in (TABLE_2, LookAhead(TABLE_2, 5))
+    )
+    assert alone <= 2 < 4 <= ahead
+
+
+def test_a_game_of_chance_is_searched_through_copies(tmp_path, pulse):
+    record(GameChoice(THIN_ICE), tmp_path / "demos", player="skater", matches=40, workers=1)
+    settings = MoveSettings("q-mimic", converge=True)
+    bot = UnsavedBot(train_moves(playmimic.load(tmp_path / "demos"), settings, np.inf).manifest)
+    game = open_game(THIN_ICE, {})
+    # The short way is over thin ice, which a search that foresaw the game's luck would never break.
+    plays = PlayLevel(LookAhead(bot, 2), "S~G", range(60))(game, pulse)
+    assert 0.5 < plays.wins.mean() < 0.9
+
+    game.env.unwrapped.__class__ = type("Pickled", (type(game.env.unwrapped), EzPickle), {})
+    with pytest.raises(InputError, match="EzPickle starts afresh"):
+        LookAhead(bot, 2)(game)
+
+
+def test_look_ahead_needs_learned_values(rogue, two_styles):
+    with pytest.raises(InputError, match="--method q-mimic"):
+        LookAhead(UnsavedBot(two_styles))(rogue)
