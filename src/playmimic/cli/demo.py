@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from playmimic.cli import options as shared
-from playmimic.cli.play import conclude
+from playmimic.cli.playtest import conclude
 from playmimic.cli.status import Status
 
 

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from playmimic.cli import data, demo, levels, play, train
+from playmimic.cli import data, demo, levels, play, playtest, train
 from playmimic.cli.defaults import read_defaults
 from playmimic.cli.status import Status
 from playmimic.core.errors import BotError, InputError, describe
@@ -33,7 +33,7 @@ def playmimic(context: click.Context) -> None:
 
 
 for _command in (
-    *(demo.demo, play.check, play.record, play.playtest, play.report, play.replay),
+    *(demo.demo, play.check, play.record, playtest.playtest, playtest.report, playtest.replay),
     *(data.import_, data.export, data.inspect, train.train, levels.personas, levels.levels),
 ):
     playmimic.add_command(_command)
