@@ -14,7 +14,7 @@ import numpy as np
 from common import ROOT, parser_for
 
 import playmimic
-from playmimic.agents.choice import choose_player
+from playmimic.agents.players import choose_player
 from playmimic.playtest.playtest import playtest
 from playmimic.runner.record import record
 from playmimic.runner.worker import GameChoice

@@ -10,7 +10,7 @@ from common import parser_for, playmimic, playtest, with_interval
 from rogue_days import Day, played_again, record_days, spread_table, steps_of
 from scipy import stats
 
-from playmimic.agents.choice import choose_player
+from playmimic.agents.players import choose_player
 from playmimic.connectors.catalog import open_game
 from playmimic.samples.rogue.feature_names import NAMES
 from playmimic.samples.rogue.generator import DAYS, day_level

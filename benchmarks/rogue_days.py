@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import playmimic
-from playmimic.agents.choice import choose_player
+from playmimic.agents.players import choose_player
 from playmimic.connectors.catalog import open_game
 from playmimic.recordings.schema import Header, new_batch
 from playmimic.runner.match import Job, play_match

@@ -11,7 +11,7 @@ from common import parser_for
 from rogue import Bench
 from rogue_plain import PlainDay
 
-from playmimic.agents.choice import choose_player
+from playmimic.agents.players import choose_player
 from playmimic.runner.plays import PlayLevel
 from playmimic.runner.pulse import Pulse
 from playmimic.samples.rogue.generator import DAYS, day_level

@@ -1,4 +1,4 @@
-from playmimic.agents.choice import Watched
+from playmimic.agents.players import Watched
 
 
 def test_a_watched_player_keeps_its_thinking_time():

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 import playmimic
-from playmimic.agents.choice import NamedPlayer
+from playmimic.agents.players import NamedPlayer
 from playmimic.core.errors import InputError
 from playmimic.findings.accepted import line_for
 from playmimic.playtest.playtest import playtest

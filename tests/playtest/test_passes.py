@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from playmimic.agents.choice import choose_player
+from playmimic.agents.players import choose_player
 from playmimic.core.errors import InputError
 from playmimic.playtest.playtest import playtest
 from playmimic.report.write import write_report

@@ -3,8 +3,8 @@ import pytest
 from gymnasium.utils import EzPickle
 
 import playmimic
-from playmimic.agents.choice import UnsavedBot, choose_player
 from playmimic.agents.look_ahead import LookAhead
+from playmimic.agents.players import UnsavedBot, choose_player
 from playmimic.connectors.catalog import open_game
 from playmimic.core.errors import InputError
 from playmimic.runner.plays import PlayLevel

@@ -3,7 +3,7 @@ import psutil
 import pytest
 from gymnasium import spaces
 
-from playmimic.agents.choice import choose_player
+from playmimic.agents.players import choose_player
 from playmimic.core.errors import InputError
 from playmimic.core.game import Game, Glancing
 from playmimic.recordings.match import Match

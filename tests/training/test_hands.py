@@ -10,9 +10,9 @@ from scipy.ndimage import gaussian_filter1d
 
 import playmimic
 from playmimic.agents.bots.axes import Axes, Axis
-from playmimic.agents.bots.hands import Hands
 from playmimic.agents.bots.manifest import Coding, Style, Switch
-from playmimic.agents.bots.recoveries import Impatience, Recoveries
+from playmimic.agents.bots.recoveries import Recoveries, StuckRecovery
+from playmimic.agents.bots.smoothing import ActionSmoother
 from playmimic.core.spaces import channels_of
 from playmimic.core.spec import Spec
 from playmimic.training.examples import make_examples
@@ -109,7 +109,7 @@ def steadied(axis, decisions, stride=1, **switch):
         rivals=[[0]],
     )
     style = Style.model_construct(steady_hands=True, shakiness=(4,))
-    hands, played = Hands(coding, style, (1, 1, 1), np.random.default_rng(0)), []
+    hands, played = ActionSmoother(coding, style, (1, 1, 1), np.random.default_rng(0)), []
     for value, button in decisions:
         hands.decided(np.array([value], float), np.array([button]))
         played += [np.concatenate(hands.move()).tolist() for _ in range(stride)]
@@ -214,7 +214,7 @@ def test_a_bot_that_waits_on_purpose_is_left_to_wait_and_a_respawn_ends_a_recove
     )
 
     def played(throttle, places):
-        impatience = Impatience(reverse, np.random.default_rng(0))
+        impatience = StuckRecovery(reverse, np.random.default_rng(0))
         return [impatience.overrule(np.array([x]), np.array([throttle]))[0] for x in places]
 
     assert played(0, [5] * 8) == [0] * 8

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from playmimic.agents.choice import Person, PlayerChoice
-from playmimic.agents.window.line import line
+from playmimic.agents.players import Person, PlayerFactory
+from playmimic.agents.window.line import window_link
 from playmimic.core.arrays import Floats
 from playmimic.core.controls import Controls
 from playmimic.core.errors import InputError
@@ -21,8 +21,8 @@ _FAR = 0.3  # of an axis's range
 
 @dataclass(frozen=True)
 class Assisted:
-    bot: PlayerChoice
-    helper: PlayerChoice
+    bot: PlayerFactory
+    helper: PlayerFactory
 
     def __call__(self, game: Game) -> Player:
         bot = self.bot(game)
@@ -59,7 +59,7 @@ class _WithPerson(_Shared):
     def _wants_control(self, observation: Any, info: dict[str, Any], bots: Any) -> bool:
         if self._game.hears_person:
             return bool(self._game.offer("is_touched")())
-        self._move = line.take_turn()
+        self._move = window_link.take_turn()
         return bool(self._move.is_touched)
 
     def _own_action(self) -> Any:

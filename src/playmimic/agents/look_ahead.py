@@ -9,9 +9,9 @@ from gymnasium.utils import EzPickle
 
 from playmimic.agents.bots.moves.bot import MoveBot
 from playmimic.agents.bots.moves.policy import worth_of
-from playmimic.agents.choice import PlayerChoice
 from playmimic.agents.copies import Copies
-from playmimic.agents.movers import Mover
+from playmimic.agents.movers import MovePlayer
+from playmimic.agents.players import PlayerFactory
 from playmimic.core.arrays import Bools, Floats
 from playmimic.core.batch import Batch
 from playmimic.core.errors import InputError, WontStartError, describe
@@ -30,13 +30,13 @@ class CannotCopyError(WontStartError):
 
 @dataclass(frozen=True)
 class LookAhead:
-    player: PlayerChoice  # a q-mimic bot
+    player: PlayerFactory  # a q-mimic bot
     depth: int = DEPTH
     expects_worst: bool = False  # minimax; else expectimax
 
     def __call__(self, game: Game) -> Player:
         mover = self.player(game)
-        if not (isinstance(mover, Mover) and mover.bot.manifest.values):
+        if not (isinstance(mover, MovePlayer) and mover.bot.manifest.values):
             raise InputError(
                 "Look-ahead needs a bot that has learned values: train one with "
                 "--method q-mimic --converge."

@@ -12,7 +12,7 @@ from playmimic.core.moves import Moves
 
 
 @dataclass(frozen=True)
-class Mover:
+class MovePlayer:
     """A `Player` whose bot can also be asked for many matches at once."""
 
     bot: MoveBot
@@ -32,13 +32,13 @@ class _Moving(Glancing):
         return self._bot.seconds
 
 
-def mover_for(manifest: MoveManifest, name: str, game: Game) -> Mover:
+def mover_for(manifest: MoveManifest, name: str, game: Game) -> MovePlayer:
     bot = MoveBot(manifest, name)
     bot.adopt(game.spec)
-    return Mover(bot)
+    return MovePlayer(bot)
 
 
-def ready_made(name: str, weights: Mapping[str, Any], game: Game) -> Mover:
+def ready_made(name: str, weights: Mapping[str, Any], game: Game) -> MovePlayer:
     """A q-mimic bot that a game brings along, as a weight for "bias" and for some features."""
     names = Moves.of(game.spec, f"A game with the bot {name}").names
     if unknown := sorted(weights.keys() - {"bias", *names}):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from playmimic.agents.choice import PlayerChoice
+from playmimic.agents.players import PlayerFactory
 from playmimic.core.arrays import Floats, Ints
 from playmimic.core.controls import MASK, Controls
 from playmimic.core.differences import channel_difference
@@ -49,7 +49,7 @@ class Replayer:
 
 
 @dataclass(frozen=True)
-class Ambush:
+class TakeoverTrigger:
     """When to take over: once a player has stayed near a place for some steps, but not too soon."""
 
     place: Point
@@ -75,11 +75,11 @@ class Ambush:
 
 
 @dataclass(frozen=True)
-class Escaper:
+class EscapePlayer:
     """Lets another player get stuck, then tries every kind of control until it is free."""
 
-    player: PlayerChoice
-    ambush: Ambush
+    player: PlayerFactory
+    ambush: TakeoverTrigger
     steps: int  # to try for
     attempt: int
 
@@ -95,7 +95,7 @@ class Escaper:
 
 
 class _Escape:
-    def __init__(self, plan: Escaper, spec: Spec, first: Act) -> None:
+    def __init__(self, plan: EscapePlayer, spec: Spec, first: Act) -> None:
         self._plan, self._spec, self._first = plan, spec, first
         self._controls = Controls(spec)
         self._rng = np.random.default_rng([plan.attempt, 3])

@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from playmimic.agents.person.bindings import Bindings
-from playmimic.agents.person.hands import Hands
-from playmimic.agents.person.inputs import Inputs
+from playmimic.agents.person.hands import InputMapper
+from playmimic.agents.person.inputs import InputState
 from playmimic.agents.window.cards import bindings_table
-from playmimic.agents.window.line import Answer, Move, Question, Sight
+from playmimic.agents.window.line import Answer, FrameUpdate, Move, WindowRequest
 from playmimic.core.spec import Spec
 from playmimic.core.words import count
 
@@ -35,8 +35,8 @@ def is_at_a_terminal() -> bool:
 class Terminal:
     def __init__(self, spec: Spec, bindings: Bindings) -> None:
         self.is_closed = self.is_discarded = self.got_ctrl_c = False
-        self._inputs = Inputs(bindings.dead_zone)
-        self._hands = Hands(spec, bindings, self._inputs)
+        self._inputs = InputState(bindings.dead_zone)
+        self._hands = InputMapper(spec, bindings, self._inputs)
         rows = bindings_table(bindings, turn_based=True)[1:]
         self._help = "   ".join(f"{row[0]}: {row[1]}" for row in rows if row[1])
         self._typed = ""
@@ -44,13 +44,13 @@ class Terminal:
 
     def begin(self, match: str) -> None:
         self._match, self._steps, self._score = match, 0, 0.0
-        self._sight: Sight | None = None
+        self._sight: FrameUpdate | None = None
         self.is_discarded = False
 
-    def hear(self, message: Sight | Question) -> Any:
-        if isinstance(message, Sight):
+    def hear(self, message: FrameUpdate | WindowRequest) -> Any:
+        if isinstance(message, FrameUpdate):
             self._sight, self._score = message, self._score + message.reward
-        return self._turn() if message is Question.TURN else None
+        return self._turn() if message is WindowRequest.TURN else None
 
     def idle(self) -> None:
         pass

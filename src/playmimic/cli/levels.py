@@ -90,8 +90,8 @@ def rate(
 
     Example: playmimic levels rate rogue levels/*.txt --bot personas --out rating
     """
-    from playmimic.agents.choice import BotPlayer
     from playmimic.agents.look_ahead import DEPTH, LookAhead
+    from playmimic.agents.players import BotPlayer
     from playmimic.levels.level_files import choose_personas, read_levels
     from playmimic.levels.rate import Request, rate
     from playmimic.levels.words import in_words

@@ -73,8 +73,8 @@ def playtest(
 
     Example: playmimic playtest arena --bot driver.bot --reference demos --against old --out new
     """
-    from playmimic.agents.choice import BotPlayer, choose_player
     from playmimic.agents.look_ahead import LookAhead
+    from playmimic.agents.players import BotPlayer, choose_player
     from playmimic.playtest.playtest import playtest
     from playmimic.runner.hiring import hiring
     from playmimic.runner.worker import GameChoice

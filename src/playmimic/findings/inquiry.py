@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from playmimic.agents.choice import Person, PlayerChoice
-from playmimic.agents.replaying import Ambush, Escaper, Replayer
+from playmimic.agents.players import Person, PlayerFactory
+from playmimic.agents.replaying import EscapePlayer, Replayer, TakeoverTrigger
 from playmimic.core.arrays import Floats
 from playmimic.core.progress import progress
 from playmimic.core.spec import Spec
@@ -41,7 +41,7 @@ _SECONDS_OF_AN_ATTEMPT = 20
 _REPLAYS = {"hang": 2, "game": 3, "unclear": 1, "bot": 1}  # A hang takes --hang-seconds each time.
 
 
-def inquire(study: Study, crew: Crew, spec: Spec, player: PlayerChoice) -> Study:
+def inquire(study: Study, crew: Crew, spec: Spec, player: PlayerFactory) -> Study:
     """Each result is saved as it comes, and nothing that is saved is tried again."""
     with tempfile.TemporaryDirectory(prefix="playmimic-inquiry-") as scratch:
         inquirer = _Inquirer(study, crew, spec, Path(scratch))
@@ -61,7 +61,7 @@ class _Inquirer:
         self.study, self._crew, self._spec, self._scratch = study, crew, spec, scratch
         self._is_real_time = any(one.outcome.late_steps is not None for one in study.case.now)
 
-    def try_to_escape(self, rule: StuckRule, player: PlayerChoice) -> None:
+    def try_to_escape(self, rule: StuckRule, player: PlayerFactory) -> None:
         def open_questions() -> list[Spot]:
             spots = (s for s in stuck_spots(self.study.case) if 2 * s.freed_itself < len(s.spells))
             return [
@@ -88,8 +88,8 @@ class _Inquirer:
         return made < _MOST_ATTEMPTS and spot.misses < misses
 
     def _attempt(
-        self, spot: Spot, rule: StuckRule, player: PlayerChoice
-    ) -> tuple[Job, tuple[Incident, Ambush]]:
+        self, spot: Spot, rule: StuckRule, player: PlayerFactory
+    ) -> tuple[Job, tuple[Incident, TakeoverTrigger]]:
         made, yardstick = spot.attempts[0], rule.yardstick
         # A long spell leaves the most time for trying.
         longest = sorted(spot.incidents, key=lambda one: one.step - one.until)
@@ -97,12 +97,15 @@ class _Inquirer:
         match = self.study.match(incident.outing.file)
         assert incident.place
         settled = incident.step + min(yardstick.steps(1), rule.limits.steps // 2)
-        first: PlayerChoice = Replayer(match)
-        ambush = Ambush(incident.place, yardstick.radius, stay=0, earliest=settled)
+        first: PlayerFactory = Replayer(match)
+        ambush = TakeoverTrigger(incident.place, yardstick.radius, stay=0, earliest=settled)
         if spot.misses and not isinstance(player, Person):
             # The game does not repeat, so the player has to get itself stuck anew.
-            first, ambush = player, Ambush(incident.place, yardstick.radius, rule.limits.steps)
-        escaper = Escaper(first, ambush, yardstick.steps(_SECONDS_OF_AN_ATTEMPT), made)
+            first, ambush = (
+                player,
+                TakeoverTrigger(incident.place, yardstick.radius, rule.limits.steps),
+            )
+        escaper = EscapePlayer(first, ambush, yardstick.steps(_SECONDS_OF_AN_ATTEMPT), made)
         job = job_like(match, self._spec, escaper, self._scratch)
         return replace(job, max_steps=self.study.plan.max_steps), (incident, ambush)
 
@@ -197,7 +200,7 @@ class _Inquirer:
             self.study = self.study.knowing(inquiry)
 
 
-def _escape(incident: Incident, ambush: Ambush, path: Floats, rule: StuckRule) -> Escape:
+def _escape(incident: Incident, ambush: TakeoverTrigger, path: Floats, rule: StuckRule) -> Escape:
     file, step = incident.outing.file, incident.step
     taken_at = ambush.step_in(path)
     # Near the spot is not in it: a game that does not repeat may have brought it there free.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from playmimic.agents.choice import PlayerChoice
+from playmimic.agents.players import PlayerFactory
 from playmimic.agents.replaying import Replayer
 from playmimic.compare.grid import usable_bounds
 from playmimic.compare.yardstick import Yardstick, distances_from, strides_of, without_gaps
@@ -31,7 +31,7 @@ _RETRIALS = 3
 _LEEWAY = 1e-3  # of a stride: any more, and a replay may pass beside the fault
 
 
-def job_like(match: Match, spec: Spec, player: PlayerChoice, folder: Path) -> Job:
+def job_like(match: Match, spec: Spec, player: PlayerFactory, folder: Path) -> Job:
     header = Header(spec=spec, batch=new_batch(), seed=match.seed, level=match.header.level)
     return Job(header, player, folder, keep_pictures=False)
 

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from itertools import count as numbers
 from pathlib import Path
 
-from playmimic.agents.choice import PlayerChoice, UnsavedBot
+from playmimic.agents.players import PlayerFactory, UnsavedBot
 from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder, only_user, write_text
 from playmimic.core.game import Game
@@ -87,7 +87,7 @@ def _makes_levels(game: Game, pulse: Pulse) -> bool:
     return game.offer("random_level") is not None
 
 
-def _judges(persona: Persona) -> tuple[PlayerChoice, ...]:
+def _judges(persona: Persona) -> tuple[PlayerFactory, ...]:
     """A search finds a bot's flaws. Where its recordings leave it in doubt, it must not matter."""
     bot = persona.bot
     if not (bot and bot.doubts):

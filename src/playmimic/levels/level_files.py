@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from playmimic.agents.bots.file import MoveFile, bots_in, read_bot
 from playmimic.agents.bots.moves.manifest import MoveManifest
-from playmimic.agents.choice import BotPlayer, PlayerChoice, choose_player
+from playmimic.agents.players import BotPlayer, PlayerFactory, choose_player
 from playmimic.core.errors import ClusterError, InputError
 from playmimic.core.progress import progress
 from playmimic.core.text import read_text
@@ -27,7 +27,7 @@ class LevelFile(NamedTuple):
 
 
 class Persona(NamedTuple):
-    player: PlayerChoice
+    player: PlayerFactory
     bot: MoveManifest | None
 
 
@@ -70,7 +70,7 @@ def try_levels(crew: Crew, levels: dict[str, LevelFile], seed: int) -> bool:
 def choose_personas(bots: Sequence[Path], players: Sequence[str]) -> dict[str, Persona]:
     if PERSON in players:
         raise InputError("Levels are played by bots and scripts here, and not by a person.")
-    choices: list[tuple[str, PlayerChoice]] = [
+    choices: list[tuple[str, PlayerFactory]] = [
         (path.stem, BotPlayer(path.absolute())) for each in bots for path in _bot_files(each)
     ]
     choices += [(Path(name).name, choose_player(name)) for name in players]

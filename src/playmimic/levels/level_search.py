@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from playmimic.agents.bots.moves.manifest import MoveManifest
-from playmimic.agents.choice import PlayerChoice
+from playmimic.agents.players import PlayerFactory
 from playmimic.core.errors import InputError
 from playmimic.core.game import Game
 from playmimic.levels.novelty import unlike_recordings
@@ -29,7 +29,7 @@ class Found(NamedTuple):
 class SearchLevel:
     """Climbs from the best of a few new levels, one small change at a time."""
 
-    players: tuple[PlayerChoice, ...]  # the bot first, then others that should agree with it
+    players: tuple[PlayerFactory, ...]  # the bot first, then others that should agree with it
     bot: MoveManifest | None
     wanted: float
     max_steps: int

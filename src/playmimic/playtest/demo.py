@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
-from playmimic.agents.choice import BotPlayer
+from playmimic.agents.players import BotPlayer
 from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder
 from playmimic.core.progress import remark

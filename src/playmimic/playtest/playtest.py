@@ -8,8 +8,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from playmimic.agents.choice import BotPlayer, Person, PlayerChoice
 from playmimic.agents.look_ahead import LookAhead
+from playmimic.agents.players import BotPlayer, Person, PlayerFactory
 from playmimic.connectors.programs.game import ProgramGame
 from playmimic.core.arrays import Array
 from playmimic.core.differences import channel_difference
@@ -50,7 +50,7 @@ class _UnfinishedError(InputError):
 
 def playtest(
     game: GameChoice,
-    player: PlayerChoice,
+    player: PlayerFactory,
     run: Path,
     *,
     player_name: str,
@@ -146,7 +146,7 @@ def _play(crew: Crew, stage: Stage | None, jobs: list[Job], plan: RunPlan, build
         )
 
 
-def _look_into(run: Path, crew: Crew, spec: Spec, player: PlayerChoice) -> Study:
+def _look_into(run: Path, crew: Crew, spec: Spec, player: PlayerFactory) -> Study:
     study = read_study(run)
     try:
         return inquire(study, crew, spec, player)
@@ -164,7 +164,7 @@ def _make_clips(study: Study, game: GameChoice, hire: Hire) -> None:
         clips.keep_pictures_of_findings(study)
 
 
-def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerChoice) -> list[Job]:
+def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerFactory) -> list[Job]:
     folder = (run / MATCHES_FOLDER).absolute()
     make_folder(folder)
     done = {match.header.index for match in load_matches(run, plan) if match.outcome.was_played_out}
@@ -201,7 +201,7 @@ def _level_picture(seed: int, game: Game, pulse: Pulse) -> Array | None:
     return game.level_picture()
 
 
-def _player_digest(player: PlayerChoice) -> str | None:
+def _player_digest(player: PlayerFactory) -> str | None:
     if isinstance(player, LookAhead):
         digest = _player_digest(player.player)
         return digest and f"{digest} {player.depth} {player.expects_worst}"

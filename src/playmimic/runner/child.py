@@ -18,7 +18,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
-from playmimic.agents.window.line import line
+from playmimic.agents.window.line import window_link
 from playmimic.connectors.catalog import open_game
 from playmimic.core.errors import BotError, InputError, describe
 from playmimic.core.heartbeat import heart
@@ -37,7 +37,7 @@ def serve(pulse_file: Path) -> None:
         faulthandler.register(signal.SIGUSR1, all_threads=False)
     requests: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(inbox, requests, pulse_file.parent), daemon=True).start()
-    line.tell, line.hear = partial(_send, outbox), partial(_answer, requests)
+    window_link.tell, window_link.hear = partial(_send, outbox), partial(_answer, requests)
     heart.beat = lambda: pulse.beat(pulse.turn)
     choice, is_alone = requests.get()
     remember_secrets(choice.options)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, Self, TypeAlias, TypeVar
 
-from playmimic.agents.choice import PlayerChoice
+from playmimic.agents.players import PlayerFactory
 from playmimic.core.game import Game
 from playmimic.core.spec import Spec
 from playmimic.runner.match import Job, Result, player_for
@@ -25,7 +25,7 @@ class Crew(ABC):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def spec(self, player: PlayerChoice | None = None) -> Spec:
+    def spec(self, player: PlayerFactory | None = None) -> Spec:
         """Open the game, and make sure that the player can play it."""
         return self.ask(partial(spec_for, player))
 
@@ -48,7 +48,7 @@ Hire: TypeAlias = Callable[[GameChoice, int | None], Crew]
 """Makes a crew for a game, which plays so many matches at once, or as many as it can."""
 
 
-def spec_for(player: PlayerChoice | None, game: Game, pulse: Pulse) -> Spec:
+def spec_for(player: PlayerFactory | None, game: Game, pulse: Pulse) -> Spec:
     if player:
         player_for(player, game)
     return game.spec

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from playmimic.agents.assist import Assisted
-from playmimic.agents.choice import Person, PlayerChoice
-from playmimic.agents.window.line import Question, Sight, line
+from playmimic.agents.players import Person, PlayerFactory
+from playmimic.agents.window.line import FrameUpdate, WindowRequest, window_link
 from playmimic.core.arrays import Values
 from playmimic.core.controls import MASK, Controls
 from playmimic.core.errors import (
@@ -42,7 +42,7 @@ class Job:
     """One match to play."""
 
     header: Header
-    player: PlayerChoice
+    player: PlayerFactory
     folder: Path  # in full, since a game may change its working folder
     keep_pictures: bool
     max_steps: int | None = None
@@ -87,7 +87,7 @@ class Observer(Protocol):
 
 
 @lru_cache(maxsize=16)
-def player_for(choice: PlayerChoice, game: Game) -> Player:
+def player_for(choice: PlayerFactory, game: Game) -> Player:
     return choice(game)
 
 
@@ -106,7 +106,7 @@ def play_match(job: Job, game: Game, pulse: Pulse) -> Result:
         writer.discard()
         return Result(job, writer.path.with_suffix(SEALED), ending, cause, False, ends_the_call)
     is_at_our_window = job.is_persons and not game.hears_person
-    handling = line.ask(Question.HANDLING) if is_at_our_window else None
+    handling = window_link.ask(WindowRequest.HANDLING) if is_at_our_window else None
     path = writer.finish(ending, cause, log, handling)
     broke_its_spec = ending == "crash" and isinstance(error, BrokenStepError)
     return Result(job, path, ending, cause, broke_its_spec, ends_the_call)
@@ -187,7 +187,9 @@ def _shower(game: Game, first: int | None) -> Callable[[Step, int], None]:
         # Not a crash: watching must find nothing that a playtest without it would not.
         with _Blame("interrupted"):
             picture = game.view(step)
-        line.tell(Sight(picture, step.reward, step.values[MASK] if is_masked else None))
+        window_link.tell(
+            FrameUpdate(picture, step.reward, step.values[MASK] if is_masked else None)
+        )
 
     return show
 

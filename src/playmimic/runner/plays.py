@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from playmimic.agents.bots.moves.policy import draw, situations
-from playmimic.agents.choice import PlayerChoice
-from playmimic.agents.movers import Mover
+from playmimic.agents.movers import MovePlayer
+from playmimic.agents.players import PlayerFactory
 from playmimic.core.arrays import Floats, Values
 from playmimic.core.batch import Batch
 from playmimic.core.errors import BotError, InputError, WontStartError, describe
@@ -27,7 +27,7 @@ _SAMPLED_PLAYS = 16  # whose situations are kept
 
 @dataclass(frozen=True)
 class PlayLevel:
-    player: PlayerChoice
+    player: PlayerFactory
     level: str | None  # None: whatever the game begins with
     seeds: range
     max_steps: int | None = None
@@ -36,7 +36,7 @@ class PlayLevel:
 
     def __call__(self, game: Game, pulse: Pulse) -> Plays:
         player = player_for(self.player, game)
-        mover = player if isinstance(player, Mover) else None
+        mover = player if isinstance(player, MovePlayer) else None
         if mover and self.in_batches and self.level is not None and game.offer("start_matches"):
             return self._all_at_once(mover, game, pulse)
         return self._one_by_one(mover, game, pulse)
@@ -45,7 +45,7 @@ class PlayLevel:
         header = Header(spec=game.spec, batch="", seed=seed, level=self.level)
         return Job(header, self.player, Path(), keep_pictures=False, max_steps=self.max_steps)
 
-    def _one_by_one(self, mover: Mover | None, game: Game, pulse: Pulse) -> Plays:
+    def _one_by_one(self, mover: MovePlayer | None, game: Game, pulse: Pulse) -> Plays:
         plays, sample = Plays.unplayed(self.seeds), list[Floats]()
         for number, seed in enumerate(self.seeds):
             tally = Tally(mover if number < _SAMPLED_PLAYS else None, sample)
@@ -61,7 +61,7 @@ class PlayLevel:
                 return plays.first(number + 1)
         return plays.with_situations(sample)
 
-    def _all_at_once(self, mover: Mover, game: Game, pulse: Pulse) -> Plays:
+    def _all_at_once(self, mover: MovePlayer, game: Game, pulse: Pulse) -> Plays:
         begin(game, pulse, self.level, self.seeds[0])
         plays, sample = Plays.unplayed(self.seeds), list[Floats]()
         policy, limit = mover.bot.policy, step_limit(game.spec, self.max_steps)
@@ -94,7 +94,7 @@ class PlayLevel:
 class Tally:
     """Watches a match in place of a recording's writer."""
 
-    mover: Mover | None = None  # whose situations go into `sample`
+    mover: MovePlayer | None = None  # whose situations go into `sample`
     sample: list[Floats] = field(default_factory=list)
     steps: int = 0
     film_every: int = 0

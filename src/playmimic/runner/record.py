@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from playmimic.agents.assist import Assisted
-from playmimic.agents.choice import BotPlayer, choose_player
 from playmimic.agents.person.file import as_toml
+from playmimic.agents.players import BotPlayer, choose_player
 from playmimic.core.errors import BotError, InputError
 from playmimic.core.files import make_folder
 from playmimic.core.privacy import masked

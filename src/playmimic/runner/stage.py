@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from playmimic.agents.choice import Person, PlayerChoice, Watched, other_players
 from playmimic.agents.person.bindings import Bindings
 from playmimic.agents.person.file import read_bindings
 from playmimic.agents.person.guess import default_bindings
-from playmimic.agents.person.offer import read_offer
+from playmimic.agents.person.offer import read_key_hints
+from playmimic.agents.players import Person, PlayerFactory, Watched, other_players
 from playmimic.agents.terminal import Terminal, is_at_a_terminal
 from playmimic.connectors.programs.screen import has_screen
 from playmimic.core.errors import InputError
@@ -34,7 +34,7 @@ class Stage:
     _window: "Window | Terminal | None"  # None: the game's own
 
     def __init__(
-        self, pool: Pool, game: str, player: PlayerChoice, *, in_terminal: bool = False
+        self, pool: Pool, game: str, player: PlayerFactory, *, in_terminal: bool = False
     ) -> None:
         self._pool = pool
         self._is_person = isinstance(player, Person)
@@ -172,4 +172,4 @@ def _facts(game: Game, pulse: Pulse) -> _Facts:
 
 
 def _default_bindings(game: Game, pulse: Pulse) -> Bindings:
-    return default_bindings(game.spec, read_offer(game))
+    return default_bindings(game.spec, read_key_hints(game))

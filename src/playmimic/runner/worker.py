@@ -16,7 +16,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, Protocol, TypeVar
 
-from playmimic.agents.window.line import Question, Sight
+from playmimic.agents.window.line import FrameUpdate, WindowRequest
 from playmimic.core.game import Game
 from playmimic.core.logs import LAST_STEP, STACK
 from playmimic.core.processes import end_family, how_it_ended, widen
@@ -45,7 +45,7 @@ class GameChoice:
 class Audience(Protocol):
     """A window that a task talks to. The time that it takes is never a hang."""
 
-    def hear(self, message: Sight | Question) -> Any: ...
+    def hear(self, message: FrameUpdate | WindowRequest) -> Any: ...
 
     def idle(self) -> None: ...
 
@@ -95,10 +95,10 @@ class Worker:
                 reply: _T = self._replies.get(timeout=_POLL_SECONDS)
                 if isinstance(reply, Exception):
                     raise reply
-                if not (audience and isinstance(reply, Sight | Question)):
+                if not (audience and isinstance(reply, FrameUpdate | WindowRequest)):
                     return reply
                 answer = audience.hear(reply)
-                if isinstance(reply, Question):
+                if isinstance(reply, WindowRequest):
                     self._send(answer)
                     audience.idle()
                 continue

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from playmimic.agents.bots.manifest import Style
-from playmimic.agents.bots.quality import Trial
-from playmimic.agents.choice import BotPlayer, PlayerChoice, RestingPlayer
+from playmimic.agents.bots.quality import InGameEvaluation
+from playmimic.agents.players import BotPlayer, IdlePlayer, PlayerFactory
 from playmimic.core.arrays import Floats
 from playmimic.core.progress import Advance, progress, remark
 from playmimic.core.spec import Spec
@@ -50,13 +50,13 @@ class Audition:
         self._pool, self._spec, self._folder = pool, spec, folder
         self._recordings = [traits_of(match) for match in recordings]
         self._max_steps = _LONGEST * max(map(len, recordings))
-        self._played: dict[PlayerChoice, dict[int, Traits]] = {}
+        self._played: dict[PlayerFactory, dict[int, Traits]] = {}
         self._failures: list[str] = []
 
     def choose(
         self, path: Path, style: Style, changes: Sequence[Change], deadline: float
-    ) -> tuple[BotPlayer, Trial | None]:
-        default, resting = BotPlayer(path, style=style), RestingPlayer(path)
+    ) -> tuple[BotPlayer, InGameEvaluation | None]:
+        default, resting = BotPlayer(path, style=style), IdlePlayer(path)
         self._began, self._deadline = time.monotonic(), deadline
         with progress("Trying ways to play in the game") as advance:
             heats = [default, *(change.apply(default) for change in changes)]
@@ -95,7 +95,7 @@ class Audition:
         sure_gains = gains.mean(axis=1) - gains.std(axis=1, ddof=1) / np.sqrt(gains.shape[1])
         return finalists[int(sure_gains.argmax())]
 
-    def _compare(self, players: Sequence[PlayerChoice]) -> Floats | None:
+    def _compare(self, players: Sequence[PlayerFactory]) -> Floats | None:
         """On the seeds that all of them played."""
         played = [self._played.get(player, {}) for player in players]
         seeds = sorted(set.intersection(*map(set, played)))
@@ -105,11 +105,11 @@ class Audition:
 
     def _play(
         self,
-        players: Sequence[PlayerChoice],
+        players: Sequence[PlayerFactory],
         numbers: range,
         end: float,
         advance: Advance,
-        once_more: PlayerChoice | None = None,
+        once_more: PlayerFactory | None = None,
     ) -> None:
         def jobs() -> Iterator[Job]:
             for number in numbers:
@@ -128,10 +128,10 @@ class Audition:
                 self._failures.append(result.cause)
             advance((time.monotonic() - self._began) / (self._deadline - self._began))
 
-    def _trial(self, winner: BotPlayer, resting: RestingPlayer) -> Trial | None:
+    def _trial(self, winner: BotPlayer, resting: IdlePlayer) -> InGameEvaluation | None:
         if (score := _mean_score(self._played.get(winner, {}))) is None:
             return None
-        return Trial(
+        return InGameEvaluation(
             candidates=sum(len(each) > 1 for who, each in self._played.items() if who != resting),
             matches=len(self._played[winner]),
             score=score,

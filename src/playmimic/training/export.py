@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import torch
 
-from playmimic.agents.bots.network import Weighed, input_names
+from playmimic.agents.bots.network import PolicyOutput, input_names
 from playmimic.core.arrays import Array
 from playmimic.training.evolute.network import Evolute
 
@@ -29,7 +29,7 @@ def to_onnx(network: Evolute, samples: Sequence[Array]) -> bytes:
             inputs,
             file,  # type: ignore[arg-type]
             input_names=input_names(len(samples)),
-            output_names=list(Weighed._fields),
+            output_names=list(PolicyOutput._fields),
             dynamo=False,
             opset_version=17,
         )

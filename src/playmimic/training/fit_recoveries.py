@@ -3,7 +3,7 @@
 import numpy as np
 
 from playmimic.agents.bots.manifest import Coding
-from playmimic.agents.bots.recoveries import Recoveries, is_pushing
+from playmimic.agents.bots.recoveries import Recoveries, is_trying_to_move
 from playmimic.compare.controls import DEAD_ZONE, MOST_SETTINGS, InUse, learn_movers
 from playmimic.core.arrays import Floats
 from playmimic.core.controls import Controls
@@ -33,7 +33,9 @@ def fit_recoveries(
     actions = recorded.actions
     speeds = np.linalg.norm(places[recorded.shifted(1)] - places, axis=1)
     pushes = _pushes(recorded, np.where(speeds < _LEAP * pace, speeds, 0), coding)
-    in_vain = (moved < _CRAWL * pace) & is_pushing(pushes, actions) & (recorded.steps_left > 0)
+    in_vain = (
+        (moved < _CRAWL * pace) & is_trying_to_move(pushes, actions) & (recorded.steps_left > 0)
+    )
     starts, lengths = runs(in_vain)
     is_spell = in_vain[starts] & (lengths >= _SHORTEST_SPELL_SECONDS * rate)
     ends, lengths = (starts + lengths)[is_spell], lengths[is_spell]

@@ -4,11 +4,11 @@ from typing import Literal
 
 import numpy as np
 
-from playmimic.agents.bots.decision import Luck, decide, luck_shapes
-from playmimic.agents.bots.hands import LEEWAY
+from playmimic.agents.bots.decision import Noise, noise_shapes, sample_action
 from playmimic.agents.bots.manifest import Style
-from playmimic.agents.bots.network import Weighed
-from playmimic.agents.bots.quality import FEWEST_JUDGED, ControlQuality, Misses
+from playmimic.agents.bots.network import PolicyOutput
+from playmimic.agents.bots.quality import FEWEST_JUDGED, ControlErrors, ControlQuality
+from playmimic.agents.bots.smoothing import TRAVEL_TOLERANCE
 from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.controls import Controls
 from playmimic.training.batches import Batches
@@ -57,7 +57,7 @@ def shakiness(network: Evolute, batches: Batches, style: Style) -> tuple[float, 
     then = _play(network, batches, examples.next_decision[rows], style, seed=2)
     travels = np.abs(then - now).mean(axis=0) / coding.stride
     return tuple(
-        float(travel / (LEEWAY * axis.travel)) if axis.travel else 1.0
+        float(travel / (TRAVEL_TOLERANCE * axis.travel)) if axis.travel else 1.0
         for axis, travel in zip(coding.axes.each, travels, strict=False)
     )
 
@@ -65,17 +65,17 @@ def shakiness(network: Evolute, batches: Batches, style: Style) -> tuple[float, 
 def _play(network: Evolute, batches: Batches, rows: Ints, style: Style, seed: int = 0) -> Floats:
     """What the bot does on seeing each row: its axes, then its switches."""
     examples, rng = batches.examples, np.random.default_rng(seed)
-    shapes = luck_shapes(examples.coding, network.noise_shape)
+    shapes = noise_shapes(examples.coding, network.noise_shape)
     weighed = (
-        Weighed(*one)
+        PolicyOutput(*one)
         for _, many in weigh_rows(network, batches, rows, style)
         for one in zip(*(part.cpu().numpy() for part in many), strict=True)
     )
     played = []
     for one, levels in zip(weighed, examples.levels[rows], strict=True):
         switches: list[Floats] = [rng.random(shape) for shape in shapes.switches]
-        luck: Luck[Floats] = Luck(np.empty(0), rng.random(shapes.axes), switches)
-        played.append(np.concatenate(decide(one, levels, examples.coding, style, luck, 1.0)))
+        luck: Noise[Floats] = Noise(np.empty(0), rng.random(shapes.axes), switches)
+        played.append(np.concatenate(sample_action(one, levels, examples.coding, style, luck, 1.0)))
     return np.array(played)
 
 
@@ -92,9 +92,9 @@ def _judge(
     idle = np.full_like(truth, rest)
     guesses = {"bot": played, "do_nothing": idle, "repeat_last": last, "chance": shuffled}
 
-    def misses(where: Bools) -> Misses:
+    def misses(where: Bools) -> ControlErrors:
         gaps = {name: np.abs(truth - guess)[where] for name, guess in guesses.items()}
-        return Misses(
+        return ControlErrors(
             **{name: (gap if kind == "axis" else gap > 0).mean() for name, gap in gaps.items()}
         )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from playmimic.agents.bots.file import BotFile, keep_earlier, refuse_to_replace
 from playmimic.agents.bots.manifest import Manifest, Style
-from playmimic.agents.bots.quality import Quality, Trial
+from playmimic.agents.bots.quality import InGameEvaluation, Quality
 from playmimic.core.differences import spec_difference, way_out
 from playmimic.core.errors import InputError, needs_extra
 from playmimic.core.spec import Spec
@@ -34,7 +34,7 @@ class _Choice:
     checkpoint: str
     network: bytes
     style: Style
-    trial: Trial | None = None
+    trial: InGameEvaluation | None = None
 
 
 def sees_colours(folders: Sequence[Path], without: Sequence[str]) -> bool:

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from playmimic.agents.bots.manifest import Style
-from playmimic.agents.bots.network import Weighed
+from playmimic.agents.bots.network import PolicyOutput
 from playmimic.core.arrays import Ints
 from playmimic.training.batches import Batch, Batches
 from playmimic.training.evolute.fakes import draw_index
@@ -21,7 +21,7 @@ _DRAWS = 16
 @torch.no_grad()
 def weigh_rows(
     network: Evolute, batches: Batches, rows: Ints, style: Style
-) -> Iterator[tuple[Batch, Weighed[Tensor]]]:
+) -> Iterator[tuple[Batch, PolicyOutput[Tensor]]]:
     # Its own generator, so that when and whether it runs does not change the training.
     generator = torch.Generator().manual_seed(0)
     for start in range(0, len(rows), _ROWS_AT_ONCE):

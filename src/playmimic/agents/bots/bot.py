@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from playmimic.agents.bots.decision import decide, luck_shapes
+from playmimic.agents.bots.decision import noise_shapes, sample_action
 from playmimic.agents.bots.features import network_input
 from playmimic.agents.bots.file import BotFile, damaged, read_bot
-from playmimic.agents.bots.hands import Hands
 from playmimic.agents.bots.memory import capped_for_loading
 from playmimic.agents.bots.moves.bot import MoveBot
 from playmimic.agents.bots.network import OnnxNetwork
-from playmimic.agents.bots.recoveries import Impatience
+from playmimic.agents.bots.recoveries import StuckRecovery
+from playmimic.agents.bots.smoothing import ActionSmoother
 from playmimic.core.arrays import Floats, Ints, Values, clamp
 from playmimic.core.controls import MASK, Controls, side_by_side
 from playmimic.core.differences import spec_difference, way_out
@@ -62,9 +62,9 @@ class Bot:
         """Start a match. The same seed and observations give the same actions."""
         # The game often gets the same seed, and must not share a stream with its player.
         rng = np.random.default_rng(None if seed is None else [seed, 2])
-        self._hands = Hands(self._coding, self._style, self._network.noise_shape, rng)
+        self._hands = ActionSmoother(self._coding, self._style, self._network.noise_shape, rng)
         recoveries = self._coding.recoveries
-        self._impatience = recoveries and Impatience(recoveries, rng)
+        self._impatience = recoveries and StuckRecovery(recoveries, rng)
         self._steps = 0
         self._before: Floats | None = None
 
@@ -118,7 +118,7 @@ class Bot:
         if self._controls.is_masked and MASK in observation:
             legal = np.ravel(observation[MASK]) > 0
             weighed.logits[0, ~legal & legal.any()] = -np.inf
-        axes, switches = decide(
+        axes, switches = sample_action(
             weighed, levels[0], self._coding, self._style, luck, self._hands.warmest
         )
         if not self._impatience:
@@ -151,7 +151,7 @@ def _tried_network(file: BotFile) -> OnnxNetwork:
     ]
     with capped_for_loading(len(file.network)):
         network = OnnxNetwork(file.network)
-        luck = luck_shapes(coding, network.noise_shape)
+        luck = noise_shapes(coding, network.noise_shape)
         draws = sum(map(math.prod, (luck.candidates, luck.axes, *luck.switches)))
         hold_to(MOST_BYTES_IN_A_STEP, 4 * draws, "bytes of random numbers", "a decision")
         network.try_once(numbers, frames)

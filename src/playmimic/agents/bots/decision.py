@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from playmimic.agents.bots.manifest import Coding, Style
-from playmimic.agents.bots.network import Weighed
+from playmimic.agents.bots.network import PolicyOutput
 from playmimic.agents.bots.sampling import pick
 from playmimic.core.arrays import Array, Floats, Ints
 from playmimic.core.controls import Controls
@@ -13,7 +13,7 @@ from playmimic.core.controls import Controls
 _T = TypeVar("_T")
 
 
-class Luck(NamedTuple, Generic[_T]):
+class Noise(NamedTuple, Generic[_T]):
     """The uniform random numbers that one decision takes."""
 
     candidates: _T  # The network draws them with it.
@@ -21,18 +21,18 @@ class Luck(NamedTuple, Generic[_T]):
     switches: list[_T]  # for each group of rivals
 
 
-def luck_shapes(coding: Coding, noise_shape: tuple[int, ...]) -> Luck[tuple[int, ...]]:
+def noise_shapes(coding: Coding, noise_shape: tuple[int, ...]) -> Noise[tuple[int, ...]]:
     options = int(Controls(coding.spec).option_counts.max(initial=1))
     switches: list[tuple[int, ...]] = [(2, len(rivals) * options + 1) for rivals in coding.rivals]
-    return Luck(noise_shape, (2, noise_shape[-2]), switches)
+    return Noise(noise_shape, (2, noise_shape[-2]), switches)
 
 
-def decide(
-    weighed: Weighed[Array],
+def sample_action(
+    weighed: PolicyOutput[Array],
     levels: Floats,
     coding: Coding,
     style: Style,
-    luck: Luck[Floats],
+    luck: Noise[Floats],
     warmest: float | None = None,
 ) -> tuple[Floats, Ints]:
     """One row of axes and one of switches.

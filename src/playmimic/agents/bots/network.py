@@ -22,7 +22,7 @@ _LARGEST_FOLDED = 16 << 20
 _T = TypeVar("_T")
 
 
-class Weighed(NamedTuple, Generic[_T]):
+class PolicyOutput(NamedTuple, Generic[_T]):
     """What a network gives for each observation: its options, and how likely each is."""
 
     logits: _T  # switches x options
@@ -54,12 +54,16 @@ class OnnxNetwork:
                 model, options, ["CPUExecutionProvider"], enable_fallback=False
             )
         self._run_options = onnxruntime.RunOptions()
-        if (outputs := [each.name for each in self._session.get_outputs()]) != [*Weighed._fields]:
+        if (outputs := [each.name for each in self._session.get_outputs()]) != [
+            *PolicyOutput._fields
+        ]:
             raise ValueError(f"its network gives {', '.join(outputs)}")
         self._shapes = {given.name: given.shape for given in self._session.get_inputs()}
         self.noise_shape = tuple(self._shapes.get("noise", (1, 1, 1)))
 
-    def __call__(self, numbers: Floats, noise: Floats, frames: Sequence[Array]) -> Weighed[Array]:
+    def __call__(
+        self, numbers: Floats, noise: Floats, frames: Sequence[Array]
+    ) -> PolicyOutput[Array]:
         """Weigh one observation. Every input has a first dimension of 1; no output does."""
         inputs = zip(
             input_names(len(frames)), (numbers, noise, *map(as_input, frames)), strict=True
@@ -67,7 +71,7 @@ class OnnxNetwork:
         wanted = {name: array for name, array in inputs if name in self._shapes}
         with shortage_as_limit():
             outputs = self._session.run(None, wanted, self._run_options)
-        return Weighed(*(output[0] for output in outputs))
+        return PolicyOutput(*(output[0] for output in outputs))
 
     def try_once(self, numbers: Floats, frames: Sequence[Array]) -> None:
         """Some shapes are known only when it runs, and a graph may loop for ever."""

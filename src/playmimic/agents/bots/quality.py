@@ -7,7 +7,7 @@ from playmimic.core.stored import Stored
 FEWEST_JUDGED = 100  # steps. With fewer, a share of them may be off by over ten points.
 
 
-class Misses(Stored):
+class ControlErrors(Stored):
     """How far a guess at one control was from the player, on average.
 
     For an axis, in its own units. For a button or a choice, the share of steps that it got wrong.
@@ -22,13 +22,13 @@ class Misses(Stored):
 class ControlQuality(Stored):
     label: str
     kind: Literal["axis", "switch"]
-    always: Misses
-    at_changes: Misses | None  # only where the player moved the control clearly
+    always: ControlErrors
+    at_changes: ControlErrors | None  # only where the player moved the control clearly
     in_use_by_players: float  # the share of steps away from rest
     in_use_by_bot: float
 
 
-class Trial(Stored):
+class InGameEvaluation(Stored):
     """Matches played in the game during training."""
 
     candidates: int  # that played enough to be compared
@@ -45,4 +45,4 @@ class Quality(Stored):
     held_out_steps: int = 0
     judged_steps: int | None = None  # those of them that `controls` rests on
     controls: tuple[ControlQuality, ...] = ()
-    trial: Trial | None = None
+    trial: InGameEvaluation | None = None

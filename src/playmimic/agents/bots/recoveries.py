@@ -21,7 +21,7 @@ class Recoveries(Stored):
     moves: tuple[tuple[tuple[float, ...], ...], ...]  # by recovery and decision: axes, switches
 
 
-def is_pushing(pushes: Iterable[tuple[int, float, float]], actions: Floats) -> Bools:
+def is_trying_to_move(pushes: Iterable[tuple[int, float, float]], actions: Floats) -> Bools:
     """Firing or turning on the spot is not trying to get anywhere."""
     pushing = np.zeros(actions.shape[:-1], bool)
     for control, low, high in pushes:
@@ -29,7 +29,7 @@ def is_pushing(pushes: Iterable[tuple[int, float, float]], actions: Floats) -> B
     return pushing
 
 
-class Impatience:
+class StuckRecovery:
     """For one match. Plays a recovery once the bot has tried in vain for longer than players do."""
 
     def __init__(self, recoveries: Recoveries, rng: np.random.Generator) -> None:
@@ -45,7 +45,7 @@ class Impatience:
         self._place = place
         if moved > known.leap:
             self._to_play.clear()
-        is_trying = not self._to_play and is_pushing(known.pushes, action)
+        is_trying = not self._to_play and is_trying_to_move(known.pushes, action)
         self._in_vain = self._in_vain + 1 if is_trying and moved < known.crawl else 0
         if self._in_vain > known.patience:
             self._to_play = list(known.moves[self._rng.integers(len(known.moves))])

@@ -3,7 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from playmimic.agents.bots.manifest import Manifest, TrainedOn
-from playmimic.agents.bots.quality import FEWEST_JUDGED, ControlQuality, Misses, Quality, Trial
+from playmimic.agents.bots.quality import (
+    FEWEST_JUDGED,
+    ControlErrors,
+    ControlQuality,
+    InGameEvaluation,
+    Quality,
+)
 from playmimic.core.words import count, duration, quoted
 
 _MOST_CONTROLS = 24
@@ -88,7 +94,7 @@ def _table(quality: Quality) -> Iterator[str]:
         yield "  ".join(["", title.ljust(widths[0]), *figures])
 
 
-def _figures(control: ControlQuality, misses: Misses) -> Iterator[str]:
+def _figures(control: ControlQuality, misses: ControlErrors) -> Iterator[str]:
     form = "{:.3g}" if control.kind == "axis" else "{:.1%}"
     return map(form.format, (misses.bot, misses.do_nothing, misses.repeat_last, misses.chance))
 
@@ -125,7 +131,7 @@ def _verdict(controls: tuple[ControlQuality, ...]) -> Iterator[str]:
             yield f'It uses "{control.label}" in {ours:.0%} of steps, the player in {theirs:.0%}.'
 
 
-def in_play(trial: Trial) -> str:
+def in_play(trial: InGameEvaluation) -> str:
     others = {
         "the recordings": trial.score_of_recordings,
         "doing nothing": trial.score_doing_nothing,

@@ -3,14 +3,14 @@
 import numpy as np
 
 from playmimic.agents.person.bindings import Binding, Bindings, Chord
-from playmimic.agents.person.inputs import DOWN, Inputs, Levels
+from playmimic.agents.person.inputs import DOWN, InputState, Levels
 from playmimic.core.arrays import Array, Values
 from playmimic.core.controls import Controls
 from playmimic.core.spec import Point, Spec
 
 
-class Hands:
-    def __init__(self, spec: Spec, bindings: Bindings, inputs: Inputs) -> None:
+class InputMapper:
+    def __init__(self, spec: Spec, bindings: Bindings, inputs: InputState) -> None:
         self.refusal: str | None = None  # the last move that the game's mask did not allow
         self._controls = Controls(spec)
         self._bindings = bindings

@@ -26,7 +26,7 @@ class Stroke:
     pointer: Point
 
 
-class Inputs:
+class InputState:
     def __init__(self, dead_zone: float) -> None:
         self.pointer: Point = (0.5, 0.5)  # as shares of the picture's width and height
         self.strokes: deque[Stroke] = deque()

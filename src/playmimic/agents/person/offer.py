@@ -24,7 +24,7 @@ class Offer:
     meanings: tuple[str, ...] = ()  # of the options, where the action is one choice
 
 
-def read_offer(game: Game) -> Offer:
+def read_key_hints(game: Game) -> Offer:
     try:
         keys = {
             _chord(given): _values(game, action)

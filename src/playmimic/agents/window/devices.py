@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
 
-from playmimic.agents.person.inputs import Inputs
+from playmimic.agents.person.inputs import InputState
 from playmimic.agents.window.screen import Screen
 from playmimic.core.input_names import CLICKS, FULL_TILT, PAD_AXES, PAD_BUTTONS, WHEEL
 from playmimic.core.sdl import controller, pygame
@@ -20,7 +20,7 @@ class Happening(Enum):
 
 
 class Devices:
-    def __init__(self, inputs: Inputs, screen: Screen) -> None:
+    def __init__(self, inputs: InputState, screen: Screen) -> None:
         self._inputs = inputs
         self._screen = screen
         self._pads: list[controller.Controller] = []

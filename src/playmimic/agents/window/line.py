@@ -14,7 +14,7 @@ from playmimic.core.errors import StoppedError
 
 
 @dataclass(frozen=True)
-class Sight:
+class FrameUpdate:
     """What the game shows now. It gets no answer."""
 
     picture: Array | str  # H x W x 3 of uint8, or text for a terminal
@@ -28,7 +28,7 @@ class Move(NamedTuple):
     is_touched: bool = True  # Any of the controls is in use.
 
 
-class Question(Enum):
+class WindowRequest(Enum):
     TURN = auto()  # Answered when the next step is due: with a `Move`, where a person plays.
     HANDLING = auto()  # How a person's match went, to be stored with it.
 
@@ -41,18 +41,18 @@ class Answer(Enum):
 class _Line:
     """Each worker process has one, which it connects when it starts."""
 
-    tell: Callable[[Sight | Question], None]
+    tell: Callable[[FrameUpdate | WindowRequest], None]
     hear: Callable[[], Any]
 
-    def ask(self, question: Question) -> Any:
+    def ask(self, question: WindowRequest) -> Any:
         self.tell(question)
         return self.hear()
 
     def take_turn(self) -> Any:
-        answer = self.ask(Question.TURN)
+        answer = self.ask(WindowRequest.TURN)
         if answer is None or answer is Answer.STOP:
             raise StoppedError
         return answer
 
 
-line = _Line()
+window_link = _Line()

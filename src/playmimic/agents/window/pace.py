@@ -3,7 +3,7 @@
 _MOST_TO_MAKE_UP = 0.05  # seconds. A longer burst of steps would be played blind.
 
 
-class Pace:
+class StepClock:
     """A beat for each step. A beat that never gets its step is a dropped step."""
 
     def __init__(self, rate: float) -> None:

@@ -7,12 +7,12 @@ from enum import Enum
 from typing import Any
 
 from playmimic.agents.person.bindings import Bindings
-from playmimic.agents.person.hands import Hands
-from playmimic.agents.person.inputs import Inputs
+from playmimic.agents.person.hands import InputMapper
+from playmimic.agents.person.inputs import InputState
 from playmimic.agents.window.cards import Card, bindings_table, unbound
 from playmimic.agents.window.devices import Devices, Happening
-from playmimic.agents.window.line import Answer, Move, Question, Sight
-from playmimic.agents.window.pace import Pace
+from playmimic.agents.window.line import Answer, FrameUpdate, Move, WindowRequest
+from playmimic.agents.window.pace import StepClock
 from playmimic.agents.window.screen import Screen
 from playmimic.core.input_names import DISCARD, GO_ON, PAUSE
 from playmimic.core.spec import Spec
@@ -41,12 +41,12 @@ class Window:
         self._state = State.READY if bindings else State.PLAYING
         self.got_ctrl_c = False
         self._game, self._spec, self._bindings = game, spec, bindings
-        self._inputs = Inputs(bindings.dead_zone if bindings else 0)
-        self._hands = bindings and Hands(spec, bindings, self._inputs)
+        self._inputs = InputState(bindings.dead_zone if bindings else 0)
+        self._hands = bindings and InputMapper(spec, bindings, self._inputs)
         self._screen = Screen()
         self._devices = Devices(self._inputs, self._screen)
-        self._pace = Pace(spec.rate or (_MOVES_A_SECOND if spec.turn_based else _RATE))
-        self._sight: Sight | None = None
+        self._pace = StepClock(spec.rate or (_MOVES_A_SECOND if spec.turn_based else _RATE))
+        self._sight: FrameUpdate | None = None
         self._is_stale = False
         self._match, self._steps, self._score = "", 0, 0.0
         self._last_card = Card("")
@@ -67,13 +67,13 @@ class Window:
         self._pace.dropped = 0
         self._sight = None  # The last picture stays, until the game has been reset.
 
-    def hear(self, message: Sight | Question) -> Any:
+    def hear(self, message: FrameUpdate | WindowRequest) -> Any:
         """Returns the answer, if the message needs one."""
         with self._closed_by_ctrl_c():
-            if isinstance(message, Sight):
+            if isinstance(message, FrameUpdate):
                 return self._show(message)
-            return self._turn() if message is Question.TURN else self._handling()
-        return self._handling() if message is Question.HANDLING else Answer.STOP
+            return self._turn() if message is WindowRequest.TURN else self._handling()
+        return self._handling() if message is WindowRequest.HANDLING else Answer.STOP
 
     def idle(self) -> None:
         """While nobody waits for the window."""
@@ -112,7 +112,7 @@ class Window:
             self.got_ctrl_c = True
             self._enter(State.CLOSED)
 
-    def _show(self, sight: Sight) -> None:
+    def _show(self, sight: FrameUpdate) -> None:
         self._sight, self._thinking_since = sight, time.monotonic()
         self._score += sight.reward
         # Where the next step is already due, the game gets it first and works while this is drawn.

@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from distributed import Future
 
-from playmimic.agents.choice import PlayerChoice
+from playmimic.agents.players import PlayerFactory
 from playmimic.core.errors import BotError, ClusterError, InputError
 from playmimic.core.files import make_folder, replacing
 from playmimic.core.game import Game
@@ -42,7 +42,7 @@ class ClusterCrew(Crew):
         self._sent.clear()
         self._connection.dismiss(self._name)
 
-    def spec(self, player: PlayerChoice | None = None) -> Spec:
+    def spec(self, player: PlayerFactory | None = None) -> Spec:
         """Of every worker, so that one without the game is named before any match is played."""
         workers = list(self._connection.workers())
         tasks = [partial(spec_for, player)] * len(workers)

@@ -6,7 +6,7 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from playmimic.agents.bots.network import Weighed
+from playmimic.agents.bots.network import PolicyOutput
 from playmimic.core.controls import Controls
 from playmimic.training.evolute.encoders import Encoder, Seen
 from playmimic.training.evolute.energy import Energy
@@ -103,7 +103,9 @@ class Evolute(nn.Module):
         """A frozen backbone's features, which training computes only once; else the frames."""
         return self.frozen[str(place)](frames) if str(place) in self.frozen else frames
 
-    def weigh(self, numbers: Tensor, noise: Tensor, frames: Sequence[Tensor]) -> Weighed[Tensor]:
+    def weigh(
+        self, numbers: Tensor, noise: Tensor, frames: Sequence[Tensor]
+    ) -> PolicyOutput[Tensor]:
         state, seen = self._see(numbers, frames)
         if self.energy and self.search:
             at, log_p, log_q = self.search(self.energy, self.energy(seen), noise)
@@ -114,7 +116,7 @@ class Evolute(nn.Module):
             log_p = torch.zeros_like(offsets[..., 0])
             log_q = log_p + 0
         shifts = self.switches.shifts(state, at)
-        return Weighed(self.switches(state), shifts, at.offsets, at.notches, log_p, log_q)
+        return PolicyOutput(self.switches(state), shifts, at.offsets, at.notches, log_p, log_q)
 
     def loss(
         self, numbers: Tensor, frames: Sequence[Tensor], axes: Positions, switches: Tensor

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playmimic.agents.bots.file import MoveFile, keep_earlier, read_bot
 from playmimic.agents.bots.moves.manifest import MoveManifest
-from playmimic.agents.choice import BotPlayer, PlayerChoice, UnsavedBot
+from playmimic.agents.players import BotPlayer, PlayerFactory, UnsavedBot
 from playmimic.core.errors import InputError
 from playmimic.core.moves import Moves
 from playmimic.core.spec import Spec
@@ -19,11 +19,11 @@ class Pupil:
         Moves.of(spec, "For --learn, the game")
         self.bot: MoveManifest = _q_mimic(path) if path.exists() else untaught_bot(spec)
 
-    def is_played_by(self, player: PlayerChoice) -> bool:
+    def is_played_by(self, player: PlayerFactory) -> bool:
         return isinstance(player, BotPlayer) and player.path.resolve() == self.path.resolve()
 
     @property
-    def player(self) -> PlayerChoice:
+    def player(self) -> PlayerFactory:
         return UnsavedBot(self.bot)
 
     def learn_from(self, result: Result) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from playmimic.agents.bots.moves.manifest import MoveManifest, Skill, SkillMeasure
-from playmimic.agents.choice import UnsavedBot
+from playmimic.agents.players import UnsavedBot
 from playmimic.core.arrays import Floats
 from playmimic.core.progress import progress, remark
 from playmimic.recordings.match import Match

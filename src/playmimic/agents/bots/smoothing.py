@@ -9,14 +9,16 @@ from statistics import fmean
 
 import numpy as np
 
-from playmimic.agents.bots.decision import Luck, luck_shapes
+from playmimic.agents.bots.decision import Noise, noise_shapes
 from playmimic.agents.bots.features import FULL_TURNS
 from playmimic.agents.bots.manifest import Coding, Style
 from playmimic.core.arrays import Floats, Ints, clamp
 from playmimic.core.controls import Controls
 from playmimic.core.spec import USUAL_RATE
 
-LEEWAY = 1.1  # A stick may travel this many times as far as the players' before it is steadied.
+TRAVEL_TOLERANCE = (
+    1.1  # A stick may travel this many times as far as the players' before it is steadied.
+)
 _LONGEST_RESOLVE_SECONDS = 0.5
 _COOLEST = 0.5  # Any cooler, and it would never take the rarer route.
 _LAG_SHARE = 0.3  # of the time for which a draw is kept
@@ -43,16 +45,16 @@ class Dice:
         return self._faces
 
 
-class Hands:
+class ActionSmoother:
     """For one match. At each decision call `luck`, then `decided`; at each step, `move`."""
 
     def __init__(
         self, coding: Coding, style: Style, noise_shape: tuple[int, ...], rng: np.random.Generator
     ) -> None:
-        shapes = luck_shapes(coding, noise_shape)
+        shapes = noise_shapes(coding, noise_shape)
         rate = (coding.spec.rate or USUAL_RATE) / coding.stride  # decisions a second
         longest = max(1.0, _LONGEST_RESOLVE_SECONDS * rate)
-        self._dice = Luck(
+        self._dice = Noise(
             Dice(shapes.candidates, rng),
             Dice(shapes.axes, rng),
             [Dice(shape, rng) for shape in shapes.switches],
@@ -62,9 +64,9 @@ class Hands:
         self._sticks = _Sticks(coding, style, rate, longest)
         self._fingers = _Fingers(coding, style, rate, longest)
 
-    def luck(self) -> Luck[Floats]:
+    def luck(self) -> Noise[Floats]:
         resolve = self._sticks.resolve
-        return Luck(
+        return Noise(
             candidates=self._dice.candidates.read(resolve),
             axes=self._dice.axes.read(resolve),
             switches=list(map(Dice.read, self._dice.switches, self._fingers.resolves)),
@@ -101,7 +103,7 @@ class _Sticks:
         self._is_angle = np.isclose(spans[:, None], FULL_TURNS, rtol=0.03).any(axis=1)
         self._is_key = np.array([axis.is_key for axis in axes], bool)
         self._snap = _SNAP * spans
-        self._allowance = np.array([LEEWAY * axis.travel + 1e-12 for axis in axes])
+        self._allowance = np.array([TRAVEL_TOLERANCE * axis.travel + 1e-12 for axis in axes])
         # 1 is no steadying at all.
         self._steadiness = np.clip(style.shakiness or np.ones(len(axes)), 1, self._longest)
         self._given: Floats = np.empty(0)
@@ -149,7 +151,9 @@ class _Fingers:
         self._holds = np.where(is_held, stride, np.minimum(presses, stride))
         self._groups = [list(rivals) for rivals in coding.rivals]
         travels = np.array([switch.travel for switch in switches])
-        self._allowances = [LEEWAY * stride * travels[each].sum() + 1e-12 for each in self._groups]
+        self._allowances = [
+            TRAVEL_TOLERANCE * stride * travels[each].sum() + 1e-12 for each in self._groups
+        ]
         spans = np.clip(presses / stride / 2 * style.steady_hands, 1, longest)
         self._longest = [float(spans[each].min()) for each in self._groups]
         self._gain = _gain(rate)

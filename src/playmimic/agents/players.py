@@ -13,7 +13,7 @@ from playmimic.agents.bots.manifest import Style
 from playmimic.agents.bots.moves.manifest import MoveManifest
 from playmimic.agents.movers import mover_for, ready_made
 from playmimic.agents.random_play import random_player
-from playmimic.agents.window.line import line
+from playmimic.agents.window.line import window_link
 from playmimic.core.controls import MASK, Controls
 from playmimic.core.errors import InputError
 from playmimic.core.game import Act, Game, Glancing, Player
@@ -21,7 +21,7 @@ from playmimic.core.spec import Spec, join
 from playmimic.core.user_code import file_and_name, load_callable, names_python_file
 from playmimic.core.words import PERSON, did_you_mean
 
-PlayerChoice: TypeAlias = Callable[[Game], Player]
+PlayerFactory: TypeAlias = Callable[[Game], Player]
 
 
 def names_bot(name: str) -> bool:
@@ -30,7 +30,7 @@ def names_bot(name: str) -> bool:
 
 def choose_player(
     name: str, ignore: tuple[str, ...] = (), bindings: Path | None = None
-) -> PlayerChoice:
+) -> PlayerFactory:
     if name != PERSON and names_bot(name):
         return BotPlayer(Path(name).absolute(), ignore)
     if ignore:
@@ -67,7 +67,7 @@ class _PersonsTurn:
         self.seconds: float | None = None
 
     def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
-        values, self.seconds, _ = line.take_turn()
+        values, self.seconds, _ = window_link.take_turn()
         return join(self._spec.action, values)
 
 
@@ -75,7 +75,7 @@ class _PersonsTurn:
 class Watched:
     """Another player, held to the pace of the window."""
 
-    player: PlayerChoice
+    player: PlayerFactory
     from_step: int = 0  # The steps before it are played unseen, and at full speed.
 
     def __call__(self, game: Game) -> Player:
@@ -91,7 +91,7 @@ class _InTurn(Glancing):
     def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
         action = self.act(observation, info)
         if next(self._steps) >= self._from_step:
-            line.take_turn()
+            window_link.take_turn()
         return action
 
     @property
@@ -167,7 +167,7 @@ class UnsavedBot:
 
 
 @dataclass(frozen=True)
-class RestingPlayer:
+class IdlePlayer:
     """Leaves each control where a bot's teachers left it when they did nothing."""
 
     bot: Path

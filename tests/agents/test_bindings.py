@@ -7,11 +7,11 @@ from gymnasium import spaces
 
 from playmimic.agents.person.file import as_toml, read_bindings
 from playmimic.agents.person.guess import default_bindings
-from playmimic.agents.person.hands import Hands
-from playmimic.agents.person.inputs import Inputs
-from playmimic.agents.person.offer import read_offer
+from playmimic.agents.person.hands import InputMapper
+from playmimic.agents.person.inputs import InputState
+from playmimic.agents.person.offer import read_key_hints
 from playmimic.agents.window.cards import unbound
-from playmimic.agents.window.pace import Pace
+from playmimic.agents.window.pace import StepClock
 from playmimic.core.errors import InputError
 from playmimic.core.game import Game
 from playmimic.core.spec import join
@@ -44,14 +44,14 @@ def game_of(action_space, turn_based=False, **methods):
 
 
 def defaults(game):
-    return default_bindings(game.spec, read_offer(game))
+    return default_bindings(game.spec, read_key_hints(game))
 
 
 class Person:
     def __init__(self, game, bindings=None):
         self._spec, bindings = game.spec, bindings or defaults(game)
-        self.inputs = Inputs(bindings.dead_zone)
-        self._hands = Hands(game.spec, bindings, self.inputs)
+        self.inputs = InputState(bindings.dead_zone)
+        self._hands = InputMapper(game.spec, bindings, self.inputs)
 
     def does(self, script):
         """As in "+a, -a", which presses A and lets it go."""
@@ -76,8 +76,8 @@ def test_the_defaults_reach_every_control_with_inputs_of_its_own(space, turn_bas
     assert unbound(bindings) == []
     chords = [chord for control in bindings.controls for _, chord in control.chords()]
     assert len(chords) == len(set(chords))
-    inputs = Inputs(0)
-    hands = Hands(game.spec, bindings, inputs)
+    inputs = InputState(0)
+    hands = InputMapper(game.spec, bindings, inputs)
     for name in sorted(bindings.inputs):
         inputs.set(name, 1)
         assert join(game.spec.action, hands.held(0.1, None)) in space
@@ -120,7 +120,7 @@ def test_a_stick_gives_every_value_from_the_dead_zones_edge_to_the_end():
 
 
 def test_drift_is_told_from_steering():
-    inputs = Inputs(0.15)
+    inputs = InputState(0.15)
     for tilt in np.sin(np.arange(300) / 9):
         inputs.tilt("left stick x", tilt)
         inputs.tilt("left stick y", tilt if tilt > 0 else -0.2)
@@ -145,7 +145,7 @@ def test_a_games_own_keys_come_first():
     named = game_of(spaces.Discrete(3), get_action_meanings=lambda self: ["NOOP", "UP", "FIRE"])
     assert Person(named).does("+space").step() == [2]
     with pytest.raises(InputError, match=r"get_keys_to_action.*'hyper' is not known"):
-        read_offer(game_of(spaces.Discrete(2), get_keys_to_action=lambda self: {"hyper": 1}))
+        read_key_hints(game_of(spaces.Discrete(2), get_keys_to_action=lambda self: {"hyper": 1}))
 
 
 def test_a_move_that_the_mask_forbids_is_never_played():
@@ -174,7 +174,7 @@ def test_a_move_of_several_controls_is_made_of_the_keys_held_together():
 
 
 def test_a_moments_delay_is_made_up_and_a_longer_one_drops_steps():
-    pace = Pace(100)
+    pace = StepClock(100)
     pace.start(0)
     for now in (0.01, 0.055, 0.056, 0.057, 0.058, 0.06):
         pace.step(now)
