@@ -1,11 +1,13 @@
 """A match as it reads after an edit."""
 
 import sqlite3
+from dataclasses import replace
 
 import numpy as np
 
 from playmimic.core.arrays import Array
 from playmimic.recordings.match import Edit, Match, Track
+from playmimic.recordings.signals import Signals
 
 
 class EditedMatch(Match):
@@ -49,6 +51,10 @@ class EditedMatch(Match):
             clock=track.clock[rows],
             by_bot=track.by_bot[done],
         )
+
+    def read_signals(self) -> Signals:
+        signals = self._whole.read_signals()
+        return replace(signals, rows=signals.rows[self.first_step :][: len(self) + 1])
 
     def picture_checksums(self) -> dict[tuple[int, str], int]:
         return {

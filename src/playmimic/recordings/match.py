@@ -27,6 +27,7 @@ from playmimic.recordings.schema import (
     refuse_code,
     sqlite_address,
 )
+from playmimic.recordings.signals import Signals
 
 _NOT_KNOWN = np.array(np.nan, "<f8").tobytes()
 _NOWHERE = 2 * _NOT_KNOWN
@@ -152,6 +153,13 @@ class Match:
                 by_bot=np.array([bool(row[7]) for row in rows[: len(self)]], bool),
             )
 
+    def read_signals(self) -> Signals:
+        with self._reading(), closing(self.connect()) as database:
+            (rows,) = database.execute("SELECT count(*) FROM steps").fetchone()
+            columns = [column[1] for column in database.execute("PRAGMA table_info(steps)")]
+            query = "SELECT step, signals FROM steps WHERE signals IS NOT NULL ORDER BY step"
+            return Signals.decode(database.execute(query) if "signals" in columns else (), rows)
+
     def texts(self, name: str) -> list[str]:
         """What a text channel held in each row."""
         place = [channel.name for channel in self.spec.observation].index(name)
@@ -210,7 +218,7 @@ class Match:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, ValueError, TypeError) as error:
+        except (sqlite3.Error, ValueError, TypeError, RecursionError) as error:
             if limit := limit_behind(error):
                 raise InputError(f"{self.path} is too large to read: {limit}.") from error
             if isinstance(error, InputError):

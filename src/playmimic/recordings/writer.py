@@ -25,6 +25,7 @@ from playmimic.recordings.schema import (
     sqlite_address,
     version_for,
 )
+from playmimic.recordings.signals import SignalEncoder
 
 
 class Manner(NamedTuple):
@@ -60,6 +61,7 @@ class MatchWriter:
         """Without `keep_pictures`, the view is still kept in every so many steps."""
         self._seen: Step | None = None
         self._late_steps: int | None = None
+        self._signals, self._has_signals = SignalEncoder(), False
         with self._writing():
             self._database = connect_alone(self.path, wait_seconds=10)
             self._database.executescript(
@@ -134,9 +136,15 @@ class MatchWriter:
         )
         with self._writing(), self._database as database:
             database.execute(
-                "INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT OR REPLACE INTO steps (step, observation, action, reward, position, "
+                "events, seconds, clock, by_bot, checksum) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (number, *blobs, codec.checksum(*blobs)),
             )
+            if signals := self._signals.encode(step.signals):
+                if not self._has_signals:
+                    database.execute("ALTER TABLE steps ADD COLUMN signals BLOB")
+                    self._has_signals = True
+                database.execute("UPDATE steps SET signals = ? WHERE step = ?", (signals, number))
             is_filmed = self.film_every and number % self.film_every == 0
             for place, channel in self._filmed if is_filmed else self._frames:
                 data = codec.encode_frame(channel, step.values[channel.name])

@@ -1,0 +1,83 @@
+"""Named values beside a match's steps, such as a log line, the cost of a step or the level.
+
+A step stores only how its signals differ from those of the step before, so a value that repeats
+costs nothing.
+"""
+
+import json
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+from playmimic.core.errors import BrokenStepError
+from playmimic.core.limits import hold_to
+
+MOST_SIGNALS = 256  # names in one match
+LONGEST_SIGNAL = 1 << 16  # characters of a text
+
+
+class SignalEncoder:
+    def __init__(self) -> None:
+        self._last: dict[str, float | str | None] = {}
+
+    def encode(self, signals: Mapping[str, float | str]) -> bytes | None:
+        """Call it once for each row, in order. None where nothing has changed."""
+        now: dict[str, float | str | None] = dict.fromkeys(self._last)
+        for name, value in signals.items():
+            now[name] = value[:LONGEST_SIGNAL] if isinstance(value, str) else float(value)
+        if len(now) > MOST_SIGNALS:
+            raise BrokenStepError(f"The game gives more than {MOST_SIGNALS} signals in one match.")
+        changes = {name: value for name, value in now.items() if value != self._last.get(name)}
+        self._last = now
+        if not changes:
+            return None
+        data = json.dumps(changes, separators=(",", ":")).encode()
+        return _crc(data) + data
+
+
+@dataclass(frozen=True)
+class Signals:
+    """A match's signals. Rows count as in its `Track`; a name that it lacks has no rows."""
+
+    _changes: dict[str, list[tuple[int, float | str | None]]]  # by row of the file
+    rows: range  # those of the file that the match is made of
+
+    @classmethod
+    def decode(cls, blobs: Iterable[tuple[int, bytes]], rows: int) -> Self:
+        """Raises ValueError where one is damaged."""
+        changes: dict[str, list[tuple[int, float | str | None]]] = {}
+        for row, blob in blobs:
+            if blob[:4] != _crc(blob[4:]):
+                raise ValueError(f"the signals of step {row} fail their checksum")
+            for name, value in dict(json.loads(blob[4:], parse_int=float)).items():
+                if isinstance(value, str):
+                    hold_to(LONGEST_SIGNAL, len(value), "characters", "a signal")
+                changes.setdefault(name, []).append((row, value))
+            hold_to(MOST_SIGNALS, len(changes), "signals")
+        return cls(changes, range(rows))
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in self._changes if any(self._values(name))]
+
+    def numbers(self, name: str) -> dict[int, float]:
+        """The value in each row that has a number of this name."""
+        return {row: value for row, value in self._values(name) if isinstance(value, float)}
+
+    def texts(self, name: str) -> dict[int, str]:
+        """The value in each row that has a text of this name."""
+        return {row: value for row, value in self._values(name) if isinstance(value, str)}
+
+    def _values(self, name: str) -> Iterator[tuple[int, float | str]]:
+        first, end = self.rows.start, self.rows.stop
+        for (start, value), (stop, _) in pairwise([*self._changes.get(name, ()), (end, None)]):
+            if value is not None:
+                yield from (
+                    (row - first, value) for row in range(max(start, first), min(stop, end))
+                )
+
+
+def _crc(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4, "little")
