@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 import playmimic
-from playmimic.core.files import replacing
+from playmimic.core.files import atomic_write
 from playmimic.core.spaces import spec_of
 from playmimic.samples.arena.game import Arena
 
@@ -29,7 +29,7 @@ def redeclared(demos: Path, out: Path) -> Path:
         assert [each.name for each in spec.action] == [each.name for each in match.spec.action]
         if not (out / match.path.name).exists():
             header = match.header.model_copy(update={"spec": spec}).model_dump_json()
-            with replacing(out / match.path.name) as draft:
+            with atomic_write(out / match.path.name) as draft:
                 shutil.copyfile(match.path, draft)
                 with closing(sqlite3.connect(draft)) as database, database:
                     database.execute("UPDATE about SET json = ? WHERE name = 'header'", [header])

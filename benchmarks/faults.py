@@ -17,7 +17,7 @@ import playmimic
 from playmimic.agents.players import choose_player
 from playmimic.playtest.playtest import playtest
 from playmimic.runner.record import record
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.worker import GameConfig
 
 RECORDED, FRESH_SEEDS = 20, 100_000
 KINDS = {
@@ -70,7 +70,7 @@ class Bench:
         self.out = out / f"{matches}-matches"
         self.demos = out / "demos"
         if not self.demos.exists():
-            choice = GameChoice(game.name, game.options)
+            choice = GameConfig(game.name, game.options)
             record(choice, self.demos, player=game.player, matches=RECORDED, seed=0)
         self.base = self.play("base", {}, against=None)
 
@@ -79,7 +79,7 @@ class Bench:
         run, kept = self.out / name, self.out / f"{name}.json"
         if not kept.exists():
             playtest(
-                GameChoice(self.game.name, self.game.options | changes, hang_seconds=2),
+                GameConfig(self.game.name, self.game.options | changes, hang_seconds=2),
                 choose_player(self.player),
                 run,
                 player_name=self.player,

@@ -13,7 +13,7 @@ import onnxruntime
 from common import parser_for, playtest, record, train, with_interval
 
 import playmimic
-from playmimic.core.game import Glancing
+from playmimic.core.game import FrameSkip
 
 EVERY, SHRINK = 4, 2  # They decide as often as our bot does, on pictures of 75 x 100.
 NUMBERS, CONTROLS = ("position", "direction", "speed", "ammunition"), ("steering", "throttle")
@@ -49,7 +49,7 @@ def as_picture(rgb: np.ndarray, depth: np.ndarray) -> np.ndarray:
     return np.dstack([rgb[::SHRINK, ::SHRINK], depth[::SHRINK, ::SHRINK]]).transpose(2, 0, 1)
 
 
-def player(seed: int) -> Glancing:
+def player(seed: int) -> FrameSkip:
     """It presses a button by the chance that its mean stands for, or a rare one would never be."""
     file, options = Path(os.environ[POLICY]), onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -69,7 +69,7 @@ def player(seed: int) -> Glancing:
         steps += 1
         return action
 
-    return Glancing(act, EVERY)
+    return FrameSkip(act, EVERY)
 
 
 def main() -> None:

@@ -9,9 +9,9 @@ import numpy as np
 import playmimic
 from playmimic.agents.players import choose_player
 from playmimic.connectors.catalog import open_game
+from playmimic.core.heartbeat import Heartbeat
 from playmimic.recordings.schema import Header, new_batch
 from playmimic.runner.match import Job, play_match
-from playmimic.runner.pulse import Pulse
 from playmimic.samples.rogue.game import Rogue
 from playmimic.samples.rogue.levels import Level
 
@@ -31,7 +31,7 @@ def record_days(style: str, days: int, first_seed: int, out: Path) -> list[Day]:
         game = open_game("rogue", {"days": min(left, 15)})
         seed = first_seed + len(playmimic.load(out))
         header = Header(spec=game.spec, batch=new_batch(), seed=seed, game="rogue", player=style)
-        play_match(Job(header, choose_player(style), out, False), game, Pulse(out / ".pulse"))
+        play_match(Job(header, choose_player(style), out, False), game, Heartbeat(out / ".pulse"))
     return recorded
 
 

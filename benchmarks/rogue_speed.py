@@ -12,8 +12,8 @@ from rogue import Bench
 from rogue_plain import PlainDay
 
 from playmimic.agents.players import choose_player
+from playmimic.core.heartbeat import Heartbeat
 from playmimic.runner.plays import PlayLevel
-from playmimic.runner.pulse import Pulse
 from playmimic.samples.rogue.generator import DAYS, day_level
 from playmimic.samples.rogue.levels import Level
 from playmimic.samples.rogue.styles import STYLES
@@ -23,7 +23,7 @@ LEVELS, PLAYS = 30, (400, 2000)
 
 def main() -> None:
     bench = Bench(parser_for("rogue", __doc__).parse_args().out)
-    rng, pulse = np.random.default_rng(0), Pulse(bench.out / ".pulse")
+    rng, pulse = np.random.default_rng(0), Heartbeat(bench.out / ".pulse")
     levels = [day_level(number % DAYS + 1, 100, rng) for number in range(LEVELS)]
 
     def rate_of(play) -> tuple[float, float]:

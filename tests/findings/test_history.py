@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from playmimic.core.logs import LAST_STEP, PRINTED, STACK
+from playmimic.core.constants import LAST_STEP, PRINTED, STACK
 from playmimic.findings.accepted import Acceptance
 from playmimic.findings.stuck import Spell
 from tests.findings.test_findings import PASSING, gist, leaving, trapped

@@ -2,7 +2,7 @@
 
 import pytest
 
-from playmimic.core.logs import LAST_STEP, PRINTED, STACK
+from playmimic.core.constants import LAST_STEP, PRINTED, STACK
 from playmimic.findings.accepted import Acceptance
 from playmimic.findings.findings import Finding
 from tests.findings.test_history import ended, script_error

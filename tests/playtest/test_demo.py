@@ -7,11 +7,11 @@ import playmimic
 from playmimic.core.errors import InputError
 from playmimic.playtest import demo
 from playmimic.runner.record import record
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.worker import GameConfig
 from tests.command import refusal
 
 TINY = demo.Size(recorded=2, played=2, played_again=2, seconds=0, least_training_seconds=1)
-SHORT_MATCHES = GameChoice("arena", {"frames_per_step": 4, "match_seconds": 20})
+SHORT_MATCHES = GameConfig("arena", {"frames_per_step": 4, "match_seconds": 20})
 
 
 def test_the_demo_leaves_a_run_with_its_reference_and_spares_a_users_recordings(

@@ -12,7 +12,7 @@ from playmimic.playtest.playtest import playtest
 from playmimic.playtest.replay import Wishes, replay
 from playmimic.report.write import write_report
 from playmimic.runner.record import record
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.worker import GameConfig
 from tests.command import REPOSITORY, refusal, run
 
 LANE = f"{REPOSITORY}/tests/playtest/lane.py:Lane"
@@ -20,7 +20,7 @@ AS_PLAYED = Wishes(game=None, options={}, hang_seconds=None, watch=False)
 
 
 def play(folder, matches=3, given=None, game=LANE, **options):
-    choice, walker = GameChoice(game, options), NamedPlayer("walker")
+    choice, walker = GameConfig(game, options), NamedPlayer("walker")
     rest = {"player_name": "walker", "matches": matches, "workers": 1, **(given or {})}
     return playtest(choice, walker, folder, **rest)
 
@@ -69,7 +69,7 @@ def test_a_wall_that_was_always_there_is_the_players_fault(tmp_path):
 
 
 def test_recordings_that_are_now_stopped_show_a_new_wall_without_an_earlier_run(tmp_path):
-    record(GameChoice(LANE), tmp_path / "demos", player="walker", matches=3, workers=1)
+    record(GameConfig(LANE), tmp_path / "demos", player="walker", matches=3, workers=1)
     (finding,) = play(
         tmp_path / "run", given={"reference": tmp_path / "demos"}, fault="wall"
     ).data.findings

@@ -13,7 +13,7 @@ from playmimic.core.errors import InputError
 from playmimic.playtest.playtest import playtest
 from playmimic.report.write import write_report
 from playmimic.runner.record import record
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.worker import GameConfig
 from tests.command import REPOSITORY, refusal, run
 
 FILE = REPOSITORY / "tests/playtest/corridor.py"
@@ -21,7 +21,7 @@ GAME = f"{FILE}:Corridor"
 
 
 def play(folder, faults=None, matches=2, game=GAME, options=(), player="walker", **rest):
-    choice = GameChoice(game, {"faults": faults, **dict(options)}, hang_seconds=1.5)
+    choice = GameConfig(game, {"faults": faults, **dict(options)}, hang_seconds=1.5)
     who = choose_player(player)
     return playtest(choice, who, folder, player_name=player, matches=matches, workers=1, **rest)
 
@@ -207,7 +207,7 @@ def test_a_build_that_changes_between_two_matches_gets_no_verdict(tmp_path, buil
 
 
 def test_recordings_among_a_runs_matches_are_neither_counted_nor_removed(tmp_path, sound):
-    record(GameChoice(GAME), tmp_path / "demos", player="walker", matches=1, seed=77)
+    record(GameConfig(GAME), tmp_path / "demos", player="walker", matches=1, seed=77)
     with pytest.raises(InputError, match="folder of recordings"):
         play(tmp_path / "demos")
     folder = shutil.copytree(sound, tmp_path / "run")

@@ -19,9 +19,9 @@ from distributed import Client
 import playmimic
 from playmimic.core.errors import InputError
 from playmimic.runner.cluster.connection import Connection, _checked
-from playmimic.runner.cluster.crew import ClusterCrew
-from playmimic.runner.crew import spec_for
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.cluster.executor import ClusterExecutor
+from playmimic.runner.executor import spec_for
+from playmimic.runner.worker import GameConfig
 from tests.command import REPOSITORY, THIN_ICE, TRACK_FILE, has_ended, refusal, run, start, wait_for
 from tests.connectors.test_protocol import engine
 
@@ -163,7 +163,7 @@ def test_a_worker_that_was_not_there_at_the_start_is_checked_too(cluster, desk):
     with (
         chdir(desk),
         closing(Connection(cluster.address)) as connection,
-        ClusterCrew(connection, GameChoice(GAME), None) as crew,
+        ClusterExecutor(connection, GameConfig(GAME), None) as crew,
         pytest.raises(InputError, match="has another version of track"),
     ):
         crew.ask(partial(spec_for, None))  # Not `crew.spec`, which a late worker misses.

@@ -7,10 +7,10 @@ from playmimic.agents.look_ahead import LookAhead
 from playmimic.agents.players import UnsavedBot, choose_player
 from playmimic.connectors.catalog import open_game
 from playmimic.core.errors import InputError
+from playmimic.core.heartbeat import Heartbeat
 from playmimic.runner.plays import PlayLevel
-from playmimic.runner.pulse import Pulse
 from playmimic.runner.record import record
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.worker import GameConfig
 from playmimic.samples.rogue.generator import free_level
 from playmimic.training.moves.training import MoveSettings, train_moves
 from tests.command import THIN_ICE
@@ -20,7 +20,7 @@ TABLE_2 = choose_player("table-2")
 
 @pytest.fixture
 def pulse(tmp_path):
-    return Pulse(tmp_path / "pulse")
+    return Heartbeat(tmp_path / "pulse")
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def rogue():
 def two_styles(tmp_path_factory):
     folder = tmp_path_factory.mktemp("days")
     for style in ("collector", "novice"):
-        game = GameChoice("rogue", {"days": 2, "first_day": 6})
+        game = GameConfig("rogue", {"days": 2, "first_day": 6})
         record(game, folder, player=style, matches=3, workers=1)
     return train_moves(playmimic.load(folder), MoveSettings(styles=2), np.inf).manifest
 
@@ -98,7 +98,7 @@ def test_look_ahead_wins_whole_runs_that_its_bot_alone_loses(rogue, pulse):
 
 
 def test_a_game_of_chance_is_searched_through_copies(tmp_path, pulse):
-    record(GameChoice(THIN_ICE), tmp_path / "demos", player="skater", matches=40, workers=1)
+    record(GameConfig(THIN_ICE), tmp_path / "demos", player="skater", matches=40, workers=1)
     settings = MoveSettings("q-mimic", converge=True)
     bot = UnsavedBot(train_moves(playmimic.load(tmp_path / "demos"), settings, np.inf).manifest)
     game = open_game(THIN_ICE, {})

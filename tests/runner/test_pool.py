@@ -5,19 +5,19 @@ from gymnasium import spaces
 
 from playmimic.agents.players import choose_player
 from playmimic.core.errors import InputError
-from playmimic.core.game import Game, Glancing
+from playmimic.core.game import FrameSkip, Game
+from playmimic.core.heartbeat import Heartbeat
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Header, new_batch
+from playmimic.runner.executor import Pool
 from playmimic.runner.match import Job, play_match
-from playmimic.runner.pool import Pool
-from playmimic.runner.pulse import Pulse
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.worker import GameConfig
 from tests.command import TRACK, TRACK_FILE, has_ended, wait_for
 
 
 def play(folder, matches, player="steady", workers=2, max_steps=None, hang=30, **options):
     choice = choose_player(player)
-    with Pool(GameChoice(TRACK, options, hang), workers) as pool:
+    with Pool(GameConfig(TRACK, options, hang), workers) as pool:
         header = Header(spec=pool.spec(choice), batch=new_batch())
         jobs = [Job(header.numbered(n, 0), choice, folder, True, max_steps) for n in range(matches)]
         played = [Match(result.path) for result in pool.play(jobs)]
@@ -55,10 +55,10 @@ def test_a_game_draws_only_the_pictures_that_someone_needs(tmp_path, every, keep
     def act(observation, info):
         return 0
 
-    game, glancing = Game(Sketcher()), act if every is None else Glancing(act, every)
+    game, glancing = Game(Sketcher()), act if every is None else FrameSkip(act, every)
     header = Header(spec=game.spec, batch=new_batch(), seed=0)
     job = Job(header, lambda game: lambda seed: glancing, tmp_path, keep_pictures)
-    assert play_match(job, game, Pulse(tmp_path / "pulse")).ending == "finished"
+    assert play_match(job, game, Heartbeat(tmp_path / "pulse")).ending == "finished"
     assert game.env.drew == [step in drawn for step in range(5)]
 
 
@@ -113,7 +113,7 @@ def test_an_endless_match_runs_out_of_time_at_the_limit(tmp_path):
 
 def test_a_game_that_dies_on_opening_is_named_with_its_last_words():
     expected = r"dies_at_once exited with status 9(.|\n)*no graphics card"
-    game = GameChoice(f"{TRACK_FILE}:dies_at_once")
+    game = GameConfig(f"{TRACK_FILE}:dies_at_once")
     with Pool(game) as pool, pytest.raises(InputError, match=expected):
         pool.spec()
 

@@ -4,8 +4,8 @@ import numpy as np
 
 import playmimic
 from playmimic.agents.bots.file import read_bot
-from playmimic.runner.pool import Pool
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.executor import Pool
+from playmimic.runner.worker import GameConfig
 from playmimic.training.audition import Audition, Change
 from playmimic.training.resemblance import unlikeness
 from tests.command import TRACK, run
@@ -19,7 +19,7 @@ def test_a_checkpoint_that_plays_like_the_recordings_replaces_the_default(tmp_pa
     show(tmp_path / "wrong", Track.observation_space, Track.action_space, [backwards])
     right, wrong = (learn(tmp_path / name, 30) for name in ("steady", "wrong"))
     style = read_bot(right).manifest.style
-    with Pool(GameChoice(TRACK)) as pool:
+    with Pool(GameConfig(TRACK)) as pool:
         for default, other in ((right, wrong), (wrong, right)):
             recordings = playmimic.load(tmp_path / "steady")
             audition = Audition(pool, pool.spec(), recordings, tmp_path / "trials")

@@ -13,9 +13,9 @@ from playmimic.agents.copies import Copies
 from playmimic.agents.movers import MovePlayer
 from playmimic.agents.players import PlayerFactory
 from playmimic.core.arrays import Bools, Floats
-from playmimic.core.batch import Batch
+from playmimic.core.capabilities import Batch
 from playmimic.core.errors import InputError, WontStartError, describe
-from playmimic.core.game import Game, Glancing, Player, Step
+from playmimic.core.game import FrameSkip, Game, Player, Step
 from playmimic.core.moves import as_legal
 
 DEPTH = 6
@@ -46,7 +46,7 @@ class LookAhead:
                 "Look-ahead must copy the game, but a copy of an EzPickle starts afresh. "
                 "Give the game a copy_match() method."
             )
-        return lambda seed: Glancing(_Search(self, mover.bot, game, seed).act, every=0)
+        return lambda seed: FrameSkip(_Search(self, mover.bot, game, seed).act, every=0)
 
 
 class _Search:

@@ -7,7 +7,7 @@ from typing import Any
 from playmimic.agents.bots.moves.bot import MoveBot
 from playmimic.agents.bots.moves.manifest import MoveManifest, Values
 from playmimic.core.errors import InputError
-from playmimic.core.game import Act, Game, Glancing
+from playmimic.core.game import Act, FrameSkip, Game
 from playmimic.core.moves import Moves
 
 
@@ -22,7 +22,7 @@ class MovePlayer:
         return _Moving(self.bot)
 
 
-class _Moving(Glancing):
+class _Moving(FrameSkip):
     def __init__(self, bot: MoveBot) -> None:
         super().__init__(lambda observation, info: bot.act(observation), every=0)
         self._bot = bot

@@ -14,12 +14,13 @@ from playmimic.agents.bots.moves.manifest import MoveManifest
 from playmimic.agents.movers import mover_for, ready_made
 from playmimic.agents.random_play import random_player
 from playmimic.agents.window.line import window_link
+from playmimic.core.constants import PERSON
 from playmimic.core.controls import MASK, Controls
 from playmimic.core.errors import InputError
-from playmimic.core.game import Act, Game, Glancing, Player
+from playmimic.core.game import Act, FrameSkip, Game, Player
 from playmimic.core.spec import Spec, join
 from playmimic.core.user_code import file_and_name, load_callable, names_python_file
-from playmimic.core.words import PERSON, did_you_mean
+from playmimic.core.words import did_you_mean
 
 PlayerFactory: TypeAlias = Callable[[Game], Player]
 
@@ -83,9 +84,9 @@ class Watched:
         return lambda seed: _InTurn(player(seed), self.from_step)
 
 
-class _InTurn(Glancing):
+class _InTurn(FrameSkip):
     def __init__(self, act: Act, from_step: int) -> None:
-        super().__init__(act, act.every if isinstance(act, Glancing) else 1)
+        super().__init__(act, act.every if isinstance(act, FrameSkip) else 1)
         self._steps, self._from_step = count(), from_step
 
     def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
@@ -151,7 +152,7 @@ class BotPlayer:
 
         def start(seed: int) -> Act:
             bot.reset(seed)
-            return Glancing(lambda observation, info: bot.act(observation), looks_every)
+            return FrameSkip(lambda observation, info: bot.act(observation), looks_every)
 
         return start
 
@@ -186,4 +187,4 @@ class IdlePlayer:
                 taken = np.argmax(observation[MASK], keepdims=True)
             return join(game.spec.action, controls.assemble(axes, taken))
 
-        return lambda seed: Glancing(act, every=0)
+        return lambda seed: FrameSkip(act, every=0)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from playmimic.core.controls import MASK, Controls
-from playmimic.core.game import Act, Glancing, Player
+from playmimic.core.game import Act, FrameSkip, Player
 from playmimic.core.spec import Spec, join
 
 _MEAN_HOLD_SECONDS = 0.4
@@ -32,6 +32,6 @@ def random_player(spec: Spec) -> Player:
                     switches = rng.choice(legal, 1)
             return join(spec.action, controls.assemble(axes, switches))
 
-        return Glancing(act, every=0)
+        return FrameSkip(act, every=0)
 
     return start

@@ -13,7 +13,7 @@ from playmimic.core.arrays import Floats, Ints
 from playmimic.core.controls import MASK, Controls
 from playmimic.core.differences import channel_difference
 from playmimic.core.errors import InputError, StoppedError
-from playmimic.core.game import Act, Game, Glancing, Player
+from playmimic.core.game import Act, FrameSkip, Game, Player
 from playmimic.core.spec import Point, Spec, join
 from playmimic.recordings.match import Match
 
@@ -43,7 +43,7 @@ class Replayer:
                     raise StoppedError
                 return join(game.spec.action, {n: rows[step, ...] for n, rows in actions.items()})
 
-            return Glancing(act, every=0)
+            return FrameSkip(act, every=0)
 
         return start
 
@@ -89,7 +89,7 @@ class EscapePlayer:
         def start(seed: int) -> Act:
             first = player(seed)
             escape = _Escape(self, game.spec, first)
-            return Glancing(escape.act, first.every if isinstance(first, Glancing) else 1)
+            return FrameSkip(escape.act, first.every if isinstance(first, FrameSkip) else 1)
 
         return start
 

@@ -38,13 +38,13 @@ def import_(
     """
     from playmimic.recordings.formats.importing import import_files
     from playmimic.recordings.formats.options import Options
-    from playmimic.runner.pool import Pool
-    from playmimic.runner.worker import GameChoice
+    from playmimic.runner.executor import Pool
+    from playmimic.runner.worker import GameConfig
 
     shared.refuse_without("--game", game, "options")
     spec = None
     if game:
-        with Pool(GameChoice(game, options), 1) as pool:
+        with Pool(GameConfig(game, options), 1) as pool:
             spec = pool.spec()
     click.echo(import_files(source, out, Options(spec=spec, game=game, **rest)))
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
+from playmimic.cli import Status
 from playmimic.cli import options as shared
 from playmimic.cli.playtest import conclude
-from playmimic.cli.status import Status
 
 
 @click.command()

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from playmimic.cli import Status
 from playmimic.cli import options as shared
-from playmimic.cli.status import Status
 
 
 @click.group()
@@ -96,8 +96,8 @@ def rate(
     from playmimic.levels.rate import Request, rate
     from playmimic.levels.words import in_words
     from playmimic.recordings.run import PAGE_FILE
-    from playmimic.runner.hiring import hiring
-    from playmimic.runner.worker import GameChoice
+    from playmimic.runner.executor import executor_factory
+    from playmimic.runner.worker import GameConfig
 
     # A default from playmimic.toml must not join the personas that were typed.
     if shared.was_typed("bots") != shared.was_typed("players"):
@@ -106,14 +106,14 @@ def rate(
         raise click.UsageError("Say who plays: --bot BOT, or --player NAME.")
     shared.refuse_without("--solver", solver, "look_ahead", "minimax")
     request = Request(
-        GameChoice(game, options, hang_seconds),
+        GameConfig(game, options, hang_seconds),
         read_levels(files),
         choose_personas(bots, players),
         range(seed, seed + matches),
         max_steps,
         LookAhead(BotPlayer(solver.absolute()), look_ahead or DEPTH, minimax) if solver else None,
     )
-    with hiring(cluster) as hire:
+    with executor_factory(cluster) as hire:
         rating = rate(request, out, hire=hire, **rest)
     click.echo(f"{in_words(rating)}\nReport: {out / PAGE_FILE}")
     return Status.GAME_FAULT if any(level.problem for level in rating.levels) else Status.DONE
@@ -159,12 +159,12 @@ def generate(
     """
     from playmimic.levels.generate import generate
     from playmimic.levels.level_files import choose_personas
-    from playmimic.runner.worker import GameChoice
+    from playmimic.runner.worker import GameConfig
 
     if bot.is_dir():
         raise click.UsageError(f"{bot} is a folder. --bot names one bot's file here.")
     (persona,) = choose_personas([bot], []).values()
-    click.echo(generate(GameChoice(game, options, hang_seconds), persona, out, **rest))
+    click.echo(generate(GameConfig(game, options, hang_seconds), persona, out, **rest))
 
 
 @click.command(epilog=shared.GAME_HELP)
@@ -202,11 +202,13 @@ def personas(
     Example: playmimic personas demos --out personas
     """
     from playmimic.levels.personas import make_personas
-    from playmimic.runner.recorded_game import as_recorded
-    from playmimic.runner.worker import GameChoice
+    from playmimic.runner.record import with_recorded_options
+    from playmimic.runner.worker import GameConfig
 
     shared.refuse_without("--game", game, "options", "workers", "hang_seconds")
     if rest["styles"] and rest["by"] not in (None, "style"):
         raise click.UsageError("--styles goes with --by style.")
-    chosen = as_recorded(GameChoice(game, options, hang_seconds), folders) if game else None
+    chosen = (
+        with_recorded_options(GameConfig(game, options, hang_seconds), folders) if game else None
+    )
     click.echo(make_personas(folders, out, game=chosen, **rest))

@@ -9,9 +9,8 @@ from typing import NoReturn
 
 import click
 
-from playmimic.cli import data, demo, levels, play, playtest, train
+from playmimic.cli import Status, data, demo, levels, play, playtest, train
 from playmimic.cli.defaults import read_defaults
-from playmimic.cli.status import Status
 from playmimic.core.errors import BotError, InputError, describe
 
 

@@ -9,8 +9,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from playmimic.core.words import PERSON
-from playmimic.runner.limits import ENDLESS, HANG_SECONDS, MATCHES
+from playmimic.core.constants import DEFAULT_MATCHES, DEFAULT_MAX_STEPS, HANG_SECONDS, PERSON
 
 GAME_HELP = "GAME is arena, rogue, doom, stk, gym:ID, gym:MODULE:ID, FILE.py:NAME or FILE.toml."
 PLAYER_HELP = "person, random, one of the game's scripted players, FILE.py:NAME, or a bot's file"
@@ -103,7 +102,7 @@ max_steps = click.option(
     "--max-steps",
     type=COUNT,
     metavar="N",
-    help=f"End a match after this many steps.  [default: the game's limit, or else {ENDLESS}]",
+    help=f"End a match after N steps.  [default: the game's limit, or else {DEFAULT_MAX_STEPS}]",
 )
 bindings = click.option(
     "--bindings", type=PATH, metavar="FILE", help="A TOML file that changes a person's keys."
@@ -111,7 +110,7 @@ bindings = click.option(
 matches = click.option(
     "--matches",
     type=COUNT,
-    default=MATCHES,
+    default=DEFAULT_MATCHES,
     show_default=True,
     metavar="N",
     help="Matches to play.",

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from playmimic.cli import Status
 from playmimic.cli import options as shared
-from playmimic.cli.status import Status
-from playmimic.core.words import PERSON
+from playmimic.core.constants import PERSON
 
 
 @click.command(epilog=shared.GAME_HELP)
@@ -21,9 +21,9 @@ def check(game: str, options: dict[str, Any], seed: int, hang_seconds: float) ->
     Example: playmimic check gym:CartPole-v1
     """
     from playmimic.runner.check_command import check
-    from playmimic.runner.worker import GameChoice
+    from playmimic.runner.worker import GameConfig
 
-    checkup = check(GameChoice(game, options, hang_seconds), seed)
+    checkup = check(GameConfig(game, options, hang_seconds), seed)
     click.echo(checkup.in_words())
     if checkup.faults:
         click.echo(f"Error: {checkup.faults[0]}", err=True)
@@ -84,7 +84,7 @@ def record(
     Example: playmimic record arena --matches 10 --out demos
     """
     from playmimic.runner.record import default_bindings_file, record
-    from playmimic.runner.worker import GameChoice
+    from playmimic.runner.worker import GameConfig
 
     shared.refuse_bindings_without_person(rest["player"])
     shared.refuse_without("--player person", rest["player"] == PERSON, "terminal")
@@ -93,7 +93,7 @@ def record(
     is_one_at_a_time = rest["player"] == PERSON or rest["learn"]
     if is_one_at_a_time and shared.was_typed("workers") and rest["workers"] > 1:
         raise click.UsageError("--workers is not for a person or --learn: they play one at a time.")
-    chosen = GameChoice(game, options, hang_seconds)
+    chosen = GameConfig(game, options, hang_seconds)
     if print_bindings:
         if flag := shared.first_typed({"out", *rest}):
             raise click.UsageError(f"--print-bindings records nothing, so leave out {flag}.")

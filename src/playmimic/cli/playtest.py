@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from playmimic.cli import Status
 from playmimic.cli import options as shared
-from playmimic.cli.status import Status
-from playmimic.runner.limits import MATCHES
+from playmimic.core.constants import DEFAULT_MATCHES
 
 if TYPE_CHECKING:
     from playmimic.report.build import Report
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     "--matches",
     type=shared.COUNT,
     metavar="N",
-    help=f"Matches to play.  [default: as many as --against, or {MATCHES}]",
+    help=f"Matches to play.  [default: as many as --against, or {DEFAULT_MATCHES}]",
 )
 @click.option(
     "--seed",
@@ -76,8 +76,8 @@ def playtest(
     from playmimic.agents.look_ahead import LookAhead
     from playmimic.agents.players import BotPlayer, choose_player
     from playmimic.playtest.playtest import playtest
-    from playmimic.runner.hiring import hiring
-    from playmimic.runner.worker import GameChoice
+    from playmimic.runner.executor import executor_factory
+    from playmimic.runner.worker import GameConfig
 
     if shared.was_typed("bot") and shared.was_typed("player"):
         raise click.UsageError("Give --bot or --player, not both.")
@@ -92,8 +92,8 @@ def playtest(
     if look_ahead:
         choice = LookAhead(choice, look_ahead, minimax)
         name += f" ({'minimax' if minimax else 'looking ahead'} to depth {look_ahead})"
-    chosen = GameChoice(game, options, hang_seconds)
-    with hiring(cluster) as hire:
+    chosen = GameConfig(game, options, hang_seconds)
+    with executor_factory(cluster) as hire:
         return conclude(playtest(chosen, choice, out, player_name=name, hire=hire, **rest), out)
 
 

@@ -125,12 +125,14 @@ def train(
     began = time.monotonic()  # Loading PyTorch counts against the budget too.
     shared.refuse_without("--game", game, "options", "workers", "hang_seconds")
     shared.refuse_without("--method q-mimic", given["method"] == "q-mimic", "converge")
-    from playmimic.runner.recorded_game import as_recorded
-    from playmimic.runner.worker import GameChoice
+    from playmimic.runner.record import with_recorded_options
+    from playmimic.runner.worker import GameConfig
     from playmimic.training.train_moves import offers_moves
 
     unseen = tuple(name.strip() for names in without for name in names.split(","))
-    chosen = as_recorded(GameChoice(game, options, hang_seconds), folders) if game else None
+    chosen = (
+        with_recorded_options(GameConfig(game, options, hang_seconds), folders) if game else None
+    )
     budget: dict[str, Any] = {
         "minutes": minutes,
         "game": chosen,

@@ -10,14 +10,14 @@ from playmimic.core.spec import Channels, Spec, split
 MASK = "action_mask"
 
 
-def side_by_side(channels: Channels, values: Values, rows: int) -> Floats:
+def stack_channels(channels: Channels, values: Values, rows: int) -> Floats:
     """Rows of several channels as one table, with a column for each value."""
     columns = [values[channel.name].reshape(rows, channel.size) for channel in channels]
     return np.concatenate([np.empty((rows, 0)), *columns], axis=1, dtype=np.float64)
 
 
 def limits_of(channels: Channels) -> tuple[Floats, Floats]:
-    """The lowest and the highest allowed value of each column of `side_by_side`."""
+    """The lowest and the highest allowed value of each column of `stack_channels`."""
     low, high = np.concatenate([np.empty((2, 0)), *(c.limits for c in channels)], axis=1)
     return low, high
 
@@ -51,8 +51,8 @@ class Controls:
 
     def flatten(self, actions: Values) -> tuple[Floats, Ints]:
         rows = len(next(iter(actions.values())))
-        switches = side_by_side(self._switches, actions, rows).astype(np.int64)
-        return side_by_side(self._axes, actions, rows), switches - self.first_options
+        switches = stack_channels(self._switches, actions, rows).astype(np.int64)
+        return stack_channels(self._axes, actions, rows), switches - self.first_options
 
     def flatten_one(self, action: Any) -> tuple[Floats, Ints]:
         """One row of each, from an action in the game's own space."""

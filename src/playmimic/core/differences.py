@@ -45,7 +45,7 @@ def spec_difference(
     return f"{we} runs at {ours.rate:.3g} steps a second, but {they} at {theirs.rate:.3g}"
 
 
-def way_out(learned: Spec, game: Spec, ignoring: Collection[str]) -> str:
+def mismatch_advice(learned: Spec, game: Spec, ignoring: Collection[str]) -> str:
     """What to do about recordings, or a bot, that do not fit a game."""
     if any(control.columns for control in learned.action):
         return "Import the table again with this game as --game, and train on that"

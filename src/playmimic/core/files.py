@@ -18,7 +18,7 @@ def make_folder(folder: Path) -> None:
 
 
 @contextmanager
-def only_user(folder: Path, work: str) -> Iterator[None]:
+def lock_folder(folder: Path, work: str) -> Iterator[None]:
     """Keep a second process from doing the same work in a folder. A kill frees the lock."""
     lock = FileLock(folder / ".lock")
     try:
@@ -39,7 +39,7 @@ def publish(draft: Path, path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """A scratch path to write to, which becomes `path` if the block succeeds."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     try:
@@ -53,18 +53,18 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def holds(path: Path, mark: bytes, within: int = 0) -> bool:
+def has_signature(path: Path, mark: bytes, within: int = 0) -> bool:
     """Whether a file starts with `mark`, or has it `within` so many bytes of its start."""
     with path.open("rb") as file:
         return mark in file.read(within + len(mark))
 
 
-def refuse_anothers(path: Path, mark: bytes, command: str, within: int = 0) -> None:
+def refuse_foreign_file(path: Path, mark: bytes, command: str, within: int = 0) -> None:
     """A command replaces only a file that it wrote, which it knows by a `mark` near its start."""
-    if path.is_file() and not holds(path, mark, within):
+    if path.is_file() and not has_signature(path, mark, within):
         raise InputError(f"{path} was not written by `{command}`. Move it, or give another --out.")
 
 
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft:
+    with atomic_write(path) as draft:
         draft.write_text(text, encoding="utf-8")

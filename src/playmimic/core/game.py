@@ -10,6 +10,7 @@ import gymnasium
 import numpy as np
 
 from playmimic.core.arrays import Array, Values
+from playmimic.core.capabilities import Capabilities
 from playmimic.core.errors import BrokenStepError, InputError, describe
 from playmimic.core.moves import without_illegal_moves
 from playmimic.core.pictures import as_rgb
@@ -27,7 +28,7 @@ Player: TypeAlias = Callable[[int], Act]
 """Called once a match, with its seed."""
 
 
-class Glancing:
+class FrameSkip:
     """An `Act` that looks at pictures only in every so many steps, from the first; 0 for never."""
 
     def __init__(self, act: Act, every: int) -> None:
@@ -41,8 +42,8 @@ NEXT_LEVEL = "next-level"
 """The event of a step that ends one level of a match, and begins another."""
 VIEW_STUCK, VIEW_FREED = "view-stuck", "view-freed"
 """The events of a game that `watches_view`. The first comes when a spell has lasted so long:"""
-SECONDS_OF_A_STILL_VIEW = 5
-LEAST_TRYING = 1 / 3
+STILL_VIEW_SECONDS = 5
+MIN_INPUT_SHARE = 1 / 3
 """A stuck player presses something in this share of the steps: one who taps a key is trying too."""
 
 
@@ -102,6 +103,9 @@ class Game:
         )
         self._rgb = next((c.name for c in self.spec.observation if c.role == "rgb"), None)
         self._can_skip_pictures = hasattr(env.unwrapped, "draws_pictures")
+        self.capabilities = Capabilities.of(
+            env.unwrapped, has_bounds=self.spec.bounds is not None, renders=self.shows
+        )
 
     @property
     def shows(self) -> bool:
@@ -110,12 +114,11 @@ class Game:
     @property
     def hears_person(self) -> bool:
         """Whether a person plays it in a window of its own, and it says what they do."""
-        return self.offer("persons_action") is not None
+        return self.capabilities.persons_action is not None
 
     @property
     def scripted_players(self) -> Mapping[str, Player]:
-        players: Mapping[str, Player] = self.offer("scripted_players") or {}
-        return players
+        return self.capabilities.scripted_players
 
     def offer(self, name: str) -> Any:
         """One of the game's optional methods or attributes, or None."""
@@ -162,14 +165,14 @@ class Game:
     def level_picture(self) -> Array | None:
         """The level from above, from corner to corner of its bounds, if the game can draw that."""
         try:
-            picture = (self.offer("level_picture") or (lambda: None))()
+            picture = (self.capabilities.level_picture or (lambda: None))()
             return None if picture is None else as_rgb(np.asarray(picture))
         except Exception as error:
             raise InputError(f"The game's level_picture() failed: {describe(error)}") from error
 
     def end_match(self) -> None:
         """A game that runs on by itself must not be left with keys held down."""
-        if end := self.offer("end_match"):
+        if end := self.capabilities.end_match:
             end()
 
     def close(self) -> None:
@@ -210,6 +213,7 @@ def read_step(spec: Spec, result: Any) -> Step:
         truncated=bool(truncated),
         clock=clock if isinstance(clock := info.get("clock"), float) else None,
         is_late=info.get("is_late") is True,
+        signals={} if (level := info.get("level")) is None else {"level": str(level)},
         observation=observation,
         info=info,
     )

@@ -6,7 +6,7 @@ from typing import IO
 
 from PIL import Image
 
-from playmimic.core.limits import MOST_PIXELS, LimitError, hold_to
+from playmimic.core.limits import MAX_PIXELS, LimitError, check_limit
 
 
 def open_picture(
@@ -15,11 +15,11 @@ def open_picture(
     """Raises OSError where it is damaged. Its size is known before any of it is unpacked."""
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(file, formats=formats) as picture:
-            hold_to(MOST_PIXELS, picture.width * picture.height, "pixels", "a picture")
+            check_limit(MAX_PIXELS, picture.width * picture.height, "pixels", "a picture")
             return picture.convert(mode)
     except Image.DecompressionBombError as error:
         raise LimitError(
-            f"a picture has far more than the limit of {MOST_PIXELS:,} pixels"
+            f"a picture has far more than the limit of {MAX_PIXELS:,} pixels"
         ) from error
     except SyntaxError as error:
         raise OSError(str(error)) from error

@@ -42,10 +42,10 @@ def as_recorded(channel: Channel, frame: Array, shrink_by: int) -> Array:
     """A bot in play must not see fine detail that it never met in its recordings."""
     if is_jpeg(channel):
         return from_jpeg(channel, to_jpeg(frame), shrink_by)
-    return thin_out(frame, shrink_by)
+    return decimate(frame, shrink_by)
 
 
-def thin_out(frame: Array, factor: int) -> Array:
+def decimate(frame: Array, factor: int) -> Array:
     # Not a mean: that of a near and a far depth would be a surface that is not there.
     return frame[::factor, ::factor]
 

@@ -77,7 +77,7 @@ def masked(options: Mapping[str, Any]) -> dict[str, Any]:
     return dict(_mapped(mask, options))
 
 
-def withheld(options: Mapping[str, Any]) -> str:
+def missing_secrets(options: Mapping[str, Any]) -> str:
     """What to add to a call, for the stored options that a secret was taken out of."""
     keys = (key for key, value in options.items() if SECRET in json.dumps(value))
     return " ".join(f"--set {key}=..." for key in keys)

@@ -12,7 +12,7 @@ import psutil
 _SET_CHILD_SUBREAPER = 36
 
 
-def end_family(leader: int) -> None:
+def kill_process_tree(leader: int) -> None:
     """`leader` heads a process group, which also holds children that have lost their parent."""
     with suppress(psutil.Error):
         process = psutil.Process(leader)
@@ -51,7 +51,7 @@ def widen(pipe: IO[bytes]) -> None:
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
-def how_it_ended(status: int) -> str:
+def describe_exit(status: int) -> str:
     if status >= 0:
         return f"exited with status {status}"
     with suppress(ValueError):

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from playmimic.core.arrays import Array
 from playmimic.core.errors import InputError
 from playmimic.core.limits import LimitError
-from playmimic.core.spec import Channel, Channels, Kind, Role, Spec, hold_to_limits, nest
+from playmimic.core.spec import Channel, Channels, Kind, Role, Spec, check_channel_limits, nest
 from playmimic.core.words import shortened
 
 _Side = Literal["observation", "action"]
@@ -65,7 +65,7 @@ def channels_of(space: spaces.Space[Any] | None, side: _Side) -> Channels:
     if not names:
         raise InputError(f"The game's {side} space is empty.")
     try:
-        hold_to_limits(channels, side)
+        check_channel_limits(channels, side)
     except LimitError as error:
         raise InputError(f"The game's spaces are too large: {error}.") from error
     if twice := {name for name in names if names.count(name) > 1}:

@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, ValidationInfo, field_v
 
 from playmimic.core.arrays import Array, Floats, Values
 from playmimic.core.errors import BrokenStepError
-from playmimic.core.limits import MOST_BYTES_IN_A_STEP, MOST_CHANNELS, MOST_CONTROLS, hold_to
+from playmimic.core.limits import MAX_CHANNELS, MAX_CONTROLS, MAX_STEP_BYTES, check_limit
 from playmimic.core.stored import Stored
 from playmimic.core.words import count, shortened
 
@@ -22,7 +22,7 @@ The array of a `text` channel is its UTF-8, of any length.
 """
 Point: TypeAlias = tuple[float, float]
 
-USUAL_RATE = 10.0  # steps a second, where a game does not say
+DEFAULT_RATE = 10.0  # steps a second, where a game does not say
 _TURNS_IN_A_SECOND = 4.0
 _least = np.minimum.reduce
 
@@ -97,7 +97,7 @@ class Channel(Stored):
             if not isinstance(whole, str):
                 raise BrokenStepError(f'"{self.name}" holds {shortened(repr(whole), 40)}, not text')
             text = text_to_array(whole)
-            hold_to(MOST_BYTES_IN_A_STEP, len(text), "bytes", f'the text "{self.name}"')
+            check_limit(MAX_STEP_BYTES, len(text), "bytes", f'the text "{self.name}"')
             return text
         if type(whole) is np.ndarray and whole.shape == self.shape and whole.dtype == self.dtype:
             return whole.copy()
@@ -143,15 +143,17 @@ def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
 Channels: TypeAlias = tuple[Channel, ...]
 
 
-def hold_to_limits(channels: Channels, side: str) -> None:
-    hold_to(MOST_CHANNELS, len(channels), "channels", f"the {side}")
+def check_channel_limits(channels: Channels, side: str) -> None:
+    check_limit(MAX_CHANNELS, len(channels), "channels", f"the {side}")
     in_bytes = sum(channel.size * np.dtype(channel.dtype).itemsize for channel in channels)
-    hold_to(MOST_BYTES_IN_A_STEP, in_bytes, "bytes", f"one {side}")
+    check_limit(MAX_STEP_BYTES, in_bytes, "bytes", f"one {side}")
     if side == "action":
-        hold_to(MOST_CONTROLS, sum(channel.size for channel in channels), "controls", "the action")
+        check_limit(
+            MAX_CONTROLS, sum(channel.size for channel in channels), "controls", "the action"
+        )
         for choice in (channel for channel in channels if channel.kind != "box"):
             options = np.nan_to_num(np.max(np.subtract(choice.high, choice.low), initial=0) + 1)
-            hold_to(MOST_CONTROLS, int(options), "options", f'the choice "{choice.name}"')
+            check_limit(MAX_CONTROLS, int(options), "options", f'the choice "{choice.name}"')
 
 
 class Spec(Stored):
@@ -168,7 +170,7 @@ class Spec(Stored):
     @field_validator("observation", "action")
     @classmethod
     def _must_be_within_limits(cls, channels: Channels, field: ValidationInfo) -> Channels:
-        hold_to_limits(channels, str(field.field_name))
+        check_channel_limits(channels, str(field.field_name))
         return channels
 
     @field_validator("bounds")
@@ -190,7 +192,7 @@ class Spec(Stored):
     @property
     def nominal_rate(self) -> float:
         """Steps that count as a second, also in a game that has no clock."""
-        return _TURNS_IN_A_SECOND if self.turn_based else self.rate or USUAL_RATE
+        return _TURNS_IN_A_SECOND if self.turn_based else self.rate or DEFAULT_RATE
 
 
 def split(channels: Channels, whole: Any) -> Values:

@@ -4,9 +4,6 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-PERSON = "person"
-"""The player who is neither a script nor a bot, as users type it and as recordings hold it."""
-
 
 def quoted(names: Iterable[str]) -> str:
     return ", ".join(f'"{name}"' for name in names) or "none"
@@ -38,7 +35,7 @@ def shortened(text: str, most: int) -> str:
     return f"{whole_words[1].rstrip(' ,;') if whole_words else text[:most]}..."
 
 
-def naturally(name: str) -> list[tuple[int, str]]:
+def natural_key(name: str) -> list[tuple[int, str]]:
     """A key for sorting, by which level-2 comes before level-10."""
     parts = re.split(r"([0-9]{1,18})", name.casefold())
     return [(int(part), "") if place % 2 else (0, part) for place, part in enumerate(parts)]

@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
-from playmimic.core.logs import LAST_STEP, PRINTED, STACK
+from playmimic.core.constants import LAST_STEP, PRINTED, STACK
 from playmimic.recordings.schema import Outcome
 
 _FRAMES, _LAST_WORDS, _LAST_LINES = 3, 3, 5

@@ -7,9 +7,9 @@ from PIL import Image
 
 from playmimic.core.arrays import Values
 from playmimic.core.game import Game, Step
+from playmimic.core.heartbeat import Heartbeat
 from playmimic.recordings.writer import Manner
 from playmimic.runner.match import Job, observe_match
-from playmimic.runner.pulse import Pulse
 
 _LARGEST = 480, 360
 
@@ -21,7 +21,7 @@ class FilmSteps:
     job: Job
     steps: range
 
-    def __call__(self, game: Game, pulse: Pulse) -> dict[int, bytes]:
+    def __call__(self, game: Game, pulse: Heartbeat) -> dict[int, bytes]:
         camera = _Camera(game, self.steps)
         observe_match(replace(self.job, keep_pictures=True), game, camera, pulse)
         return camera.pictures

@@ -30,7 +30,7 @@ from playmimic.findings.traps import SECONDS_TO_GIVE_UP, Spot, stuck_spots
 from playmimic.findings.trials import Escape, Recheck, Replay, Retrial
 from playmimic.recordings.match import Match
 from playmimic.report.study import Study
-from playmimic.runner.crew import Crew
+from playmimic.runner.executor import Executor
 from playmimic.runner.match import Job
 
 _T = TypeVar("_T")
@@ -41,7 +41,7 @@ _SECONDS_OF_AN_ATTEMPT = 20
 _REPLAYS = {"hang": 2, "game": 3, "unclear": 1, "bot": 1}  # A hang takes --hang-seconds each time.
 
 
-def inquire(study: Study, crew: Crew, spec: Spec, player: PlayerFactory) -> Study:
+def inquire(study: Study, crew: Executor, spec: Spec, player: PlayerFactory) -> Study:
     """Each result is saved as it comes, and nothing that is saved is tried again."""
     with tempfile.TemporaryDirectory(prefix="playmimic-inquiry-") as scratch:
         inquirer = _Inquirer(study, crew, spec, Path(scratch))
@@ -57,7 +57,7 @@ def inquire(study: Study, crew: Crew, spec: Spec, player: PlayerFactory) -> Stud
 
 
 class _Inquirer:
-    def __init__(self, study: Study, crew: Crew, spec: Spec, scratch: Path) -> None:
+    def __init__(self, study: Study, crew: Executor, spec: Spec, scratch: Path) -> None:
         self.study, self._crew, self._spec, self._scratch = study, crew, spec, scratch
         self._is_real_time = any(one.outcome.late_steps is not None for one in study.case.now)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from playmimic.compare.yardstick import Yardstick
 from playmimic.core.arrays import Bools, Floats
-from playmimic.core.shelf import Mapped
+from playmimic.core.cache import LazyMap
 from playmimic.core.spec import Point
 from playmimic.findings.stuck import Spell
 from playmimic.findings.trials import Inquiry
@@ -109,4 +109,4 @@ def placed(outings: Sequence[Outing]) -> list[Outing]:
 
 
 def paths_of(outings: Sequence[Outing]) -> Sequence[Floats]:
-    return Mapped(lambda outing: outing.path, placed(outings))
+    return LazyMap(lambda outing: outing.path, placed(outings))

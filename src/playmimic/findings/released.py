@@ -6,7 +6,7 @@ It knew a crash by its message and last line of code, and all hangs as one.
 import re
 from pathlib import Path
 
-from playmimic.core.logs import LAST_STEP, PRINTED, STACK
+from playmimic.core.constants import LAST_STEP, PRINTED, STACK
 from playmimic.findings.causes import cause_of
 from playmimic.recordings.schema import Outcome
 

@@ -1,6 +1,6 @@
 """Stuck players in a game that gives no position, as it told them from its picture."""
 
-from playmimic.core.game import SECONDS_OF_A_STILL_VIEW, VIEW_FREED, VIEW_STUCK
+from playmimic.core.game import STILL_VIEW_SECONDS, VIEW_FREED, VIEW_STUCK
 from playmimic.core.words import count
 from playmimic.findings.findings import Lead
 from playmimic.findings.outings import Case, Incident, StillSpell, matches_of
@@ -12,7 +12,7 @@ STILL_VIEW = "a still view"
 def still_spells_of(match: Match, track: Track) -> list[StillSpell]:
     if not match.spec.watches_view:
         return []
-    steps = round(SECONDS_OF_A_STILL_VIEW * match.spec.nominal_rate)
+    steps = round(STILL_VIEW_SECONDS * match.spec.nominal_rate)
     freed = max((step for step, name in track.events if name == VIEW_FREED), default=-1)
     stuck = (step for step, name in track.events if name == VIEW_STUCK)
     spells = [StillSpell(max(step - steps, 0), step, step < freed) for step in stuck]

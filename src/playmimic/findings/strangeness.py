@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from playmimic.compare.yardstick import Yardstick
 from playmimic.core.arrays import Floats, Values
-from playmimic.core.shelf import some
+from playmimic.core.cache import evenly_spaced
 from playmimic.core.spec import Point
 from playmimic.core.stored import Stored
 from playmimic.findings.outings import Outing, as_point, placed
@@ -39,8 +39,8 @@ class States:
         tables = {}
         for name, rows in given.items():
             table = rows[::every].reshape(len(rows[::every]), -1 if len(rows) else 0)
-            some = table[:, :: table.shape[1] // _MOST_VALUES + 1].astype(float)
-            tables[name] = np.nan_to_num(some).clip(-1e30, 1e30)
+            evenly_spaced = table[:, :: table.shape[1] // _MOST_VALUES + 1].astype(float)
+            tables[name] = np.nan_to_num(evenly_spaced).clip(-1e30, 1e30)
         return cls(every, tables)
 
 
@@ -84,7 +84,7 @@ class Familiarity:
     @classmethod
     def fit(cls, recorded: Sequence[States], tested: Sequence[States]) -> "Familiarity | None":
         """By the channels that all have alike. One recording cannot say what is usual."""
-        recorded = [one for one in some(recorded) if any(map(len, one.tables.values()))]
+        recorded = [one for one in evenly_spaced(recorded) if any(map(len, one.tables.values()))]
         everyone = (one for one in chain(recorded, tested) if any(map(len, one.tables.values())))
         shapes = {frozenset((n, t.shape[1]) for n, t in one.tables.items()) for one in everyone}
         if len(recorded) < 2 or not (shared := frozenset.intersection(*shapes)):

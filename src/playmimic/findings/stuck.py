@@ -11,7 +11,7 @@ from playmimic.compare.controls import InUse, Movers, learn_movers
 from playmimic.compare.runs import runs_of
 from playmimic.compare.yardstick import Yardstick, distances_from, strides_of, without_gaps
 from playmimic.core.arrays import Bools, Floats
-from playmimic.core.game import LEAST_TRYING
+from playmimic.core.game import MIN_INPUT_SHARE
 from playmimic.core.spec import Point, Spec
 
 _SECONDS_TO_GET_FREE = 5
@@ -105,9 +105,9 @@ def stuck_since(positions: Floats, pushing: Bools, limits: StuckLimits) -> int |
     if len(pushing) - start < limits.steps or _is_creeping(path[-limits.steps :], limits.radius):
         return None
     # A player who waits on purpose is not stuck, so the spell starts when the trying does.
-    if pushing[-limits.steps :].mean() < LEAST_TRYING:
+    if pushing[-limits.steps :].mean() < MIN_INPUT_SHARE:
         return None
-    trying_from = np.cumsum(pushing[start:][::-1] - LEAST_TRYING)[::-1]
+    trying_from = np.cumsum(pushing[start:][::-1] - MIN_INPUT_SHARE)[::-1]
     start += int(trying_from.argmax())
     return start if len(pushing) - start >= limits.steps else None
 
@@ -122,7 +122,7 @@ def _ends_of_standstills(path: Floats, pushing: Bools, limits: StuckLimits) -> l
     spans = ndimage.maximum_filter1d(path, **back) - ndimage.minimum_filter1d(path, **back)  # type: ignore[call-overload]
     tried = np.r_[0, np.cumsum(pushing[:last])]
     is_still = np.hypot(*spans[steps : last + 1].T) <= limits.radius
-    is_still &= tried[steps:] - tried[:-steps] >= LEAST_TRYING * steps
+    is_still &= tried[steps:] - tried[:-steps] >= MIN_INPUT_SHARE * steps
     ends = []
     for run in runs_of(is_still):
         stay = path[run.start : run.stop + steps]

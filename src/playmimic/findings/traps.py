@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from playmimic.compare.estimates import chance_of_rise
 from playmimic.compare.yardstick import Yardstick
-from playmimic.core.shelf import some
+from playmimic.core.cache import evenly_spaced
 from playmimic.core.spec import Point
 from playmimic.core.words import count, duration
 from playmimic.findings.findings import OBSTACLE, Blame, Lead
@@ -132,7 +132,7 @@ class Spot:
     @cached_property
     def is_cut(self) -> bool:
         """Whether most trips that went through here in the earlier build are made no more."""
-        before, now = some(paths_of(self.case.earlier)), paths_of(self.case.now)
+        before, now = evenly_spaced(paths_of(self.case.earlier)), paths_of(self.case.now)
         tree, reach = KDTree(self.places), self.yardstick.very_near
         made, lost = trips_through(
             lambda path: np.asarray(tree.query(path)[0] <= reach), before, now, self.yardstick

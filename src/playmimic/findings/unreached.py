@@ -9,7 +9,7 @@ from scipy.ndimage import maximum_filter1d
 
 from playmimic.compare.yardstick import Yardstick, distances_from
 from playmimic.core.arrays import Bools, Floats
-from playmimic.core.shelf import Mapped, some
+from playmimic.core.cache import LazyMap, evenly_spaced
 from playmimic.core.spec import Point
 from playmimic.core.words import count
 from playmimic.findings.coverage import Raster, lost_ground, widened
@@ -46,7 +46,9 @@ class _Area:
 
     def is_wide(self, yardstick: Yardstick) -> bool:
         """Whether some of it is well away from wherever the player goes now."""
-        return bool(gaps_between(self.points, some(self.now)).max() > _WIDE * yardstick.near)
+        return bool(
+            gaps_between(self.points, evenly_spaced(self.now)).max() > _WIDE * yardstick.near
+        )
 
     def is_bypassed(self, yardstick: Yardstick) -> bool:
         """A player that only keeps to another lane has not been shut out."""
@@ -82,15 +84,15 @@ class _Area:
 def with_unreached(case: Case, others: Sequence[Lead]) -> list[Lead]:
     """A closed way both stops a player and hides an area, and is one finding."""
     yardstick = case.yardstick
-    now = Mapped(lambda outing: outing.path[outing.inside], placed(case.now))
+    now = LazyMap(lambda outing: outing.path[outing.inside], placed(case.now))
     if "unreached" in case.unchecked:
         return list(others)
     if not (yardstick and now and (placed(case.people) or placed(case.earlier))):
         return list(others)
     people, earlier = (
-        _as_far(some(placed(side)), case, others) for side in (case.people, case.earlier)
+        _as_far(evenly_spaced(placed(side)), case, others) for side in (case.people, case.earlier)
     )
-    raster = Raster.around([*people, *earlier, *some(now)], yardstick)
+    raster = Raster.around([*people, *earlier, *evenly_spaced(now)], yardstick)
 
     def areas(visitors: list[Floats], wider: Sequence[_Area] = ()) -> list[_Area]:
         found = lost_ground(visitors, now, raster) if visitors else []

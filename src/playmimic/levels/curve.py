@@ -7,7 +7,7 @@ import scipy
 
 from playmimic.compare.changes import corrected
 from playmimic.compare.estimates import CONFIDENCE
-from playmimic.core.words import naturally
+from playmimic.core.words import natural_key
 from playmimic.levels.rating import Change, Level
 
 _DIP, _CLIFF = 0.15, 0.3  # in win rate
@@ -19,7 +19,7 @@ def in_playing_order(levels: Sequence[Level]) -> list[Level]:
     names = [level.name.casefold() for level in levels]
     if names not in (sorted(names), sorted(names, key=lambda name: f"{name}.")):
         return list(levels)
-    return sorted(levels, key=lambda level: naturally(level.name))
+    return sorted(levels, key=lambda level: natural_key(level.name))
 
 
 def spikes(levels: Sequence[Level]) -> set[str]:

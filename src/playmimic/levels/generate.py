@@ -11,15 +11,15 @@ from pathlib import Path
 
 from playmimic.agents.players import PlayerFactory, UnsavedBot
 from playmimic.core.errors import InputError
-from playmimic.core.files import make_folder, only_user, write_text
+from playmimic.core.files import lock_folder, make_folder, write_text
 from playmimic.core.game import Game
+from playmimic.core.heartbeat import Heartbeat
 from playmimic.core.progress import progress
 from playmimic.core.words import count
 from playmimic.levels.level_files import Persona, patience, read_levels, try_levels
 from playmimic.levels.level_search import Found, SearchLevel
-from playmimic.runner.pool import Pool
-from playmimic.runner.pulse import Pulse
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.executor import Pool
+from playmimic.runner.worker import GameConfig
 
 _MOST_ALIKE = 0.85  # the share of two levels' tiles, but for the floor, that may be the same
 _MOST_FAILURES_IN_A_ROW = 25
@@ -27,7 +27,7 @@ _CAVEAT = "These win rates are the bot's. Those of players can be far from them,
 
 
 def generate(
-    game: GameChoice,
+    game: GameConfig,
     persona: Persona,
     out: Path,
     *,
@@ -52,7 +52,7 @@ def generate(
                 "with --like FILE."
             )
         make_folder(out)
-        with only_user(out, "search for levels"), progress("Searching") as advance:
+        with lock_folder(out, "search for levels"), progress("Searching") as advance:
             there = [path.read_text("utf-8", "replace") for path in out.glob(f"level-*{suffix}")]
             texts = tuple(example.text for example in examples.values())
             search = SearchLevel(_judges(persona), persona.bot, win_rate, limit, texts)
@@ -83,7 +83,7 @@ def _add(level: str, out: Path, suffix: str) -> Path:
     return path
 
 
-def _makes_levels(game: Game, pulse: Pulse) -> bool:
+def _makes_levels(game: Game, pulse: Heartbeat) -> bool:
     return game.offer("random_level") is not None
 
 

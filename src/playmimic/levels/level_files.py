@@ -8,13 +8,14 @@ from typing import NamedTuple
 from playmimic.agents.bots.file import MoveFile, bots_in, read_bot
 from playmimic.agents.bots.moves.manifest import MoveManifest
 from playmimic.agents.players import BotPlayer, PlayerFactory, choose_player
+from playmimic.core.constants import PERSON
 from playmimic.core.errors import ClusterError, InputError
 from playmimic.core.progress import progress
 from playmimic.core.text import read_text
-from playmimic.core.words import PERSON, naturally, printable
+from playmimic.core.words import natural_key, printable
 from playmimic.levels.write import CSV_FILE, JSON_FILE
 from playmimic.recordings.run import PAGE_FILE
-from playmimic.runner.crew import Crew
+from playmimic.runner.executor import Executor
 from playmimic.runner.plays import TryLevel
 
 _OUR_FILES = JSON_FILE, CSV_FILE, PAGE_FILE
@@ -46,7 +47,7 @@ def read_levels(given: Sequence[Path]) -> dict[str, LevelFile]:
     return levels
 
 
-def try_levels(crew: Crew, levels: dict[str, LevelFile], seed: int) -> bool:
+def try_levels(crew: Executor, levels: dict[str, LevelFile], seed: int) -> bool:
     """A mistake in the last file must not come out only after all the others were played.
 
     Returns whether levels that differ begin alike, as they may where a player sees only so far.
@@ -101,7 +102,7 @@ def _files(given: Path) -> list[Path]:
         # No shell on Windows expands a pattern.
         found = list(map(Path, glob.glob(str(given))))  # noqa: PTH207 (it may be absolute)
     if files := [path for path in found if path.is_file()]:
-        return sorted(files, key=lambda path: naturally(path.name))
+        return sorted(files, key=lambda path: natural_key(path.name))
     raise InputError(f"{given} {'holds no files' if given.is_dir() else 'does not exist'}.")
 
 

@@ -9,9 +9,9 @@ from playmimic.agents.bots.moves.manifest import MoveManifest
 from playmimic.agents.players import PlayerFactory
 from playmimic.core.errors import InputError
 from playmimic.core.game import Game
+from playmimic.core.heartbeat import Heartbeat
 from playmimic.levels.novelty import unlike_recordings
 from playmimic.runner.plays import PlayLevel, TryLevel, begin
-from playmimic.runner.pulse import Pulse
 
 CLOSE = 0.03  # to the wanted win rate
 _NEAR = 0.1  # from where the others are asked too
@@ -36,7 +36,7 @@ class SearchLevel:
     examples: tuple[str, ...] = ()  # to start from, in place of the game's own
     seed: tuple[int, ...] = (0,)
 
-    def __call__(self, game: Game, pulse: Pulse) -> Found | None:
+    def __call__(self, game: Game, pulse: Heartbeat) -> Found | None:
         begin(game, pulse, next(iter(self.examples), None), self.seed[0])
         search = _Search(self, game, pulse)
         best = Found("", 0, np.inf)
@@ -53,7 +53,7 @@ class SearchLevel:
 
 
 class _Search:
-    def __init__(self, task: SearchLevel, game: Game, pulse: Pulse) -> None:
+    def __init__(self, task: SearchLevel, game: Game, pulse: Heartbeat) -> None:
         self._task, self._game, self._pulse = task, game, pulse
         self._rng = np.random.default_rng(task.seed)
 

@@ -12,14 +12,14 @@ from playmimic.agents.bots.file import MoveFile, bots_in, keep_earlier
 from playmimic.agents.bots.moves.manifest import MoveManifest
 from playmimic.agents.bots.moves.words import in_play, likings
 from playmimic.core.errors import InputError
-from playmimic.core.files import make_folder, refuse_anothers
+from playmimic.core.files import make_folder, refuse_foreign_file
 from playmimic.core.privacy import without_home
 from playmimic.core.spreadsheet import write_csv
 from playmimic.core.words import count, printable
 from playmimic.recordings.folder import load_all
 from playmimic.recordings.match import Match
-from playmimic.runner.pool import Pool
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.executor import Pool
+from playmimic.runner.worker import GameConfig
 from playmimic.training.moves.skill import match_skill
 from playmimic.training.moves.training import MoveSettings, train_moves
 from playmimic.training.recorded import trained_on
@@ -42,7 +42,7 @@ def make_personas(
     styles: int | None,
     seed: int,
     minutes: float,
-    game: GameChoice | None = None,
+    game: GameConfig | None = None,
     workers: int | None = None,
 ) -> str:
     """Returns what the bots are like, in words."""
@@ -88,7 +88,7 @@ def _refuse_folder(out: Path) -> None:
         raise InputError(
             f"{out} holds bots already, which would mix with these. Give another --out."
         )
-    refuse_anothers(
+    refuse_foreign_file(
         out / _MEMBERS_FILE, f"{','.join(_COLUMNS)}\r\n".encode("utf-8-sig"), "personas"
     )
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from playmimic.agents.look_ahead import LookAhead
 from playmimic.core.errors import InputError
-from playmimic.core.files import make_folder, only_user
+from playmimic.core.files import lock_folder, make_folder
 from playmimic.core.game import Game
+from playmimic.core.heartbeat import Heartbeat
 from playmimic.core.privacy import masked
 from playmimic.core.progress import progress, remark
 from playmimic.core.spec import Spec
@@ -25,13 +26,11 @@ from playmimic.levels.rating import Level, Rating, rate_level
 from playmimic.levels.showing import ShowLevel
 from playmimic.levels.write import PLAYS_FOLDER, claim_folder, read_rating, write_rating
 from playmimic.recordings.schema import Header, new_batch
-from playmimic.runner.crew import Crew, Hire
+from playmimic.runner.executor import Executor, ExecutorFactory, Pool
 from playmimic.runner.match import Job
 from playmimic.runner.play_results import Plays, Showing
 from playmimic.runner.plays import PlayLevel
-from playmimic.runner.pool import Pool
-from playmimic.runner.pulse import Pulse
-from playmimic.runner.worker import GameChoice, WorkerLostError
+from playmimic.runner.worker import GameConfig, WorkerLostError
 
 _MOST_FILMS = 24
 _SOLVER_PLAYS = 5
@@ -40,7 +39,7 @@ _K = TypeVar("_K")
 
 @dataclass(frozen=True)
 class Request:
-    game: GameChoice
+    game: GameConfig
     levels: dict[str, LevelFile]
     personas: dict[str, Persona]
     seeds: range
@@ -59,7 +58,7 @@ def rate(
     against: Path | None = None,
     results: Path | None = None,
     workers: int | None = None,
-    hire: Hire = Pool,
+    hire: ExecutorFactory = Pool,
 ) -> Rating:
     earlier = read_rating(against) if against else None
     real = _real_results(results, request) if results else None
@@ -73,7 +72,7 @@ def rate(
         request = replace(request, max_steps=limit)
         begin_alike = try_levels(crew, request.levels, request.seeds[0])
         make_folder(out)
-        with only_user(out, "rating"):
+        with lock_folder(out, "rating"):
             levels = _played(crew, request, spec)
             if begin_alike and _went_alike(levels):
                 remark(
@@ -119,7 +118,7 @@ def _real_results(path: Path, request: Request) -> dict[str, Real]:
 
 
 def _answers(
-    crew: Crew, title: str, tasks: Mapping[_K, Callable[[Game, Pulse], Any]]
+    crew: Executor, title: str, tasks: Mapping[_K, Callable[[Game, Heartbeat], Any]]
 ) -> Iterator[tuple[_K, Any]]:
     if not tasks:
         return
@@ -130,7 +129,7 @@ def _answers(
             yield keys[id(task)], answer
 
 
-def _played(crew: Crew, request: Request, spec: Spec) -> dict[str, Level]:
+def _played(crew: Executor, request: Request, spec: Spec) -> dict[str, Level]:
     tasks = {(at, who): request.play(at, who) for at in request.levels for who in request.personas}
     plays: dict[str, dict[str, Plays]] = defaultdict(dict)
     problems: dict[str, str] = {}
@@ -162,7 +161,7 @@ def _went_alike(levels: dict[str, Level]) -> bool:
     return bool(first.plays) and all(other == first for other in others)
 
 
-def _solved(crew: Crew, request: Request, levels: dict[str, Level]) -> dict[str, Level]:
+def _solved(crew: Executor, request: Request, levels: dict[str, Level]) -> dict[str, Level]:
     """A level that any persona has won needs no further proof."""
     if not request.solver:
         return levels
@@ -181,7 +180,7 @@ def _solved(crew: Crew, request: Request, levels: dict[str, Level]) -> dict[str,
 
 
 def _shown(
-    crew: Crew, request: Request, levels: dict[str, Level], spec: Spec, folder: Path
+    crew: Executor, request: Request, levels: dict[str, Level], spec: Spec, folder: Path
 ) -> dict[str, Showing]:
     hardest = sorted(levels, key=lambda name: levels[name].win_rate or 0)[:_MOST_FILMS]
     game, tasks = request.game, {}

@@ -10,10 +10,10 @@ from PIL import Image
 from playmimic.core.arrays import Array, Values
 from playmimic.core.errors import InputError
 from playmimic.core.game import Game, Step
+from playmimic.core.heartbeat import Heartbeat
 from playmimic.recordings.writer import PLAINLY, Manner, MatchWriter
 from playmimic.runner.match import Job, observe_match
 from playmimic.runner.play_results import Film, Showing
-from playmimic.runner.pulse import Pulse
 
 _LARGEST_PICTURE = 360, 360
 _MOST_FRAMES, _COLUMNS = 80, 8
@@ -25,7 +25,7 @@ class ShowLevel:
     is_played: bool  # and recorded in the job's folder; else only the level is drawn
     is_filmed: bool
 
-    def __call__(self, game: Game, pulse: Pulse) -> Showing:
+    def __call__(self, game: Game, pulse: Heartbeat) -> Showing:
         showing = Showing()
         with suppress(Exception, SystemExit):  # The rating already tells of a crash.
             showing = self._beginning(game)

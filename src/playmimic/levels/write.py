@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from playmimic.core.errors import InputError, too_new
-from playmimic.core.files import refuse_anothers, write_text
+from playmimic.core.files import refuse_foreign_file, write_text
 from playmimic.core.spec import Spec
 from playmimic.core.spreadsheet import write_csv
 from playmimic.core.text import read_text
@@ -49,8 +49,8 @@ def read_rating(given: Path) -> Rating:
 
 def claim_folder(out: Path) -> list[Path]:
     """An earlier rating may be replaced, and nothing else. Returns its losing plays."""
-    refuse_anothers(out / PAGE_FILE, _PAGE_MARK, "levels rate", within=1 << 18)
-    refuse_anothers(out / CSV_FILE, _CSV_MARK, "levels rate")
+    refuse_foreign_file(out / PAGE_FILE, _PAGE_MARK, "levels rate", within=1 << 18)
+    refuse_foreign_file(out / CSV_FILE, _CSV_MARK, "levels rate")
     levels = read_rating(out).levels if (out / JSON_FILE).exists() else []
     named = {level.losing_play.file for level in levels if level.losing_play}
     there = (out / PLAYS_FOLDER).glob("*")

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from playmimic.agents.replaying import Replayer
 from playmimic.core.errors import InputError
-from playmimic.core.files import make_folder, replacing
+from playmimic.core.files import atomic_write, make_folder
 from playmimic.core.game import Game
+from playmimic.core.heartbeat import Heartbeat
 from playmimic.core.progress import progress, remark
 from playmimic.findings.filming import FilmSteps
 from playmimic.findings.outings import Incident
@@ -16,9 +17,8 @@ from playmimic.recordings.match import Match
 from playmimic.report.clips import MOST_CLIPS, clip_frames
 from playmimic.report.sides import read_sides
 from playmimic.report.study import Study
-from playmimic.runner.crew import Crew, Hire
-from playmimic.runner.pulse import Pulse
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.executor import Executor, ExecutorFactory
+from playmimic.runner.worker import GameConfig
 
 
 def keep_likely_pictures(match: Match) -> None:
@@ -43,7 +43,7 @@ def keep_pictures_of_findings(study: Study) -> None:
         keep_pictures(match, [clip_around(s, match.spec) for s in steps.get(match.path.name, ())])
 
 
-def draw_missing_clips(study: Study, game: GameChoice, hire: Hire) -> None:
+def draw_missing_clips(study: Study, game: GameConfig, hire: ExecutorFactory) -> None:
     """By a replay, for a game that has `render` but no picture in what its player sees."""
     repeats = {(one.file, one.step) for one in study.inquiry.replays if not one.divergence}
     moments = (lead.typical for lead in sorted(study.leads, key=lambda lead: lead.blame != "game"))
@@ -66,11 +66,11 @@ def draw_missing_clips(study: Study, game: GameChoice, hire: Hire) -> None:
             remark(f"The findings have no clips. {error}")
 
 
-def _shows(game: Game, pulse: Pulse) -> bool:
+def _shows(game: Game, pulse: Heartbeat) -> bool:
     return game.shows
 
 
-def _draw(study: Study, incident: Incident, crew: Crew) -> None:
+def _draw(study: Study, incident: Incident, crew: Executor) -> None:
     match = study.match(incident.outing.file)
     steps = clip_around(incident.step, match.spec)
     # The last action of a match that crashed or hung would only do so again.
@@ -82,5 +82,5 @@ def _draw(study: Study, incident: Incident, crew: Crew) -> None:
     folder = drawn_clip_folder(study.run, match)
     make_folder(folder)
     for step, picture in pictures.items():
-        with replacing(folder / f"{step}.jpg") as draft:
+        with atomic_write(folder / f"{step}.jpg") as draft:
             draft.write_bytes(picture)

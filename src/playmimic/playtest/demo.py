@@ -25,7 +25,7 @@ from playmimic.recordings.schema import SEALED
 from playmimic.report.build import Report
 from playmimic.report.telling import place
 from playmimic.runner.record import record
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.worker import GameConfig
 from playmimic.samples.arena.faults import REACH
 from playmimic.training.settings import Settings
 from playmimic.training.train import train
@@ -33,7 +33,7 @@ from playmimic.training.train import train
 RECORDINGS, BOT, RUNS = "recordings", "driver.bot", ("build-1", "build-2")
 _MARK = ".playmimic-demo"  # in a folder whose contents are the demo's to replace
 # A bot decides 15 times a second anyway, so the other frames need not be drawn or stored.
-_GAME = GameChoice("arena", {"frames_per_step": 4})
+_GAME = GameConfig("arena", {"frames_per_step": 4})
 _DRIVER = "racer"
 _FRESH_SEEDS = 1000
 _BOTS_MATCH, _INQUIRIES = 3.5, 14  # how long each takes, in recorded matches
@@ -62,7 +62,7 @@ def demo(out: Path, size: Size, began: float) -> tuple[Report, Report]:
     remark(f"2 of 4. A bot learns from what it saw and did, for {minutes:.1f} minutes.")
     train([out / RECORDINGS], out / BOT, Settings(), minutes=minutes)
 
-    def play(game: GameChoice, run: str, matches: int, against: Path | None = None) -> Report:
+    def play(game: GameConfig, run: str, matches: int, against: Path | None = None) -> Report:
         return playtest(
             game,
             BotPlayer((out / BOT).absolute()),

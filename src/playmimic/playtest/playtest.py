@@ -12,10 +12,12 @@ from playmimic.agents.look_ahead import LookAhead
 from playmimic.agents.players import BotPlayer, Person, PlayerFactory
 from playmimic.connectors.programs.game import ProgramGame
 from playmimic.core.arrays import Array
+from playmimic.core.constants import DEFAULT_MATCHES
 from playmimic.core.differences import channel_difference
 from playmimic.core.errors import ClusterError, InputError, WontStartError, describe
-from playmimic.core.files import make_folder, only_user, replacing
+from playmimic.core.files import atomic_write, lock_folder, make_folder
 from playmimic.core.game import Game
+from playmimic.core.heartbeat import Heartbeat, Phase
 from playmimic.core.progress import progress, remark
 from playmimic.core.spec import Spec
 from playmimic.core.user_code import file_named_by
@@ -33,13 +35,10 @@ from playmimic.recordings.schema import Header, new_batch
 from playmimic.report.build import Report
 from playmimic.report.study import Study, accepted_file, load_matches, read_earlier, read_study
 from playmimic.report.write import publish_report, write_report
-from playmimic.runner.crew import Crew, Hire
-from playmimic.runner.limits import MATCHES
+from playmimic.runner.executor import Executor, ExecutorFactory, Pool
 from playmimic.runner.match import Job
-from playmimic.runner.pool import Pool
-from playmimic.runner.pulse import Pulse, Turn
-from playmimic.runner.stage import Stage
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.viewer import Viewer
+from playmimic.runner.worker import GameConfig
 
 _LARGEST_LEVEL_PICTURE = 1200, 1200
 
@@ -49,7 +48,7 @@ class _UnfinishedError(InputError):
 
 
 def playtest(
-    game: GameChoice,
+    game: GameConfig,
     player: PlayerFactory,
     run: Path,
     *,
@@ -65,13 +64,13 @@ def playtest(
     keep_pictures: bool = False,
     overwrite: bool = False,
     watch: bool = False,
-    hire: Hire = Pool,
+    hire: ExecutorFactory = Pool,
 ) -> Report:
     """Left out, `matches` and `seed` are those of the run that this one is held `against`."""
     recordings = load_some(reference) if reference else []
     earlier = read_earlier(against, run).plan if against else None
     shown = watch or isinstance(player, Person)
-    matches = matches or (earlier.matches if earlier else MATCHES)
+    matches = matches or (earlier.matches if earlier else DEFAULT_MATCHES)
     if shown and hire is not Pool:
         raise InputError("Nobody can play or --watch a match on a --cluster.")
     workers = 1 if matches == 1 else workers
@@ -81,7 +80,7 @@ def playtest(
     ):
         spec, stage = crew.spec(player), None
         if shown and isinstance(crew, Pool):
-            stage = window.enter_context(Stage(crew, game.name, player))
+            stage = window.enter_context(Viewer(crew, game.name, player))
         if recordings:
             _warn_if_unlike(recordings[0], spec)
         plan = RunPlan(
@@ -106,7 +105,7 @@ def playtest(
         if file := accepted or accepted_file(plan):
             read_accepted(file)  # A mistake in it must not come out only after the matches.
         make_folder(run)
-        with only_user(run, "playtest"):
+        with lock_folder(run, "playtest"):
             files = Build(run, game, crew, spec)
             plan = take_over(run, plan, files, overwrite)
             try:
@@ -130,7 +129,9 @@ def playtest(
             return report
 
 
-def _play(crew: Crew, stage: Stage | None, jobs: list[Job], plan: RunPlan, build: Build) -> None:
+def _play(
+    crew: Executor, stage: Viewer | None, jobs: list[Job], plan: RunPlan, build: Build
+) -> None:
     done = 0
     with progress("Playing") as advance:
         for result in stage.play(jobs, plan.matches) if stage else crew.play(jobs):
@@ -146,7 +147,7 @@ def _play(crew: Crew, stage: Stage | None, jobs: list[Job], plan: RunPlan, build
         )
 
 
-def _look_into(run: Path, crew: Crew, spec: Spec, player: PlayerFactory) -> Study:
+def _look_into(run: Path, crew: Executor, spec: Spec, player: PlayerFactory) -> Study:
     study = read_study(run)
     try:
         return inquire(study, crew, spec, player)
@@ -158,7 +159,7 @@ def _look_into(run: Path, crew: Crew, spec: Spec, player: PlayerFactory) -> Stud
         return study.knowing(read_inquiry(run))
 
 
-def _make_clips(study: Study, game: GameChoice, hire: Hire) -> None:
+def _make_clips(study: Study, game: GameConfig, hire: ExecutorFactory) -> None:
     clips.draw_missing_clips(study, game, hire)
     if not study.plan.keeps_pictures:
         clips.keep_pictures_of_findings(study)
@@ -178,26 +179,26 @@ def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerFactory) -> list[J
     return [replace(job, header=header.numbered(index, plan.seed)) for index in missing]
 
 
-def _save_level_picture(crew: Crew, run: Path, seed: int) -> None:
+def _save_level_picture(crew: Executor, run: Path, seed: int) -> None:
     pixels = None
     with suppress(WontStartError):  # The first match will meet the same, and make it a finding.
         pixels = crew.ask(partial(_level_picture, seed))
     if pixels is not None:
         picture = Image.fromarray(pixels)
         picture.thumbnail(_LARGEST_LEVEL_PICTURE)
-        with replacing(run / LEVEL_FILE) as draft:
+        with atomic_write(run / LEVEL_FILE) as draft:
             picture.save(draft, "PNG")
 
 
-def _level_picture(seed: int, game: Game, pulse: Pulse) -> Array | None:
+def _level_picture(seed: int, game: Game, pulse: Heartbeat) -> Array | None:
     """A game may have no level until it is reset. A program's picture is a file."""
     if game.offer("level_picture") and not isinstance(game.env, ProgramGame):
-        pulse.beat(Turn.GAME)
+        pulse.beat(Phase.GAME)
         try:
             game.reset(seed)
         except (Exception, SystemExit) as error:
             raise WontStartError(describe(error)) from None
-        pulse.beat(Turn.SETTING_UP)
+        pulse.beat(Phase.SETTING_UP)
     return game.level_picture()
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from playmimic.agents.replaying import Replayer
+from playmimic.core.constants import HANG_SECONDS
 from playmimic.core.errors import InputError, WontStartError
-from playmimic.core.privacy import remember_secrets, withheld, without_secrets
+from playmimic.core.privacy import missing_secrets, remember_secrets, without_secrets
 from playmimic.core.progress import progress, remark
 from playmimic.core.user_code import file_named_by, names_program
 from playmimic.core.words import count, did_you_mean, printable
@@ -28,10 +29,9 @@ from playmimic.recordings.match import Match
 from playmimic.recordings.run import MATCHES_FOLDER, PLAN_FILE, read_plan
 from playmimic.report.study import read_findings, read_study
 from playmimic.report.telling import on_divergence, place
-from playmimic.runner.limits import HANG_SECONDS
-from playmimic.runner.pool import Pool
-from playmimic.runner.stage import Stage
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.executor import Pool
+from playmimic.runner.viewer import Viewer
+from playmimic.runner.worker import GameConfig
 
 _SECONDS_WATCHED_BEFORE, _SECONDS_WATCHED_AFTER = 8, 5
 
@@ -108,7 +108,7 @@ def _replay(path: Path, finding: Finding | None, wishes: Wishes) -> Account:
                     for seconds in (-_SECONDS_WATCHED_BEFORE, _SECONDS_WATCHED_AFTER)
                 )
                 job = replace(job, shown_from=max(first, 0), max_steps=max(until, last))
-            stage = stack.enter_context(Stage(pool, game.name, job.player))
+            stage = stack.enter_context(Viewer(pool, game.name, job.player))
             results = list(stage.play([job], 1))
             if stage.was_closed:
                 raise KeyboardInterrupt
@@ -142,12 +142,12 @@ def _scratch() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="playmimic-replay-")
 
 
-def _game_of(match: Match, wishes: Wishes) -> GameChoice:
+def _game_of(match: Match, wishes: Wishes) -> GameConfig:
     header, run = match.header, match.path.absolute().parent.parent
     plan = read_plan(run) if (run / PLAN_FILE).is_file() else None
     limit = wishes.hang_seconds or (plan and plan.hang_seconds) or HANG_SECONDS
     if wishes.game:
-        return GameChoice(wishes.game, wishes.options, limit, wishes.watch)
+        return GameConfig(wishes.game, wishes.options, limit, wishes.watch)
     if not header.game:
         raise InputError(f"{match.path} does not say which game it is of. Name it with --game.")
     folder = plan.folder if plan and plan.folder and plan.folder.is_dir() else None
@@ -166,9 +166,9 @@ def _game_of(match: Match, wishes: Wishes) -> GameChoice:
     if names_program(header.game) and header.options.keys() & {"command", "environment"}:
         raise InputError(f"{match.path} sets a command of its own. To run it, name it with --game.")
     options = {**header.options, **wishes.options}
-    if needed := withheld(options):
+    if needed := missing_secrets(options):
         raise InputError(f"The match was played with a secret, which is not stored. Add {needed}")
-    return GameChoice(header.game, options, limit, wishes.watch, folder)
+    return GameConfig(header.game, options, limit, wishes.watch, folder)
 
 
 def _on_result(finding: Finding, result: ReplayResult) -> str:

@@ -3,10 +3,11 @@
 from contextlib import suppress
 from pathlib import Path
 
+from playmimic.core.constants import PERSON
 from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder
 from playmimic.core.progress import remark
-from playmimic.core.words import PERSON, count
+from playmimic.core.words import count
 from playmimic.findings.trials import INQUIRY_FILE
 from playmimic.playtest.same_build import Build, are_of_one_build
 from playmimic.recordings.run import (

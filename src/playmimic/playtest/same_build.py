@@ -18,10 +18,17 @@ from playmimic.findings.causes import Cause, cause_of
 from playmimic.findings.repeats import first_difference, replay_job
 from playmimic.recordings.match import Match
 from playmimic.recordings.run import BUILD_FILE
-from playmimic.runner.build_files import UNKNOWN, WRITTEN, Digests, digests_there, is_games_code
-from playmimic.runner.crew import Crew
-from playmimic.runner.program_files import FOLDER, program_digests
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.build import (
+    FOLDER,
+    UNKNOWN,
+    WRITTEN,
+    Digests,
+    current_digests,
+    is_games_code,
+    program_digests,
+)
+from playmimic.runner.executor import Executor
+from playmimic.runner.worker import GameConfig
 
 _AT_ONCE = 64
 _STORED = TypeAdapter(dict[Name, str])
@@ -30,7 +37,7 @@ _STORED = TypeAdapter(dict[Name, str])
 class Build:
     """The files that the game is made of, as they were when a run's matches were played."""
 
-    def __init__(self, run: Path, game: GameChoice, crew: Crew, spec: Spec) -> None:
+    def __init__(self, run: Path, game: GameConfig, crew: Executor, spec: Spec) -> None:
         self._file, self._crew, self._spec = run / BUILD_FILE, crew, spec
         self._now = {}
         if names_program(game.name):
@@ -41,7 +48,7 @@ class Build:
         if not self._then:
             return "nothing shows which build they were of"
         names = [name for name, digest in self._then.items() if digest != WRITTEN]
-        there = {**self._crew.ask(partial(digests_there, names)), **self._now}
+        there = {**self._crew.ask(partial(current_digests, names)), **self._now}
         changed = [name for name in names if there[name] != self._then[name]]
         changed += [name for name in names if self._then[name] == UNKNOWN]
         # Another link or search path may lead to other files, while the old ones are still there.

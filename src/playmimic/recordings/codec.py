@@ -7,8 +7,8 @@ import numpy as np
 import zstandard
 
 from playmimic.core.arrays import Array, Values
-from playmimic.core.limits import MOST_BYTES_IN_A_STEP, hold_to
-from playmimic.core.pictures import from_jpeg, is_jpeg, thin_out, to_jpeg
+from playmimic.core.limits import MAX_STEP_BYTES, check_limit
+from playmimic.core.pictures import decimate, from_jpeg, is_jpeg, to_jpeg
 from playmimic.core.spec import Channel, Channels, Spec, array_to_text
 
 
@@ -72,12 +72,12 @@ def decode_frame(channel: Channel, data: bytes, shrink_by: int = 1) -> Array:
                 raise ValueError("a picture is cut short")
     except zstandard.ZstdError as error:
         raise ValueError("a picture cannot be unpacked") from error
-    return thin_out(frame, shrink_by)
+    return decimate(frame, shrink_by)
 
 
 def _decode_text(data: bytes) -> Array:
     try:
-        hold_to(MOST_BYTES_IN_A_STEP, zstandard.frame_content_size(data), "bytes", "a text")
+        check_limit(MAX_STEP_BYTES, zstandard.frame_content_size(data), "bytes", "a text")
         text = np.frombuffer(_zstd.decompressor.decompress(data), np.uint8)
     except zstandard.ZstdError as error:
         raise ValueError("a text cannot be unpacked") from error

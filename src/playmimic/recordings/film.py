@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from playmimic.core.errors import InputError
-from playmimic.core.files import replacing
+from playmimic.core.files import atomic_write
 from playmimic.core.spec import Spec
 from playmimic.recordings.match import Match
 from playmimic.recordings.run import CLIPS_FOLDER
@@ -43,7 +43,7 @@ def keep_pictures(match: Match, windows: Sequence[range]) -> None:
     if not unwanted:
         return
     try:
-        with replacing(match.path) as draft:
+        with atomic_write(match.path) as draft:
             shutil.copyfile(match.path, draft)
             with closing(sqlite3.connect(sqlite_address(draft, "mode=rw"), uri=True)) as database:
                 database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")

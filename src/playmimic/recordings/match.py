@@ -15,7 +15,7 @@ from pydantic import ValidationError
 
 from playmimic.core.arrays import Array, Bools, Floats, Values
 from playmimic.core.errors import InputError, too_new
-from playmimic.core.limits import limit_behind
+from playmimic.core.limits import limit_error_in
 from playmimic.core.spec import Spec, array_to_text, join
 from playmimic.core.words import shortened
 from playmimic.recordings import codec
@@ -219,7 +219,7 @@ class Match:
         try:
             yield
         except (sqlite3.Error, ValueError, TypeError, RecursionError) as error:
-            if limit := limit_behind(error):
+            if limit := limit_error_in(error):
                 raise InputError(f"{self.path} is too large to read: {limit}.") from error
             if isinstance(error, InputError):
                 raise

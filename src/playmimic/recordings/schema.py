@@ -9,10 +9,10 @@ from uuid import uuid4
 
 from pydantic import Field
 
+from playmimic.core.constants import PERSON
 from playmimic.core.privacy import Log, Name, Options
 from playmimic.core.spec import Spec
 from playmimic.core.stored import Stored
-from playmimic.core.words import PERSON
 from playmimic.recordings.handling import Handling
 
 VERSION = 2

@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import Self
 
 from playmimic.core.errors import BrokenStepError
-from playmimic.core.limits import hold_to
+from playmimic.core.limits import check_limit
 
 MOST_SIGNALS = 256  # names in one match
 LONGEST_SIGNAL = 1 << 16  # characters of a text
@@ -53,9 +53,9 @@ class Signals:
                 raise ValueError(f"the signals of step {row} fail their checksum")
             for name, value in dict(json.loads(blob[4:], parse_int=float)).items():
                 if isinstance(value, str):
-                    hold_to(LONGEST_SIGNAL, len(value), "characters", "a signal")
+                    check_limit(LONGEST_SIGNAL, len(value), "characters", "a signal")
                 changes.setdefault(name, []).append((row, value))
-            hold_to(MOST_SIGNALS, len(changes), "signals")
+            check_limit(MOST_SIGNALS, len(changes), "signals")
         return cls(changes, range(rows))
 
     @property

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from playmimic.compare.grid import Grid
 from playmimic.compare.likeness import Density, ReferenceMap, similarity
-from playmimic.core.shelf import some
+from playmimic.core.cache import evenly_spaced
 from playmimic.core.words import count
 from playmimic.findings.findings import Finding, Kind
 from playmimic.findings.strangeness import Blank, blanks_in_recordings
@@ -129,7 +129,9 @@ def _compare_maps(sides: Sides) -> tuple[Maps | None, Likeness | None]:
     if not ours:
         return None, None
     bounds = sides.tested.played[0].match.spec.bounds
-    reference_map = ReferenceMap(some(theirs) or [*some(ours), *some(before)], bounds)
+    reference_map = ReferenceMap(
+        evenly_spaced(theirs) or [*evenly_spaced(ours), *evenly_spaced(before)], bounds
+    )
     density = reference_map.density_of(ours)
     earlier = reference_map.density_of(before) if before else None
     if not theirs:
@@ -151,7 +153,7 @@ def _record_next(sides: Sides) -> list[Blank]:
     if not (sides.familiarity and sides.rule):
         return []
     tested = sides.tested
-    pairs = some(list(zip(tested.outings, tested.played, strict=True)))
+    pairs = evenly_spaced(list(zip(tested.outings, tested.played, strict=True)))
     states = {outing: one.states() for outing, one in pairs}
     return blanks_in_recordings(states, sides.familiarity, sides.rule.yardstick)
 

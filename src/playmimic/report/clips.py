@@ -14,7 +14,7 @@ from PIL import Image
 
 from playmimic.compare.yardstick import Yardstick
 from playmimic.core.arrays import Floats
-from playmimic.core.controls import side_by_side
+from playmimic.core.controls import stack_channels
 from playmimic.core.limits import LimitError
 from playmimic.core.picture_files import open_picture
 from playmimic.core.pictures import as_rgb
@@ -98,7 +98,7 @@ def make_clip(
         return range(match.first_step + span.start, match.first_step + span.stop)
 
     actions = {name: rows[steps.start : steps.stop] for name, rows in track.actions.items()}
-    values = side_by_side(match.spec.action, actions, min(steps.stop, len(match)) - steps.start).T
+    values = stack_channels(match.spec.action, actions, min(steps.stop, len(match)) - steps.start).T
     names = [label for channel in match.spec.action for label in channel.labels]
     return Clip(
         steps=of_file(steps),

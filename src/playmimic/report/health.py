@@ -9,7 +9,7 @@ from PIL import Image
 
 from playmimic.compare.grid import Grid, known_rows
 from playmimic.compare.yardstick import Yardstick
-from playmimic.core.files import holds
+from playmimic.core.files import has_signature
 from playmimic.core.pictures import as_rgb
 from playmimic.recordings.health.flaw import HARMLESS, Flaw
 from playmimic.recordings.match import Match, Track
@@ -24,7 +24,9 @@ _SIGNATURE = b'<p class="eyebrow"><b>playmimic</b> recordings</p>'  # in health.
 
 
 def is_health_page(path: Path) -> bool:
-    return holds(path, b"<!doctype html>") and holds(path, _SIGNATURE, (1 << 20) - len(_SIGNATURE))
+    return has_signature(path, b"<!doctype html>") and has_signature(
+        path, _SIGNATURE, (1 << 20) - len(_SIGNATURE)
+    )
 
 
 def render_health(

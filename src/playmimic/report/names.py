@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from playmimic.core.words import PERSON
+from playmimic.core.constants import PERSON
 from playmimic.recordings.run import RunPlan
 from playmimic.report.sides import Side
 

@@ -13,7 +13,7 @@ from playmimic.compare.controls import InUse
 from playmimic.compare.grid import known_rows, usable_bounds
 from playmimic.compare.yardstick import without_gaps
 from playmimic.core.arrays import Floats
-from playmimic.core.shelf import Mapped, Shelf, some
+from playmimic.core.cache import DiskCache, LazyMap, evenly_spaced
 from playmimic.core.words import printable
 from playmimic.findings.exits import is_inside, usual_overshoot
 from playmimic.findings.outings import Outing, StillSpell, Trail
@@ -40,7 +40,7 @@ class Played:
     still_spells: list[StillSpell]
 
     @classmethod
-    def read(cls, match: Match, shelf: Shelf) -> "Played":
+    def read(cls, match: Match, shelf: DiskCache) -> "Played":
         track = match.read_track()
         has_score = match.header.has_rewards and (np.abs(track.rewards) < _LARGEST_SCORE).all()
         motion = None
@@ -75,7 +75,7 @@ class Side:
 
     @property
     def paths(self) -> Sequence[Floats]:
-        return Mapped(lambda motion: known_rows(motion.positions), _motions(self.played))
+        return LazyMap(lambda motion: known_rows(motion.positions), _motions(self.played))
 
     @property
     def players(self) -> list[str]:
@@ -106,7 +106,7 @@ def read_sides(
     advance: Callable[[float], None] = lambda share: None,
 ) -> Sides:
     """`step_limits` are the `--max-steps` of the run and of the earlier one."""
-    shelf, done, total = Shelf(), count(1), 2 * (len(tested) + len(reference) + len(earlier))
+    shelf, done, total = DiskCache(), count(1), 2 * (len(tested) + len(reference) + len(earlier))
 
     def counted(items: Sequence[_T]) -> Iterator[_T]:
         for item in items:
@@ -123,9 +123,14 @@ def read_sides(
         # A build in which nothing moves must not set its own pace.
         usual, others = (theirs, [*ours, *before]) if _motions(theirs) else (before, ours)
         rule = StuckRule.fit(
-            some(_motions(usual)), some(_motions(others)), placed[0].match.spec, longest
+            evenly_spaced(_motions(usual)),
+            evenly_spaced(_motions(others)),
+            placed[0].match.spec,
+            longest,
         )
-        usual_hold = _usual_hold([rule.spells(motion) for motion in some(_motions(theirs))])
+        usual_hold = _usual_hold(
+            [rule.spells(motion) for motion in evenly_spaced(_motions(theirs))]
+        )
 
     familiarity = Familiarity.fit(_states(theirs), _states(ours))
 
@@ -134,11 +139,11 @@ def read_sides(
         overshoot = 0.0
         if rule and side:
             recorded, played = (
-                Mapped(lambda motion: without_gaps(motion.positions), _motions(each))
+                LazyMap(lambda motion: without_gaps(motion.positions), _motions(each))
                 for each in (theirs, [*ours, *before])
             )
             overshoot = usual_overshoot(bounds, recorded, played, rule.yardstick)
-        sampled, made = {one.match for one in some(side)}, []
+        sampled, made = {one.match for one in evenly_spaced(side)}, []
         for one in counted(side):
             match, spells = one.match, _spells(one, rule, usual_hold)
             path = without_gaps(one.motion().positions) if one.motion else np.empty((0, 2))
@@ -178,11 +183,11 @@ def _spells(played: Played, rule: StuckRule | None, hold: float) -> list[Spell]:
 
 
 def _motions(played: Sequence[Played]) -> Sequence[Motion]:
-    return Mapped(lambda fetch: fetch(), [one.motion for one in played if one.motion])
+    return LazyMap(lambda fetch: fetch(), [one.motion for one in played if one.motion])
 
 
 def _states(played: Sequence[Played]) -> Sequence[States]:
-    return Mapped(lambda one: one.states(), played)
+    return LazyMap(lambda one: one.states(), played)
 
 
 def _side(

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from playmimic.compare.verdict import Change
-from playmimic.core.privacy import masked, withheld, without_home
+from playmimic.core.privacy import masked, missing_secrets, without_home
 from playmimic.core.spec import Point
 from playmimic.core.words import count
 from playmimic.findings.findings import Finding
@@ -88,7 +88,7 @@ def options_of(plan: RunPlan) -> list[str]:
 def ticket(finding: Finding, names: Names, plan: RunPlan, run: Path, matches: int) -> str:
     """Plain text, which every bug tracker takes."""
     moment, before = finding.moment, finding.matches_before
-    secrets = withheld(masked(plan.options))
+    secrets = missing_secrets(masked(plan.options))
     seeds = ", ".join(map(str, sorted(finding.seeds)[:_MOST_SEEDS]))
     facts = {
         "Build": plan.build,

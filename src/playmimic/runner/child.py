@@ -21,16 +21,15 @@ from typing import Any, BinaryIO
 from playmimic.agents.window.line import window_link
 from playmimic.connectors.catalog import open_game
 from playmimic.core.errors import BotError, InputError, describe
-from playmimic.core.heartbeat import heart
+from playmimic.core.heartbeat import Heartbeat, Phase, keep_alive
 from playmimic.core.privacy import remember_secrets
-from playmimic.core.processes import end_family
-from playmimic.runner.build_files import note_loads
-from playmimic.runner.pulse import Pulse, Turn
+from playmimic.core.processes import kill_process_tree
+from playmimic.runner.build import note_loads
 from playmimic.runner.stacks import watch_for_hang
 
 
 def serve(pulse_file: Path) -> None:
-    pulse = Pulse(pulse_file)
+    pulse = Heartbeat(pulse_file)
     inbox, outbox = _take_the_pipes()
     faulthandler.enable()
     if hasattr(signal, "SIGUSR1"):
@@ -38,7 +37,7 @@ def serve(pulse_file: Path) -> None:
     requests: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(inbox, requests, pulse_file.parent), daemon=True).start()
     window_link.tell, window_link.hear = partial(_send, outbox), partial(_answer, requests)
-    heart.beat = lambda: pulse.beat(pulse.turn)
+    keep_alive.beat = lambda: pulse.beat(pulse.phase)
     choice, is_alone = requests.get()
     remember_secrets(choice.options)
     watched = pulse, pulse_file.with_name("stack"), choice.hang_seconds
@@ -59,7 +58,7 @@ def serve(pulse_file: Path) -> None:
             reply = InputError(describe(error))
         except Exception as error:
             reply = BotError(f"A worker failed: {describe(error)}\n{traceback.format_exc()}")
-        pulse.beat(Turn.SETTING_UP)
+        pulse.beat(Phase.SETTING_UP)
         _send(outbox, reply)
     if game:
         game.close()
@@ -91,7 +90,7 @@ def _listen(inbox: BinaryIO, requests: SimpleQueue[Any], scratch: Path) -> None:
                 return
     # The pipe closes however the supervisor ends, even in the middle of a game's hang.
     shutil.rmtree(scratch, ignore_errors=True)
-    end_family(os.getpid())
+    kill_process_tree(os.getpid())
 
 
 if __name__ == "__main__":

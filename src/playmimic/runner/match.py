@@ -14,6 +14,7 @@ from playmimic.agents.assist import Assisted
 from playmimic.agents.players import Person, PlayerFactory
 from playmimic.agents.window.line import FrameUpdate, WindowRequest, window_link
 from playmimic.core.arrays import Values
+from playmimic.core.constants import DEFAULT_MAX_STEPS
 from playmimic.core.controls import MASK, Controls
 from playmimic.core.errors import (
     BrokenStepError,
@@ -23,7 +24,8 @@ from playmimic.core.errors import (
     WontStartError,
     describe,
 )
-from playmimic.core.game import Act, Game, Glancing, Player, Step
+from playmimic.core.game import Act, FrameSkip, Game, Player, Step
+from playmimic.core.heartbeat import Heartbeat, Phase
 from playmimic.core.privacy import scrub
 from playmimic.core.spec import Spec, first_nan, join, split
 from playmimic.core.words import shortened
@@ -32,9 +34,7 @@ from playmimic.recordings.match import Match
 from playmimic.recordings.queued import QueuedWriter
 from playmimic.recordings.schema import SEALED, Ending, Header
 from playmimic.recordings.writer import Manner, MatchWriter
-from playmimic.runner.build_files import Digests
-from playmimic.runner.limits import ENDLESS
-from playmimic.runner.pulse import Pulse, Turn
+from playmimic.runner.build import Digests
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def player_for(choice: PlayerFactory, game: Game) -> Player:
     return choice(game)
 
 
-def play_match(job: Job, game: Game, pulse: Pulse) -> Result:
+def play_match(job: Job, game: Game, pulse: Heartbeat) -> Result:
     player_for(job.player, game)  # One that cannot play must leave no file.
     # A slow disk must not hold up a person, or a game that does not wait.
     kind_of_writer = QueuedWriter if job.is_persons or game.offer("shows_itself") else MatchWriter
@@ -113,28 +113,28 @@ def play_match(job: Job, game: Game, pulse: Pulse) -> Result:
 
 
 def observe_match(
-    job: Job, game: Game, observer: Observer, pulse: Pulse
+    job: Job, game: Game, observer: Observer, pulse: Heartbeat
 ) -> tuple[Ending, BaseException | None]:
     try:
         _play(job, game, player_for(job.player, game), observer, pulse)
     except _MatchError as failure:
         return failure.ending, failure.error
     finally:
-        pulse.beat(Turn.SETTING_UP)  # A slow disk is no hang of the game's.
+        pulse.beat(Phase.SETTING_UP)  # A slow disk is no hang of the game's.
         game.end_match()
     return "finished", None
 
 
-def _play(job: Job, game: Game, player: Player, writer: Observer, pulse: Pulse) -> None:
+def _play(job: Job, game: Game, player: Player, writer: Observer, pulse: Heartbeat) -> None:
     limit = step_limit(game.spec, job.max_steps)
     show = _shower(game, job.shown_from)
     with _Blame("bot-error"):
         act = _start(player, job.seed)
-    players_turn = Turn.GAME if getattr(act, "runs_in_game", False) else Turn.PLAYER
+    players_turn = Phase.GAME if getattr(act, "runs_in_game", False) else Phase.PLAYER
     looked_at = _looked_at(job, act)
     writer.film_every = _film_every(game.spec, act) if job.films else 0
     game.want_pictures(looked_at(0))
-    pulse.beat(Turn.GAME)
+    pulse.beat(Phase.GAME)
     with _Blame("crash"):
         step = _sound(game.reset(job.seed, job.header.level), 0)
     writer.saw(step)
@@ -144,7 +144,7 @@ def _play(job: Job, game: Game, player: Player, writer: Observer, pulse: Pulse) 
         with _Blame("bot-error"):
             action = _checked(game.spec, act(step.observation, step.info))
             manner = _manner_of(act) if writer.keeps_manner else Manner()
-        pulse.beat(Turn.GAME)
+        pulse.beat(Phase.GAME)
         writer.did(action, manner)
         game.want_pictures(looked_at(writer.steps))
         with _Blame("crash"):
@@ -157,7 +157,7 @@ def _play(job: Job, game: Game, player: Player, writer: Observer, pulse: Pulse) 
 
 
 def step_limit(spec: Spec, max_steps: int | None) -> int:
-    return min(filter(None, (max_steps, spec.max_steps)), default=ENDLESS)
+    return min(filter(None, (max_steps, spec.max_steps)), default=DEFAULT_MAX_STEPS)
 
 
 def _manner_of(act: Act) -> Manner:
@@ -167,14 +167,14 @@ def _manner_of(act: Act) -> Manner:
 
 def _looked_at(job: Job, act: Act) -> Callable[[int], bool]:
     """Whether anyone needs the pictures of a step."""
-    if job.keep_pictures or not isinstance(act, Glancing):
+    if job.keep_pictures or not isinstance(act, FrameSkip):
         return lambda step: True
     shown_from = math.inf if job.shown_from is None else job.shown_from
     return lambda step: step >= shown_from or (act.every > 0 and step % act.every == 0)
 
 
 def _film_every(spec: Spec, act: Act) -> int:
-    drawn_every = act.every if isinstance(act, Glancing) else 1
+    drawn_every = act.every if isinstance(act, FrameSkip) else 1
     return drawn_every and drawn_every * max(1, round(clip_stride(spec) / drawn_every))
 
 

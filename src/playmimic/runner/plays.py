@@ -10,16 +10,16 @@ from playmimic.agents.bots.moves.policy import draw, situations
 from playmimic.agents.movers import MovePlayer
 from playmimic.agents.players import PlayerFactory
 from playmimic.core.arrays import Floats, Values
-from playmimic.core.batch import Batch
+from playmimic.core.capabilities import Batch
 from playmimic.core.errors import BotError, InputError, WontStartError, describe
 from playmimic.core.game import Game, Step
+from playmimic.core.heartbeat import Heartbeat, Phase
 from playmimic.core.moves import as_legal
 from playmimic.core.spec import Point
 from playmimic.recordings.schema import Header
 from playmimic.recordings.writer import Manner
 from playmimic.runner.match import Job, observe_match, player_for, step_limit
 from playmimic.runner.play_results import Plays
-from playmimic.runner.pulse import Pulse, Turn
 
 _LARGEST_BATCH = 2048
 _SAMPLED_PLAYS = 16  # whose situations are kept
@@ -34,7 +34,7 @@ class PlayLevel:
     in_batches: bool = True  # where the game and the player can
     until_won: bool = False
 
-    def __call__(self, game: Game, pulse: Pulse) -> Plays:
+    def __call__(self, game: Game, pulse: Heartbeat) -> Plays:
         player = player_for(self.player, game)
         mover = player if isinstance(player, MovePlayer) else None
         if mover and self.in_batches and self.level is not None and game.offer("start_matches"):
@@ -45,7 +45,7 @@ class PlayLevel:
         header = Header(spec=game.spec, batch="", seed=seed, level=self.level)
         return Job(header, self.player, Path(), keep_pictures=False, max_steps=self.max_steps)
 
-    def _one_by_one(self, mover: MovePlayer | None, game: Game, pulse: Pulse) -> Plays:
+    def _one_by_one(self, mover: MovePlayer | None, game: Game, pulse: Heartbeat) -> Plays:
         plays, sample = Plays.unplayed(self.seeds), list[Floats]()
         for number, seed in enumerate(self.seeds):
             tally = Tally(mover if number < _SAMPLED_PLAYS else None, sample)
@@ -61,7 +61,7 @@ class PlayLevel:
                 return plays.first(number + 1)
         return plays.with_situations(sample)
 
-    def _all_at_once(self, mover: MovePlayer, game: Game, pulse: Pulse) -> Plays:
+    def _all_at_once(self, mover: MovePlayer, game: Game, pulse: Heartbeat) -> Plays:
         begin(game, pulse, self.level, self.seeds[0])
         plays, sample = Plays.unplayed(self.seeds), list[Floats]()
         policy, limit = mover.bot.policy, step_limit(game.spec, self.max_steps)
@@ -70,7 +70,7 @@ class PlayLevel:
             numbers, seeds = first + np.arange(len(part)), np.array(part, np.uint64)
             batch: Batch = game.offer("start_matches")(self.level, part)
             for step in range(limit):
-                pulse.beat(Turn.GAME)
+                pulse.beat(Phase.GAME)
                 features, masks = batch.look(policy.columns)
                 legal = as_legal(masks)
                 seen = policy.seen(features, legal)
@@ -86,7 +86,7 @@ class PlayLevel:
                     if not len(going):
                         break
                     batch, numbers, seeds = batch.take(going), numbers[going], seeds[going]
-        pulse.beat(Turn.SETTING_UP)
+        pulse.beat(Phase.SETTING_UP)
         return plays.with_situations(sample)
 
 
@@ -122,17 +122,17 @@ class TryLevel:
     level: str | None
     seed: int
 
-    def __call__(self, game: Game, pulse: Pulse) -> int:
-        pulse.beat(Turn.GAME)
+    def __call__(self, game: Game, pulse: Heartbeat) -> int:
+        pulse.beat(Phase.GAME)
         try:
             return game.reset(self.seed, self.level).digest
         except (Exception, SystemExit) as error:
             raise InputError(describe(error)) from error
         finally:
-            pulse.beat(Turn.SETTING_UP)
+            pulse.beat(Phase.SETTING_UP)
 
 
-def begin(game: Game, pulse: Pulse, level: str | None, seed: int) -> None:
+def begin(game: Game, pulse: Heartbeat, level: str | None, seed: int) -> None:
     """A game may set itself up in reset(), so that comes before any of its other methods."""
     with suppress(InputError):  # It may need a level, and none is at hand before random_level().
         TryLevel(level, seed)(game, pulse)

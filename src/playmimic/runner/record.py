@@ -1,6 +1,7 @@
 """`record`: add matches to a folder."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,20 +9,21 @@ from pathlib import Path
 from playmimic.agents.assist import Assisted
 from playmimic.agents.person.file import as_toml
 from playmimic.agents.players import BotPlayer, choose_player
+from playmimic.core.constants import PERSON
 from playmimic.core.errors import BotError, InputError
 from playmimic.core.files import make_folder
-from playmimic.core.privacy import masked
+from playmimic.core.privacy import masked, missing_secrets
 from playmimic.core.progress import progress, remark
-from playmimic.core.words import PERSON, count
-from playmimic.recordings.folder import load_readable, refuse_a_run
+from playmimic.core.words import count
+from playmimic.recordings.folder import load_all, load_readable, refuse_a_run
 from playmimic.recordings.handling import Service, late_in_words
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Header, new_batch
 from playmimic.recordings.seeds import Claim, live_claims, stake
+from playmimic.runner.executor import Pool, default_workers
 from playmimic.runner.match import Job, Result
-from playmimic.runner.pool import Pool, default_workers
-from playmimic.runner.stage import Stage, bindings_for, wants_terminal
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.viewer import Viewer, bindings_for, wants_terminal
+from playmimic.runner.worker import GameConfig
 from playmimic.training.moves.learn_on import Pupil
 
 
@@ -33,7 +35,7 @@ class _Call:
 
 
 def record(
-    game: GameChoice,
+    game: GameConfig,
     out: Path,
     *,
     player: str,
@@ -64,7 +66,7 @@ def record(
         spec = pool.spec(None if plays_itself else choice)
         stage = None
         if player == PERSON:
-            stage = stack.enter_context(Stage(pool, game.name, helper, in_terminal=terminal))
+            stage = stack.enter_context(Viewer(pool, game.name, helper, in_terminal=terminal))
         make_folder(out)
         assisted_by = assist.name if assist else None
         with live_claims(out) as claims:
@@ -115,12 +117,12 @@ def record(
     return "\n".join([words, *_how_it_went(made)])
 
 
-def default_bindings_file(game: GameChoice) -> str:
+def default_bindings_file(game: GameConfig) -> str:
     with Pool(game, 1) as pool:
         return as_toml(bindings_for(pool))
 
 
-def _never_ends(game: GameChoice) -> InputError:
+def _never_ends(game: GameConfig) -> InputError:
     return InputError(f"No match reached its end. Try: playmimic check {game.name}")
 
 
@@ -217,7 +219,7 @@ def _on_free_seeds(call: _Call, matches: int, there: list[Match], claims: list[C
 
 
 def _call_to_resume(
-    there: list[Match], game: GameChoice, player: str, assisted_by: str | None, seed: int | None
+    there: list[Match], game: GameConfig, player: str, assisted_by: str | None, seed: int | None
 ) -> _Call | None:
     ours = game.name, masked(game.options), player, assisted_by
     for last in reversed(there):
@@ -233,3 +235,23 @@ def _call_to_resume(
             )
             return _Call(header.batch, header.seed - header.index, frozenset(done))
     return None
+
+
+def with_recorded_options(game: GameConfig, folders: Sequence[Path]) -> GameConfig:
+    """With the options that all its recordings share, or the bot would play another game."""
+    headers = [match.header for match in load_all(folders) if match.header.game == game.name]
+    shared = {
+        key: value
+        for key, value in (headers[0].options if headers else {}).items()
+        if key not in game.options and all(each.options.get(key) == value for each in headers)
+    }
+    if needed := missing_secrets(shared):
+        raise InputError(
+            f"The recordings were made with a secret, which is not stored. Add {needed}"
+        )
+    if shared:
+        typed = " ".join(
+            f"--set {key}={json.dumps(value)}" for key, value in masked(shared).items()
+        )
+        remark(f"Playing with {typed}, as the recordings were made.")
+    return replace(game, options={**shared, **game.options})

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from playmimic.core import game
 from playmimic.core.files import write_text
-from playmimic.runner.pulse import Pulse
+from playmimic.core.heartbeat import Heartbeat
 
 _LOOKS = 8  # within --hang-seconds
 _MOST_FRAMES = 30
@@ -30,7 +30,7 @@ class Call(NamedTuple):
     function: str
 
 
-def watch_for_hang(pulse: Pulse, file: Path, hang_seconds: float) -> None:
+def watch_for_hang(pulse: Heartbeat, file: Path, hang_seconds: float) -> None:
     """In a worker's thread: note the calls that do not return while the game is silent.
 
     One look would catch a busy loop in another of the functions that it calls each time.
@@ -42,7 +42,7 @@ def watch_for_hang(pulse: Pulse, file: Path, hang_seconds: float) -> None:
             _follow(pulse, beats, file, hang_seconds / _LOOKS)
 
 
-def _follow(pulse: Pulse, beats: int, file: Path, seconds: float) -> None:
+def _follow(pulse: Heartbeat, beats: int, file: Path, seconds: float) -> None:
     first = _stack()
     while beats == pulse.beats:
         pairs = zip(first, _stack(), strict=False)

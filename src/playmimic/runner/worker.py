@@ -17,12 +17,11 @@ from queue import Empty, SimpleQueue
 from typing import Any, Protocol, TypeVar
 
 from playmimic.agents.window.line import FrameUpdate, WindowRequest
+from playmimic.core.constants import HANG_SECONDS, LAST_STEP, STACK
 from playmimic.core.game import Game
-from playmimic.core.logs import LAST_STEP, STACK
-from playmimic.core.processes import end_family, how_it_ended, widen
-from playmimic.runner.build_files import Loads
-from playmimic.runner.limits import HANG_SECONDS
-from playmimic.runner.pulse import Pulse, Turn
+from playmimic.core.heartbeat import Heartbeat, Phase
+from playmimic.core.processes import describe_exit, kill_process_tree, widen
+from playmimic.runner.build import Loads
 from playmimic.runner.stacks import DUMP, dumped_calls, format_stack, lasting_calls
 
 _SECONDS_TO_SET_UP = 180.0
@@ -33,7 +32,7 @@ _T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
-class GameChoice:
+class GameConfig:
     name: str  # GAME, as it was typed
     options: Mapping[str, Any] = field(default_factory=dict)
     hang_seconds: float = HANG_SECONDS
@@ -53,16 +52,16 @@ class Audience(Protocol):
 class WorkerLostError(Exception):
     """The process ended, or stopped answering and was ended."""
 
-    def __init__(self, how: str, turn: Turn, log: str, hung: bool) -> None:
+    def __init__(self, how: str, turn: Phase, log: str, hung: bool) -> None:
         super().__init__(how, turn, log, hung)  # All of them, so that it can be pickled.
-        self.how, self.turn, self.log, self.hung = how, turn, log, hung
+        self.how, self.phase, self.log, self.hung = how, turn, log, hung
 
 
 class Worker:
-    def __init__(self, game: GameChoice, is_alone: bool = True) -> None:
+    def __init__(self, game: GameConfig, is_alone: bool = True) -> None:
         self._hang_seconds = game.hang_seconds
         self._folder = Path(tempfile.mkdtemp(prefix="playmimic-worker-"))
-        self._pulse = Pulse(self._folder / "pulse")
+        self._pulse = Heartbeat(self._folder / "pulse")
         self.loads = Loads(self._folder / "loads")
         self._is_open = False
         self._log = (self._folder / "log").open("ab+", buffering=0)
@@ -82,7 +81,7 @@ class Worker:
         threading.Thread(target=self._listen, daemon=True).start()
         self._send((replace(game, options=dict(game.options)), is_alone))
 
-    def run(self, task: Callable[[Game, Pulse], _T], audience: Audience | None = None) -> _T:
+    def run(self, task: Callable[[Game, Heartbeat], _T], audience: Audience | None = None) -> _T:
         if not self._is_open:
             # By itself, so that what a game prints on starting is in no match's log.
             self._is_open = True
@@ -104,13 +103,13 @@ class Worker:
                 continue
             if audience:
                 audience.idle()
-            turn = self._pulse.turn
+            turn = self._pulse.phase
             if (status := self._process.poll()) is not None:
-                raise WorkerLostError(how_it_ended(status), turn, self._account(), hung=False)
+                raise WorkerLostError(describe_exit(status), turn, self._account(), hung=False)
             # Counted in polls and not by the clock, so that a laptop's sleep is no hang.
             silence = silence + _POLL_SECONDS if beats == self._pulse.beats else 0.0
             beats = self._pulse.beats
-            limit = max(self._hang_seconds, _SECONDS_TO_SET_UP * (turn is Turn.SETTING_UP))
+            limit = max(self._hang_seconds, _SECONDS_TO_SET_UP * (turn is Phase.SETTING_UP))
             if silence > limit:
                 self._show_where_it_hangs()
                 self.kill()
@@ -118,7 +117,7 @@ class Worker:
                 raise WorkerLostError(how, turn, self._account(hung=True), hung=True)
 
     def kill(self) -> None:
-        end_family(self._process.pid)
+        kill_process_tree(self._process.pid)
         self._process.wait()
 
     def close(self) -> None:
@@ -171,5 +170,5 @@ class Worker:
         return "".join(f"{line}\n" for line in lines[first > start :])  # No line is left cut.
 
 
-def _open(game: Game, pulse: Pulse) -> None:
+def _open(game: Game, pulse: Heartbeat) -> None:
     """Any task opens the game."""

@@ -17,8 +17,8 @@ from playmimic.core.progress import Advance, progress, remark
 from playmimic.core.spec import Spec
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Header, new_batch
+from playmimic.runner.executor import Pool
 from playmimic.runner.match import Job
-from playmimic.runner.pool import Pool
 from playmimic.training.resemblance import Traits, traits_of, unlikeness
 
 _FIRST_SEED = 1_000_000  # far from those of playtests, which should be fresh

@@ -7,7 +7,7 @@ import numpy as np
 
 from playmimic.agents.bots.manifest import TrainedOn, seen_channels
 from playmimic.core.arrays import Bools, Floats, Ints, Values
-from playmimic.core.controls import Controls, side_by_side
+from playmimic.core.controls import Controls, stack_channels
 from playmimic.core.differences import spec_difference
 from playmimic.core.errors import InputError
 from playmimic.core.progress import progress
@@ -56,7 +56,7 @@ def read_recorded(matches: Sequence[Match], without: tuple[str, ...]) -> Recorde
             _refuse_nan(match, seen, track.actions)
             axes, switches = controls.flatten(track.actions)
             _refuse_unknown_options(match, controls, switches)
-            numbers = side_by_side(channels, seen, len(match))
+            numbers = stack_channels(channels, seen, len(match))
             nowhere = np.full((len(match), 2), np.nan)
             positions = nowhere if track.positions is None else track.positions[: len(match)]
             tables.append((numbers, axes, switches, positions, track.by_bot))

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from playmimic.core.arrays import Floats
-from playmimic.core.controls import side_by_side
+from playmimic.core.controls import stack_channels
 from playmimic.recordings.match import Match
 
 Traits: TypeAlias = dict[tuple[str, str], float]
@@ -40,7 +40,7 @@ def traits_of(match: Match) -> Traits:
             pace = np.linalg.norm(np.diff(path, axis=0), axis=1).mean(keepdims=True)
             traits |= _named("places", "", mean=path.mean(axis=0), sd=path.std(axis=0), pace=pace)
     for control in match.spec.action:
-        used = side_by_side((control,), track.actions, len(match))
+        used = stack_channels((control,), track.actions, len(match))
         movement = np.abs(np.diff(used, axis=0, prepend=used[:1])).mean(axis=0)
         traits |= _named("hands", control.name, mean=used.mean(axis=0), movement=movement)
     return traits

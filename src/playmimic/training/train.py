@@ -8,13 +8,13 @@ from pathlib import Path
 from playmimic.agents.bots.file import BotFile, keep_earlier, refuse_to_replace
 from playmimic.agents.bots.manifest import Manifest, Style
 from playmimic.agents.bots.quality import InGameEvaluation, Quality
-from playmimic.core.differences import spec_difference, way_out
+from playmimic.core.differences import mismatch_advice, spec_difference
 from playmimic.core.errors import InputError, needs_extra
 from playmimic.core.spec import Spec
 from playmimic.recordings.folder import load_all, load_some
 from playmimic.recordings.inspect import warn_of_flaws
-from playmimic.runner.pool import Pool
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.executor import Pool
+from playmimic.runner.worker import GameConfig
 from playmimic.training.audition import Audition, Change
 from playmimic.training.recorded import Recorded, read_recorded, trained_on
 from playmimic.training.settings import SMALL_CNN, Settings
@@ -53,7 +53,7 @@ def train(
     settings: Settings,
     *,
     minutes: float,
-    game: GameChoice | None = None,
+    game: GameConfig | None = None,
     workers: int | None = None,
     cache: Path | None = None,
     began: float | None = None,
@@ -124,13 +124,13 @@ def _manifest(training: Training, style: Style, quality: Quality) -> Manifest:
     )
 
 
-def _spec_of(game: GameChoice, recorded: Recorded, settings: Settings) -> Spec:
+def _spec_of(game: GameConfig, recorded: Recorded, settings: Settings) -> Spec:
     """Asked before training, so that a wrong game does not cost the whole budget."""
     with Pool(game, 1) as pool:
         spec = pool.spec()
     if difference := spec_difference(
         recorded.spec, spec, we="the recording", they=game.name, ignoring=settings.without
     ):
-        advice = way_out(recorded.spec, spec, settings.without)
+        advice = mismatch_advice(recorded.spec, spec, settings.without)
         raise InputError(f"The recordings are not of this game: {difference}. {advice}.")
     return spec

@@ -12,8 +12,8 @@ from playmimic.core.moves import FEATURES, Moves
 from playmimic.recordings.folder import load_all, load_some
 from playmimic.recordings.inspect import warn_of_flaws
 from playmimic.recordings.match import Match
-from playmimic.runner.pool import Pool
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.executor import Pool
+from playmimic.runner.worker import GameConfig
 from playmimic.training.moves.skill import match_skill
 from playmimic.training.moves.training import MoveSettings, train_moves
 
@@ -34,7 +34,7 @@ def train_mover(
     settings: MoveSettings,
     *,
     minutes: float,
-    game: GameChoice | None = None,
+    game: GameConfig | None = None,
     workers: int | None = None,
     began: float | None = None,
 ) -> MoveManifest:

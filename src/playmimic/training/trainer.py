@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from playmimic.core.errors import BotError
-from playmimic.core.files import replacing
+from playmimic.core.files import atomic_write
 from playmimic.core.stored import Stored
 from playmimic.training.batches import Batch
 from playmimic.training.evolute.network import Evolute
@@ -110,7 +110,7 @@ class Trainer:
             for part, state in parts.items()
             for key, tensor in state.items()
         }
-        with replacing(path) as draft:
+        with atomic_write(path) as draft:
             draft.write_bytes(save(tensors, {"standing": self.standing.model_dump_json()}))
 
     def restore(self, path: Path) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from safetensors import SafetensorError
 
 from playmimic.core.errors import InputError
-from playmimic.core.files import make_folder, only_user
+from playmimic.core.files import lock_folder, make_folder
 from playmimic.core.progress import remark
 from playmimic.training.recorded import Recorded
 from playmimic.training.settings import Settings
@@ -47,7 +47,7 @@ class Workspace:
         (self.folder / _MARK).write_text(_MARK_TEXT, encoding="utf-8")
         is_spent = False
         try:
-            with only_user(self.folder, "training"):
+            with lock_folder(self.folder, "training"):
                 try:
                     yield
                 except InputError:

@@ -17,10 +17,10 @@ from playmimic.agents.bots.network import OnnxNetwork
 from playmimic.agents.bots.recoveries import StuckRecovery
 from playmimic.agents.bots.smoothing import ActionSmoother
 from playmimic.core.arrays import Floats, Ints, Values, clamp
-from playmimic.core.controls import MASK, Controls, side_by_side
-from playmimic.core.differences import spec_difference, way_out
+from playmimic.core.controls import MASK, Controls, stack_channels
+from playmimic.core.differences import mismatch_advice, spec_difference
 from playmimic.core.errors import BotError, BrokenStepError, InputError
-from playmimic.core.limits import MOST_BYTES_IN_A_STEP, LimitError, hold_to
+from playmimic.core.limits import MAX_STEP_BYTES, LimitError, check_limit
 from playmimic.core.pictures import as_recorded, shrunk_shape
 from playmimic.core.spec import Channel, Spec, first_nan, join, split
 from playmimic.core.words import quoted
@@ -86,7 +86,7 @@ class Bot:
         if difference := spec_difference(
             trained, game, we=self._name, they="this game", ignoring=self._ignored
         ):
-            advice = way_out(trained, game, self._ignored)
+            advice = mismatch_advice(trained, game, self._ignored)
             raise InputError(f"The bot does not fit the game: {difference}. {advice}.")
         channels = {channel.name: channel for channel in game.observation}
         controls = {control.name: control for control in game.action}
@@ -101,7 +101,7 @@ class Bot:
 
     def _decide(self, observation: Any) -> tuple[Floats, Ints]:
         values = self._read(observation)
-        now = side_by_side(self._numbers, values, rows=1)
+        now = stack_channels(self._numbers, values, rows=1)
         levels, changes = self._coding.features(now, now if self._before is None else self._before)
         self._before = now
         luck = self._hands.luck()
@@ -153,7 +153,7 @@ def _tried_network(file: BotFile) -> OnnxNetwork:
         network = OnnxNetwork(file.network)
         luck = noise_shapes(coding, network.noise_shape)
         draws = sum(map(math.prod, (luck.candidates, luck.axes, *luck.switches)))
-        hold_to(MOST_BYTES_IN_A_STEP, 4 * draws, "bytes of random numbers", "a decision")
+        check_limit(MAX_STEP_BYTES, 4 * draws, "bytes of random numbers", "a decision")
         network.try_once(numbers, frames)
     return network
 

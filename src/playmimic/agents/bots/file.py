@@ -15,16 +15,16 @@ from pydantic import ValidationError
 from playmimic.agents.bots.manifest import VERSION, Manifest
 from playmimic.agents.bots.moves.manifest import MoveManifest, MoveMethod
 from playmimic.core.errors import InputError, too_new
-from playmimic.core.files import holds, make_folder, replacing
+from playmimic.core.files import atomic_write, has_signature, make_folder
 from playmimic.core.limits import (
-    LARGEST_MANIFEST,
-    LARGEST_NETWORK,
-    MOST_COMPRESSION,
-    hold_to,
-    limit_behind,
+    MAX_COMPRESSION,
+    MAX_MANIFEST_BYTES,
+    MAX_NETWORK_BYTES,
+    check_limit,
+    limit_error_in,
 )
 from playmimic.core.progress import remark
-from playmimic.core.words import naturally, shortened
+from playmimic.core.words import natural_key, shortened
 
 _MANIFEST = "manifest.json"
 _NETWORK = "network.onnx"
@@ -50,7 +50,7 @@ class MoveFile:
 
 def _save(path: Path, manifest: Manifest | MoveManifest, others: dict[str, bytes]) -> None:
     make_folder(path.parent)
-    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with atomic_write(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name, data in {
             _MANIFEST: manifest.model_dump_json(indent=1).encode(),
             **others,
@@ -64,7 +64,7 @@ def keep_earlier(path: Path) -> None:
     if path.is_file() and path.stat().st_size:
         names = (path.with_stem(f"{path.stem}.earlier-{number}") for number in count(1))
         kept = next(name for name in names if not name.exists())
-        with replacing(kept) as draft:
+        with atomic_write(kept) as draft:
             shutil.copyfile(path, draft)
         remark(f"The earlier {path.name} is kept as {kept}.")
 
@@ -72,14 +72,18 @@ def keep_earlier(path: Path) -> None:
 def bots_in(folder: Path) -> list[Path]:
     """Without those that were kept when others took their names."""
     bots = (path for path in folder.glob("[!.]*.bot") if not _KEPT.search(path.stem))
-    return sorted(bots, key=lambda path: naturally(path.name))
+    return sorted(bots, key=lambda path: natural_key(path.name))
 
 
 def refuse_to_replace(out: Path) -> None:
     """Only an earlier bot gives up its name, though it may be a damaged or a newer one."""
     if out.is_dir():
         raise InputError(f"{out} is a folder. --out names the bot's file, such as driver.bot.")
-    if out.exists() and out.stat().st_size and not (out.suffix == ".bot" and holds(out, b"PK")):
+    if (
+        out.exists()
+        and out.stat().st_size
+        and not (out.suffix == ".bot" and has_signature(out, b"PK"))
+    ):
         try:
             read_bot(out)
         except InputError as error:
@@ -92,13 +96,13 @@ def read_bot(path: Path) -> BotFile | MoveFile:
         raise InputError(f"The bot {path} {problem}. `playmimic train` makes a bot's file.")
     try:
         with zipfile.ZipFile(path) as archive:
-            manifest = _member(archive, _MANIFEST, LARGEST_MANIFEST)
+            manifest = _member(archive, _MANIFEST, MAX_MANIFEST_BYTES)
             fields = json.loads(manifest)
             version = int(fields["version"])
             if version <= VERSION and fields["method"] in get_args(MoveMethod):
                 return MoveFile(MoveManifest.model_validate_json(manifest))
             if version <= VERSION:
-                network = _member(archive, _NETWORK, LARGEST_NETWORK)
+                network = _member(archive, _NETWORK, MAX_NETWORK_BYTES)
                 return BotFile(Manifest.model_validate_json(manifest), network)
     except PermissionError:
         raise
@@ -123,13 +127,15 @@ def _member(archive: zipfile.ZipFile, name: str, largest: int) -> bytes:
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError(f"{name} is packed by an unusual method")
     packed = min(member.compress_size, Path(str(archive.filename)).stat().st_size)
-    hold_to(min(largest, max(MOST_COMPRESSION * packed, 1 << 24)), member.file_size, "bytes", name)
+    check_limit(
+        min(largest, max(MAX_COMPRESSION * packed, 1 << 24)), member.file_size, "bytes", name
+    )
     with archive.open(member) as file:
         return file.read(member.file_size + 1)
 
 
 def damaged(path: Path, error: Exception) -> InputError:
-    if limit := limit_behind(error):
+    if limit := limit_error_in(error):
         return InputError(f"{path} is too large to read: {limit}.")
     cause = "its manifest cannot be read" if isinstance(error, ValidationError) else str(error)
     return InputError(

@@ -14,7 +14,7 @@ from playmimic.agents.bots.features import FULL_TURNS
 from playmimic.agents.bots.manifest import Coding, Style
 from playmimic.core.arrays import Floats, Ints, clamp
 from playmimic.core.controls import Controls
-from playmimic.core.spec import USUAL_RATE
+from playmimic.core.spec import DEFAULT_RATE
 
 TRAVEL_TOLERANCE = (
     1.1  # A stick may travel this many times as far as the players' before it is steadied.
@@ -52,7 +52,7 @@ class ActionSmoother:
         self, coding: Coding, style: Style, noise_shape: tuple[int, ...], rng: np.random.Generator
     ) -> None:
         shapes = noise_shapes(coding, noise_shape)
-        rate = (coding.spec.rate or USUAL_RATE) / coding.stride  # decisions a second
+        rate = (coding.spec.rate or DEFAULT_RATE) / coding.stride  # decisions a second
         longest = max(1.0, _LONGEST_RESOLVE_SECONDS * rate)
         self._dice = Noise(
             Dice(shapes.candidates, rng),

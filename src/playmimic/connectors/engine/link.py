@@ -18,7 +18,7 @@ from playmimic.connectors.programs.output import Output
 from playmimic.connectors.programs.plan import EnginePlan
 from playmimic.connectors.programs.program import Program
 from playmimic.core.errors import BrokenStepError, ProgramError
-from playmimic.core.heartbeat import heart
+from playmimic.core.heartbeat import keep_alive
 from playmimic.core.words import shortened
 
 LARGEST_MESSAGE = 1 << 20
@@ -81,7 +81,7 @@ class Link:
         server.settimeout(_POLL_SECONDS)
         deadline, has_knocked = time.monotonic() + seconds, False
         while time.monotonic() < deadline:
-            heart.beat()
+            keep_alive.beat()
             self._program.check(may_exit=False)
             with suppress(TimeoutError):
                 self._socket, _ = server.accept()

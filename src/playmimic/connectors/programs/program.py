@@ -13,9 +13,9 @@ import psutil
 
 from playmimic.connectors.programs.output import Output
 from playmimic.connectors.programs.plan import ProgramPlan
+from playmimic.core.constants import PRINTED
 from playmimic.core.errors import InputError, ProgramError, WontStartError
-from playmimic.core.logs import PRINTED
-from playmimic.core.processes import adopt_orphans, how_it_ended, reap
+from playmimic.core.processes import adopt_orphans, describe_exit, reap
 
 _SECONDS_TO_QUIT, _SECONDS_FOR_LAST_WORDS = 1.0, 0.2
 _MARK = "PLAYMIMIC_LAUNCH"  # in the environment of all that one launch starts
@@ -72,7 +72,7 @@ class Program:
         self.family()
         for member in self._seen:
             if member.pid != self._process.pid and (status := reap(member)):
-                raise self.failure(f"The game {how_it_ended(status)}.")
+                raise self.failure(f"The game {describe_exit(status)}.")
         return not any(self._statuses() - {psutil.STATUS_ZOMBIE})
 
     def is_suspended(self) -> bool:
@@ -95,7 +95,7 @@ class Program:
         """Raises if it has crashed. With `may_exit`, the status 0 is no crash."""
         status = self._process.poll()
         if status or (status == 0 and not may_exit):
-            raise self.failure(f"The game {how_it_ended(status)}.")
+            raise self.failure(f"The game {describe_exit(status)}.")
         self.output.follow_file()
         if line := self.output.fatal_line:
             raise self.failure(f"The game printed: {line}")

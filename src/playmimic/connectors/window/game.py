@@ -24,13 +24,13 @@ from playmimic.connectors.window.session import TAP_SECONDS, Session, Setting
 from playmimic.connectors.window.stillness import Stillness
 from playmimic.core.arrays import Array, Values
 from playmimic.core.errors import InputError, StoppedError
-from playmimic.core.game import SECONDS_OF_A_STILL_VIEW
-from playmimic.core.heartbeat import heart
+from playmimic.core.game import STILL_VIEW_SECONDS
+from playmimic.core.heartbeat import keep_alive
 
 _LATE = 0.5  # of a step
 _MOST_TIME_AWAY = 0.1  # of a match
 # Seconds of one and the same picture, before keys are pressed to see whether the game still runs.
-_STILL, _STILL_AT_THE_END, _STILL_FROM_THE_START = SECONDS_OF_A_STILL_VIEW + 1, 1, 12
+_STILL, _STILL_AT_THE_END, _STILL_FROM_THE_START = STILL_VIEW_SECONDS + 1, 1, 12
 _PROBE_PIXELS = 30
 
 
@@ -181,7 +181,7 @@ class WindowGame(ProgramGame):
 
     def _wait_out_the_step(self) -> None:
         self._due += 1 / self._plan.rate
-        heart.wait(self._due - time.monotonic())
+        keep_alive.wait(self._due - time.monotonic())
 
     def _look(self) -> None:
         """Never at another program's window, which may lie over the game's."""

@@ -19,7 +19,7 @@ from playmimic.connectors.window.log import Log
 from playmimic.connectors.window.menus import MenuStep, Tap, Until, Wait
 from playmimic.core.arrays import Array
 from playmimic.core.errors import ProgramError, WontStartError
-from playmimic.core.heartbeat import heart
+from playmimic.core.heartbeat import keep_alive
 from playmimic.core.words import quoted
 
 TAP_SECONDS = 0.15
@@ -117,7 +117,7 @@ class Session:
             if self._is_lost:
                 time.sleep(TAP_SECONDS)  # With no sign of life, so that it ends as a hang.
             else:
-                heart.wait()
+                keep_alive.wait()
         self._setting.controls.forget()
         self.program.check(may_exit=True)
         return area
@@ -171,7 +171,7 @@ class Session:
     def _pass(self, seconds: float) -> None:
         end = time.monotonic() + seconds
         while time.monotonic() < end:
-            heart.wait()
+            keep_alive.wait()
             self.program.check(may_exit=True)
             self._setting.controls.forget()
 

@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from playmimic.core.arrays import Array, Floats
-from playmimic.core.game import LEAST_TRYING, SECONDS_OF_A_STILL_VIEW, VIEW_FREED, VIEW_STUCK
+from playmimic.core.game import MIN_INPUT_SHARE, STILL_VIEW_SECONDS, VIEW_FREED, VIEW_STUCK
 
 _CELLS = 16  # along the longer side
 _LITTLE = 0.25  # of the usual change. A weapon sways and a clock ticks, also at a wall.
@@ -19,7 +19,7 @@ class Stillness:
         self._views: deque[Floats] = deque(maxlen=self._second + 1)
         self._changes: deque[float] = deque(maxlen=600)  # in a second of trying
         self._anchor: Floats | None = None
-        self._tries: deque[bool] = deque(maxlen=round(SECONDS_OF_A_STILL_VIEW * rate) or 1)
+        self._tries: deque[bool] = deque(maxlen=round(STILL_VIEW_SECONDS * rate) or 1)
         self._steps = self._steps_away = 0
         self._is_stuck = False
 
@@ -39,7 +39,7 @@ class Stillness:
             self._anchor = view
             self._tries.clear()
         is_long = len(self._tries) == self._tries.maxlen
-        self._is_stuck = is_long and sum(self._tries) >= LEAST_TRYING * len(self._tries)
+        self._is_stuck = is_long and sum(self._tries) >= MIN_INPUT_SHARE * len(self._tries)
         return [VIEW_STUCK] if self._is_stuck else []
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from playmimic.core.errors import InputError, needs_extra
-from playmimic.core.limits import limit_behind
+from playmimic.core.limits import limit_error_in
 from playmimic.core.progress import Advance, progress
-from playmimic.core.spec import hold_to_limits
+from playmimic.core.spec import check_channel_limits
 from playmimic.core.text import open_bytes, open_text
-from playmimic.core.words import count, duration, naturally, shortened
+from playmimic.core.words import count, duration, natural_key, shortened
 from playmimic.recordings.formats.arrival import Arrival, Tally
 from playmimic.recordings.formats.options import FOR_TABLES, Options
 from playmimic.recordings.formats.refit import refitted
@@ -69,8 +69,8 @@ def import_files(given: Path, out: Path, options: Options) -> str:
             try:
                 with progress(f"Importing {path.name}") as advance:
                     source = _open(path, options, branches, advance, is_named=path == given)
-                    hold_to_limits(source.spec.observation, "observation")
-                    hold_to_limits(source.spec.action, "action")
+                    check_channel_limits(source.spec.observation, "observation")
+                    check_channel_limits(source.spec.action, "action")
                     said.append(Imported(source, out, arrival.add(source)).in_words())
                     has_any = True
             except (NothingThereError, DamagedError) as error:
@@ -78,7 +78,7 @@ def import_files(given: Path, out: Path, options: Options) -> str:
                     raise
                 said.append(f"Passed over: {error}")
             except ValueError as error:
-                if limit := limit_behind(error):
+                if limit := limit_error_in(error):
                     raise InputError(f"{path} is too large to import: {limit}.") from error
                 raise
         if not has_any:
@@ -96,7 +96,7 @@ def _files(given: Path, options: Options) -> list[Path]:
         if (_is_one_source(path) if path.is_dir() else path.suffix.lower() in suffixes)
     ]
     if found:
-        return sorted(found, key=lambda path: naturally(path.name))
+        return sorted(found, key=lambda path: natural_key(path.name))
     if next(given.glob(f"*{SEALED}"), None):
         raise InputError(f"{given} holds playmimic's own recordings, which need no import.")
     kinds = ", ".join(_SUFFIXES)

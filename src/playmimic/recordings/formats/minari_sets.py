@@ -15,7 +15,7 @@ from minari.serialization import deserialize_space
 from playmimic.core.arrays import Array
 from playmimic.core.errors import InputError, describe
 from playmimic.core.game import Step
-from playmimic.core.limits import LARGEST_EPISODE, LONGEST_EPISODE, LimitError, hold_to
+from playmimic.core.limits import MAX_EPISODE_BYTES, MAX_EPISODE_STEPS, LimitError, check_limit
 from playmimic.core.picture_files import open_picture
 from playmimic.core.progress import Advance
 from playmimic.core.spaces import channels_of
@@ -113,9 +113,9 @@ def _hold_to_limits(storage: Any, number: int) -> None:
     else:
         measure = arrow_sizes if storage.FORMAT == "arrow" else parquet_sizes
         sizes = measure(storage.data_path / str(number))
-    hold_to(LONGEST_EPISODE, next(sizes), "steps")
+    check_limit(MAX_EPISODE_STEPS, next(sizes), "steps")
     for size in accumulate(sizes):
-        hold_to(LARGEST_EPISODE, size, "bytes or more when unpacked")
+        check_limit(MAX_EPISODE_BYTES, size, "bytes or more when unpacked")
 
 
 def _rows(channels: Channels, space: Any, whole: Any) -> _Rows:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from playmimic.core.progress import Advance
-from playmimic.core.words import count, naturally, shortened
+from playmimic.core.words import count, natural_key, shortened
 from playmimic.recordings.formats.json_rows import cells_of
 from playmimic.recordings.formats.options import Options
 from playmimic.recordings.formats.sheet import Row, Sheet
@@ -90,7 +90,7 @@ def _read_catalogs(catalogs: list[Path], notes: list[str]) -> tuple[_Records, bo
     """With whether the last is cut. An index that was used twice has the later record's picture."""
     records: _Records = {}
     is_cut = False
-    for catalog in sorted(catalogs, key=lambda path: naturally(path.name)):
+    for catalog in sorted(catalogs, key=lambda path: natural_key(path.name)):
         place = "at its start"
         for piece in filter(None, _BETWEEN_RECORDS.split(catalog.read_bytes())):
             try:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from playmimic.core.arrays import Floats, Ints
-from playmimic.core.controls import MASK, Controls, side_by_side
+from playmimic.core.controls import MASK, Controls, stack_channels
 from playmimic.core.moves import FEATURES, without_illegal_moves
 from playmimic.core.spec import Spec
 from playmimic.recordings.codec import number_channels
@@ -48,7 +48,7 @@ class Channels:
         seen = {each.name: track.observations[each.name][later] for each in self._channels}
         done = np.hstack([hands.axes, hands.switches])
         self._samples.append(
-            (side_by_side(self._channels, seen, len(later)), done[later], done[later - 1])
+            (stack_channels(self._channels, seen, len(later)), done[later], done[later - 1])
         )
 
     def flaws(self) -> Iterator[Flaw]:

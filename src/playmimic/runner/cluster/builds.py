@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playmimic.core.errors import ClusterError
 from playmimic.core.user_code import file_named_by, names_program
-from playmimic.runner.build_files import UNKNOWN, WRITTEN, Digests, digest_of
+from playmimic.runner.build import UNKNOWN, WRITTEN, Digests, digest_of
 
 # Not every file, since saves, settings and logs differ between machines.
 _PROGRAM_FILES = {

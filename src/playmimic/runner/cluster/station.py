@@ -12,13 +12,13 @@ from typing import Any, Literal, TypeAlias
 from distributed import get_worker
 
 from playmimic.core.errors import BotError, InputError, describe
-from playmimic.core.files import make_folder, replacing
-from playmimic.runner.build_files import Digests
+from playmimic.core.files import atomic_write, make_folder
+from playmimic.runner.build import Digests
 from playmimic.runner.cluster.builds import own_files, portable
 from playmimic.runner.cluster.parcels import Parcel, Place, Reply, digest_of, pack, unpack
+from playmimic.runner.executor import Pool
 from playmimic.runner.match import Result
-from playmimic.runner.pool import Pool
-from playmimic.runner.worker import GameChoice, WorkerLostError
+from playmimic.runner.worker import GameConfig, WorkerLostError
 
 Errand: TypeAlias = Literal["ask", "ask_each", "play"]
 
@@ -123,7 +123,7 @@ class _Station:
         self._files: dict[Place, Path] = {}
         self._lock = threading.Lock()
 
-    def pool(self, game: GameChoice) -> Pool:
+    def pool(self, game: GameConfig) -> Pool:
         with self._lock:
             if self._is_closed:  # Nobody would close a pool that was opened now.
                 raise InputError("The matches were stopped.")
@@ -148,7 +148,7 @@ class _Station:
         assert place.digest
         path = self.folder / place.digest[:16] / place.name
         make_folder(path.parent)
-        with replacing(path) as draft:
+        with atomic_write(path) as draft:
             draft.write_bytes(files[place.digest])
         return path
 

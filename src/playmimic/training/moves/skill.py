@@ -15,9 +15,9 @@ from playmimic.agents.players import UnsavedBot
 from playmimic.core.arrays import Floats
 from playmimic.core.progress import progress, remark
 from playmimic.recordings.match import Match
+from playmimic.runner.executor import Pool
 from playmimic.runner.play_results import Plays
 from playmimic.runner.plays import PlayLevel
-from playmimic.runner.pool import Pool
 from playmimic.runner.worker import WorkerLostError
 from playmimic.training.moves.temperature import clearly_differ, temperature_for
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from playmimic.core.arrays import Array
-from playmimic.core.limits import MOST_BYTES_IN_A_STEP, hold_to
+from playmimic.core.limits import MAX_STEP_BYTES, check_limit
 from playmimic.core.picture_files import open_picture
 
 _PNG = b"\x89PNG\r\n\x1a\n"
@@ -19,7 +19,7 @@ def read_sensors(info: Any) -> list[tuple[str, Array]]:
     pngs = b"".join([*(each.png for each in info.sensors), *info.oldest_pngs]).split(_PNG)[1:]
     # A PNG begins with its width and height.
     pixels = sum(math.prod(struct.unpack(">II", png[8:16])) for png in pngs if len(png) >= 16)
-    hold_to(MOST_BYTES_IN_A_STEP, 3 * pixels, "bytes", "one observation")
+    check_limit(MAX_STEP_BYTES, 3 * pixels, "bytes", "one observation")
     sensors = [(each.name.decode(errors="replace"), _values(each)) for each in info.sensors]
     sensors += [("", _decoded(png)) for png in info.oldest_pngs]
     sensors += [("", np.array(info.oldest_vector, np.float32))]

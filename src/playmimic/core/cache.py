@@ -15,7 +15,7 @@ _S = TypeVar("_S")
 _T = TypeVar("_T")
 
 
-class Shelf:
+class DiskCache:
     """Keeps values in a temporary file, which goes when nothing on it is needed any more."""
 
     def __init__(self) -> None:
@@ -35,7 +35,7 @@ class Shelf:
         return partial(self._read, start)
 
 
-class Mapped(Sequence[_T], Generic[_T]):
+class LazyMap(Sequence[_T], Generic[_T]):
     """A function of each item, worked out whenever it is asked for, and never kept."""
 
     def __init__(self, function: Callable[[_S], _T], items: Sequence[_S]) -> None:
@@ -48,14 +48,14 @@ class Mapped(Sequence[_T], Generic[_T]):
     @overload
     def __getitem__(self, place: int) -> _T: ...
     @overload
-    def __getitem__(self, place: slice) -> "Mapped[_T]": ...
-    def __getitem__(self, place: int | slice) -> "_T | Mapped[_T]":
+    def __getitem__(self, place: slice) -> "LazyMap[_T]": ...
+    def __getitem__(self, place: int | slice) -> "_T | LazyMap[_T]":
         if isinstance(place, slice):
-            return Mapped(self._function, self._items[place])
+            return LazyMap(self._function, self._items[place])
         return self._function(self._items[place])
 
 
-def some(items: Sequence[_T], most: int = SOME_MATCHES) -> list[_T]:
+def evenly_spaced(items: Sequence[_T], most: int = SOME_MATCHES) -> list[_T]:
     """All of them, or so many, evenly spread."""
     taken = min(len(items), most)
     return [items[number * len(items) // taken] for number in range(taken)]

@@ -13,24 +13,24 @@ from distributed import Future
 
 from playmimic.agents.players import PlayerFactory
 from playmimic.core.errors import BotError, ClusterError, InputError
-from playmimic.core.files import make_folder, replacing
+from playmimic.core.files import atomic_write, make_folder
 from playmimic.core.game import Game
+from playmimic.core.heartbeat import Heartbeat
 from playmimic.core.spec import Spec
 from playmimic.runner.cluster.builds import OneBuild
 from playmimic.runner.cluster.connection import Connection
 from playmimic.runner.cluster.parcels import Reply, unpack
 from playmimic.runner.cluster.station import Errand
-from playmimic.runner.crew import AnyTask, Crew, spec_for
+from playmimic.runner.executor import AnyTask, Executor, spec_for
 from playmimic.runner.match import Job, Result
-from playmimic.runner.pulse import Pulse
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.worker import GameConfig
 
 _T = TypeVar("_T")
 _SECONDS_BETWEEN_COUNTS = 2  # of the workers, which may come and go
 
 
-class ClusterCrew(Crew):
-    def __init__(self, connection: Connection, game: GameChoice, workers: int | None) -> None:
+class ClusterExecutor(Executor):
+    def __init__(self, connection: Connection, game: GameConfig, workers: int | None) -> None:
         self._connection, self._game, self._most = connection, game, workers
         self._name, self._build = uuid4().hex, OneBuild()
         self._sent: dict[Future[Reply], tuple[Any, list[Path]]] = {}
@@ -56,7 +56,7 @@ class ClusterCrew(Crew):
             )
         return specs[first]
 
-    def ask(self, task: Callable[[Game, Pulse], _T]) -> _T:
+    def ask(self, task: Callable[[Game, Heartbeat], _T]) -> _T:
         answer: _T
         ((_, _, answer),) = self._spread("ask", [task])
         return answer
@@ -112,5 +112,5 @@ class ClusterCrew(Crew):
 def _keep_files(reply: Reply, paths: list[Path]) -> None:
     for (number, name), content in reply.files.items():
         make_folder(paths[number])
-        with replacing(paths[number] / Path(name).name) as draft:
+        with atomic_write(paths[number] / Path(name).name) as draft:
             draft.write_bytes(content)

@@ -1,33 +1,76 @@
-"""Playing many matches at once on this machine. A crash or a hang ends only its match."""
+"""What a command may ask of its workers, whether they are on this machine or on a cluster."""
 
 import math
 import os
 import re
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
-from playmimic.core.errors import InputError, WontStartError
+from playmimic.agents.players import PlayerFactory
+from playmimic.core.errors import InputError, WontStartError, needs_extra
 from playmimic.core.game import Game
+from playmimic.core.heartbeat import Heartbeat, Phase
 from playmimic.core.privacy import remember_secrets, scrub
 from playmimic.core.progress import remark
+from playmimic.core.spec import Spec
 from playmimic.recordings.recovery import recover
 from playmimic.recordings.schema import SEALED, UNSEALED, Ending
-from playmimic.runner.build_files import Digests
-from playmimic.runner.crew import AnyTask, Crew
-from playmimic.runner.match import Job, Result, play_match
-from playmimic.runner.pulse import Pulse, Turn
-from playmimic.runner.worker import Audience, GameChoice, Worker, WorkerLostError
+from playmimic.runner.build import Digests
+from playmimic.runner.match import Job, Result, play_match, player_for
+from playmimic.runner.worker import Audience, GameConfig, Worker, WorkerLostError
+
+_T = TypeVar("_T")
+AnyTask = TypeVar("AnyTask", bound=Callable[[Game, Heartbeat], Any])
+
+
+class Executor(ABC):
+    """Workers that each have the same game open. A task is run inside one of them."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def spec(self, player: PlayerFactory | None = None) -> Spec:
+        """Open the game, and make sure that the player can play it."""
+        return self.ask(partial(spec_for, player))
+
+    @abstractmethod
+    def ask(self, task: Callable[[Game, Heartbeat], _T]) -> _T: ...
+
+    @abstractmethod
+    def ask_each(self, tasks: Iterable[AnyTask]) -> Iterator[tuple[AnyTask, Any]]:
+        """Each task with its answer, as they come. Where the game died, a `WorkerLostError`."""
+
+    @abstractmethod
+    def play(self, jobs: Iterable[Job]) -> Iterator[Result]:
+        """Results as they come."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+ExecutorFactory: TypeAlias = Callable[[GameConfig, int | None], Executor]
+"""Makes a crew for a game, which plays so many matches at once, or as many as it can."""
+
+
+def spec_for(player: PlayerFactory | None, game: Game, pulse: Heartbeat) -> Spec:
+    if player:
+        player_for(player, game)
+    return game.spec
+
 
 _MOST_WORKERS_BY_DEFAULT = 16
 _CRASHED = re.compile(r"ended by signal \d+ \(SIG(SEGV|BUS|ILL|FPE)\)")
-_T = TypeVar("_T")
 _W = TypeVar("_W")
 
 
@@ -36,10 +79,10 @@ def default_workers() -> int:
     return min(cores or 1, _MOST_WORKERS_BY_DEFAULT)
 
 
-class Pool(Crew):
+class Pool(Executor):
     """Workers start when they are first needed, and none outlives the `with` block."""
 
-    def __init__(self, game: GameChoice, workers: int | None = None) -> None:
+    def __init__(self, game: GameConfig, workers: int | None = None) -> None:
         remember_secrets(game.options)
         self._game = game
         self._size = workers or default_workers()
@@ -62,7 +105,7 @@ class Pool(Crew):
             list(closers.map(Worker.close, self._idle))
         self._idle.clear()
 
-    def ask(self, task: Callable[[Game, Pulse], _T]) -> _T:
+    def ask(self, task: Callable[[Game, Heartbeat], _T]) -> _T:
         try:
             with self._borrow() as worker:
                 return worker.run(task)
@@ -134,13 +177,13 @@ class Pool(Crew):
     def _seal(self, job: Job, lost: WorkerLostError) -> Result:
         ending: Ending = "hang" if lost.hung else "crash"
         cause, log = f"The game {lost.how}.", lost.log or None
-        if lost.turn is not Turn.GAME:
+        if lost.phase is not Phase.GAME:
             ending, cause = "bot-error", f"The player {lost.how}."
         if self._closing:
             ending, cause, log = "interrupted", "", None
         stem = job.folder / job.header.file_stem
         path = recover(stem.with_suffix(UNSEALED), ending, cause or None, log)
-        if path is None and lost.turn is Turn.SETTING_UP:
+        if path is None and lost.phase is Phase.SETTING_UP:
             raise self._failed_outside_a_match(lost)
         return Result(job, path or stem.with_suffix(SEALED), ending, cause)
 
@@ -175,3 +218,15 @@ class Pool(Crew):
         last_lines = "\n".join(scrub(lost.log).strip().splitlines()[-5:])
         printed = f" It last printed:\n{last_lines}" if last_lines else ""
         return WontStartError(f"The game {self._game.name} {lost.how}.{printed}")
+
+
+@contextmanager
+def executor_factory(address: str | None) -> Iterator[ExecutorFactory]:
+    if address is None:
+        yield Pool
+        return
+    with needs_extra("cluster", "--cluster"):
+        from playmimic.runner.cluster.connection import Connection
+        from playmimic.runner.cluster.executor import ClusterExecutor
+    with closing(Connection(address)) as connection:
+        yield lambda game, workers: ClusterExecutor(connection, game, workers)

@@ -14,13 +14,13 @@ from playmimic.agents.terminal import Terminal, is_at_a_terminal
 from playmimic.connectors.programs.screen import has_screen
 from playmimic.core.errors import InputError
 from playmimic.core.game import SHOWS_NOTHING, Game
+from playmimic.core.heartbeat import Heartbeat
 from playmimic.core.progress import remark
 from playmimic.core.spec import Spec
 from playmimic.core.user_code import names_program
+from playmimic.runner.executor import Pool
 from playmimic.runner.match import Job, Result
-from playmimic.runner.pool import Pool
-from playmimic.runner.pulse import Pulse
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.worker import GameConfig
 
 if TYPE_CHECKING:
     from playmimic.agents.window.window import Window
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _ENDINGS = {"crash": "The game crashed", "hang": "The game hung"}
 
 
-class Stage:
+class Viewer:
     """Refuses at once where nobody could see the game. The window opens with the first match."""
 
     _window: "Window | Terminal | None"  # None: the game's own
@@ -122,7 +122,7 @@ class Stage:
             result.path.unlink(missing_ok=True)
 
 
-def wants_terminal(game: GameChoice, is_asked_for: bool) -> bool:
+def wants_terminal(game: GameConfig, is_asked_for: bool) -> bool:
     """Unasked, a terminal is for where no window can open."""
     if names_program(game.name) and not is_asked_for:
         return False
@@ -158,7 +158,7 @@ class _Facts:
     other_players: str
 
 
-def _facts(game: Game, pulse: Pulse) -> _Facts:
+def _facts(game: Game, pulse: Heartbeat) -> _Facts:
     return _Facts(
         game.spec,
         game.shows,
@@ -171,5 +171,5 @@ def _facts(game: Game, pulse: Pulse) -> _Facts:
     )
 
 
-def _default_bindings(game: Game, pulse: Pulse) -> Bindings:
+def _default_bindings(game: Game, pulse: Heartbeat) -> Bindings:
     return default_bindings(game.spec, read_key_hints(game))
