@@ -9,9 +9,9 @@ from gymnasium import spaces
 from scipy.ndimage import gaussian_filter1d
 
 import playmimic
-from playmimic.agents.bots.axes import Axes, Axis
-from playmimic.agents.bots.manifest import Coding, Style, Switch
-from playmimic.agents.bots.recoveries import Recoveries, StuckRecovery
+from playmimic.agents.bots.encoding import Axes, Axis
+from playmimic.agents.bots.manifest import Coding, Recoveries, Style, Switch
+from playmimic.agents.bots.policy import StuckRecovery
 from playmimic.agents.bots.smoothing import ActionSmoother
 from playmimic.core.spaces import channels_of
 from playmimic.core.spec import Spec

@@ -6,7 +6,7 @@ from gymnasium import spaces
 import playmimic
 from playmimic.agents.bots.file import read_bot
 from playmimic.agents.bots.network import OnnxNetwork
-from playmimic.agents.bots.words import describe_quality
+from playmimic.agents.bots.summary import describe_quality
 from playmimic.core.errors import InputError
 from playmimic.training.examples import make_examples
 from playmimic.training.recorded import read_recorded

@@ -77,7 +77,7 @@ def inspect(path: Path, as_json: bool, page: Path | None) -> None:
     from playmimic.agents.bots.file import read_bot
     from playmimic.agents.bots.moves.manifest import MoveManifest
     from playmimic.agents.bots.moves.words import describe_move_bot
-    from playmimic.agents.bots.words import describe_bot
+    from playmimic.agents.bots.summary import describe_bot
     from playmimic.recordings.inspect import inspect_recordings
     from playmimic.recordings.schema import SEALED
 

@@ -143,7 +143,7 @@ def train(
     if method in ("choice", "q-mimic"):
         words = _train_mover(folders, out, budget, given | {"method": method}, unseen, converge)
     else:
-        from playmimic.agents.bots.words import describe_quality
+        from playmimic.agents.bots.summary import describe_quality
         from playmimic.training.settings import SMALL_CNN, settings_for
         from playmimic.training.train import has_axes, sees_colours, train
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from playmimic.agents.bots.words import unread_text
+from playmimic.agents.bots.summary import unread_text
 from playmimic.compare.grid import usable_bounds
 from playmimic.core.words import count
 from playmimic.findings.findings import Finding

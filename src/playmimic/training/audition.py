@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from playmimic.agents.bots.manifest import Style
-from playmimic.agents.bots.quality import InGameEvaluation
+from playmimic.agents.bots.manifest import InGameEvaluation, Style
 from playmimic.agents.players import BotPlayer, IdlePlayer, PlayerFactory
 from playmimic.core.arrays import Floats
 from playmimic.core.progress import Advance, progress, remark

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from playmimic.agents.bots.features import network_input
+from playmimic.agents.bots.encoding import network_input
 from playmimic.core.arrays import Array, Bools, Floats, Ints
 from playmimic.training.evolute.fakes import Positions
 from playmimic.training.examples import Examples

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from playmimic.agents.bots.features import Features
+from playmimic.agents.bots.encoding import Features
 from playmimic.agents.bots.manifest import Coding, seen_channels
 from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.controls import Controls

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import median_filter
 
-from playmimic.agents.bots.axes import Axes, Axis
+from playmimic.agents.bots.encoding import Axes, Axis
 from playmimic.agents.bots.manifest import Switch
 from playmimic.core.arrays import Array, Floats, Ints
 from playmimic.core.controls import Controls

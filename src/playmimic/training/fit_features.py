@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from playmimic.agents.bots.features import FULL_TURNS, Columns, Features, Scaler
+from playmimic.agents.bots.encoding import FULL_TURNS, Columns, Features, Scaler
 from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.spec import Channels
 from playmimic.training.rows import spread_rows

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from playmimic.agents.bots.manifest import Coding
-from playmimic.agents.bots.recoveries import Recoveries, is_trying_to_move
+from playmimic.agents.bots.manifest import Coding, Recoveries
+from playmimic.agents.bots.policy import is_trying_to_move
 from playmimic.compare.controls import DEAD_ZONE, MOST_SETTINGS, InUse, learn_movers
 from playmimic.core.arrays import Floats
 from playmimic.core.controls import Controls

@@ -4,10 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from playmimic.agents.bots.decision import Noise, noise_shapes, sample_action
-from playmimic.agents.bots.manifest import Style
+from playmimic.agents.bots.manifest import FEWEST_JUDGED, ControlErrors, ControlQuality, Style
 from playmimic.agents.bots.network import PolicyOutput
-from playmimic.agents.bots.quality import FEWEST_JUDGED, ControlErrors, ControlQuality
+from playmimic.agents.bots.sampling import Noise, noise_shapes, sample_action
 from playmimic.agents.bots.smoothing import TRAVEL_TOLERANCE
 from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.controls import Controls

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from playmimic.agents.bots.file import BotFile, keep_earlier, refuse_to_replace
-from playmimic.agents.bots.manifest import Manifest, Style
-from playmimic.agents.bots.quality import InGameEvaluation, Quality
+from playmimic.agents.bots.manifest import InGameEvaluation, Manifest, Quality, Style
 from playmimic.core.differences import mismatch_advice, spec_difference
 from playmimic.core.errors import InputError, needs_extra
 from playmimic.core.spec import Spec

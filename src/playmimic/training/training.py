@@ -10,8 +10,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from playmimic.agents.bots.manifest import Style, seen_channels
-from playmimic.agents.bots.quality import Quality
+from playmimic.agents.bots.manifest import Quality, Style, seen_channels
 from playmimic.core.arrays import Array, Ints
 from playmimic.core.progress import progress, remark
 from playmimic.core.words import count, duration

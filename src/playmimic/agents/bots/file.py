@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import zipfile
-import zlib
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -49,12 +48,10 @@ class MoveFile:
 
 
 def _save(path: Path, manifest: Manifest | MoveManifest, others: dict[str, bytes]) -> None:
+    members = {_MANIFEST: manifest.model_dump_json(indent=1).encode(), **others}
     make_folder(path.parent)
     with atomic_write(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-        for name, data in {
-            _MANIFEST: manifest.model_dump_json(indent=1).encode(),
-            **others,
-        }.items():
+        for name, data in members.items():
             # A bare ZipInfo has a fixed date, so that equal bots are equal files.
             archive.writestr(zipfile.ZipInfo(name), data)
 
@@ -104,19 +101,9 @@ def read_bot(path: Path) -> BotFile | MoveFile:
             if version <= VERSION:
                 network = _member(archive, _NETWORK, MAX_NETWORK_BYTES)
                 return BotFile(Manifest.model_validate_json(manifest), network)
-    except PermissionError:
+    except (PermissionError, MemoryError):
         raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        KeyError,
-        OSError,
-        OverflowError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except Exception as error:  # zipfile, zlib, json and pydantic share no narrower base.
         raise damaged(path, error) from error
     raise too_new(path, version, VERSION)
 

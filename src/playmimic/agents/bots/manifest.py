@@ -5,16 +5,14 @@ from typing import Literal, TypeAlias
 import numpy as np
 from pydantic import JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from playmimic.agents.bots.axes import Axes
-from playmimic.agents.bots.features import Features
-from playmimic.agents.bots.quality import Quality
-from playmimic.agents.bots.recoveries import Recoveries
+from playmimic.agents.bots.encoding import Axes, Features
 from playmimic.core.arrays import Floats
 from playmimic.core.privacy import Name
 from playmimic.core.spec import Channels, Spec
 from playmimic.core.stored import Stored
 
 VERSION = 1
+FEWEST_JUDGED = 100  # steps. With fewer, a share of them may be off by over ten points.
 Method: TypeAlias = Literal["evolute", "ff-bc"]
 
 
@@ -29,8 +27,8 @@ class Style(Stored):
     axis_temperature: NonNegativeFloat  # of how far
     press_temperature: PositiveFloat = 1.0  # of when to press each button that has a pivot
     press_pivots: tuple[float | None, ...] = ()  # for each switch, log odds that it leaves alone
-    steady_hands: bool = False  # The controls move no more than the players' did.
-    shakiness: tuple[float, ...] = ()  # how many times too far each axis travels without that
+    steady_hands: bool = False  # action smoothing
+    shakiness: tuple[float, ...] = ()  # how many times too far each axis travels without it
 
 
 class Switch(Stored):
@@ -38,6 +36,17 @@ class Switch(Stored):
     press: PositiveInt  # steps for which the players usually stayed with another option
     long_press: PositiveInt = 1  # and for which they did in one press of ten
     travel: float = 0.0  # the share of steps in which they changed it
+
+
+class Recoveries(Stored):
+    """How the players got free when they were stuck."""
+
+    place: tuple[int, ...]  # the columns of the levels that say where the player is
+    crawl: float  # From one decision to the next, a shorter way than this is standing still,
+    leap: float  # and a longer one than this is a respawn.
+    pushes: tuple[tuple[int, float, float], ...]  # a control, and a range in which it moves one
+    patience: PositiveInt  # decisions for which a player keeps trying without getting anywhere
+    moves: tuple[tuple[tuple[float, ...], ...], ...]  # by recovery and decision: axes, switches
 
 
 class Coding(Stored):
@@ -75,6 +84,49 @@ class TrainedOn(Stored):
     games: tuple[Name, ...]
     players: tuple[Name, ...]
     unread: tuple[str, ...] = ()  # their text channels
+
+
+class ControlErrors(Stored):
+    """How far a guess at one control was from the player, on average.
+
+    For an axis, in its own units. For a button or a choice, the share of steps that it got wrong.
+    """
+
+    bot: float
+    do_nothing: float
+    repeat_last: float
+    chance: float  # the bot's own actions, at other steps
+
+
+class ControlQuality(Stored):
+    label: str
+    kind: Literal["axis", "switch"]
+    always: ControlErrors
+    at_changes: ControlErrors | None  # only where the player moved the control clearly
+    in_use_by_players: float  # the share of steps away from rest
+    in_use_by_bot: float
+
+
+class InGameEvaluation(Stored):
+    """Matches played in the game during training."""
+
+    candidates: int  # that played enough to be compared
+    matches: int  # played by the bot that was kept
+    score: float
+    score_doing_nothing: float | None
+    score_of_recordings: float | None
+
+
+class Quality(Stored):
+    """As measured at the end of training."""
+
+    updates: int = 0
+    seconds: float = 0.0
+    held_out_matches: int = 0  # 0: too few to spare one, so the end of each was held out
+    held_out_steps: int = 0
+    judged_steps: int | None = None  # those of them that `controls` rests on
+    controls: tuple[ControlQuality, ...] = ()
+    trial: InGameEvaluation | None = None
 
 
 class Manifest(Stored):

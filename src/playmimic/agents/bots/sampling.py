@@ -1,16 +1,59 @@
-"""Picking one action from those that the network weighed."""
+"""Drawing an action from a network's output."""
+
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from playmimic.core.arrays import Array, Floats
+from playmimic.agents.bots.manifest import Coding, Style
+from playmimic.agents.bots.network import PolicyOutput
+from playmimic.core.arrays import Array, Floats, Ints
+from playmimic.core.controls import Controls
+
+_T = TypeVar("_T")
 
 
-def pick(
-    log_p: Floats,
-    log_q: Floats,
-    groups: Array,
-    temperatures: tuple[float, float],
-    luck: Floats,
+class Noise(NamedTuple, Generic[_T]):
+    """The uniform random numbers that one decision takes."""
+
+    candidates: _T  # The network draws them with it.
+    axes: _T
+    switches: list[_T]  # for each group of rivals
+
+
+def noise_shapes(coding: Coding, network_noise: tuple[int, ...]) -> Noise[tuple[int, ...]]:
+    options = int(Controls(coding.spec).option_counts.max(initial=1))
+    switches: list[tuple[int, ...]] = [(2, len(rivals) * options + 1) for rivals in coding.rivals]
+    return Noise(network_noise, (2, network_noise[-2]), switches)
+
+
+def sample_action(
+    output: PolicyOutput[Array],
+    levels: Floats,
+    coding: Coding,
+    style: Style,
+    noise: Noise[Floats],
+    temperature_cap: float | None = None,
+) -> tuple[Floats, Ints]:
+    """One row of axes and one of switches.
+
+    `temperature_cap` is for the axes of a bot that is under way. One that is waiting sets off by
+    the temperature of whether to act at all, and is sharpened no further.
+    """
+    if not coding.axes.each:
+        return np.empty(0), _sample_switches(output.logits, coding, style, noise.switches)
+    temperatures, logits = (style.rest_temperature, style.axis_temperature), output.logits
+    if temperature_cap is not None:
+        logits = _sharpen_presses(logits, style)
+        coolest = min(*temperatures, temperature_cap)
+        temperatures = coolest, coolest
+    groups = _group_by_notches(output.notches)
+    chosen = _resample(output.log_p, output.log_q, groups, temperatures, noise.axes)
+    axes = coding.axes.decode(output.offsets[chosen], output.notches[chosen], levels)
+    return axes, _sample_switches(logits + output.shifts[chosen], coding, style, noise.switches)
+
+
+def _resample(
+    log_p: Floats, log_q: Floats, groups: Array, temperatures: tuple[float, float], noise: Floats
 ) -> int:
     """Draw a candidate by the model's density p, where the candidates came from the density q.
 
@@ -18,18 +61,56 @@ def pick(
     acting are different groups: a player who moves off once in 60 steps must not be sharpened
     into one who moves off once in 3,600.
 
-    `luck` has two rows of uniform numbers. The same luck and a like p give a like candidate.
+    `noise` has two rows. The same noise and a like p give a like candidate.
     """
     between, within = temperatures
     if between == within == 0:
         return int(log_p.argmax())
-    first, second = -np.log(-np.log(np.maximum(luck[:, : len(log_p)], 1e-12)))
+    first, second = -np.log(-np.log(np.maximum(noise[:, : len(log_p)], 1e-12)))
     weights = log_p - log_q
     weights = weights - weights.max()
-    masses = np.bincount(groups, np.exp(weights, dtype=np.float64))[groups]
-    log_masses = np.log(masses + 1e-300)
+    log_masses = np.log(np.bincount(groups, np.exp(weights, dtype=np.float64))[groups] + 1e-300)
     # Gumbel-max draws, multiplied through by the temperature so that 0 is allowed. The best of a
     # group's members, less its mass, is itself a Gumbel number: the group's own.
     scores = log_masses + between * (np.maximum(weights, -1e30) - log_masses + first)
     is_member = groups == groups[scores.argmax()]
     return int(np.where(is_member, log_p + within * (second - log_q), -np.inf).argmax())
+
+
+def _sharpen_presses(logits: Floats, style: Style) -> Floats:
+    logits = logits.copy()
+    for options, pivot in zip(logits, style.press_pivots, strict=False):
+        if pivot is not None:
+            odds = options[1] - options[0]
+            options[1] = options[0] + pivot + (odds - pivot) / style.press_temperature
+    return logits
+
+
+def _sample_switches(logits: Floats, coding: Coding, style: Style, noises: list[Floats]) -> Ints:
+    """Rivals are drawn as one choice. Drawn apart, a bot would walk off while it picks up."""
+    taken = np.array([switch.rest for switch in coding.switches], int)
+    chances = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
+    chances /= chances.sum(axis=1, keepdims=True)
+    temperatures = style.rest_temperature, style.choice_temperature
+    for rivals, noise in zip(map(list, coding.rivals), noises, strict=True):
+        acting = chances[rivals]
+        rests = np.arange(len(rivals)), taken[rivals]
+        resting = acting[rests].sum() - (len(rivals) - 1)
+        acting[rests] = 0
+        with np.errstate(divide="ignore"):
+            log_p = np.log(np.append(acting, max(resting, 0)))
+        is_rest = np.arange(len(log_p)) == acting.size
+        chosen = _resample(log_p, np.zeros(len(log_p)), is_rest.astype(int), temperatures, noise)
+        if not is_rest[chosen]:
+            rival, option = divmod(chosen, acting.shape[1])
+            taken[rivals[rival]] = option
+    return taken
+
+
+def _group_by_notches(notches: Ints) -> Ints:
+    """A number for each candidate, shared by those with every axis in the same notch."""
+    slots, axes = int(notches.max()) + 1, notches.shape[1]
+    if slots**axes <= len(notches):
+        return np.asarray(notches @ slots ** np.arange(axes))
+    rows = np.ascontiguousarray(notches, np.uint8).view(f"V{axes}").ravel()
+    return np.unique(rows, return_inverse=True)[1]

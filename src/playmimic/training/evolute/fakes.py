@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from playmimic.agents.bots.axes import Axes, Axis
+from playmimic.agents.bots.encoding import Axes, Axis
 from playmimic.core.arrays import Floats, Ints
 
 # To compare a notch's chance with a density, it is given a width, in standard deviations.

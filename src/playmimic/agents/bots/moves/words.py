@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
+from playmimic.agents.bots.manifest import FEWEST_JUDGED
 from playmimic.agents.bots.moves.manifest import MoveManifest, Skill, Taste, Values
-from playmimic.agents.bots.quality import FEWEST_JUDGED
-from playmimic.agents.bots.words import describe_origin, unread_text
+from playmimic.agents.bots.summary import describe_origin, unread_text
 from playmimic.core.words import count, duration
 
 _STRENGTHS = (1.0, "strongly "), (0.4, ""), (0.15, "slightly ")

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from playmimic.agents.bots.manifest import Manifest, TrainedOn
-from playmimic.agents.bots.quality import (
+from playmimic.agents.bots.manifest import (
     FEWEST_JUDGED,
     ControlErrors,
     ControlQuality,
     InGameEvaluation,
+    Manifest,
     Quality,
+    TrainedOn,
 )
 from playmimic.core.words import count, duration, quoted
 
