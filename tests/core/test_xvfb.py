@@ -1,3 +1,4 @@
+import os
 import socket
 import subprocess
 import sys
@@ -42,6 +43,18 @@ def test_a_display_serves_one_client_after_another_without_a_port_or_a_file() ->
         assert server.net_connections("inet") == []
         assert files_of(display) == []
     assert not server.is_running()
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can change user")
+def test_another_user_cannot_connect() -> None:
+    need("Xvfb")
+    with private_display(64, 64) as display:
+        os.seteuid(65534)
+        try:
+            assert not greets(display)
+        finally:
+            os.seteuid(0)
+        assert greets(display)
 
 
 def test_the_server_ends_when_its_owner_is_killed() -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 import gymnasium
 
-from playmimic.connectors.programs.screen import Company
+from playmimic.connectors.programs.game import SharedWith
 from playmimic.core.errors import InputError, WontStartError, describe, needs_extra
 from playmimic.core.game import Game
 from playmimic.core.user_code import file_and_name, load_callable, names_program, names_python_file
@@ -49,10 +49,10 @@ def open_game(
 ) -> Game:
     """With `rendering`, the game is asked for pictures, if it takes a render_mode."""
     if names_program(name):
-        from playmimic.connectors.programs.opening import open_program
+        from playmimic.connectors.registry import open_program
 
-        company = Company.NONE if is_alone else Company.OTHER_WORKERS
-        return _read(open_program(Path(name), options, Company.PERSON if rendering else company))
+        company = SharedWith.NONE if is_alone else SharedWith.OTHER_WORKERS
+        return _read(open_program(Path(name), options, SharedWith.PERSON if rendering else company))
     make = _maker(name)
     _refuse_unknown_options(name, make, options)
     try:

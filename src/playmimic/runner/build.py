@@ -14,8 +14,9 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from playmimic.connectors.programs.plan import WindowPlan, read_plan
 from playmimic.connectors.programs.program import find_program
+from playmimic.connectors.registry import read_config
+from playmimic.connectors.window.config import WindowConfig
 from playmimic.core.constants import ACCEPTED_FILE
 from playmimic.core.game import Game
 from playmimic.core.heartbeat import Heartbeat
@@ -161,12 +162,12 @@ _OUTPUTS = ".log", ".bot", ".match", ".pyc", ACCEPTED_FILE
 def program_digests(choice: "GameConfig", game: Game, pulse: Heartbeat) -> Digests:
     """Of the folders of its TOML file, its program and the files that its command names."""
     home = Path(choice.name).absolute().parent
-    plan = read_plan(Path(choice.name), choice.options)
+    plan = read_config(Path(choice.name), choice.options)
     words = find_program(plan, home), *(word.rpartition("=")[2] for word in plan.command[1:])
     named = [home / word for word in words if word and os.path.exists(home / word)]  # noqa: PTH110
     folders = {home, *(path if path.is_dir() else path.parent for path in named)}
     folders -= {Path(each) for each in (*os.get_exec_path(), "/usr/games")} - {home}
-    log = plan.log.file if isinstance(plan, WindowPlan) else None
+    log = plan.log.file if isinstance(plan, WindowConfig) else None
     outputs = {os.path.normpath(home / Path(log).expanduser()): WRITTEN} if log else {}
     return outputs | {f"{each}{FOLDER}": _stamp(each, outputs) for each in folders}
 

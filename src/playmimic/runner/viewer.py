@@ -11,7 +11,7 @@ from playmimic.agents.person.guess import default_bindings
 from playmimic.agents.person.offer import read_key_hints
 from playmimic.agents.players import Person, PlayerFactory, Watched, other_players
 from playmimic.agents.terminal import Terminal, is_at_a_terminal
-from playmimic.connectors.programs.screen import has_screen
+from playmimic.connectors.programs.program import has_screen
 from playmimic.core.errors import InputError
 from playmimic.core.game import SHOWS_NOTHING, Game
 from playmimic.core.heartbeat import Heartbeat

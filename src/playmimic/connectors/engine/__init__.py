@@ -1,1 +1,1 @@
-"""A game whose engine speaks playmimic's lock-step protocol. docs/protocol.md is the standard."""
+"""A game whose engine speaks playmimic's lock-step protocol, of which the docs are the standard."""

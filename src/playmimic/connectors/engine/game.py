@@ -2,67 +2,67 @@
 
 import math
 import os
+import re
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from playmimic.connectors.engine.link import Link
-from playmimic.connectors.engine.messages import Control, Hands, State
-from playmimic.connectors.programs.game import ProgramGame
-from playmimic.connectors.programs.plan import EnginePlan
-from playmimic.connectors.programs.screen import Company, environment_for
-from playmimic.core.arrays import Array, Values
+from playmimic.connectors.engine.messages import ListenReply, StateReply
+from playmimic.connectors.engine.program import EngineProgram
+from playmimic.connectors.programs.game import Positive, ProgramGame, SharedWith
+from playmimic.connectors.programs.program import ProgramConfig, environment_for, find_program
+from playmimic.core.arrays import Values
 from playmimic.core.errors import BrokenStepError
 
 _SEEDS = 2**31  # An engine's JSON may hold no larger whole number.
 
 
-class EngineGame(ProgramGame):
-    remedies = MappingProxyType(
-        {
-            **ProgramGame.remedies,
-            "time": "set match_seconds.",
-            "position": "send the player's position.",
-            "bounds": "give the add-on the level's bounds.",
-            "rewards": "tell the add-on of each score. Random play may just have earned none.",
-            "events": "tell the add-on of each.",
-            "wins": "tell the add-on when a match is won or lost.",
-        }
-    )
+class EngineConfig(ProgramConfig, frozen=True):
+    fatal: re.Pattern[str] | None = re.compile("SCRIPT ERROR")  # Godot runs on after one.
+    display: bool = True
+    restart: bool | None = None  # for each match. None: as the engine says
+    match_seconds: Positive | None = None  # None: as the engine says
 
-    def __init__(self, plan: EnginePlan, folder: Path, company: Company) -> None:
-        super().__init__(plan, folder)
-        with ExitStack() as stack:
-            environment = environment_for(company, stack)[0] if plan.display else os.environ
-            self._launch = partial(Link, plan, folder, environment)
-            self._link = self._launch(is_restart=False)
-            stack.callback(lambda: self._link.close())
-            self._stack = stack.pop_all()
-        self._hello = hello = self._link.hello
-        self.has_window, self.draws_pictures = plan.display, True
-        self._pictures: Values = {
-            each.name: np.zeros(each.shape, np.uint8) for each in hello.pictures
-        }
-        seen: dict[str, spaces.Space[Any]] = {
+
+class EngineGame(ProgramGame):
+    config: EngineConfig
+    remedies = ProgramGame.remedies | {
+        "time": "set match_seconds.",
+        "position": "send the player's position.",
+        "bounds": "give the add-on the level's bounds.",
+        "rewards": "tell the add-on of each score. Random play may just have earned none.",
+        "events": "tell the add-on of each.",
+        "wins": "tell the add-on when a match is won or lost.",
+    }
+
+    def _open(self, shared_with: SharedWith, stack: ExitStack) -> None:
+        config = self.config
+        find_program(config, self.folder)
+        environment = environment_for(shared_with, stack)[0] if config.display else os.environ
+        self._launch = partial(EngineProgram, config, self.folder, environment)
+        self._program = self._launch(is_restart=False)
+        stack.callback(lambda: self._program.quit())
+        self._hello = hello = self._program.hello
+        self.has_window, self.draws_pictures = config.display, True
+        self._pictures: Values = {p.name: np.zeros(p.shape, np.uint8) for p in hello.pictures}
+        channels: dict[str, spaces.Space[Any]] = {
             **{each.name: spaces.Box(0, 255, each.shape, np.uint8) for each in hello.pictures},
             **{each.name: spaces.Box(-np.inf, np.inf, (each.size,)) for each in hello.telemetry},
         }
-        self.observation_space = spaces.Dict(seen)
-        self.action_space = spaces.Dict({each.name: _space(each) for each in hello.controls})
-        seconds = plan.match_seconds or hello.match_seconds
+        self.observation_space = spaces.Dict(channels)
+        self.action_space = spaces.Dict({each.name: each.space() for each in hello.controls})
+        seconds = config.match_seconds or hello.match_seconds
         self.metadata = {
             "render_fps": hello.rate,
             "max_steps": max(round(seconds * hello.rate), 1) if seconds else None,
             "bounds": hello.bounds,
         }
-        self._hands: Values | None = None
-        self._restarts = hello.restart if plan.restart is None else plan.restart
+        self._restarts = hello.restart if config.restart is None else config.restart
         self._has_played = False
+        self._persons_action: Values | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -70,71 +70,51 @@ class EngineGame(ProgramGame):
         super().reset(seed=seed)
         seed = int(self.np_random.integers(_SEEDS)) if seed is None else seed % _SEEDS
         if self._restarts and self._has_played:
-            self._link.close()
-            self._link = self._launch(is_restart=True)
-        self._link.begin_match()
-        self._steps, self._hands, self._has_played = 0, None, True
-        level = (options or {}).get("level")
-        observation, _, info = self._ask({"do": "reset", "seed": seed, "level": level})
+            self._program.quit()
+            self._program = self._launch(is_restart=True)
+        self._program.output.begin_match()
+        self._steps, self._persons_action, self._has_played = 0, None, True
+        observation, _, info = self._ask(do="reset", seed=seed, level=(options or {}).get("level"))
         return observation, info
 
     def step(self, action: Any) -> tuple[Values, float, bool, bool, dict[str, Any]]:
         numbers = [float(np.ravel(action[each.name])[0]) for each in self._hello.controls]
-        request = {"do": "step", "action": numbers, "real_time": self._hands is not None}
-        self._steps, self._hands = self._steps + 1, None
-        observation, state, info = self._ask(request)
+        is_persons = self._persons_action is not None
+        self._steps, self._persons_action = self._steps + 1, None
+        observation, state, info = self._ask(do="step", action=numbers, real_time=is_persons)
         is_out_of_time = not state.over and self._steps == self.metadata["max_steps"]
         if state.won is not None and (state.over or is_out_of_time):
             info["won"] = state.won
         return observation, state.reward, state.over, is_out_of_time, info
 
     def persons_action(self) -> Values:
-        if self._hands is None:
-            numbers, controls = self._link.ask({"do": "listen"}, Hands).action, self._hello.controls
-            if len(numbers) != len(controls):
+        if self._persons_action is None:
+            numbers = self._program.ask({"do": "listen"}, ListenReply).action
+            if len(numbers) != len(controls := self._hello.controls):
                 raise BrokenStepError(
                     f"The engine gave {len(numbers)} numbers for its {len(controls)} controls."
                 )
-            self._hands = {c.name: _value(c, n) for c, n in zip(controls, numbers, strict=True)}
-        return self._hands
+            pairs = zip(controls, numbers, strict=True)
+            self._persons_action = {each.name: each.nearest(number) for each, number in pairs}
+        return self._persons_action
 
     def is_touched(self) -> bool:
-        hands = self.persons_action()
-        return any((hands[each.name] != _value(each, 0)).any() for each in self._hello.controls)
+        action = self.persons_action()
+        return any((action[each.name] != each.nearest(0)).any() for each in self._hello.controls)
 
-    def close(self) -> None:
-        self._stack.close()
-
-    def _ask(self, request: dict[str, Any]) -> tuple[Values, State, dict[str, Any]]:
-        state = self._link.ask(request | {"pictures": self.draws_pictures}, State)
-        for each in self._hello.pictures if state.pictures else ():
-            data = self._link.receive_picture(math.prod(each.shape))
-            self._pictures[each.name] = np.frombuffer(data, np.uint8).reshape(each.shape)
+    def _ask(self, **request: Any) -> tuple[Values, StateReply, dict[str, Any]]:
+        state = self._program.ask(request | {"pictures": self.draws_pictures}, StateReply)
+        for picture in self._hello.pictures if state.pictures else ():
+            data = self._program.receive_picture(math.prod(picture.shape))
+            self._pictures[picture.name] = np.frombuffer(data, np.uint8).reshape(picture.shape)
         if self._pictures and self.draws_pictures and not state.pictures:
             raise BrokenStepError("The engine declared pictures, but sent none when asked.")
-        sizes = [each.size for each in self._hello.telemetry]
-        if len(state.telemetry) != sum(sizes):
+        sent, declared = len(state.telemetry), sum(each.size for each in self._hello.telemetry)
+        if sent != declared:
             raise BrokenStepError(
-                f"The engine sent {len(state.telemetry)} numbers of telemetry, but declared "
-                f"{sum(sizes)}."
+                f"The engine sent {sent} numbers of telemetry, but declared {declared}."
             )
-        parts = np.split(np.array(state.telemetry, np.float32), np.cumsum(sizes, dtype=int))
-        numbers = {
-            each.name: part for each, part in zip(self._hello.telemetry, parts, strict=False)
-        }
-        observation: Values = {**self._pictures, **numbers}
+        observation, numbers = dict(self._pictures), iter(state.telemetry)
+        for each in self._hello.telemetry:
+            observation[each.name] = np.fromiter(numbers, np.float32, each.size)
         return observation, state, {"position": state.position, "events": state.events or []}
-
-
-def _space(control: Control) -> spaces.Space[Any]:
-    if control.kind == "axis":
-        return spaces.Box(control.low, control.high, (1,))
-    return spaces.MultiBinary(1) if control.kind == "button" else spaces.Discrete(control.options)
-
-
-def _value(control: Control, number: float) -> Array:
-    if control.kind == "axis":
-        return np.clip([number], control.low, control.high).astype(np.float32)
-    if control.kind == "button":
-        return np.array([number >= 0.5], np.int8)
-    return np.array(min(max(round(number), 0), control.options - 1))

@@ -1,1 +1,1 @@
-"""Games that are programs of their own, described by a TOML file."""
+"""What the connectors share: a TOML table, the program that it starts, and what that prints."""

@@ -1,28 +1,59 @@
-"""What window games and engine games share."""
+"""The base classes of a connector: one for its TOML table, and one for its environment."""
 
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from contextlib import ExitStack
+from enum import Enum, auto
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import gymnasium
 import numpy as np
 from PIL import Image
+from pydantic import BaseModel, Field, FiniteFloat
 
-from playmimic.connectors.programs.plan import ProgramPlan
 from playmimic.core.arrays import Array
 
+LARGEST_SIDE = 4096  # of a picture
+Positive = Annotated[FiniteFloat, Field(gt=0)]
 
-class ProgramGame(gymnasium.Env[Any, Any]):
-    remedies: ClassVar[Mapping[str, str]] = {
+
+class Table(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
+    """A TOML table, or one inside it. The user docs say what each key means."""
+
+
+class GameConfig(Table, frozen=True):
+    level_picture: str | None = None  # a file
+
+
+class SharedWith(Enum):
+    """Who else needs the screen while the game runs."""
+
+    PERSON = auto()  # who plays or watches
+    NONE = auto()
+    OTHER_WORKERS = auto()
+
+
+class ProgramGame(gymnasium.Env[Any, Any], ABC):
+    remedies: ClassVar[dict[str, str]] = {
         "level": 'set level_picture = "FILE", of the level from above and within its bounds.'
     }
     """For `check`: how such a game comes by what it lacks."""
 
-    def __init__(self, plan: ProgramPlan, folder: Path) -> None:
-        self._level_file = folder / plan.level_picture if plan.level_picture else None
+    def __init__(self, config: GameConfig, folder: Path, shared_with: SharedWith) -> None:
+        self.config, self.folder = config, folder
+        with ExitStack() as stack:
+            self._open(shared_with, stack)
+            self._resources = stack.pop_all()
+
+    @abstractmethod
+    def _open(self, shared_with: SharedWith, stack: ExitStack) -> None:
+        """Set the spaces and the metadata. `stack` closes with the game, or if this fails."""
 
     def level_picture(self) -> Array | None:
-        if self._level_file is None:
+        if not self.config.level_picture:
             return None
-        with Image.open(self._level_file) as picture:
+        with Image.open(self.folder / self.config.level_picture) as picture:
             return np.array(picture.convert("RGB"))
+
+    def close(self) -> None:
+        self._resources.close()

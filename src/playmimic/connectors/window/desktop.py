@@ -1,70 +1,87 @@
-"""All that is needed of a window system."""
+"""All that is needed of a window system.
 
+Run as a module, it is the watchdog that releases the bot's keys even if playmimic is killed: a key
+that was sent down stays down when its sender dies.
+"""
+
+import hashlib
+import os
 import sys
-from typing import NamedTuple, Protocol
+import tempfile
+from collections import deque
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+from subprocess import PIPE, Popen
+from typing import IO, Any, NamedTuple, Protocol, TypeAlias
 
+from filelock import FileLock, Timeout
 from PIL import Image
 
-from playmimic.core.errors import InputError, needs_extra
+from playmimic.core.errors import InputError, WontStartError, needs_extra
+
+Handle: TypeAlias = Any
+"""A window, as its system knows it."""
+_DETACH = "import subprocess, sys; subprocess.Popen(sys.argv[1:], stdin=sys.stdin)"
 
 
-class Area(NamedTuple):
+class Rect(NamedTuple):
     left: int
     top: int
     width: int
     height: int
 
 
-class WindowFacts(NamedTuple):
-    id: int
+class WindowInfo(NamedTuple):
+    handle: Handle
     pid: int | None
     title: str
-    area: Area
+    rect: Rect
 
 
-class Press(NamedTuple):
+class KeyEvent(NamedTuple):
     code: int  # a key's own number, or minus a mouse button's: -1 left, -2 middle, -3 right
     is_down: bool
 
 
-class Slide(NamedTuple):
+class MouseMotion(NamedTuple):
     right: float
     down: float
 
 
 class Desktop(Protocol):
-    def windows(self) -> list[WindowFacts]:
+    def windows(self) -> list[WindowInfo]:
         """The top-level ones that can be seen."""
 
-    def area(self, window: int) -> Area | None:
+    def rect(self, window: Handle) -> Rect | None:
         """Its inside, on the screen. None once it is gone."""
 
-    def watch(self, window: int) -> None:
+    def watch(self, window: Handle) -> None:
         """Once, before its pictures are taken."""
 
-    def picture(self, window: int) -> Image.Image | None:
+    def picture(self, window: Handle) -> Image.Image | None:
         """Of its inside. None once it is gone."""
 
-    def has_focus(self, window: int) -> bool: ...
+    def has_focus(self, window: Handle) -> bool: ...
 
-    def has_pointer(self, window: int) -> bool:
+    def has_pointer(self, window: Handle) -> bool:
         """Whether a click would land in it."""
 
-    def answers(self, window: int) -> bool | None:
+    def ping(self, window: Handle) -> bool | None:
         """Whether its program still takes events. None where that cannot be told."""
 
-    def focus(self, window: int) -> None: ...
+    def focus(self, window: Handle) -> None: ...
 
     def code_of(self, key: str) -> int | None:
         """From the name of an X keysym."""
 
-    def send(self, event: Press | Slide) -> None: ...
+    def send(self, event: KeyEvent | MouseMotion) -> None: ...
 
     def pointer(self) -> tuple[int, int]: ...
 
     def point_at(self, x: int, y: int) -> None: ...
 
-    def events(self) -> list[Press | Slide]:
+    def events(self) -> list[KeyEvent | MouseMotion]:
         """What a person has done since the last call, without what was sent."""
 
     def close(self) -> None: ...
@@ -84,3 +101,28 @@ def open_desktop(display: str | None) -> Desktop:
         from playmimic.connectors.window.x11 import X11Desktop
 
         return X11Desktop(display)
+
+
+def machine_lock(thing: str) -> AbstractContextManager[object]:
+    """For what two games cannot share. A call whose second worker is refused plays on with one."""
+    name = hashlib.sha256(os.fsencode(thing)).hexdigest()[:16]
+    try:
+        return FileLock(Path(tempfile.gettempdir(), f"playmimic-{name}.lock")).acquire(timeout=0)
+    except Timeout as error:
+        raise WontStartError(f"Another game on this machine is using {thing}.") from error
+
+
+@contextmanager
+def key_watchdog(display: str | None) -> Iterator[IO[bytes] | None]:
+    """A pipe that takes lines of key codes. When it closes, the last line's keys are released."""
+    # Its starter exits at once, so that it is the child of no process that a kill takes along.
+    command = [sys.executable, "-Pc", _DETACH, sys.executable, "-Pm", __name__, display or ""]
+    with Popen(command, bufsize=0, stdin=PIPE, start_new_session=True) as starter:
+        starter.wait()
+        yield starter.stdin
+
+
+if __name__ == "__main__" and (codes := "".join(deque(sys.stdin, maxlen=1)).split()):
+    with closing(open_desktop(sys.argv[1] or None)) as desktop:
+        for code in codes:
+            desktop.send(KeyEvent(int(code), is_down=False))

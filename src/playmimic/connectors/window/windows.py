@@ -1,12 +1,10 @@
-"""Windows: pywin32 for windows and for sending input, and pynput's hooks to hear a person's.
+"""Windows: pywin32 for windows and for sending input, and pynput's hooks to read a person's.
 
 This is checked against the libraries' type stubs, and has not been run.
 """
 
-import tempfile
 from collections import deque
-from contextlib import suppress
-from pathlib import Path
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import mss
@@ -15,12 +13,16 @@ import win32api
 import win32con
 import win32gui
 import win32process
-from filelock import FileLock, Timeout
 from PIL import Image
 from pynput import keyboard, mouse
 
-from playmimic.connectors.window.desktop import Area, Press, Slide, WindowFacts
-from playmimic.core.errors import WontStartError
+from playmimic.connectors.window.desktop import (
+    KeyEvent,
+    MouseMotion,
+    Rect,
+    WindowInfo,
+    machine_lock,
+)
 
 _PLAIN_KEYS = {
     "return": 0x0D, "escape": 0x1B, "space": 0x20, "tab": 0x09, "backspace": 0x08, "pause": 0x13,
@@ -47,36 +49,35 @@ _INJECTED = 0x10  # LLKHF_INJECTED
 
 class WindowsDesktop:
     def __init__(self) -> None:
-        self._heard: deque[Press | Slide] = deque()
-        self._listeners: list[Any] = []
-        self._screen = mss.MSS()
-        self._lock = FileLock(Path(tempfile.gettempdir(), "playmimic-desktop.lock"))
+        self._events: deque[KeyEvent | MouseMotion] = deque()
+        self._resources, self._is_listening = ExitStack(), False
+        self._screen = self._resources.enter_context(mss.MSS())
 
-    def windows(self) -> list[WindowFacts]:
+    def windows(self) -> list[WindowInfo]:
         handles: list[int] = []
         win32gui.EnumWindows(lambda handle, _: handles.append(handle), None)
         found = []
         for handle in handles:
             with suppress(pywintypes.error):
-                if area := self.area(handle):
+                if rect := self.rect(handle):
                     pid = win32process.GetWindowThreadProcessId(handle)[1]
-                    found.append(WindowFacts(handle, pid, win32gui.GetWindowText(handle), area))
+                    found.append(WindowInfo(handle, pid, win32gui.GetWindowText(handle), rect))
         return found
 
-    def area(self, window: int) -> Area | None:
+    def rect(self, window: int) -> Rect | None:
         with suppress(pywintypes.error):
             if win32gui.IsWindowVisible(window) and not win32gui.IsIconic(window):
                 _, _, width, height = win32gui.GetClientRect(window)
-                return Area(*win32gui.ClientToScreen(window, (0, 0)), width, height)
+                return Rect(*win32gui.ClientToScreen(window, (0, 0)), width, height)
         return None
 
     def watch(self, window: int) -> None:
         pass
 
     def picture(self, window: int) -> Image.Image | None:
-        if not (area := self.area(window)):
+        if not (rect := self.rect(window)):
             return None
-        shot = self._screen.grab(area._asdict())
+        shot = self._screen.grab(rect._asdict())
         return Image.frombytes("RGB", shot.size, shot.bgra, "raw", "BGRX")
 
     def has_focus(self, window: int) -> bool:
@@ -86,7 +87,7 @@ class WindowsDesktop:
         below = win32gui.WindowFromPoint(self.pointer())
         return below == window or bool(win32gui.IsChild(window, below))
 
-    def answers(self, window: int) -> bool | None:
+    def ping(self, window: int) -> bool | None:
         with suppress(pywintypes.error):
             flags = win32con.SMTO_ABORTIFHUNG
             win32gui.SendMessageTimeout(window, win32con.WM_NULL, 0, 0, flags, _MS_TO_ANSWER)
@@ -102,8 +103,8 @@ class WindowsDesktop:
             return ord(key.upper())
         return (_PLAIN_KEYS | _EXTENDED_KEYS).get(key.casefold())
 
-    def send(self, event: Press | Slide) -> None:
-        if isinstance(event, Slide):
+    def send(self, event: KeyEvent | MouseMotion) -> None:
+        if isinstance(event, MouseMotion):
             win32api.mouse_event(win32con.MOUSEEVENTF_MOVE, int(event.right), int(event.down), 0, 0)
         elif event.code < 0:
             win32api.mouse_event(_BUTTONS[event.code][event.is_down], 0, 0, 0, 0)
@@ -119,39 +120,29 @@ class WindowsDesktop:
     def point_at(self, x: int, y: int) -> None:
         win32api.SetCursorPos((x, y))
 
-    def events(self) -> list[Press | Slide]:
-        if not self._listeners:
-            self._listen()
-        return [self._heard.popleft() for _ in range(len(self._heard))]
+    def events(self) -> list[KeyEvent | MouseMotion]:
+        if not self._is_listening:
+            self._resources.enter_context(machine_lock("the desktop, of which Windows has one"))
+            keys = keyboard.Listener(win32_event_filter=self._on_key)
+            for listener in (keys, mouse.Listener(on_move=self._on_move, on_click=self._on_click)):
+                listener.start()
+                self._resources.callback(listener.stop)
+            self._is_listening = True
+        return [self._events.popleft() for _ in range(len(self._events))]
 
     def close(self) -> None:
-        for listener in self._listeners:
-            listener.stop()
-        self._screen.close()
-        self._lock.release()
-
-    def _listen(self) -> None:
-        try:
-            self._lock.acquire(blocking=False)
-        except Timeout as error:
-            raise WontStartError("On Windows, one [window] game is played at a time.") from error
-        self._listeners = [
-            keyboard.Listener(win32_event_filter=self._on_key),
-            mouse.Listener(on_move=self._on_move, on_click=self._on_click),
-        ]
-        for listener in self._listeners:
-            listener.start()
+        self._resources.close()
 
     def _on_key(self, message: int, data: Any) -> None:
         if not data.flags & _INJECTED:
-            self._heard.append(Press(data.vkCode, message in _KEY_DOWNS))
+            self._events.append(KeyEvent(data.vkCode, message in _KEY_DOWNS))
 
     def _on_move(self, x: int, y: int, injected: bool = False) -> None:
         # A hook runs before the pointer moves, so this holds where a game keeps recentring it.
         if not injected:
             from_x, from_y = win32api.GetCursorPos()
-            self._heard.append(Slide(x - from_x, y - from_y))
+            self._events.append(MouseMotion(x - from_x, y - from_y))
 
     def _on_click(self, x: int, y: int, button: Any, is_down: bool, injected: bool = False) -> None:
         if not injected and button.name in _BUTTON_CODES:
-            self._heard.append(Press(_BUTTON_CODES[button.name], is_down))
+            self._events.append(KeyEvent(_BUTTON_CODES[button.name], is_down))

@@ -1,7 +1,8 @@
-"""X11: XTest to send input, and XInput2's raw events to hear a person's."""
+"""X11: XTest to send input, and XInput2's raw events to read a person's."""
 
 import struct
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -13,7 +14,7 @@ from Xlib.display import Display
 from Xlib.ext import composite, ge, xinput, xtest
 from Xlib.protocol.event import ClientMessage
 
-from playmimic.connectors.window.desktop import Area, Press, Slide, WindowFacts
+from playmimic.connectors.window.desktop import Handle, KeyEvent, MouseMotion, Rect, WindowInfo
 from playmimic.core.errors import InputError
 
 _PRESSES = {
@@ -22,6 +23,7 @@ _PRESSES = {
     xinput.RawButtonPress: (-1, True),
     xinput.RawButtonRelease: (-1, False),
 }
+_SENT = (X.ButtonRelease, X.ButtonPress), (X.KeyRelease, X.KeyPress)
 _RAW_EVENT = struct.Struct("=HIIHHI4x")  # device, time, detail, source, words of mask, flags
 _FIXED_POINT = struct.Struct("=iI")
 _ABSOLUTE, _SECONDS_TO_ANSWER = 1, 2.0
@@ -45,7 +47,7 @@ class X11Desktop:
             raise InputError(f"The display {name} has {depth} bits a pixel, and 24 are needed.")
         self._root = self._display.screen().root
         self._screen = mss.MSS(display=name) if name else mss.MSS()
-        self._heard: list[Press | Slide] = []
+        self._events: list[KeyEvent | MouseMotion] = []
         # Only from version 2.1 do raw events still come while a game has grabbed the mouse.
         opcode = self._display.display.get_extension_major(xinput.extname)
         xinput.XIQueryVersion(
@@ -60,58 +62,55 @@ class X11Desktop:
             for part in device.classes
             if part.type == xinput.ValuatorClass and (part.number, part.mode) == (0, _ABSOLUTE)
         }
-        self._last_pointer, self._has_answered = self.pointer(), False
+        self._last_pointer = self.pointer()
+        self._ping, self._has_answered = self._display.get_atom("_NET_WM_PING"), False
 
-    def windows(self) -> list[WindowFacts]:
+    def windows(self) -> list[WindowInfo]:
         # With a window manager, the root's children are its frames, and it lists their insides.
         listed = self._property(self._root, "_NET_CLIENT_LIST")
-        ids = listed or [child.id for child in self._root.query_tree().children]
-        return [facts for window in ids if (facts := self._facts(window))]
+        known = [self._display.create_resource_object("window", each) for each in listed or ()]
+        return [*filter(None, map(self._info, known or self._root.query_tree().children))]
 
-    def area(self, window: int) -> Area | None:
+    def rect(self, window: Handle) -> Rect | None:
         with suppress(x_errors.XError):
-            own = self._window(window)
-            if own.get_attributes().map_state == X.IsViewable:
-                size, corner = own.get_geometry(), self._root.translate_coords(own, 0, 0)
-                return Area(corner.x, corner.y, size.width, size.height)
+            if window.get_attributes().map_state == X.IsViewable:
+                size, corner = window.get_geometry(), self._root.translate_coords(window, 0, 0)
+                return Rect(corner.x, corner.y, size.width, size.height)
         return None
 
-    def watch(self, window: int) -> None:
+    def watch(self, window: Handle) -> None:
         # The server then keeps its pixels apart from those of a pop-up that lies over it.
-        self._window(window).composite_redirect_window(composite.RedirectAutomatic)
+        window.composite_redirect_window(composite.RedirectAutomatic)
 
-    def picture(self, window: int) -> Image.Image | None:
+    def picture(self, window: Handle) -> Image.Image | None:
         # The screen is several times quicker to read, wherever it shows all of the window.
-        if (area := self.area(window)) and self._is_in_view(window, area):
+        if (rect := self.rect(window)) and self._is_in_view(window, rect):
             with suppress(mss.ScreenShotError):
-                shot = self._screen.grab(area._asdict())
-                if self._is_in_view(window, area):  # A pop-up may have come meanwhile.
+                shot = self._screen.grab(rect._asdict())
+                if self._is_in_view(window, rect):  # A pop-up may have come meanwhile.
                     return Image.frombuffer("RGB", shot.size, shot.raw, "raw", "BGRX", 0, 1)
         return self._own_picture(window)
 
-    def _is_in_view(self, window: int, area: Area) -> bool:
+    def _is_in_view(self, window: Handle, rect: Rect) -> bool:
         """Whether it is wholly on the screen, with no other window above it."""
         with suppress(x_errors.XError, ValueError):
-            top, screen = self._window(window), self._root.get_geometry()
-            while (parent := top.query_tree().parent).id != self._root.id:
-                top = parent
-            stack = self._root.query_tree().children
-            above = stack[[each.id for each in stack].index(top.id) + 1 :]
+            *_, top = self._ancestry(window)
+            screen, stack = self._root.get_geometry(), self._root.query_tree().children
+            above = stack[stack.index(top) + 1 :]
             return (
-                0 <= area.left <= screen.width - area.width
-                and 0 <= area.top <= screen.height - area.height
+                0 <= rect.left <= screen.width - rect.width
+                and 0 <= rect.top <= screen.height - rect.height
                 and len(above) <= _MOST_ABOVE
                 and all(each.get_attributes().map_state != X.IsViewable for each in above)
             )
         return False
 
-    def _own_picture(self, window: int) -> Image.Image | None:
+    def _own_picture(self, window: Handle) -> Image.Image | None:
         with suppress(x_errors.XError), ExitStack() as stack:
-            own = self._window(window)
-            width, height = (size := own.get_geometry()).width, size.height
-            stack.callback((copy := own.create_pixmap(width, height, size.depth)).free)
+            width, height = (size := window.get_geometry()).width, size.height
+            stack.callback((copy := window.create_pixmap(width, height, size.depth)).free)
             stack.callback((context := copy.create_gc(**_WHOLE_WINDOW)).free)
-            copy.copy_area(context, own, 0, 0, width, height, 0, 0)
+            copy.copy_area(context, window, 0, 0, width, height, 0, 0)
             strips = (
                 copy.get_image(0, y, width, min(_ROWS_A_REPLY, height - y), X.ZPixmap, _ALL_PLANES)
                 for y in range(0, height, _ROWS_A_REPLY)
@@ -120,62 +119,56 @@ class X11Desktop:
             return Image.frombytes("RGB", (width, height), pixels, "raw", "BGRX")
         return None
 
-    def has_focus(self, window: int) -> bool:
+    def has_focus(self, window: Handle) -> bool:
         with suppress(x_errors.XError):
             holder = self._display.get_input_focus().focus
             if holder == X.PointerRoot:  # Keys go to whatever is under the pointer.
                 holder = self._root.query_pointer().child
-            while not isinstance(holder, int) and holder.id not in (window, self._root.id):
-                holder = holder.query_tree().parent
-            return not isinstance(holder, int) and holder.id == window
+            return window in self._ancestry(holder)
         return False
 
-    def has_pointer(self, window: int) -> bool:
+    def has_pointer(self, window: Handle) -> bool:
         with suppress(x_errors.XError):
             below = self._root
-            while not isinstance(below, int) and below.id != window:
+            while below and below != window:
                 below = below.query_pointer().child
-            return not isinstance(below, int)
+            return bool(below)
         return False
 
-    def answers(self, window: int) -> bool | None:
-        own, ping = self._window(window), self._display.get_atom("_NET_WM_PING")
+    def ping(self, window: Handle) -> bool | None:
         with suppress(x_errors.XError):
-            if ping not in own.get_wm_protocols():
+            if self._ping not in window.get_wm_protocols():
                 return None
-            kind, data = self._display.get_atom("WM_PROTOCOLS"), (32, [ping, 0, window, 0, 0])
+            kind, data = self._display.get_atom("WM_PROTOCOLS"), [self._ping, 0, window.id, 0, 0]
             self._has_answered, deadline = False, time.monotonic() + _SECONDS_TO_ANSWER
-            own.send_event(ClientMessage(window=own, client_type=kind, data=data))
+            window.send_event(ClientMessage(window=window, client_type=kind, data=(32, data)))
             while not self._has_answered and time.monotonic() < deadline:
                 self._display.sync()
-                self._heard += self._arrived()
+                self._events += self._arrived()
                 time.sleep(0.01)
             return self._has_answered
         return None
 
-    def focus(self, window: int) -> None:
-        self._window(window).configure(stack_mode=X.Above)
-        self._window(window).set_input_focus(X.RevertToPointerRoot, X.CurrentTime)
+    def focus(self, window: Handle) -> None:
+        window.configure(stack_mode=X.Above)
+        window.set_input_focus(X.RevertToPointerRoot, X.CurrentTime)
         self._display.sync()
 
     def code_of(self, key: str) -> int | None:
         keysym = _KEYSYMS.get(key.casefold()) or (ord(key) if len(key) == 1 else None)
         return (keysym and self._display.keysym_to_keycode(keysym)) or None
 
-    def send(self, event: Press | Slide) -> None:
-        if isinstance(event, Slide):
+    def send(self, event: KeyEvent | MouseMotion) -> None:
+        if isinstance(event, MouseMotion):
             xtest.fake_input(self._display, X.MotionNotify, 1, x=int(event[0]), y=int(event[1]))
         else:
-            kinds = (
-                (X.KeyRelease, X.KeyPress) if event.code > 0 else (X.ButtonRelease, X.ButtonPress)
-            )
-            xtest.fake_input(self._display, kinds[event.is_down], abs(event.code))
+            xtest.fake_input(self._display, _SENT[event.code > 0][event.is_down], abs(event.code))
         # It comes back as a raw event like any other, and has done so once the server has answered.
         self._display.sync()
         arrived = self._arrived()
         with suppress(ValueError):
             arrived.remove(event)
-        self._heard += arrived
+        self._events += arrived
 
     def pointer(self) -> tuple[int, int]:
         found = self._root.query_pointer()
@@ -185,64 +178,63 @@ class X11Desktop:
         self._root.warp_pointer(x, y)
         self._last_pointer = self.pointer()
 
-    def events(self) -> list[Press | Slide]:
-        heard, self._heard = [*self._heard, *self._arrived()], []
-        return heard
+    def events(self) -> list[KeyEvent | MouseMotion]:
+        events, self._events = [*self._events, *self._arrived()], []
+        return events
 
     def close(self) -> None:
         self._screen.close()
         with suppress(x_errors.ConnectionClosedError):
             self._display.close()
 
-    def _arrived(self) -> list[Press | Slide]:
-        presses: list[Press | Slide] = []
-        slides, is_absolute = [], False
+    def _arrived(self) -> list[KeyEvent | MouseMotion]:
+        presses: list[KeyEvent | MouseMotion] = []
+        motions, is_absolute = [], False
         while self._display.pending_events():
             event = self._display.next_event()
             if event.type == X.ClientMessage:
-                self._has_answered |= event.data[1][0] == self._display.get_atom("_NET_WM_PING")
+                self._has_answered |= event.data[1][0] == self._ping
             if event.type != ge.GenericEventCode:
                 continue
             _, _, detail, source, words, _ = _RAW_EVENT.unpack_from(event.data)
             if event.evtype in _PRESSES:
                 sign, is_down = _PRESSES[event.evtype]
-                presses.append(Press(sign * detail, is_down))
+                presses.append(KeyEvent(sign * detail, is_down))
             elif event.evtype == xinput.RawMotion:
-                slides.append(_slide(event.data[_RAW_EVENT.size :], words))
+                motions.append(_motion(event.data[_RAW_EVENT.size :], words))
                 is_absolute |= source in self._tablets
-        if slides:
+        if motions:
             # A virtual machine's pointer and a remote desktop's give places, and not motion.
             (old_x, old_y), (x, y) = self._last_pointer, (now := self.pointer())
             self._last_pointer = now
-            if is_absolute or now in slides:
-                slides = [Slide(x - old_x, y - old_y)]
-        return [*presses, *slides]
+            if is_absolute or now in motions:
+                motions = [MouseMotion(x - old_x, y - old_y)]
+        return [*presses, *motions]
 
-    def _facts(self, window: int) -> WindowFacts | None:
+    def _info(self, window: Handle) -> WindowInfo | None:
         with suppress(x_errors.XError):
-            own = self._window(window)
-            if (area := self.area(window)) and own.get_attributes().win_class == X.InputOutput:
-                name = self._property(own, "_NET_WM_NAME") or self._property(own, "WM_NAME") or b""
+            if (rect := self.rect(window)) and window.get_attributes().win_class == X.InputOutput:
+                name = self._property(window, "_NET_WM_NAME") or self._property(window, "WM_NAME")
                 title = name.decode(errors="replace") if isinstance(name, bytes) else ""
-                return WindowFacts(window, self._pid(own), title, area)
+                pid = self._property(window, "_NET_WM_PID")
+                return WindowInfo(window, int(pid[0]) if pid else None, title, rect)
         return None
 
-    def _pid(self, window: Any) -> int | None:
-        stated = self._property(window, "_NET_WM_PID")
-        return int(stated[0]) if stated else None
-
-    def _property(self, window: Any, name: str) -> Any:
+    def _property(self, window: Handle, name: str) -> Any:
         found = window.get_full_property(self._display.get_atom(name), X.AnyPropertyType)
         return found and found.value
 
-    def _window(self, window: int) -> Any:
-        return self._display.create_resource_object("window", window)
+    def _ancestry(self, window: Handle) -> Iterator[Handle]:
+        """The window and its parents, without the root. Xlib gives a number for no window."""
+        while not isinstance(window, int) and window != self._root:
+            yield window
+            window = window.query_tree().parent
 
 
-def _slide(data: bytes, words: int) -> Slide:
+def _motion(data: bytes, words: int) -> MouseMotion:
     """After the mask come each named axis's accelerated values, and then its raw ones."""
     mask = int.from_bytes(data[: 4 * words], "little")
     axes = [axis for axis in range(mask.bit_length()) if mask >> axis & 1]
     raw = _FIXED_POINT.iter_unpack(data[4 * words + 8 * len(axes) :][: 8 * len(axes)])
     moves = {axis: whole + part / 2**32 for axis, (whole, part) in zip(axes, raw, strict=True)}
-    return Slide(moves.get(0, 0.0), moves.get(1, 0.0))
+    return MouseMotion(moves.get(0, 0.0), moves.get(1, 0.0))

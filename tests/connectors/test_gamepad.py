@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from playmimic.connectors.window.pad import Pad
+from playmimic.connectors.window.gamepad import Gamepad
 from playmimic.core.errors import InputError, WontStartError
 from playmimic.core.sdl import controller
 
@@ -12,14 +12,14 @@ from playmimic.core.sdl import controller
 def test_reading_a_pad_does_not_hide_the_window_of_the_next_game(monkeypatch):
     monkeypatch.delenv("SDL_VIDEODRIVER", raising=False)
     controller.quit()
-    tilts, presses = Pad(["Left Stick X", "pad a"]).read()
+    tilts, presses = Gamepad(["Left Stick X", "pad a"]).read()
     assert (len(tilts), len(presses)) == (1, 1)
     assert "SDL_VIDEODRIVER" not in os.environ
 
 
 def test_a_misspelt_part_of_a_pad_is_named():
     with pytest.raises(InputError, match='Did you mean "left trigger"'):
-        Pad(["left triger"])
+        Gamepad(["left triger"])
 
 
 def install_vgamepad(folder, monkeypatch, version, source):
@@ -38,8 +38,8 @@ def install_vgamepad(folder, monkeypatch, version, source):
 def test_a_stick_that_the_bot_holds_up_is_up(tmp_path, monkeypatch, system, version, up):
     source = "from unittest.mock import MagicMock\nVX360Gamepad = XUSB_BUTTON = MagicMock()"
     install_vgamepad(tmp_path, monkeypatch, version, source)
-    monkeypatch.setattr("playmimic.connectors.window.pad.sys", SimpleNamespace(platform=system))
-    Pad(["left stick x", "left stick y", "right stick y"]).send([0.25, -1, -0.5], [])
+    monkeypatch.setattr("playmimic.connectors.window.gamepad.sys", SimpleNamespace(platform=system))
+    Gamepad(["left stick x", "left stick y", "right stick y"]).send([0.25, -1, -0.5], [])
     device = sys.modules["vgamepad"].VX360Gamepad()
     device.left_joystick_float.assert_called_once_with(0.25, up)
     device.right_joystick_float.assert_called_once_with(0, up / 2)
@@ -49,4 +49,4 @@ def test_a_stick_that_the_bot_holds_up_is_up(tmp_path, monkeypatch, system, vers
 def test_a_missing_driver_is_no_crash_of_the_game(tmp_path, monkeypatch, error):
     install_vgamepad(tmp_path, monkeypatch, "0.2.0", f"raise {error}('VIGEM_ERROR_BUS_NOT_FOUND')")
     with pytest.raises(WontStartError, match=r"BUS_NOT_FOUND.*ViGEmBus"):
-        Pad(["pad a"]).send([], [True])
+        Gamepad(["pad a"]).send([], [True])
