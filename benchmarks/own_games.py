@@ -13,7 +13,7 @@ from playmimic.connectors.catalog import open_game
 
 sys.path.insert(0, str(ROOT))
 from tests.command import start
-from tests.connectors.doom_hands import play_until
+from tests.connectors.doom_player import play_until
 from tests.display import xvfb
 
 MATCHES, STEPS = 2, 2000
@@ -31,15 +31,15 @@ def doom() -> None:
     print(f"From one picture to the next: {gaps.mean():.1f} ms, and at most {gaps.max():.0f}.")
 
 
-def godot(plan: str) -> None:
-    game = open_game(str(ROOT / "engines/godot3" / plan), {})
+def godot(file: str) -> None:
+    game = open_game(str(ROOT / "engines/godot3" / file), {})
     game.reset(0)
     began = time.perf_counter()
     for _ in range(STEPS):
         game.step(game.env.action_space.sample())
     speed = STEPS / (time.perf_counter() - began)
     game.close()
-    print(f"{plan}: {speed:,.0f} steps a second, or {speed / game.spec.rate:.0f} times real time.")
+    print(f"{file}: {speed:,.0f} steps a second, or {speed / game.spec.rate:.0f} times real time.")
 
 
 if __name__ == "__main__":

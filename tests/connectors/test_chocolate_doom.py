@@ -6,7 +6,7 @@ import pytest
 
 import playmimic
 from tests.command import REPOSITORY, has_ended, run, start, wait_for
-from tests.connectors.doom_hands import play_until
+from tests.connectors.doom_player import play_until
 from tests.display import need, xvfb
 
 DOOM = REPOSITORY / "examples/chocolate-doom.toml"
@@ -29,7 +29,7 @@ def doom_in_its_match(process, run_folder, number):
     return next(member for member in family if member.name() == "chocolate-doom")
 
 
-def test_a_bot_learns_doom_from_its_window_and_tells_a_kill_from_a_freeze(tmp_path, monkeypatch):
+def test_doom_is_recorded_and_playtested_and_a_kill_is_told_from_a_freeze(tmp_path, monkeypatch):
     demos, bot, out = tmp_path / "demos", tmp_path / "doom.bot", tmp_path / "run"
     with xvfb() as display:
         monkeypatch.setenv("DISPLAY", display)

@@ -10,7 +10,7 @@ import pytest
 
 import playmimic
 from tests.command import REPOSITORY, run, start
-from tests.connectors.plans import without_the_users_display, write_player  # noqa: F401
+from tests.connectors.configs import without_the_users_display, write_player  # noqa: F401
 from tests.display import need, xvfb
 
 GATE = 200, 150
@@ -24,7 +24,7 @@ def yard(tmp_path, monkeypatch):
 
 
 def test_the_manuals_commands_find_the_invisible_gate(yard):
-    page = (REPOSITORY / "docs/connecting.md").read_text()
+    page = (REPOSITORY / "docs/guides/connect.md").read_text()
     commands = page.partition("cd engines/godot3\n")[2].partition("```")[0].splitlines()
     for command in commands:
         words = command.partition("#")[0].replace("--minutes 1", "--updates 600").split()[1:]

@@ -6,19 +6,19 @@ import pytest
 
 import playmimic
 from tests.command import REPOSITORY, refusal, run, start
-from tests.connectors.plans import write_plan
+from tests.connectors.configs import write_config
 
 
 def engine(folder, *changes, **keys):
-    """The one in docs/protocol.md, with each change made to its text."""
-    page = (REPOSITORY / "docs/protocol.md").read_text()
+    """The one in docs/reference/protocol.md, with each change made to its text."""
+    page = (REPOSITORY / "docs/reference/protocol.md").read_text()
     text = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
     for old, new in changes:
         assert text.count(old) == 1
         text = text.replace(old, new)
     (folder / "engine.py").write_text(text)
     usual = {"command": [sys.executable, "engine.py"], "display": False, "start_seconds": 60}
-    return write_plan(folder, "engine", **usual | keys)
+    return write_config(folder, "engine", **usual | keys)
 
 
 def test_the_engine_in_the_manual_passes_the_check(tmp_path):
@@ -31,6 +31,7 @@ def test_the_engine_in_the_manual_passes_the_check(tmp_path):
         (('"protocol": 1', '"protocol": 2'), "speaks version 2 of the protocol"),
         (('os.environ["PLAYMIMIC_TOKEN"]', '"a guess"'), "no hello with PLAYMIMIC_TOKEN|status 1"),
         (("import socket", "import time; time.sleep(100)"), "did not connect in 3 seconds"),
+        (("send(hello)", "print('SCRIPT ERROR: early'); send(hello)"), "^Error: The game printed"),
         (('"kind": "axis"', '"kind": "wheel"'), '"controls.0.kind" is wrong'),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 
 import playmimic
 from tests.command import REPOSITORY, run
-from tests.connectors.plans import write_plan, write_player
+from tests.connectors.configs import write_config, write_player
 from tests.display import display, need  # noqa: F401
 
 
@@ -20,7 +20,7 @@ def corridor(tmp_path_factory):
     subprocess.run([need("mcs"), *options, *sources], check=True)
     # A locale with a decimal comma must not get into the JSON.
     more = "environment.LC_ALL = 'de_DE.UTF-8'"
-    return write_plan(folder, "engine", more, command=["mono", "corridor.exe"], start_seconds=60)
+    return write_config(folder, "engine", more, command=["mono", "corridor.exe"], start_seconds=60)
 
 
 def test_every_part_of_the_protocol_comes_through_the_csharp_link(corridor, tmp_path):

@@ -16,11 +16,11 @@ import playmimic
 from playmimic.connectors.catalog import open_game
 from playmimic.core.errors import WontStartError
 from tests.command import has_ended, refusal, run, start, wait_for
-from tests.connectors.plans import (
+from tests.connectors.configs import (
     BOX,
     without_the_users_display,  # noqa: F401
     write_box,
-    write_plan,
+    write_config,
     write_player,
 )
 from tests.display import need, xvfb
@@ -91,7 +91,7 @@ def test_a_fault_is_found_behind_a_launcher_and_at_the_very_start(tmp_path, line
     command = ["sh", "-c", line.replace("BOX", shlex.join(BOX))]
     seconds = 60 if "aborts" in line else 2
     usual = {"keys": ["Left", "Right"], "start_seconds": 60, "match_seconds": seconds}
-    game = write_plan(tmp_path, "window", command=command, **usual)
+    game = write_config(tmp_path, "window", command=command, **usual)
     call = "--player", write_player(tmp_path, RIGHT), "--matches", 1, "--hang-seconds", 3
     run("playtest", game, *call, "--out", tmp_path / "run", status=1)
     (finding,) = json.loads((tmp_path / "run/report.json").read_text())["findings"]
@@ -267,7 +267,7 @@ def test_a_persons_keys_and_mouse_are_recorded_only_in_the_games_window(tmp_path
     ],
 )
 def test_a_game_that_cannot_be_played_is_refused_with_the_cause(tmp_path, keys, message):
-    game = write_plan(tmp_path, "window", **{"keys": ["Up"], "start_seconds": 60} | keys)
+    game = write_config(tmp_path, "window", **{"keys": ["Up"], "start_seconds": 60} | keys)
     said = refusal(
         "playtest", game, "--player", "random", "--matches", 1, "--out", tmp_path / "run"
     )

@@ -71,26 +71,33 @@ class Cards(gymnasium.Env[Any, Any]):
 
 
 def test_a_complete_game_lacks_nothing() -> None:
-    checkup = check_game(Game(Corridor()))
-    assert checkup.faults == checkup.warnings == checkup.lacks == []
+    result = check_game(Game(Corridor()))
+    assert result.faults == result.warnings == result.lacks == []
     for offer in ("2 axes, from -1 to 1", "3 buttons", "1 choice (0 to 3)", "20 steps in a second"):
-        assert offer in checkup.in_words()
+        assert offer in result.in_words()
     for offer in ('"runner"', "It repeats", "Matches end", "Speed"):
-        assert offer in checkup.in_words()
+        assert offer in result.in_words()
+
+
+def test_the_optional_methods_of_a_game_are_named() -> None:
+    env = Corridor()
+    assert "It can" not in check_game(Game(env), seconds=0).in_words()
+    env.copy_match = env.random_level = print
+    assert "It can: copy a match, make random levels" in check_game(Game(env), seconds=0).offers
 
 
 def test_a_plain_game_is_told_what_it_could_add() -> None:
-    checkup = check_game(Game(gymnasium.make("CartPole-v1")))
-    assert checkup.faults == checkup.warnings == []
-    lacks = [lack.split(",")[0] for lack in checkup.lacks]
+    result = check_game(Game(gymnasium.make("CartPole-v1")))
+    assert result.faults == result.warnings == []
+    lacks = [lack.split(",")[0] for lack in result.lacks]
     assert lacks == ["Positions", "Bounds", "Events", "Wins"]
 
 
 def test_an_endless_game_is_left_and_gets_only_legal_moves() -> None:
-    checkup = check_game(Game(Cards()))
-    assert checkup.faults == []
-    assert "No match ended" in checkup.warnings[0]
-    assert "max_steps" in checkup.in_words() and "action_features" in checkup.in_words()
+    result = check_game(Game(Cards()))
+    assert result.faults == []
+    assert "No match ended" in result.warnings[0]
+    assert "max_steps" in result.in_words() and "action_features" in result.in_words()
 
 
 def test_play_stops_when_its_time_is_up() -> None:
@@ -132,7 +139,7 @@ def test_a_hang_is_a_fault() -> None:
     ],
 )
 def test_an_oddity_is_one_warning_and_no_fault(third_step: Any, oddity: str) -> None:
-    checkup = check_game(Game(Corridor(third_step)))
-    (warning,) = checkup.warnings
+    result = check_game(Game(Corridor(third_step)))
+    (warning,) = result.warnings
     assert oddity in warning
-    assert checkup.faults == []
+    assert result.faults == []

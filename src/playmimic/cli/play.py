@@ -20,7 +20,7 @@ def check(game: str, options: dict[str, Any], seed: int, hang_seconds: float) ->
 
     Example: playmimic check gym:CartPole-v1
     """
-    from playmimic.runner.check_command import check
+    from playmimic.runner.check import check
     from playmimic.runner.worker import GameConfig
 
     checkup = check(GameConfig(game, options, hang_seconds), seed)

@@ -1,13 +1,13 @@
-"""Trying a game with random actions, to say what it offers, what it lacks and what is wrong."""
+"""`check`: trying a game with random actions, to say what it offers, lacks and does wrong."""
 
 import copy
 import signal
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial, reduce
 from operator import getitem
 from pathlib import Path
@@ -16,16 +16,27 @@ from typing import Any
 import numpy as np
 
 from playmimic.agents.random_play import random_player
+from playmimic.core.capabilities import Capability
 from playmimic.core.controls import MASK
 from playmimic.core.errors import InputError, describe
 from playmimic.core.game import Game, Step
+from playmimic.core.heartbeat import Heartbeat
 from playmimic.core.moves import FEATURES, Moves
+from playmimic.core.progress import progress
 from playmimic.core.spec import Channel, Spec
 from playmimic.core.words import count, quoted
+from playmimic.runner.executor import Pool
+from playmimic.runner.worker import GameConfig
 
 _MOST_STEPS = 3000
 _MOST_MATCHES = 20
 _MOST_STEPS_REPEATED = 300
+_CAN = {
+    Capability.RENDER: "give pictures",
+    Capability.COPY: "copy a match",
+    Capability.LEVELS: "make random levels",
+    Capability.BATCHES: "play matches in batches",
+}
 _LACKS = {
     "rate": 'A rate, for times in seconds: set metadata["render_fps"] to the steps in a second.',
     "time": 'A time limit, for time alive and so that every match ends: set metadata["max_steps"], '
@@ -48,12 +59,12 @@ _LACKS = {
 }
 
 
-@dataclass(frozen=True)
-class Checkup:
+@dataclass
+class CheckResult:
     offers: list[str]
-    lacks: list[str]
-    warnings: list[str]
-    faults: list[str]
+    lacks: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
 
     def in_words(self) -> str:
         sections = {
@@ -67,62 +78,109 @@ class Checkup:
         return "\n\n".join([*parts, verdict])
 
 
-class _Hang(BaseException):
-    """Not an Exception, so that a game's own handlers let it through."""
+def check(game: GameConfig, seed: int) -> CheckResult:
+    """In a worker, where even a crash of the game's process can be told."""
+    with progress("Trying the game with random actions"), Pool(game, 1) as pool:
+        return pool.ask(partial(_check_in_worker, seed, game.hang_seconds))
 
 
-class _Trial:
+def _check_in_worker(seed: int, hang_seconds: float, game: Game, _: Heartbeat) -> CheckResult:
+    return check_game(game, seed, hang_seconds=hang_seconds)
+
+
+def check_game(
+    game: Game, seed: int = 0, *, seconds: float = 10, hang_seconds: float = 60
+) -> CheckResult:
+    """Plays for `seconds` at most, then the first match's start again. Leaves the game open."""
+    result, checker = CheckResult(_declared(game)), _Checker(game, hang_seconds)
+    try:
+        if any(channel.name == FEATURES for channel in game.spec.observation):
+            Moves.of(game.spec, "It")
+        checker.play(seed, time.monotonic() + seconds)
+        if game.level_picture() is not None:
+            checker.seen.add("level")
+        checker.summarise(result, checker.first_difference(seed))
+    except _Hang:  # After a fault, too little was played to say what the game lacks.
+        result.faults += [f"The game hung {checker.where}: no answer in {hang_seconds:g} seconds."]
+    except (Exception, SystemExit) as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        origin = f" ({Path(frame.filename).name}, line {frame.lineno})"
+        cause = describe(error) + ("" if isinstance(error, InputError) else origin)
+        result.faults += [f"The game failed {checker.where}. {cause}"]
+    result.warnings[:0] = checker.warnings.values()
+    return result
+
+
+class _Checker:
     """Plays the game, and keeps what it noticed."""
 
     def __init__(self, game: Game, hang_seconds: float) -> None:
-        self.game = game
-        self.seen: set[str] = set()
-        self.warnings: dict[str, str] = {}
-        self.steps = self.matches = self.ended = self.late_steps = 0
-        self.seconds_in_steps = 0.0
         self.where = "before the first match"
-        self.has_level_picture = self.is_real_time = False
-        self._hang_seconds = hang_seconds
+        self.seen: set[str] = set()  # keys of _LACKS
+        self.warnings: dict[str, str] = {}
+        self._game, self._hang_seconds = game, hang_seconds
+        self._steps = self._ended = self._late_steps = 0
+        self._seconds, self._is_real_time = 0.0, False
         self._first_match: list[tuple[Any, int]] = []  # each action, and a digest of its result
 
-    def play(self, seed: int, deadline: float) -> None:
-        self.matches += 1
-        act = random_player(self.game.spec)(seed)
-        action = None
-        step = self._ask(partial(self.game.reset, seed), seed, 0)
-        for number in range(1, _MOST_STEPS - self.steps + 1):
-            if self.matches == 1 and number <= _MOST_STEPS_REPEATED:
-                self._first_match.append((action, step.digest))
-            if step.is_last or (number > 1 and time.monotonic() > deadline):
-                break
-            action = act(step.observation, step.info)
-            step = self._ask(partial(self.game.step, copy.deepcopy(action)), seed, number)
-            self.steps += 1
-            if number == self.game.spec.max_steps:
-                break
-        self.ended += step.is_last
+    def play(self, first_seed: int, deadline: float) -> None:
+        for seed in range(first_seed, first_seed + _MOST_MATCHES):
+            act, action = random_player(self._game.spec)(seed), None
+            for number in range((self._game.spec.max_steps or _MOST_STEPS) + 1):
+                step, seconds = self._advance(seed, number, copy.deepcopy(action))
+                if seed == first_seed and number < _MOST_STEPS_REPEATED:
+                    self._first_match.append((action, step.digest))
+                self._ended += step.is_last
+                if number:
+                    self._steps, self._seconds = self._steps + 1, self._seconds + seconds
+                    if self._steps >= _MOST_STEPS or time.monotonic() > deadline:
+                        return
+                if step.is_last:
+                    break
+                action = act(step.observation, step.info)
 
     def first_difference(self, seed: int) -> int | None:
         """Play the start of the first match again, and give the first step that is not the same."""
-        for number, (action, digest) in enumerate(self._first_match):
-            call = partial(self.game.step, action) if number else partial(self.game.reset, seed)
-            if self._ask(call, seed, number, timed=False).digest != digest:
+        for number, (action, digest) in enumerate([] if self._is_real_time else self._first_match):
+            if self._advance(seed, number, action)[0].digest != digest:
                 return number
         return None
 
-    def _ask(self, call: Callable[[], Step], seed: int, number: int, timed: bool = True) -> Step:
+    def summarise(self, result: CheckResult, differs_at: int | None) -> None:
+        offer, warn = result.offers.append, result.warnings.append
+        played = f"{count(self._steps, 'step')} of random play"
+        if in_steps := sorted(self.seen - {"level"}):
+            offer(f"In its steps: {', '.join(in_steps)}")
+        offer(f"Speed: {self._steps / max(self._seconds, 1e-9):,.0f} steps a second")
+        if self._ended:
+            offer(f"Matches end: {self._ended} did, in {played}")
+        elif not self._is_real_time:
+            warn(f"No match ended in {played}, so its last step could not be checked.")
+        if self._is_real_time:
+            offer(f"Real time: {self._late_steps:,} of {played} were late")
+        elif differs_at is None:
+            offer("It repeats: the same seed and actions gave the same match")
+        else:
+            warn(
+                "The game does not repeat: the same seed and actions gave another match from step "
+                f"{differs_at} on, so findings may not replay. Take all randomness from reset()'s "
+                "seed."
+            )
+        result.lacks = _lacks(self._game, self.seen, has_ended=self._ended > 0)
+
+    def _advance(self, seed: int, number: int, action: Any) -> tuple[Step, float]:
+        """Step `number` of a match, of which 0 is the reset, and the seconds that it took."""
         self.where = f"{f'at step {number}' if number else 'at the start'} with seed {seed}"
-        began = time.perf_counter()
         with _time_limit(self._hang_seconds):
-            step = call()
-        if number and timed:
-            self.seconds_in_steps += time.perf_counter() - began
+            began = time.perf_counter()
+            step = self._game.step(action) if number else self._game.reset(seed)
+            seconds = time.perf_counter() - began
         if place := step.nan_in:
             raise InputError(f"It gave NaN or infinity in {place}.")
         if MASK in step.values and not (step.is_last or step.values[MASK].any()):
             raise InputError(f'Its "{MASK}" allows no action, but the match is not over.')
-        self.is_real_time = step.clock is not None
-        self.late_steps += step.is_late
+        self._is_real_time = step.clock is not None
+        self._late_steps += step.is_late
         signs = {
             "position": step.position is not None,
             "rewards": step.reward != 0,
@@ -130,97 +188,51 @@ class _Trial:
             "wins": step.won is not None,
         }
         self.seen.update(name for name, present in signs.items() if present)
-        for oddity, detail in _oddities(self.game.spec, step):
+        for oddity, detail in _oddities(self._game.spec, step):
             self.warnings.setdefault(oddity, f"{oddity} ({detail}, {self.where}).")
-        return step
-
-
-def check_game(
-    game: Game, seed: int = 0, *, seconds: float = 10, hang_seconds: float = 60
-) -> Checkup:
-    """Plays for `seconds` at most, then the first match's start again. Leaves the game open."""
-    trial = _Trial(game, hang_seconds)
-    offers = _declared(game)
-    faults = []
-    try:
-        if any(channel.name == FEATURES for channel in game.spec.observation):
-            Moves.of(game.spec, "It")
-        deadline = time.monotonic() + seconds
-        for match in range(_MOST_MATCHES):
-            trial.play(seed + match, deadline)
-            if trial.steps >= _MOST_STEPS or time.monotonic() > deadline:
-                break
-        trial.has_level_picture = game.level_picture() is not None
-        differs_at = None if trial.is_real_time else trial.first_difference(seed)
-    except _Hang:
-        faults.append(f"The game hung {trial.where}: no answer in {hang_seconds:g} seconds.")
-    except (Exception, SystemExit) as error:
-        faults.append(f"The game failed {trial.where}. {describe(error)}{_origin(error)}")
-    warnings = list(trial.warnings.values())
-    if faults:  # Too little was played to say what the game lacks.
-        return Checkup(offers, [], warnings, faults)
-    if trial.seen:
-        offers.append(f"In its steps: {', '.join(sorted(trial.seen))}")
-    offers.append(f"Speed: {trial.steps / max(trial.seconds_in_steps, 1e-9):,.0f} steps a second")
-    played = f"{count(trial.steps, 'step')} of random play"
-    if trial.ended:
-        offers.append(f"Matches end: {trial.ended} did, in {played}")
-    elif not trial.is_real_time:
-        warnings.append(f"No match ended in {played}, so its last step could not be checked.")
-    if trial.is_real_time:
-        offers.append(f"Real time: {trial.late_steps:,} of {played} were late")
-    elif differs_at is None:
-        offers.append("It repeats: the same seed and actions gave the same match")
-    else:
-        warnings.append(
-            "The game does not repeat: the same seed and actions gave another match from step "
-            f"{differs_at} on, so findings may not replay. Take all randomness from reset()'s seed."
-        )
-    return Checkup(offers, _lacks(game.spec, trial), warnings, faults)
+        return step, seconds
 
 
 def _declared(game: Game) -> list[str]:
-    spec = game.spec
+    spec, can = game.spec, game.capabilities
     lines = [f'Channel "{channel.name}": {channel.form}' for channel in spec.observation]
     lines += [f'Text: "{name}" is recorded, and no bot reads it' for name in spec.text_names]
-    lines += [_control_in_words(control) for control in spec.action]
+    lines += [f'Control "{control.name}": {_control_form(control)}' for control in spec.action]
     facts = {
         "Rate": spec.rate and f"{spec.rate:.4g} steps in a second of play",
         "Turns": spec.turn_based and "it waits for each move",
         "Time limit": spec.max_steps and count(spec.max_steps, "step"),
         "Bounds": spec.bounds and f"from {spec.bounds[0]} to {spec.bounds[1]}",
-        "Scripted players": game.scripted_players and quoted(game.scripted_players),
+        "Scripted players": can.scripted_players and quoted(can.scripted_players),
+        "It can": ", ".join(words for flag, words in _CAN.items() if flag in can),
     }
     return lines + [f"{name}: {fact}" for name, fact in facts.items() if fact]
 
 
-def _control_in_words(control: Channel) -> str:
-    form = control.form
+def _control_form(control: Channel) -> str:
     if control.kind == "box":
         axes = "1 axis" if control.size == 1 else f"{control.size} axes"
-        form = f"{axes}, from {min(control.low):g} to {max(control.high):g}"
-    elif control.kind == "multi_binary":
-        form = count(control.size, "button")
-    return f'Control "{control.name}": {form}'
+        return f"{axes}, from {min(control.low):g} to {max(control.high):g}"
+    return count(control.size, "button") if control.kind == "multi_binary" else control.form
 
 
-def _lacks(spec: Spec, trial: _Trial) -> list[str]:
+def _lacks(game: Game, seen: set[str], has_ended: bool) -> list[str]:
+    spec, remedies = game.spec, game.capabilities.remedies
     one_choice = [control.kind for control in spec.action] == ["discrete"]
     has_features = any(channel.name == FEATURES for channel in spec.observation)
     settled = {
         "rate": spec.rate or spec.turn_based,
         "time": spec.max_steps,
-        "bounds": spec.bounds,
-        "level": not spec.bounds or trial.has_level_picture,
-        "wins": not trial.ended,
+        "bounds": Capability.BOUNDS in game.capabilities,
+        "level": Capability.BOUNDS not in game.capabilities,
+        "wins": not has_ended,
         "names": spec.feature_names or not has_features,
         "features": has_features or not (one_choice and spec.turn_based),
     }
-    remedies = trial.game.offer("remedies") or {}
     return [
         f"{text.partition(':')[0]}: {remedies[name]}" if name in remedies else text
         for name, text in _LACKS.items()
-        if not (name in trial.seen or settled.get(name))
+        if not (name in seen or settled.get(name))
     ]
 
 
@@ -243,11 +255,8 @@ def _oddities(spec: Spec, step: Step) -> Iterator[tuple[str, str]]:
             yield 'The player left metadata["bounds"]', f"to {x:g}, {y:g}"
 
 
-def _origin(error: BaseException) -> str:
-    if isinstance(error, InputError):
-        return ""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f" ({Path(frame.filename).name}, line {frame.lineno})"
+class _Hang(BaseException):
+    """Not an Exception, so that a game's own handlers let it through."""
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""A game whose engine speaks playmimic's lock-step protocol, of which the docs are the standard."""
+"""A game whose engine speaks the lock-step protocol of docs/reference/protocol.md."""

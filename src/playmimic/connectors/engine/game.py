@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from playmimic.connectors.engine.messages import ListenReply, StateReply
-from playmimic.connectors.engine.program import EngineProgram
+from playmimic.connectors.engine.protocol import EngineProgram, ListenReply, StateReply
 from playmimic.connectors.programs.game import Positive, ProgramGame, SharedWith
 from playmimic.connectors.programs.program import ProgramConfig, environment_for, find_program
 from playmimic.core.arrays import Values

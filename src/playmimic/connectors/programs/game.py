@@ -17,11 +17,11 @@ LARGEST_SIDE = 4096  # of a picture
 Positive = Annotated[FiniteFloat, Field(gt=0)]
 
 
-class Table(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
-    """A TOML table, or one inside it. The user docs say what each key means."""
+class TomlTable(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
+    """A TOML table, or one inside it. docs/reference/game-toml.md says what each key means."""
 
 
-class GameConfig(Table, frozen=True):
+class ConnectorConfig(TomlTable, frozen=True):
     level_picture: str | None = None  # a file
 
 
@@ -39,7 +39,7 @@ class ProgramGame(gymnasium.Env[Any, Any], ABC):
     }
     """For `check`: how such a game comes by what it lacks."""
 
-    def __init__(self, config: GameConfig, folder: Path, shared_with: SharedWith) -> None:
+    def __init__(self, config: ConnectorConfig, folder: Path, shared_with: SharedWith) -> None:
         self.config, self.folder = config, folder
         with ExitStack() as stack:
             self._open(shared_with, stack)

@@ -17,7 +17,7 @@ from uuid import uuid4
 import psutil
 from pydantic import Field, ValidationInfo, field_validator
 
-from playmimic.connectors.programs.game import GameConfig, Positive, SharedWith
+from playmimic.connectors.programs.game import ConnectorConfig, Positive, SharedWith
 from playmimic.connectors.programs.output import Output
 from playmimic.core.constants import PRINTED
 from playmimic.core.errors import InputError, ProgramError, WontStartError
@@ -29,7 +29,7 @@ _SECONDS_TO_QUIT, _SECONDS_FOR_LAST_LINES = 1.0, 0.2
 _LAUNCH_ID = "PLAYMIMIC_LAUNCH"  # in the environment of all that one launch starts
 
 
-class ProgramConfig(GameConfig, frozen=True):
+class ProgramConfig(ConnectorConfig, frozen=True):
     defaults: dict[str, Any] = Field(default_factory=dict)  # for the command's {placeholders}
     command: tuple[str, ...] = Field(min_length=1)
     environment: dict[str, str] = Field(default_factory=dict)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from playmimic.connectors.programs.game import LARGEST_SIDE, Positive, Table
+from playmimic.connectors.programs.game import LARGEST_SIDE, Positive, TomlTable
 from playmimic.connectors.programs.program import ProgramConfig
 from playmimic.core.errors import InputError
 from playmimic.core.spec import Point
@@ -16,7 +16,7 @@ _AS_LIST = BeforeValidator(lambda given: [given] if isinstance(given, str) else 
 _Words = Annotated[tuple[str, ...], _AS_LIST]
 
 
-class LogConfig(Table, frozen=True):
+class LogConfig(TomlTable, frozen=True):
     file: str | None = None  # None: what the program prints
     position: re.Pattern[str] | None = None
     score: re.Pattern[str] | None = None

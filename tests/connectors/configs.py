@@ -9,7 +9,7 @@ import pytest
 BOX = [sys.executable, str(Path(__file__).with_name("box.py"))]
 
 
-def write_plan(folder, kind, more="", **keys):
+def write_config(folder, kind, more="", **keys):
     lines = [f"[{kind}]", *(f"{key} = {json.dumps(value)}" for key, value in keys.items()), more]
     (path := folder / "game.toml").write_text("\n".join(lines))
     return path
@@ -17,7 +17,7 @@ def write_plan(folder, kind, more="", **keys):
 
 def write_box(folder, *quirks, more="", **keys):
     usual = {"keys": ["Left", "Right"], "match_seconds": 2, "start_seconds": 60}
-    return write_plan(folder, "window", more, command=[*BOX, *quirks], **usual | keys)
+    return write_config(folder, "window", more, command=[*BOX, *quirks], **usual | keys)
 
 
 def write_player(folder, action):

@@ -1,4 +1,4 @@
-"""Scripted hands at Doom's keyboard and mouse, which work through the X server."""
+"""A scripted player at Doom's keyboard and mouse, who works through the X server."""
 
 import random
 import subprocess
