@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from playmimic.compare.control_use import ControlUse, control_use_of
+from playmimic.compare.controls import ControlUse, control_use_of
 from playmimic.core.spaces import channels_of
 from playmimic.core.spec import Spec
 

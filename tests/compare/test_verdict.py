@@ -1,8 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
-from playmimic.compare.changes import Samples, corrected, map_shift
-from playmimic.compare.verdict import judge
+from playmimic.compare.estimates import holm
+from playmimic.compare.verdict import Samples, judge, map_change
 from tests.findings.walks import roaming
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -75,14 +77,14 @@ def test_many_matches_without_a_difference_or_the_very_same_ones_are_the_same():
 
 def test_the_map_is_tested_on_whole_matches():
     def paths(first, **how):
-        return {seed: roaming(first + seed, **how) for seed in range(12)}
+        return {seed: partial(getattr, roaming(first + seed, **how), "path") for seed in range(12)}
 
-    alike, moved = (map_shift(paths(50, right=right), paths(0), None) for right in (95, 55))
+    alike, moved = (map_change(paths(50, right=right), paths(0), None) for right in (95, 55))
     assert alike.by_chance[0] < alike.moved < alike.by_chance[1]
     assert moved.moved > moved.by_chance[1]
     assert verdict(shift=moved).verdict == "changed"
 
 
 def test_the_correction_is_holms():
-    assert corrected([0.04, 0.01, 0.03], [1, 1, 1]) == pytest.approx([0.06, 0.03, 0.06])
-    assert corrected([0.01, 0.5], [3, 1]) == pytest.approx([0.01 * 4 / 3, 0.5])
+    assert holm([0.04, 0.01, 0.03], [1, 1, 1]) == pytest.approx([0.06, 0.03, 0.06])
+    assert holm([0.01, 0.5], [3, 1]) == pytest.approx([0.01 * 4 / 3, 0.5])

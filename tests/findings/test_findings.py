@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 
 from playmimic.findings.accepted import Acceptance
-from playmimic.findings.exits import is_inside, usual_overshoot
-from playmimic.findings.trials import Inquiry, Retrial
+from playmimic.findings.motion import is_inside, usual_overshoot
+from playmimic.findings.triage_log import RegressionReplay, TriageLog
 from tests.findings.walks import (
-    YARDSTICK,
+    SCALE,
     attempts,
     findings_of,
-    outing,
     passing,
     roaming,
     stuck,
     through,
+    trajectory,
 )
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -23,7 +23,7 @@ PASSING = [passing(seed) for seed in range(12)]
 
 def crash(seed, cause, function="step", line="go()"):
     log = f'Traceback:\n  File "game.py", line {seed}, in {function}\n    {line}\n'
-    return outing(seed, [(seed, 2)], ending="crash", cause=cause, log=log)
+    return trajectory(seed, [(seed, 2)], ending="crash", cause=cause, log=log)
 
 
 def gist(findings):
@@ -32,7 +32,7 @@ def gist(findings):
 
 def trapped(*places, **rest):
     now = [stuck(seed, *place) for seed, place in enumerate(places)]
-    return findings_of(now, inquiry=attempts(now, "held"), **rest)
+    return findings_of(now, triage=attempts(now, "held"), **rest)
 
 
 def test_crashes_that_differ_only_in_particulars_are_one_finding():
@@ -48,7 +48,7 @@ def test_crashes_that_differ_only_in_particulars_are_one_finding():
 
 
 def test_signals_kinds_and_functions_are_kept_apart():
-    now = [crash(0, "signal 11"), crash(1, "signal 6"), outing(2, [], ending="hang")]
+    now = [crash(0, "signal 11"), crash(1, "signal 6"), trajectory(2, [], ending="hang")]
     assert len(findings_of([*now, crash(3, "signal 6", "load")])) == 4
 
 
@@ -61,7 +61,7 @@ def test_a_crashs_id_depends_on_its_cause_alone():
 
 
 def test_a_spot_that_nothing_gets_free_of_is_the_games_fault_once():
-    (finding,) = trapped((40, 50), (41, 52), (47, 46), people=PASSING)
+    (finding,) = trapped((40, 50), (41, 52), (47, 46), recorded=PASSING)
     assert (finding.kind, finding.blame, finding.matches) == ("stuck", "game", 3)
     assert finding.position in [(40, 50), (41, 52)]
     assert "got nowhere" in finding.evidence
@@ -74,7 +74,7 @@ def test_two_traps_are_two_findings_with_two_ids():
 
 def test_a_spot_with_a_way_out_is_the_bots_fault():
     now = [stuck(0), stuck(1), *PASSING[2:]]
-    found = findings_of(now, people=PASSING, earlier=PASSING, inquiry=attempts(now, "got free"))
+    found = findings_of(now, recorded=PASSING, earlier=PASSING, triage=attempts(now, "got free"))
     assert gist(found) == [("stuck", "bot", "new")]
     assert not found[0].fails_the_run
 
@@ -85,7 +85,7 @@ def test_without_any_attempt_the_blame_is_unclear():
 
 def test_a_new_obstacle_is_the_games_fault_although_it_has_a_way_out():
     now = [stuck(seed) for seed in range(8)] + PASSING[8:]
-    found = findings_of(now, earlier=PASSING * 2, inquiry=attempts(now, "got free"))
+    found = findings_of(now, earlier=PASSING * 2, triage=attempts(now, "got free"))
     assert gist(found) == [("stuck", "game", "new")]
 
 
@@ -95,7 +95,7 @@ def test_one_bump_that_the_bot_gets_out_of_is_no_finding():
 
 def test_a_wait_for_a_respawn_is_no_trap():
     now = [stuck(n, 20 * n + 15, 20 * n + 15, "by a respawn") for n in range(4)]
-    assert gist(findings_of(now, inquiry=attempts(now, "held"))) == [("stuck", "unclear", "new")]
+    assert gist(findings_of(now, triage=attempts(now, "held"))) == [("stuck", "unclear", "new")]
 
 
 def test_freezes_at_scattered_places_are_one_finding_that_stays_known():
@@ -105,7 +105,7 @@ def test_freezes_at_scattered_places_are_one_finding_that_stays_known():
 
 
 def leaving(seed, y):
-    return outing(seed, through((50, y), (110, y)))
+    return trajectory(seed, through((50, y), (110, y)))
 
 
 def test_exits_along_one_wall_are_one_finding_at_the_last_place_inside():
@@ -116,7 +116,7 @@ def test_exits_along_one_wall_are_one_finding_at_the_last_place_inside():
 
 def test_bounds_that_people_cross_too_are_doubted():
     people = [leaving(seed, 40) for seed in range(5)]
-    (finding,) = findings_of([leaving(0, 40)], people=people)
+    (finding,) = findings_of([leaving(0, 40)], recorded=people)
     assert finding.blame == "unclear"
     assert "may be too tight" in finding.evidence
 
@@ -141,7 +141,7 @@ def test_what_lies_behind_a_trap_is_not_also_unreached():
 
 def test_a_wall_that_hides_an_area_is_one_finding():
     now = [stuck(seed) for seed in range(12)]
-    found = findings_of(now, earlier=PASSING, inquiry=attempts(now, "got free"))
+    found = findings_of(now, earlier=PASSING, triage=attempts(now, "got free"))
     assert gist(found) == [("unreached", "game", "new")]
     assert found[0].position == pytest.approx((42, 50), abs=3)
 
@@ -151,19 +151,21 @@ def test_a_wall_that_hides_an_area_is_one_finding():
     [((), "unclear"), (("stopped",) * 2, "game"), (("stopped", "got there"), "bot")],
 )
 def test_recordings_played_again_tell_a_closed_way_from_a_poor_bot(results, blame):
-    now = [outing(seed, through((5, 50), (40, 50))) for seed in range(12)]
-    retrials = tuple(Retrial(file="", step=0, place=(43, 50), result=each) for each in results)
-    found = findings_of(now, people=PASSING, inquiry=Inquiry(retrials=retrials))
+    now = [trajectory(seed, through((5, 50), (40, 50))) for seed in range(12)]
+    replays = tuple(
+        RegressionReplay(file="", step=0, place=(43, 50), result=each) for each in results
+    )
+    found = findings_of(now, recorded=PASSING, triage=TriageLog(regression_replays=replays))
     assert gist(found) == [("unreached", blame, "new")]
 
 
 def test_a_closed_area_stays_the_games_fault_until_it_opens():
-    short = [outing(seed, through((5, 50), (40, 50))) for seed in range(12)]
-    closed = findings_of(short, people=PASSING, earlier=PASSING)
-    still = findings_of(short, closed, people=PASSING, earlier=short)
+    short = [trajectory(seed, through((5, 50), (40, 50))) for seed in range(12)]
+    closed = findings_of(short, recorded=PASSING, earlier=PASSING)
+    still = findings_of(short, closed, recorded=PASSING, earlier=short)
     assert gist(still) == [("unreached", "game", "known")]
     assert gist(findings_of(short, closed, earlier=short)) == [("unreached", "game", "known")]
-    opened = findings_of(PASSING, still, people=PASSING, earlier=short)
+    opened = findings_of(PASSING, still, recorded=PASSING, earlier=short)
     assert gist(opened) == [("unreached", "game", "fixed")]
 
 
@@ -182,7 +184,7 @@ def test_a_rare_fault_that_skips_a_build_is_not_new_when_it_returns():
 
 
 def test_a_trap_where_the_bot_was_only_clumsy_is_new():
-    clumsy = findings_of([stuck(0)], inquiry=attempts([stuck(0)], "got free"))
+    clumsy = findings_of([stuck(0)], triage=attempts([stuck(0)], "got free"))
     assert gist(trapped((40, 50), (40, 50), before=clumsy)) == [("stuck", "game", "new")]
 
 
@@ -196,7 +198,8 @@ def test_an_accepted_finding_is_known_by_its_place_and_another_is_not():
 
 def test_another_lane_is_no_closed_way():
     earlier = [
-        outing(seed, through((5, 50), (45, 50), (50, 54), (55, 50), (95, 50))) for seed in range(12)
+        trajectory(seed, through((5, 50), (45, 50), (50, 54), (55, 50), (95, 50)))
+        for seed in range(12)
     ]
     assert findings_of(PASSING, earlier=earlier) == []
 
@@ -205,8 +208,8 @@ def test_a_thin_wall_with_a_way_round_is_the_games_fault():
     def round_it(seed):
         path = stuck(seed, release="by itself").path
         onward = through((40, 5), (41, 5), (41, 50), (95, 50))
-        spells = stuck(seed, release="by itself").spells if seed < 3 else ()
-        return outing(seed, [*path, *onward], spells)
+        intervals = stuck(seed, release="by itself").stuck if seed < 3 else ()
+        return trajectory(seed, [*path, *onward], intervals)
 
     (finding,) = findings_of([round_it(seed) for seed in range(12)], earlier=PASSING)
     assert (finding.kind, finding.blame) == ("stuck", "game")
@@ -221,7 +224,7 @@ def test_a_crash_is_known_by_its_line_and_not_by_the_name_in_its_message():
 
 def test_a_known_hang_is_new_again_where_it_strikes_at_another_place():
     def hangs(*places):
-        return [outing(n, [place], ending="hang") for n, place in enumerate(places)]
+        return [trajectory(n, [place], ending="hang") for n, place in enumerate(places)]
 
     first = findings_of(hangs((20, 20), (21, 20)))
     assert findings_of(hangs((20, 21), (70, 70)), first)[0].status == "known"
@@ -233,25 +236,27 @@ def test_a_single_freeze_is_the_games_fault_unless_it_may_be_one_of_its_rules():
         return trapped((40, 50), **rest)[0].blame
 
     assert blame() == "game"
-    assert blame(people=[stuck(0, 80, 20), *PASSING]) == "unclear"
+    assert blame(recorded=[stuck(0, 80, 20), *PASSING]) == "unclear"
     assert blame(before=trapped((80, 20))) == "unclear"
     near_the_end = attempts([stuck(0)], "held", seconds=6, times=8)
-    assert findings_of([stuck(0)], inquiry=near_the_end)[0].blame == "unclear"
+    assert findings_of([stuck(0)], triage=near_the_end)[0].blame == "unclear"
 
 
 def test_a_finish_at_which_the_recordings_stop_too_is_no_trap():
-    people = [outing(seed, through((5, 50), (40, 50))) for seed in range(4)]
-    assert gist(trapped(*[(40, 50)] * 4, people=people)) == [("stuck", "unclear", "new")]
+    people = [trajectory(seed, through((5, 50), (40, 50))) for seed in range(4)]
+    assert gist(trapped(*[(40, 50)] * 4, recorded=people)) == [("stuck", "unclear", "new")]
 
 
 def test_an_area_that_only_the_bot_used_can_be_closed_too():
-    short = [outing(seed, through((5, 50), (40, 50))) for seed in range(12)]
-    assert gist(findings_of(short, people=short, earlier=PASSING)) == [("unreached", "game", "new")]
+    short = [trajectory(seed, through((5, 50), (40, 50))) for seed in range(12)]
+    assert gist(findings_of(short, recorded=short, earlier=PASSING)) == [
+        ("unreached", "game", "new")
+    ]
 
 
 def test_a_brush_over_the_bounds_is_no_exit_but_a_way_out_counts_from_its_first_step():
     brush, out = through((90, 9), (101, 9), (90, 9)), through((90, 9), (110, 9))
     bounds = np.array([[0, 0], [100, 100]])
-    overshoot = usual_overshoot(bounds, [], [brush, out], YARDSTICK)
+    overshoot = usual_overshoot(bounds, [], [brush, out], SCALE)
     assert is_inside(brush, bounds, overshoot).all()
     assert out[is_inside(out, bounds, overshoot)][-1, 0] == 100

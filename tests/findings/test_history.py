@@ -5,9 +5,9 @@ import pytest
 
 from playmimic.core.constants import LAST_STEP, PRINTED, STACK
 from playmimic.findings.accepted import Acceptance
-from playmimic.findings.stuck import Spell
+from playmimic.findings.motion import StuckInterval
 from tests.findings.test_findings import PASSING, gist, leaving, trapped
-from tests.findings.walks import attempts, findings_of, outing, passing, stuck, through
+from tests.findings.walks import attempts, findings_of, passing, stuck, through, trajectory
 
 pytestmark = pytest.mark.filterwarnings("error")
 NOTICED = (
@@ -17,7 +17,7 @@ NOTICED = (
 
 
 def ended(cause, log, seed=0):
-    return outing(seed, [(1, 2), (2, 2)], ending="crash", cause=cause, log=log)
+    return trajectory(seed, [(1, 2), (2, 2)], ending="crash", cause=cause, log=log)
 
 
 def script_error(name, source="player.gd:42", seed=0):
@@ -72,7 +72,7 @@ def test_an_acceptance_holds_across_the_edge_of_a_cell():
 
 def test_an_acceptance_covers_no_other_cause_at_its_place():
     now = [stuck(seed) for seed in range(8)] + PASSING[8:]
-    wall = findings_of(now, earlier=PASSING * 2, inquiry=attempts(now, "got free"))
+    wall = findings_of(now, earlier=PASSING * 2, triage=attempts(now, "got free"))
     (far,), here = trapped((80, 80), (80, 80)), [(40, 50)] * 2
     elsewhere = [Acceptance(far.id, "stuck", (40, 50), "")]
     for given in {"accepted": line(wall[0])}, {"accepted": elsewhere}:
@@ -82,18 +82,18 @@ def test_an_acceptance_covers_no_other_cause_at_its_place():
 
 def test_a_known_trap_does_not_grow_to_cover_a_new_one():
     earlier = [stuck(seed, 50) for seed in range(6)] + PASSING[6:]
-    first = findings_of(earlier, inquiry=attempts(earlier, "held"))
+    first = findings_of(earlier, triage=attempts(earlier, "held"))
     now = [stuck(seed, 50 if seed < 6 else 41) for seed in range(12)]
     tried = attempts(now, "held")
     for known in {"before": first, "earlier": earlier}, {"accepted": line(first[0])}:
-        new, old = findings_of(now, inquiry=tried, **known)
+        new, old = findings_of(now, triage=tried, **known)
         assert (new.status, new.position, old.status, old.id) == (
             "new",
             (41, 50),
             "known",
             first[0].id,
         )
-    later = findings_of(now, [new, old], earlier=now, inquiry=tried)
+    later = findings_of(now, [new, old], earlier=now, triage=tried)
     assert {(one.id, one.status, one.matches) for one in later} == {
         (one.id, "known", 6) for one in (new, old)
     }
@@ -112,25 +112,25 @@ def test_a_known_unreached_room_does_not_swallow_a_new_area(depth):
         corners = [each for x, y in detours for each in ((x, 50), (x, y), (x, 50))]
         noise = np.random.default_rng(len(detours)).normal(0, 0.5, (30, len(corners), 2))
         ways = (np.reshape(corners, (-1, 2)) + each for each in noise)
-        return [outing(seed, through((5, 50), *way, (95, 50))) for seed, way in enumerate(ways)]
+        return [trajectory(seed, through((5, 50), *way, (95, 50))) for seed, way in enumerate(ways)]
 
     people, earlier = walks((40, 80), (48, 50 + depth)), walks((48, 50 + depth))
-    (room,) = findings_of(earlier, people=people)
-    new, known = findings_of(walks(), [room], line(room), people=people, earlier=earlier)
+    (room,) = findings_of(earlier, recorded=people)
+    new, known = findings_of(walks(), [room], line(room), recorded=people, earlier=earlier)
     assert (new.blame, new.status, known.id, known.status) == ("game", "new", room.id, "known")
 
 
 def test_a_match_that_goes_as_before_has_not_been_fixed():
     earlier = [stuck(0), stuck(1)]
-    first = findings_of(earlier, inquiry=attempts(earlier, "held"))
-    # Other recordings can set another pace, by which these are no spells.
-    unnoticed = [outing(one.seed, one.path) for one in earlier]
+    first = findings_of(earlier, triage=attempts(earlier, "held"))
+    # Other recordings can set another pace, by which these are no intervals.
+    unnoticed = [trajectory(one.seed, one.path) for one in earlier]
     assert gist(findings_of(unnoticed, first, earlier=unnoticed)) == [("stuck", "game", "known")]
 
 
 def test_a_rare_fault_is_fixed_only_once_enough_matches_have_missed_it():
     earlier, statuses = [ended("KeyError", None), *PASSING[1:]], []
-    found, now = findings_of(earlier), [outing(50 + n, PASSING[0].path) for n in range(12)]
+    found, now = findings_of(earlier), [trajectory(50 + n, PASSING[0].path) for n in range(12)]
     for _ in range(3):
         found, earlier = findings_of(now, found, earlier=earlier), now
         statuses += [one.status for one in found]
@@ -140,7 +140,7 @@ def test_a_rare_fault_is_fixed_only_once_enough_matches_have_missed_it():
 def test_a_hang_in_the_same_code_at_a_new_place_is_not_accepted_with_the_old_one():
     def hangs(*places):
         log = f'{LAST_STEP}{STACK}  File "game.py", line 9, in step\n    while True:\n'
-        return [outing(n, [(1, 1), at], ending="hang", log=log) for n, at in enumerate(places)]
+        return [trajectory(n, [(1, 1), at], ending="hang", log=log) for n, at in enumerate(places)]
 
     earlier, now = hangs(*[(20, 20)] * 3), hangs(*[(20, 20), (70, 70)] * 3)
     first = findings_of(earlier)
@@ -194,16 +194,18 @@ def test_what_makes_two_faults(first, second, findings):
 
 def test_one_match_that_went_on_before_shows_a_new_trap_beside_a_known_one():
     earlier = [stuck(0, 50, 55), stuck(1, 50, 55), passing(2)]
-    first = findings_of(earlier, inquiry=attempts(earlier, "held"))
+    first = findings_of(earlier, triage=attempts(earlier, "held"))
     way = passing(2).path[:40]
-    caught = outing(2, [*way, *[way[-1]] * 100], [Spell(39, 139, tuple(way[-1]), "never")])
+    caught = trajectory(
+        2, [*way, *[way[-1]] * 100], [StuckInterval(39, 139, tuple(way[-1]), "never")]
+    )
     now = [*earlier[:2], caught]
-    found = findings_of(now, first, earlier=earlier, inquiry=attempts(now, "held"))
+    found = findings_of(now, first, earlier=earlier, triage=attempts(now, "held"))
     assert [(one.status, one.seeds) for one in found] == [("new", (2,)), ("known", (0, 1))]
 
 
 def test_a_trap_behind_a_new_one_is_not_fixed():
     earlier, now = ([stuck(seed, x) for seed in range(6)] + [passing(9, 52)] * 6 for x in (60, 20))
-    first = findings_of(earlier, inquiry=attempts(earlier, "held"))
-    found = findings_of(now, first, earlier=earlier, inquiry=attempts(now, "held"))
+    first = findings_of(earlier, triage=attempts(earlier, "held"))
+    found = findings_of(now, first, earlier=earlier, triage=attempts(now, "held"))
     assert [one.status for one in found] == ["new", "known"]

@@ -4,9 +4,9 @@ import pytest
 
 from playmimic.core.constants import LAST_STEP, PRINTED, STACK
 from playmimic.findings.accepted import Acceptance
-from playmimic.findings.findings import Finding
+from playmimic.findings.finding import Finding
 from tests.findings.test_history import ended, script_error
-from tests.findings.walks import findings_of, outing
+from tests.findings.walks import findings_of, trajectory
 
 EXIT, HANG = "The game exited with status 1.", "The game gave no answer in 2 seconds."
 DUMP = 'Stack (most recent call first):\n  File "c.py", line 20 in look\n  File "c.py", line 26 in '
@@ -14,12 +14,12 @@ DUMP = 'Stack (most recent call first):\n  File "c.py", line 20 in look\n  File 
 
 def exited(words):
     log = f"frame 1\n{LAST_STEP}frame 2\n{words}\n"
-    return outing(0, [(1, 2), (2, 2)], ending="crash", cause=EXIT, log=log)
+    return trajectory(0, [(1, 2), (2, 2)], ending="crash", cause=EXIT, log=log)
 
 
 def hung(function):
     log = f'{LAST_STEP}{STACK}  File "c.py", line 26, in {function}\n    while True:\n'
-    return outing(0, [(1, 2), (2, 2)], ending="hang", cause=HANG, log=log)
+    return trajectory(0, [(1, 2), (2, 2)], ending="hang", cause=HANG, log=log)
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from playmimic.compare.controls import InUse
+from playmimic.compare.controls import ControlSettings
 from playmimic.core.spaces import channels_of
 from playmimic.core.spec import Spec
-from playmimic.findings.stuck import Motion, StuckRule
+from playmimic.findings.motion import Motion, StuckRule
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -24,7 +24,7 @@ def motion(
 ) -> Motion:
     actions = np.array([action for steps, action, _ in stretches for _ in range(steps)])
     x = np.cumsum([0, *(speed for steps, _, speed in stretches for _ in range(steps))])
-    controls = InUse.read(channels_of(space, "action"), {"action": actions})
+    controls = ControlSettings.read(channels_of(space, "action"), {"action": actions})
     return Motion(np.column_stack([x, np.zeros(len(x))]) * unit, controls)
 
 
@@ -66,12 +66,12 @@ def test_a_player_is_not_stuck_who(ending: list[Stretch]) -> None:
     assert since(motion([(100, RUN, 1), *ending]), motion(ROAMING)) is None
 
 
-def test_a_spell_after_a_wait_begins_with_the_trying() -> None:
+def test_an_interval_after_a_wait_begins_with_the_trying() -> None:
     tested = motion([(100, RUN, 1), (150, WAIT, 0), (150, RUN, 0)])
     assert since(tested, motion(ROAMING)) == 250
 
 
-def test_a_spell_is_measured_in_seconds() -> None:
+def test_an_interval_is_measured_in_seconds() -> None:
     tested = motion([(900, RUN, 1), (100, RUN, 0)])
     assert since(tested, rate=10) == 900
     assert since(tested, rate=60) is None
@@ -101,25 +101,25 @@ def test_lost_positions_are_not_standing_still() -> None:
     assert since(tested) is None
 
 
-def spells(*stretches: Stretch) -> list[tuple[int, int, str]]:
+def intervals(*stretches: Stretch) -> list[tuple[int, int, str]]:
     tested = motion([(100, RUN, 1), *stretches])
     rule = StuckRule.fit([motion(ROAMING)], [tested], Spec(observation=(), action=(), rate=10), 400)
-    return [(spell.start, spell.end, spell.release) for spell in rule.spells(tested)]
+    return [(interval.start, interval.end, interval.release) for interval in rule.intervals(tested)]
 
 
-def test_each_spell_says_how_it_ended() -> None:
+def test_each_interval_says_how_it_ended() -> None:
     held = 80, RUN, 0
-    found = spells(held, (50, RUN, 1), held, (1, RUN, 60), (50, RUN, 1), held)
+    found = intervals(held, (50, RUN, 1), held, (1, RUN, 60), (50, RUN, 1), held)
     assert found == [(100, 180, "by itself"), (230, 310, "by a respawn"), (361, 441, "never")]
 
 
-def test_a_pause_in_the_trying_does_not_split_a_spell_and_giving_up_does_not_undo_it() -> None:
-    ((start, _, release),) = spells((80, RUN, 0), (100, WAIT, 0), (80, RUN, 0), (200, WAIT, 0))
+def test_a_pause_in_the_trying_does_not_split_an_interval_and_giving_up_does_not_undo_it() -> None:
+    ((start, _, release),) = intervals((80, RUN, 0), (100, WAIT, 0), (80, RUN, 0), (200, WAIT, 0))
     assert (start, release) == (100, "never")
 
 
-def test_waiting_in_cover_is_no_spell() -> None:
-    assert spells((200, WAIT, 0), (100, FIRE, 0), (50, RUN, 1)) == []
+def test_waiting_in_cover_is_no_interval() -> None:
+    assert intervals((200, WAIT, 0), (100, FIRE, 0), (50, RUN, 1)) == []
 
 
 @pytest.mark.parametrize(("last_target", "stuck_since"), [(100, None), (160, 100)])
@@ -130,6 +130,6 @@ def test_a_player_who_waits_at_the_place_it_asked_for_is_not_stuck(last_target, 
     targets[91:, 0] = last_target
     channels = channels_of(spaces.Box(0, 512, (2,)), "action")
     assert (
-        since(Motion(positions, InUse.read(channels, {"action": targets}, positions)))
+        since(Motion(positions, ControlSettings.read(channels, {"action": targets}, positions)))
         == stuck_since
     )

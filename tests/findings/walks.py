@@ -1,16 +1,20 @@
 """Made-up matches on a map of 100 x 100, at 10 steps a second and 1 a step."""
 
+from pathlib import Path
+from types import SimpleNamespace
+
 import numpy as np
 
-from playmimic.compare.yardstick import Yardstick
+from playmimic.compare.paths import DistanceScale
+from playmimic.findings.candidates import find_candidates
+from playmimic.findings.detector import Context
 from playmimic.findings.history import with_history
-from playmimic.findings.outings import Case, Outing, Trail
-from playmimic.findings.search import leads_in
-from playmimic.findings.stuck import Spell
-from playmimic.findings.trials import Escape, Inquiry
+from playmimic.findings.motion import StuckInterval
+from playmimic.findings.trajectory import Rows, Trajectory
+from playmimic.findings.triage_log import Escape, TriageLog
 from playmimic.recordings.schema import Outcome
 
-YARDSTICK = Yardstick(pace=1, rate=10, size=141, radius=5)
+SCALE = DistanceScale(pace=1, rate=10, size=141, radius=5)
 
 
 def through(*corners):
@@ -21,41 +25,42 @@ def through(*corners):
     return np.vstack([*legs, corners[-1]])
 
 
-def outing(seed, path, spells=(), ending="finished", cause=None, log=None):
+def trajectory(seed, path, intervals=(), ending="finished", cause=None, log=None):
     path = np.reshape(path, (-1, 2)).astype(float)
     outcome = Outcome(ending=ending, steps=max(len(path) - 1, 0), cause=cause, log=log)
     inside = ((path >= 0) & (path <= 100)).all(axis=1)
-    return Outing(
-        f"{seed}.match", seed, outcome, lambda: Trail(path, inside), bool(len(path)), spells
-    )
+    match = SimpleNamespace(path=Path(f"{seed}.match"), seed=seed, outcome=outcome)
+    rows = Rows(path, inside, np.ones(len(path), bool))
+    return Trajectory(match, lambda: rows, bool(len(path)), intervals)
 
 
 def passing(seed, y=50):
-    return outing(seed, through((5, y), (95, y)))
+    return trajectory(seed, through((5, y), (95, y)))
 
 
 def stuck(seed, x=40, y=50, release="never"):
     way = through((5, y), (x, y))
-    spell = Spell(len(way) - 1, len(way) + 99, (x, y), release)
+    interval = StuckInterval(len(way) - 1, len(way) + 99, (x, y), release)
     onward = [] if release == "never" else through((x, y), (x, 5))
-    return outing(seed, [*way, *[(x, y)] * 100, *onward], [spell])
+    return trajectory(seed, [*way, *[(x, y)] * 100, *onward], [interval])
 
 
 def roaming(seed, right=95, stops=8):
     corners = np.random.default_rng(seed).uniform(5, (right, 95), (stops, 2))
-    return outing(seed, through((10, 50), *corners))
+    return trajectory(seed, through((10, 50), *corners))
 
 
-def attempts(outings, result, seconds=20, times=1):
+def attempts(trajectories, result, seconds=20, times=1):
     escapes = (
-        Escape(file=one.file, step=spell.start, result=result, seconds=seconds)
-        for one in outings
-        for spell in one.spells
+        Escape(file=one.file, step=interval.start, result=result, seconds=seconds)
+        for one in trajectories
+        for interval in one.stuck
     )
-    return Inquiry(escapes=tuple(escapes) * times)
+    return TriageLog(escapes=tuple(escapes) * times)
 
 
 def findings_of(now, before=(), accepted=(), **rest):
     """`before` holds the earlier build's findings."""
-    case = Case(now, yardstick=YARDSTICK, any_earlier=rest.get("earlier", ()), **rest)
-    return with_history(leads_in(case, before, accepted), case, before, accepted)
+    earlier = {"any_earlier": rest.get("earlier", ()), "earlier_findings": before}
+    context = Context(now, scale=SCALE, **earlier, **rest)
+    return with_history(find_candidates(context, accepted), context, accepted)

@@ -40,7 +40,8 @@ class Lane(gymnasium.Env):
 
     def render(self):
         picture = np.zeros((72, 100, 3), np.uint8)
-        picture[:, : int(self.x)] = 255
+        is_flash = self.fault == "flash" and 30 <= self.x < 32
+        picture[:, : 100 if is_flash else int(self.x)] = 255
         return picture
 
     def look(self):

@@ -9,14 +9,14 @@ from playmimic.agents.players import NamedPlayer
 from playmimic.core.errors import InputError
 from playmimic.findings.accepted import line_for
 from playmimic.playtest.playtest import playtest
-from playmimic.playtest.replay import Wishes, replay
+from playmimic.playtest.replay import Overrides, replay
 from playmimic.report.write import write_report
 from playmimic.runner.record import record
 from playmimic.runner.worker import GameConfig
 from tests.command import REPOSITORY, refusal, run
 
 LANE = f"{REPOSITORY}/tests/playtest/lane.py:Lane"
-AS_PLAYED = Wishes(game=None, options={}, hang_seconds=None, watch=False)
+AS_PLAYED = Overrides(game=None, options={}, hang_seconds=None, watch=False)
 
 
 def play(folder, matches=3, given=None, game=LANE, **options):
@@ -52,7 +52,7 @@ def test_a_snag_fails_the_build_with_evidence_that_replays(tmp_path, sound):
     assert len(failures) == 2
     assert "Build: 1.1" in failures[0].text
     assert f"Reproduced {finding['id']}" in run("replay", tmp_path, finding["id"], status=1)
-    mended = Wishes(None, {"fault": None}, None, watch=False)
+    mended = Overrides(None, {"fault": None}, None, watch=False)
     assert "was not reproduced" in replay(tmp_path, finding["id"], mended).words
     with pytest.raises(InputError, match=f"it has {finding['id']}"):
         replay(tmp_path, "stuck-0000", AS_PLAYED)

@@ -10,8 +10,8 @@ from playwright.sync_api import Browser
 
 import playmimic
 from playmimic.compare.likeness import Density
-from playmimic.recordings.film import drawn_clip_folder
-from playmimic.report.pictures import map_pictures
+from playmimic.recordings.clips import drawn_clip_folder
+from playmimic.report.maps import map_pictures
 from playmimic.report.write import write_report
 from tests.report.runs import Lap, make_run
 

@@ -7,8 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from playmimic.core.errors import InputError
-from playmimic.report.terminal import in_words
-from playmimic.report.write import write_report
+from playmimic.report.write import summary_of, write_report
 from tests.report.runs import Lap, make_run
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -60,7 +59,7 @@ def test_the_json_holds_the_public_fields(tmp_path: Path) -> None:
     ],
 )
 def test_the_headline_says_how_close_the_bot_is(tmp_path: Path, lap: Lap, headline: str) -> None:
-    words = in_words(write_report(make_run(tmp_path, [lap] * 5, [Lap()] * 5)))
+    words = summary_of(write_report(make_run(tmp_path, [lap] * 5, [Lap()] * 5)))
     assert headline in words.splitlines()[:2]
 
 
@@ -107,7 +106,7 @@ def test_an_interrupted_match_is_left_out_of_averages_and_that_is_said(tmp_path:
     run = make_run(tmp_path, [Lap(score=6), Lap(steps=5, score=0, ending="interrupted")], matches=9)
     report = write_report(run)
     assert report.data.bots.score and report.data.bots.score.mean == 6
-    assert "leave out 1 match of the run" in in_words(report)
+    assert "leave out 1 match of the run" in summary_of(report)
     assert "2 of its 9 planned matches" in page(run)
 
 
@@ -133,7 +132,7 @@ def test_a_bare_game_gets_nulls_and_advice_but_no_kill_rows(tmp_path: Path) -> N
     assert "kill" not in shown.lower()
     assert "--reference" in advice
     assert "info[&#34;position&#34;]" in advice
-    assert "Not checked: stuck, out-of-bounds, unreached." in in_words(write_report(run))
+    assert "Not checked: stuck, out-of-bounds, unreached." in summary_of(write_report(run))
     assert len(ElementTree.parse(run / "junit.xml").findall(".//skipped")) == 3
 
 
@@ -149,19 +148,19 @@ def test_crashes_and_hangs_are_faults_of_the_game(tmp_path: Path) -> None:
     run = make_run(tmp_path, [crash, crash, Lap(steps=0, ending="hang"), Lap()])
     report = write_report(run)
     crashed, hung = report_json(run)["findings"]
-    assert report.fails and not report.bot_errors
+    assert report.fails and not report.data.bot_failures
     assert (crashed["matches"], crashed["blame"], crashed["status"]) == (2, "game", "new")
     assert crashed["position"] == pytest.approx([5.403, 8.415], abs=1e-3)
     assert (hung["kind"], hung["position"]) == ("hang", None)
-    assert "KeyError: door" in in_words(report)
+    assert "KeyError: door" in summary_of(report)
 
 
 def test_a_bot_error_is_no_fault_of_the_game(tmp_path: Path) -> None:
     failed = Lap(steps=3, ending="bot-error", cause="it gave NaN\x1b[2J")
     report = write_report(make_run(tmp_path, [failed] * 2))
-    assert report.bot_errors == [failed.cause]
+    assert [one.cause for one in report.data.bot_failures] == [failed.cause]
     assert not report.fails
-    assert "\x1b" not in in_words(report)
+    assert "\x1b" not in summary_of(report)
 
 
 @pytest.mark.parametrize("player", ["person", "teacher", "other.bot", None])
@@ -174,7 +173,7 @@ def test_only_people_are_called_people(tmp_path: Path, player: str | None) -> No
 
 def test_a_reference_that_has_gone_is_named(tmp_path: Path) -> None:
     report = write_report(make_run(tmp_path, [Lap()]))
-    report.study.plan.model_copy(update={"reference": tmp_path / "gone"}).save(tmp_path / "run")
+    report.analysis.plan.model_copy(update={"reference": tmp_path / "gone"}).save(tmp_path / "run")
     assert f"No recordings were found in {tmp_path / 'gone'}" in page(tmp_path / "run")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.typing import NDArray
 
-from playmimic.findings.stuck import StuckLimits, stuck_since
+from playmimic.findings.motion import StuckLimits, stuck_since
 from playmimic.samples.arena.drivers import Driver, Sighting, mixed
 from playmimic.samples.arena.game import Arena
 from playmimic.samples.arena.hands import Wobble

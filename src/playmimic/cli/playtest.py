@@ -10,7 +10,7 @@ from playmimic.cli import options as shared
 from playmimic.core.constants import DEFAULT_MATCHES
 
 if TYPE_CHECKING:
-    from playmimic.report.build import Report
+    from playmimic.report.report import Report
 
 
 @click.command(epilog=shared.GAME_HELP)
@@ -93,8 +93,11 @@ def playtest(
         choice = LookAhead(choice, look_ahead, minimax)
         name += f" ({'minimax' if minimax else 'looking ahead'} to depth {look_ahead})"
     chosen = GameConfig(game, options, hang_seconds)
-    with executor_factory(cluster) as hire:
-        return conclude(playtest(chosen, choice, out, player_name=name, hire=hire, **rest), out)
+    with executor_factory(cluster) as make_executor:
+        return conclude(
+            playtest(chosen, choice, out, player_name=name, make_executor=make_executor, **rest),
+            out,
+        )
 
 
 @click.command()
@@ -123,7 +126,7 @@ def report(run: Path, against: Path | None, accepted: Path | None) -> Status:
     metavar="T",
     help="A game that takes longer over one step has hung.  [default: as in the playtest]",
 )
-def replay(source: Path, finding: str | None, **wishes: Any) -> Status:
+def replay(source: Path, finding: str | None, **overrides: Any) -> Status:
     """Bring a finding about again, or play a recording again, without the bot.
 
     It exits with 1 if the finding came back, with 0 if it is gone, and with 125 if the replay
@@ -131,19 +134,19 @@ def replay(source: Path, finding: str | None, **wishes: Any) -> Status:
 
     Example: playmimic replay run stuck-3fa2 --watch
     """
-    from playmimic.playtest.replay import Wishes, replay
+    from playmimic.playtest.replay import Overrides, replay
 
-    words, result = replay(source, finding, Wishes(**wishes))
+    words, result = replay(source, finding, Overrides(**overrides))
     click.echo(words)
     return {"back": Status.GAME_FAULT, "unknown": Status.CANNOT_TELL}.get(result or "", Status.DONE)
 
 
 def conclude(report: "Report", run: Path) -> Status:
     from playmimic.recordings.run import PAGE_FILE
-    from playmimic.report.terminal import in_words
+    from playmimic.report.write import summary_of
 
-    click.echo(f"{in_words(report)}\nReport: {run / PAGE_FILE}")
-    if report.bot_errors:
-        click.echo(f"Error: the player failed: {report.bot_errors[0]}", err=True)
+    click.echo(f"{summary_of(report)}\nReport: {run / PAGE_FILE}")
+    if report.data.bot_failures:
+        click.echo(f"Error: the player failed: {report.data.bot_failures[0].cause}", err=True)
         return Status.FAILED
     return Status.GAME_FAULT if report.fails else Status.DONE

@@ -1,4 +1,4 @@
-"""Telling when a player is trying to move, in a game whose controls are not labelled."""
+"""How a player handles controls that are not labelled, and when it is trying to move."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,25 +6,74 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, optimize, sparse
 
-from playmimic.core.arrays import Bools, Floats, Ints, Values
-from playmimic.core.spec import Channel, Channels
+from playmimic.core.arrays import Array, Bools, Floats, Ints, Values
+from playmimic.core.controls import Controls
+from playmimic.core.spec import Channel, Channels, Spec
 
 DEAD_ZONE = 0.1  # of an axis's travel: a stick that is let go does not return to exactly 0
 _AT_THE_TARGET, _CLEAR_AGREEMENT = 0.02, 0.9
 _FEWEST_USES = 10
 _WEAKEST_PUSH = 0.3  # of the strongest control's
 MOST_SETTINGS = 512
+_TELEPORT = 10  # times a brisk step: a respawn, and not speed
 
 
 @dataclass(frozen=True)
-class InUse:
+class ControlUse:
+    """Of one match, in steps. What the match does not show is left out."""
+
+    movement: dict[str, float]  # each axis's mean change from one step to the next
+    holds: dict[str, float]  # how long each button stays down, or each choice stays the same
+    speed: float | None
+
+
+def control_use_of(spec: Spec, actions: Values, positions: Floats | None) -> ControlUse:
+    if len(next(iter(actions.values()))) < 2:
+        return ControlUse({}, {}, None)
+    controls = Controls(spec)
+    axes, switches = controls.flatten(actions)
+    with np.errstate(invalid="ignore", over="ignore"):
+        movement = np.abs(np.diff(axes, axis=0)).mean(axis=0)
+    holds = list(map(_mean_hold, switches.T, controls.is_button))
+    return ControlUse(
+        movement=_known(controls.axis_labels, movement.tolist()),
+        holds=_known(controls.switch_labels, holds),
+        speed=None if positions is None else _speed(positions),
+    )
+
+
+def _known(labels: list[str], values: list[float]) -> dict[str, float]:
+    return {label: value for label, value in zip(labels, values, strict=True) if value < 1e100}
+
+
+def _mean_hold(options: Array, is_button: bool) -> float:
+    counts = options != 0 if is_button else np.ones(len(options), bool)
+    begins = np.r_[True, options[1:] != options[:-1]] & counts
+    return float(counts.sum() / begins.sum()) if begins.any() else np.nan
+
+
+def _speed(positions: Floats) -> float | None:
+    with np.errstate(invalid="ignore", over="ignore"):
+        steps = np.linalg.norm(np.diff(positions, axis=0), axis=1)
+    steps = steps[steps < 1e100]
+    if not steps.any():
+        return 0.0 if len(steps) else None
+    return float(
+        steps[steps <= _TELEPORT * np.quantile(steps[steps > 0], 0.9, method="lower")].mean()
+    )
+
+
+@dataclass(frozen=True)
+class ControlSettings:
     """How each control was set in each step: 0 for at rest, 1 for in use, or a choice's number."""
 
     settings: Ints  # steps x controls
     is_choice: tuple[bool, ...]  # a choice's 0 may be a move like any other
 
     @classmethod
-    def read(cls, channels: Channels, actions: Values, positions: Floats | None = None) -> "InUse":
+    def read(
+        cls, channels: Channels, actions: Values, positions: Floats | None = None
+    ) -> "ControlSettings":
         ordered = sorted(channels, key=lambda channel: channel.name)
         return cls(
             np.hstack([_settings(channel, actions, positions) for channel in ordered]),
@@ -62,19 +111,19 @@ def _way_to_target(values: Floats, rest: Floats, positions: Floats) -> Floats | 
 
 
 @dataclass(frozen=True)
-class Movers:
+class MotionModel:
     """Which settings of which controls move the player. Firing and turning on the spot do not."""
 
     moves: Bools  # controls x settings
     rest_is_idle: bool
 
-    def pushing(self, controls: InUse) -> Bools:
+    def pushing(self, controls: ControlSettings) -> Bools:
         settings = controls.settings
         pushing = self.moves[np.arange(settings.shape[1]), settings].any(axis=1)
         return np.asarray(pushing & settings.any(axis=1) if self.rest_is_idle else pushing)
 
 
-def learn_movers(plays: Sequence[tuple[InUse, Floats]]) -> Movers:
+def fit_motion_model(plays: Sequence[tuple[ControlSettings, Floats]]) -> MotionModel:
     """From matches of one game, each with the speed in as many of its first steps as count.
 
     Speed is fitted as a part of the last step's speed, which explains coasting, plus a push from
@@ -88,7 +137,7 @@ def learn_movers(plays: Sequence[tuple[InUse, Floats]]) -> Movers:
     places = np.ravel_multi_index((control, settings[steps, control]), moves.shape)
     used, column, uses = np.unique(places, return_inverse=True, return_counts=True)
     if not 0 < len(used) <= MOST_SETTINGS:
-        return Movers(moves, rest_is_idle=True)
+        return MotionModel(moves, rest_is_idle=True)
     in_use = sparse.csr_array((np.ones(len(steps)), (steps, column)), (len(settings), len(used)))
     before = np.concatenate([np.append(0, speeds)[:-1] for _, speeds in plays])
     causes = sparse.hstack([in_use, sparse.csr_array(before[:, None])], format="csr")
@@ -101,7 +150,7 @@ def learn_movers(plays: Sequence[tuple[InUse, Floats]]) -> Movers:
         # Where a choice's 0 is a move, any of its untried settings may be the one that waits.
         moves[np.isin(np.arange(len(moves)) * moves.shape[1], movers)] = False
         moves.flat[movers] = True
-    return Movers(moves, rest_is_idle=bool((~settings.any(axis=1)).sum() < _FEWEST_USES))
+    return MotionModel(moves, rest_is_idle=bool((~settings.any(axis=1)).sum() < _FEWEST_USES))
 
 
 def _fit(gram: Floats, moments: Floats) -> Floats:

@@ -62,10 +62,19 @@ def gap_in_shares(ours: Sequence[float], theirs: Sequence[float]) -> Gap:
     return _gap(ours, theirs, float(scipy.stats.fisher_exact(np.array(table)).pvalue))
 
 
-def chance_of_rise(struck: int, tries: int, struck_before: int, tries_before: int) -> float:
+def p_of_rise(struck: int, tries: int, struck_before: int, tries_before: int) -> float:
     """Of a share this much higher than before, if nothing had changed. Fisher's exact test."""
     table = [[struck, tries - struck], [struck_before, tries_before - struck_before]]
     return float(scipy.stats.fisher_exact(np.maximum(table, 0), alternative="greater").pvalue)
+
+
+def holm(p_values: Sequence[float], weights: Sequence[float]) -> list[float]:
+    """Holm's correction with weights: each p-value allows for all the other tests."""
+    result, left, highest = [1.0] * len(p_values), sum(weights), 0.0
+    for test in sorted(range(len(p_values)), key=lambda test: p_values[test] / weights[test]):
+        highest = max(highest, min(1.0, p_values[test] * left / weights[test]))
+        result[test], left = highest, left - weights[test]
+    return result
 
 
 def _gap(ours: Sequence[float], theirs: Sequence[float], p_value: float) -> Gap:

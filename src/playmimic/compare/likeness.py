@@ -7,13 +7,79 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from playmimic.compare.grid import CELLS_IN_BANDWIDTH, Grid, known_rows
+from playmimic.compare.paths import FARTHEST, area_visited, known_rows, usable_bounds
 from playmimic.core.arrays import Floats, Ints
 from playmimic.core.spec import Point
 
+BANDWIDTH_SHARE = 0.03
+"""The kernel's standard deviation, as a share of the longer side of the area visited."""
+CELLS_IN_BANDWIDTH = 3
+_MARGIN_CELLS = 3 * CELLS_IN_BANDWIDTH
+_LONGEST_SHAPE = 8  # a thinner area is stretched to this, or the kernel would blur its width away
+_FLAT = 1e-4  # a width below this share of the length is rounding, and is not stretched
 # Sets what a place that the bots never reach costs in KL. An average cell holds about 1e-4.
 _EPSILON = 1e-9
 _SPLITS = 20
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The cells and the kernel that turn positions into a map, free of the game's units."""
+
+    origin: Floats  # the middle of the cell with the lowest x and y
+    cell: Floats  # width and height, in the game's units
+    shape: tuple[int, int]  # cells along x and along y
+
+    @classmethod
+    def around(cls, points: Floats, bounds: tuple[Point, Point] | None) -> "Grid":
+        low, high = area_visited(points)
+        corners = usable_bounds(bounds)
+        sides = high - low
+        size = np.abs([low, high]).max()
+        if sides.max() <= max(size * 1e-12, 1 / FARTHEST):
+            # Nobody moved, so the positions give no scale.
+            stand_in = max(size, 1) if corners is None else np.ptp(corners, axis=0).max()
+            sides = np.full(2, stand_in)
+        longer = sides.max()
+        scale = np.where(sides > longer * _FLAT, np.minimum(longer, sides * _LONGEST_SHAPE), longer)
+        if corners is not None:
+            # Show the whole level, unless the play would be a speck in it.
+            wide_low, wide_high = np.minimum(low, corners[0]), np.maximum(high, corners[1])
+            if (wide_high - wide_low <= 3 * scale).all():
+                low, high = wide_low, wide_high
+        cell = scale * BANDWIDTH_SHARE / CELLS_IN_BANDWIDTH
+        across, up = np.rint((high - low) / cell).astype(int) + 1 + 2 * _MARGIN_CELLS
+        return cls(low - _MARGIN_CELLS * cell, cell, (int(across), int(up)))
+
+    @property
+    def size(self) -> int:
+        return self.shape[0] * self.shape[1]
+
+    @property
+    def bandwidth(self) -> Point:
+        x, y = self.cell * CELLS_IN_BANDWIDTH
+        return float(x), float(y)
+
+    @property
+    def corners(self) -> tuple[Point, Point]:
+        left, bottom = self.origin - self.cell / 2
+        right, top = self.origin + self.cell * (np.array(self.shape) - 0.5)
+        return (float(left), float(bottom)), (float(right), float(top))
+
+    def cells_of(self, points: Floats) -> Ints:
+        """The number of each point's cell, and `size` for a point that is off the grid."""
+        places = np.rint((points - self.origin) / self.cell)
+        inside = ((places >= 0) & (places < self.shape)).all(axis=1)
+        cells = np.full(len(points), self.size)
+        cells[inside] = places[inside] @ (self.shape[1], 1)
+        return cells
+
+    def smooth(self, counts: Floats) -> Floats:
+        """Spread each cell by the kernel. The total stays the same."""
+        spread: Floats = ndimage.gaussian_filter(
+            counts.reshape(self.shape).astype(float), CELLS_IN_BANDWIDTH, mode="reflect"
+        )
+        return spread
 
 
 @dataclass(frozen=True)
@@ -56,12 +122,12 @@ class ReferenceMap:
         """One half of the reference's matches against the other, averaged over several splits."""
         if self.matches < 2:
             return None
-        chance = np.random.default_rng(0)
+        rng = np.random.default_rng(0)
         results = []
         for _ in range(_SPLITS):
             one, other = (
                 self._density([self._cells[match] for match in half])
-                for half in np.array_split(chance.permutation(self.matches), 2)
+                for half in np.array_split(rng.permutation(self.matches), 2)
             )
             results += [astuple(similarity(one, other)), astuple(similarity(other, one))]
         return Similarity(*np.mean(results, axis=0).tolist())

@@ -3,19 +3,17 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
 
 from playmimic.core.errors import InputError
 from playmimic.core.spec import Point
 from playmimic.core.text import read_text
 from playmimic.core.words import shortened
-from playmimic.findings.findings import Finding, Kind
-
-ACCEPTED_FILE = "accepted-findings.txt"
+from playmimic.findings.detectors import DETECTORS
+from playmimic.findings.finding import Finding
 
 _NUMBER = r"[-+]?\d+(?:\.\d*)?(?:e[-+]?\d+)?"
 _WITH_COMMA = r"[-+]?\d+,(?:\d{1,2}|\d{4,})"  # With three digits it may mark thousands.
-_ID = re.compile(rf"(?P<kind>{'|'.join(get_args(Kind))})-[0-9a-f]{{4,}}\b", re.IGNORECASE)
+_ID = re.compile(rf"(?P<kind>{'|'.join(DETECTORS)})-[0-9a-f]{{4,}}\b", re.IGNORECASE)
 _X, _Y = (rf"(?:{axis}\s*[=:]?\s*)?" for axis in "xy")
 _AT = re.compile(rf"[\s:,]*(?:(?P<at>at\b|@)\s*)?[(\[]?\s*(?={_X}[-+]?\d)", re.IGNORECASE)
 _END = r"\s*[)\]]?(?![\d.]*\d|[\s,;]*(?:[yz]\s*[=:]?\s*)?[-+]?\d)"

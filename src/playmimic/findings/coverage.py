@@ -1,7 +1,7 @@
 """Ground that one set of matches covers and another never does, beyond what chance explains.
 
-Some ground is always left out by a dozen matches. So the matches of both sets are dealt out anew
-many times, and only what hardly any deal leaves out counts.
+Some ground is always left out by a dozen matches. So this is a permutation test: only what hardly
+any other split of the same matches leaves out counts.
 """
 
 from collections.abc import Sequence
@@ -12,15 +12,14 @@ from itertools import chain
 import numpy as np
 from scipy import ndimage
 
-from playmimic.compare.grid import area_visited
-from playmimic.compare.yardstick import Yardstick, strides_of
+from playmimic.compare.paths import DistanceScale, area_visited, strides_of
 from playmimic.core.arrays import Bools, Floats, Ints
 
 _CELLS_ALONG_DIAGONAL, _FEWEST_CELLS = 120, 30
 _REACHES = (0, 1, 2, 4, 8)  # in cells: a doorway, and a hall that each match crosses another way
 _REACH_OF_AREAS = 2
-_DEALS, _DEALS_AT_ONCE = 2000, 250
-_CHANCE = 0.004  # for a busy spot, and again for a wide area
+_PERMUTATIONS, _AT_ONCE = 2000, 250
+_SIGNIFICANT = 0.004  # for a busy spot, and again for a wide area
 _MOST_MATCHES = 60
 
 
@@ -29,15 +28,15 @@ class Raster:
     origin: Floats
     cell: float
     shape: tuple[int, int]
-    leap: float
+    teleport: float
 
     @classmethod
-    def around(cls, paths: Sequence[Floats], yardstick: Yardstick) -> "Raster":
+    def around(cls, paths: Sequence[Floats], scale: DistanceScale) -> "Raster":
         low, high = area_visited(np.concatenate(paths))
-        size = max(yardstick.size, float(np.hypot(*(high - low))))
-        cell = float(np.clip(yardstick.pace, size / _CELLS_ALONG_DIAGONAL, size / _FEWEST_CELLS))
+        size = max(scale.size, float(np.hypot(*(high - low))))
+        cell = float(np.clip(scale.pace, size / _CELLS_ALONG_DIAGONAL, size / _FEWEST_CELLS))
         across, up = np.rint((high - low) / cell).astype(int) + 3
-        return cls(low - cell, cell, (int(across), int(up)), yardstick.leap)
+        return cls(low - cell, cell, (int(across), int(up)), scale.teleport)
 
     def cells_of(self, points: Floats) -> tuple[Ints, Ints]:
         """A point that is off the raster gets a cell of its rim."""
@@ -50,14 +49,14 @@ class Raster:
 
     def covered_by(self, path: Floats) -> Bools:
         strides = strides_of(path)
-        long = np.flatnonzero((strides > self.cell) & (strides <= self.leap))
+        long = np.flatnonzero((strides > self.cell) & (strides <= self.teleport))
         between = [path[long] + share * (path[long + 1] - path[long]) for share in (1 / 3, 2 / 3)]
         covered = np.zeros(self.shape, bool)
         covered[self.cells_of(np.concatenate([path, *between]))] = True
         return covered
 
 
-def widened(area: Bools, cells: int) -> Bools:
+def dilated(area: Bools, cells: int) -> Bools:
     return np.asarray(ndimage.maximum_filter(area, 2 * cells + 1, axes=(-2, -1)))
 
 
@@ -66,16 +65,16 @@ def lost_ground(before: Sequence[Floats], now: Sequence[Floats], raster: Raster)
     theirs, ours = (list(map(raster.covered_by, side[:_MOST_MATCHES])) for side in (before, now))
     reached = reduce(np.logical_or, chain(ours, map(raster.covered_by, now[_MOST_MATCHES:])))
     both = np.array([*theirs, *ours])
-    near = {reach: widened(both, reach) for reach in _REACHES}
+    near = {reach: dilated(both, reach) for reach in _REACHES}
     busiest, widest = _by_chance(near, len(theirs))
 
     visitors = {
-        reach: each[: len(theirs)].sum(axis=0) * ~widened(reached, reach)
+        reach: each[: len(theirs)].sum(axis=0) * ~dilated(reached, reach)
         for reach, each in near.items()
     }
-    cores = [widened(visitors[reach] > busiest, reach) for reach in _REACHES]
+    cores = [dilated(visitors[reach] > busiest, reach) for reach in _REACHES]
     mass = _mass(visitors[_REACH_OF_AREAS])
-    lost = np.any([*cores, widened(visitors[_REACH_OF_AREAS] > 0, _REACH_OF_AREAS)], axis=0)
+    lost = np.any([*cores, dilated(visitors[_REACH_OF_AREAS] > 0, _REACH_OF_AREAS)], axis=0)
     labels, pieces = ndimage.label(lost, np.ones((3, 3)))
     masses = np.bincount(labels.ravel(), mass.ravel(), pieces + 1)
     chosen = set(labels[np.any(cores, axis=0)].tolist())
@@ -89,7 +88,7 @@ def _mass(visitors: Floats) -> Floats:
 
 
 def _by_chance(near: dict[int, Bools], first: int) -> tuple[float, float]:
-    """How busy a spot, and how heavy an area, a chance deal leaves to its first set alone."""
+    """How busy a spot, and how heavy an area, a random split leaves to its first set alone."""
     matches = len(near[_REACH_OF_AREAS])
     columns = np.concatenate([each.reshape(matches, -1) for each in near.values()], axis=1)
     is_area = np.repeat(np.array(list(near)) == _REACH_OF_AREAS, columns.shape[1] // len(near))
@@ -101,12 +100,12 @@ def _by_chance(near: dict[int, Bools], first: int) -> tuple[float, float]:
     visitors = patterns.sum(axis=0)
     masses = _mass(visitors) * np.bincount(kind.ravel(), is_area[useful], len(kept))
     rng, peaks, sums = np.random.default_rng(0), [], []
-    for _ in range(_DEALS // _DEALS_AT_ONCE):
-        in_second = rng.permuted(np.tile(np.arange(matches) >= first, (_DEALS_AT_ONCE, 1)), axis=1)
+    for _ in range(_PERMUTATIONS // _AT_ONCE):
+        in_second = rng.permuted(np.tile(np.arange(matches) >= first, (_AT_ONCE, 1)), axis=1)
         is_lost = in_second.astype(np.float32) @ patterns == 0
         peaks.append((is_lost * visitors).max(axis=1, initial=1))
         sums.append(is_lost @ masses)
     busiest, widest = np.quantile(
-        [np.concatenate(peaks), np.concatenate(sums)], 1 - _CHANCE, axis=1, method="higher"
+        [np.concatenate(peaks), np.concatenate(sums)], 1 - _SIGNIFICANT, axis=1, method="higher"
     )
     return float(busiest), float(widest) * (1 + 1e-6)

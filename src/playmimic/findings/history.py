@@ -1,194 +1,202 @@
-"""Giving each finding an id that lasts from build to build, and a status."""
+"""Whether each finding is new, known or fixed, and whether a known one strikes more often."""
 
-import math
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Collection, Sequence
 
-from playmimic.core.spec import Point
+from playmimic.compare.estimates import holm, p_of_rise
+from playmimic.compare.verdict import FALSE_ALARMS
+from playmimic.core.words import count
 from playmimic.findings.accepted import Acceptance
-from playmimic.findings.causes import cause_of
-from playmimic.findings.failures import AT_A_NEW_PLACE, is_same_place, new_places
-from playmimic.findings.findings import OBSTACLE, SAME_PLACE, Finding, Lead, digest_of
-from playmimic.findings.ids import had_released_id, id_of_cause, ids_for, is_named_by
-from playmimic.findings.outings import Case
-from playmimic.findings.places import is_near
-from playmimic.findings.released import may_be_the_same
-from playmimic.findings.unseen import unseen
-from playmimic.recordings.schema import Outcome
+from playmimic.findings.detector import Context
+from playmimic.findings.detectors import DETECTORS
+from playmimic.findings.finding import (
+    AT_A_NEW_PLACE,
+    BLAMES,
+    Candidate,
+    Evidence,
+    Finding,
+    Moment,
+    Replays,
+    Status,
+    digest_of,
+)
+from playmimic.findings.identity import Identity, identify
+from playmimic.findings.places import gaps_between, new_places, spots
+from playmimic.findings.trajectory import matches_of, paths_of, went_alike
 
-_ORDER = {"game": 0, "unclear": 1, "bot": 2}
-_T = TypeVar("_T", Finding, Acceptance)
+_MOST_PLACES = 50
+_LUCK = 0.05  # A fault is gone once chance would miss it in so many matches this seldom.
 
 
 def with_history(
-    leads: Sequence[Lead],
-    case: Case,
-    earlier: Sequence[Finding],
-    accepted: Sequence[Acceptance],
+    candidates: Sequence[Candidate],
+    context: Context,
+    accepted: Sequence[Acceptance] = (),
     reported: Sequence[Finding] = (),
 ) -> list[Finding]:
     """The gravest first. `reported` are those of this run's last report, whose ids are kept."""
-    leads = sorted(leads, key=lambda lead: (_ORDER[lead.blame], -len(lead.incidents)))
-    # One that was last marked fixed by what may be luck has never been shown to be gone.
-    open_before = [old for old in earlier if old.status != "fixed" or old.may_be_luck]
-    olds = _pairs(leads, open_before, lambda old, lead: _gap(old, lead, case))
-    own = [one for one in reported if one.moment]
-    names = _pairs(leads, own, lambda old, lead: _gap(old, lead, case, is_own=True))
-    named = {one.id: one for one in (*own, *earlier)}
-
-    def cover(line: Acceptance, lead: Lead) -> float | None:
-        """An id that a run has given names that run's finding, and nothing else."""
-        if line.id not in named:
-            return _cover(line, lead, case)
-        known = (side.get(leads.index(lead)) for side in (olds, names))
-        if any(one is named[line.id] for one in known):
-            return 0
-        is_open = any(named[line.id] is one for one in (*olds.values(), *names.values()))
-        return None if is_open else _gap(named[line.id], lead, case)
-
-    lines = _pairs(leads, list({line.id: line for line in accepted}.values()), cover)
-    given = {n: old.id for n, old in olds.items()} | {n: line.id for n, line in lines.items()}
-    taken = {old.id for old in open_before} | {line.id for line in accepted}
-    given |= {n: one.id for n, one in names.items() if n not in given and one.id not in taken}
-    findings: list[Finding] = []
-    for number, lead in enumerate(leads):
-        taken |= set(given.values())
-        if number not in given:
-            given[number] = next(id for id in ids_for(lead, case.yardstick) if id not in taken)
-        finding = _with_status(lead.as_finding(given[number], case), lead, olds.get(number), case)
-        findings.append(
-            _accepted(finding, lead, lines[number], case) if number in lines else finding
-        )
-
-    present = {*given.values(), *(old.id for old in olds.values())}
+    identities = list(identify(candidates, context, accepted, reported))
+    findings = [_finding(*each, context) for each in zip(candidates, identities, strict=True)]
+    met = {one.id for one in identities} | {one.earlier.id for one in identities if one.earlier}
     reasons = {line.id: line.reason for line in accepted}
-    for old in earlier:
-        is_missed = old.id not in present and old.status != "fixed" and old.blame != "bot"
-        if is_missed and (gone := unseen(old, case)):
-            reason = reasons.get(old.id) if gone.status == "known" else None
-            findings.append(gone.model_copy(update={"accepted": reason}))
-    closed = [
-        one for one in findings if (one.kind, one.blame) == ("unreached", "game") and one.matches
-    ]
-    return sorted((one for one in findings if not _is_part_of(one, closed)), key=gravity)
+    for old in context.earlier_findings:
+        is_missed = old.id not in met and old.status != "fixed" and old.blame != "bot"
+        if is_missed and (unseen := _unseen(old, context)):
+            reason = reasons.get(old.id) if unseen.status == "known" else None
+            findings.append(unseen.model_copy(update={"accepted": reason}))
+    causes = (
+        one
+        for one in findings
+        if not any(DETECTORS[other.kind].explains(other, one) for other in findings)
+    )
+    return sorted(causes, key=_gravity)
 
 
-def gravity(finding: Finding) -> tuple[bool, bool, int, bool, int, str]:
+def with_rises(
+    findings: Sequence[Finding], context: Context, accepted_before: Collection[str]
+) -> list[Finding]:
+    """A fault that was accepted after the earlier run, which lacked it, has no rate to keep to."""
+    # A match that another fault ended had no chance to meet this one.
+    sides = context.now, context.any_earlier
+    now, before = (sum(one.ran_its_course for one in side) for side in sides)
+
+    def p_value(struck: int, struck_before: int) -> float:
+        tries = min(struck + now, len(sides[0])), min(struck_before + before, len(sides[1]))
+        return p_of_rise(struck, tries[0], struck_before, tries[1])
+
+    tested = {
+        one.id: p_value(one.matches, one.matches_before or 0)
+        for one in findings
+        if (one.status, one.blame) == ("known", "game") and one.moment
+        if DETECTORS[one.kind].is_per_match
+        if one.matches_before is not None or one.id in accepted_before
+    }
+    p_values = dict(zip(tested, holm([*tested.values()], [1] * len(tested)), strict=True))
+
+    def judged(finding: Finding) -> Finding:
+        is_rise = p_values[finding.id] < FALSE_ALARMS
+        changes = {"matches_before": finding.matches_before or 0, "is_more_frequent": is_rise}
+        return finding.model_copy(update=changes)
+
+    return sorted((judged(one) if one.id in tested else one for one in findings), key=_gravity)
+
+
+def _gravity(finding: Finding) -> tuple[bool, bool, int, bool, int, str]:
     is_tolerated = finding.status == "known" and not finding.is_more_frequent
-    is_fixed, blame = finding.status == "fixed", _ORDER[finding.blame]
+    is_fixed, blame = finding.status == "fixed", BLAMES.index(finding.blame)
     return is_fixed, not finding.matches, blame, is_tolerated, -finding.matches, finding.id
 
 
-def _pairs(
-    leads: Sequence[Lead], others: Sequence[_T], gap: Callable[[_T, Lead], float | None]
-) -> dict[int, _T]:
-    """One to one, the closest first, by the lead's number."""
-    gaps = [
-        (found, number, row)
-        for number, lead in enumerate(leads)
-        for row, other in enumerate(others)
-        if other.kind == lead.kind and (found := gap(other, lead)) is not None
-    ]
-    pairs: dict[int, int] = {}
-    for _, number, row in sorted(gaps):
-        if number not in pairs and row not in pairs.values():
-            pairs[number] = row
-    return {number: others[row] for number, row in pairs.items()}
+def _finding(candidate: Candidate, identity: Identity, context: Context) -> Finding:
+    status, evidence, matches_before = _status(candidate, identity.earlier, context)
+    typical, places = candidate.typical, candidate.places
+    near = context.scale.near if context.scale else None
+    outcome = typical.trajectory.outcome
+    seeds = dict.fromkeys(one.trajectory.seed for one in candidate.incidents)
+    is_per_match = DETECTORS[candidate.kind].is_per_match
+    return Finding(
+        id=identity.id,
+        kind=candidate.kind,
+        position=candidate.place,
+        matches=matches_of(candidate.incidents) if is_per_match else len(context.now),
+        blame=evidence.blame,
+        status="known" if identity.acceptance else status,
+        evidence=str(evidence),
+        cause=outcome.cause if candidate.cause else None,
+        log=outcome.log if candidate.cause else None,
+        seeds=tuple(seed for seed in seeds if seed is not None),
+        places=tuple(places[:: len(places) // _MOST_PLACES + 1]),
+        radius=None if candidate.signature else near,
+        is_scattered=bool(candidate.signature and near and len(spots(places, near)) > 1),
+        moment=Moment.of(typical),
+        replays=_replays(candidate, context),
+        accepted=identity.acceptance.reason if identity.acceptance else None,
+        own_id=identity.own_id,
+        signature=digest_of(candidate.signature or candidate.variant),
+        matches_before=matches_before,
+    )
 
 
-def _gap(old: Finding, lead: Lead, case: Case, *, is_own: bool = False) -> float | None:
-    """None unless they have one cause."""
-    if lead.cause:
-        return _gap_between_failures(old, lead, case) if is_own or not lead.is_outgrowth else None
-    if lead.signature:
-        digits = len(old.id.rpartition("-")[2])
-        return 0 if old.id == id_of_cause(lead.kind, lead.signature, digits) else None
-    if not (lead.place and old.position and _is_at(old, lead.places)):
-        return None
-    return math.dist(lead.place, old.position) if is_own or not _is_other(old, lead) else None
-
-
-def _gap_between_failures(old: Finding, lead: Lead, case: Case) -> float | None:
-    assert lead.cause
-    causes = lead.cause, *lead.cause.shifted
-    signature = old.signature
-    if signature is None:  # of the first release
-        steps = old.moment.step if old.moment else lead.typical.step
-        then = Outcome(ending=lead.typical.outing.outcome.ending, steps=steps)
-        then = then.model_copy(update={"cause": old.cause, "log": old.log})
-        is_alike = any(may_be_the_same(then, one.outing.outcome) for one in lead.incidents)
-        signature = digest_of((lead.cause if is_alike else cause_of(then)).signature)
-    same = next((cause for cause in causes if digest_of(cause.signature) == signature), None)
-    if not same or (same.is_silent and not is_same_place(old.places, lead, case)):
-        return None
-    if same != lead.cause:
-        return math.inf  # Only if nothing fits better.
-    return math.dist(lead.place, old.position) if lead.place and old.position else 0
-
-
-def _is_other(old: Finding, lead: Lead) -> bool:
-    """Whether the game has a fault at an old finding's place that it did not have before."""
-    if lead.blame != "game":
-        return False
-    if lead.is_outgrowth or old.blame == "bot":
-        return True
-    if lead.is_worse_here and (old.blame != "game" or lead.kind == "unreached"):
-        return True
-    return old.signature == digest_of(OBSTACLE) and lead.is_trap
-
-
-def _cover(line: Acceptance, lead: Lead, case: Case) -> float | None:
-    """How far a line is from what it accepts, or None if it is for something else."""
-    yardstick = case.yardstick
-    if is_named_by(line.id, line.position, lead, yardstick):
-        if lead.signature or not (line.position and lead.place and yardstick):
-            return float(line.id != next(ids_for(lead, yardstick)))
-        reach = yardstick.very_near if lead.is_outgrowth else SAME_PLACE * yardstick.near
-        is_there = is_near(lead.places, [line.position], reach)
-        return math.dist(lead.place, line.position) if is_there else None
-    return math.inf if had_released_id(line.id, lead) else None
-
-
-def _is_part_of(finding: Finding, closed: Sequence[Finding]) -> bool:
-    """A player who pushes at a wall that is known to be new has found nothing more."""
-    is_bump = finding.kind == "stuck" and finding.blame != "game"
-    return is_bump and any(_is_at(area, finding.places) for area in closed)
-
-
-def _is_at(finding: Finding, places: Sequence[Point]) -> bool:
-    if not (finding.radius and finding.position):
-        return False
-    return is_near(places, [finding.position, *finding.places], SAME_PLACE * finding.radius)
-
-
-def _with_status(finding: Finding, lead: Lead, old: Finding | None, case: Case) -> Finding:
-    if not (old or (lead.cause and lead.struck_before)):
-        return finding
-    before = old.matches if old else 0
+def _status(
+    candidate: Candidate, old: Finding | None, context: Context
+) -> tuple[Status, Evidence, int | None]:
+    evidence, before, cause = candidate.evidence, candidate.matches_before, candidate.cause
+    if not old:
+        return ("known", evidence, before) if cause and before else ("new", evidence, None)
     # The first release counted several causes as one.
-    before = (lead.struck_before or before) if lead.cause else max(lead.struck_before, before)
-    changes: dict[str, object] = {"status": "known", "matches_before": before}
-    if old and _has_spread(lead, old, case):
-        changes |= {"status": "new", "evidence": f"{finding.evidence} {AT_A_NEW_PLACE}"}
-    elif old and old.blame == "game" and finding.blame != "game" and not lead.was_disproved:
+    before = (before or old.matches) if cause else max(before, old.matches)
+    # Other failures than exceptions have been split by place already.
+    is_whole = candidate.signature and (not cause or cause.is_exception)
+    if is_whole and context.scale and new_places(candidate.places, old.places, context.scale.near):
+        return "new", evidence.noting(AT_A_NEW_PLACE), before
+    if old.blame == "game" != evidence.blame and not candidate.was_disproved:
         # Its proof was a change from the build before, and nothing has changed since.
-        facts = finding.evidence.partition(": ")[2]
-        changes |= {
-            "blame": "game",
-            "evidence": f"It was the game's fault before, and remains: {facts}",
-        }
-    return finding.model_copy(update=changes)
+        evidence = Evidence("game", "It was the game's fault before, and remains", evidence.facts)
+    return "known", evidence, before
 
 
-def _has_spread(lead: Lead, old: Finding, case: Case) -> bool:
-    """Other failures than exceptions have been split by place already."""
-    is_whole = lead.signature and (not lead.cause or lead.cause.is_exception)
-    near = case.yardstick and case.yardstick.near
-    return bool(is_whole and near and new_places(lead.places, old.places, near))
+def _replays(candidate: Candidate, context: Context) -> Replays | None:
+    ours = {(incident.trajectory.file, incident.step) for incident in candidate.incidents}
+    tried = [one for one in context.triage.replays if (one.file, one.step) in ours]
+    if not tried:
+        return None
+    parted = [one.divergence for one in tried if one.divergence]
+    return Replays(
+        tried=len(tried),
+        reproduced=sum(one.reproduced for one in tried),
+        divergence=min(parted, key=lambda one: one.step, default=None),
+    )
 
 
-def _accepted(finding: Finding, lead: Lead, line: Acceptance, case: Case) -> Finding:
-    changes = {"status": "known", "accepted": line.reason}
-    if had_released_id(line.id, lead) and not is_named_by(line.id, None, lead, case.yardstick):
-        changes["own_id"] = next(ids_for(lead, case.yardstick))
-    return finding.model_copy(update=changes)
+def _unseen(old: Finding, context: Context) -> Finding | None:
+    """It is fixed only where the game has changed. None where nothing can be said of it."""
+    detector, now = DETECTORS[old.kind], context.now
+    share = old.matches / len(context.any_earlier) if context.any_earlier else 0
+    rate = share if old.matches else old.rate
+    of_its_run = "moment", "replays", "seeds", "matches_before", "is_more_frequent", "may_be_luck"
+
+    def judged(status: Status, evidence: str, **more: object) -> Finding:
+        reset = {name: Finding.model_fields[name].default for name in of_its_run}
+        told = {"matches": 0, "rate": rate, "status": status, "evidence": evidence}
+        return old.model_copy(update=reset | told | more)
+
+    if old.kind in context.unchecked:
+        return judged("known", "It was in the earlier build, and this run could not look for it.")
+    if detector.is_per_match and old.matches and went_alike(now, context.earlier, old.seeds):
+        evidence = "The matches that showed it in the earlier build went the very same way."
+        return judged("known", evidence, matches=old.matches, seeds=old.seeds)
+    if review := detector.review(old, context):
+        matches, evidence = review
+        return judged("known" if matches else "fixed", evidence, matches=matches)
+    recheck = next((one.result for one in context.triage.rechecks if one.id == old.id), None)
+    if recheck == "back":
+        evidence = "No match met it, but it came back when the earlier build's match was replayed."
+        return judged("known", evidence, unseen_in=0)
+    was = f"in {count(old.matches, 'match')} of the earlier build" if old.matches else "met before"
+    evidence = f"It was {was}, and is in none of these {len(now)}"
+    if recheck == "gone":
+        return judged("fixed", f"{evidence}. A replay of the earlier build's match got past it.")
+
+    if detector.was_false_alarm(old, context):
+        return None
+    again = [match for match in now if match.seed in old.seeds]
+    if again and not any(match.ran_its_course for match in again):
+        evidence = "Another fault now ends the matches that showed it, so it may lie behind that."
+        return judged("known", evidence, may_be_luck=True, seeds=old.seeds)
+    unseen_in = sum(match.ran_its_course for match in now) + (0 if old.matches else old.unseen_in)
+    is_rare = (1 - rate) ** unseen_in > _LUCK
+    if not is_rare and _was_visited(old, context):
+        return judged("fixed", f"{evidence}.")
+    evidence += ", which may be luck."
+    # Without the game, the same seed that goes another way is the only sign of a change.
+    repeats = not (old.replays and old.replays.divergence)
+    if recheck is None and repeats and context.earlier and again:
+        return judged("fixed", evidence, may_be_luck=True)
+    if not old.matches and (old.blame != "game" or not is_rare):
+        return None
+    return judged("known", evidence, may_be_luck=True, unseen_in=unseen_in)
+
+
+def _was_visited(old: Finding, context: Context) -> bool:
+    if old.radius and old.places and (paths := paths_of(context.now)):
+        return bool(gaps_between(old.places, paths).min() <= old.radius)
+    return True

@@ -1,24 +1,20 @@
-"""Gathering points into spots, and counting who came by."""
+"""Gathering points into spots, and telling which paths come by them or go through."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from playmimic.compare.runs import runs_of
-from playmimic.compare.yardstick import distances_from
-from playmimic.core.arrays import Floats
+from playmimic.compare.paths import DistanceScale, distances_from, runs_of, strides_of
+from playmimic.core.arrays import Bools, Floats
 from playmimic.core.spec import Point
-from playmimic.findings.outings import Outing, placed
 
+FEWEST_AT_A_PLACE = 3  # incidents, to show that a fault is bound to it
 _MOST_LINKED, _CELLS_IN_A_LINK = 500, 8
-
-
-class Visits(NamedTuple):
-    passed: int  # times that a player came by and went on
-    stuck: int
+_MOST_TRIPS, _MOST_PATHS = 40, 60
+_DETOUR = 2  # A way that is this many times as long is another way.
 
 
 def spots(points: Sequence[Point], radius: float) -> list[list[int]]:
@@ -57,9 +53,16 @@ def most_central(points: Sequence[Point]) -> int:
     return int(distances_from(np.median(table, axis=0), table).argmin())
 
 
-def within(path: Floats, points: Sequence[Point], radius: float) -> list[range]:
+def within(path: Floats, points: Sequence[Point] | KDTree, radius: float) -> list[range]:
     """The stretches of a path that come within `radius` of any of the points."""
-    return _within(path, KDTree(points), radius) if len(path) else []
+    tree = points if isinstance(points, KDTree) else KDTree(points)
+    reach = radius * (1 + 1e-9) + 1e-300
+    (x, y), (left, bottom), (right, top) = path.T, tree.mins - reach, tree.maxes + reach
+    is_close = (x >= left) & (x <= right) & (y >= bottom) & (y <= top)
+    if not is_close.any():
+        return []
+    is_close[is_close] = np.isfinite(tree.query(path[is_close], distance_upper_bound=reach)[0])
+    return list(runs_of(is_close))
 
 
 def is_near(points: Sequence[Point], others: Sequence[Point], radius: float) -> bool:
@@ -76,31 +79,55 @@ def gaps_between(points: Sequence[Point], paths: Iterable[Floats]) -> Floats:
     return gaps
 
 
-def _within(path: Floats, points: KDTree, radius: float) -> list[range]:
-    reach = radius * (1 + 1e-9) + 1e-300
-    (left, bottom), (right, top) = points.mins - reach, points.maxes + reach
-    x, y = path.T
-    is_close = (x >= left) & (x <= right) & (y >= bottom) & (y <= top)
-    if not is_close.any():
+def new_places(now: Sequence[Point], before: Sequence[Point], near: float) -> list[Point]:
+    """A fault that kept to its place has not moved by itself."""
+    if len(before) < 2 or len(spots(before, near)) > 1:
         return []
-    is_close[is_close] = np.isfinite(points.query(path[is_close], distance_upper_bound=reach)[0])
-    return list(runs_of(is_close))
+    elsewhere = [place for place in now if not is_near([place], before, 2 * near)]
+    has_spot = any(len(spot) >= FEWEST_AT_A_PLACE for spot in spots(elsewhere, near))
+    return elsewhere if has_spot else []
 
 
-def visits_to(points: Sequence[Point], radius: float, outings: Sequence[Outing]) -> Visits:
-    passed = stuck = 0
-    tree = KDTree(points)
-    for outing in placed(outings):
-        stays = _within(outing.path, tree, radius)
-        held = {
-            spell
-            for spell in outing.spells
-            if any(spell.start < stay.stop and stay.start <= spell.end for stay in stays)
-        }
-        stuck += len(held)
-        passed += sum(
-            stay.stop < len(outing.path)
-            and not any(spell.start < stay.stop and stay.start <= spell.end for spell in held)
-            for stay in stays
-        )
-    return Visits(passed, stuck)
+class _Trip(NamedTuple):
+    start: Floats
+    end: Floats
+    length: float
+
+
+def trips_through(
+    holds: Callable[[Floats], Bools],
+    before: Sequence[Floats],
+    now: Sequence[Floats],
+    scale: DistanceScale,
+) -> tuple[int, int]:
+    """The trips that were made through a place, and how many of them no path makes now.
+
+    `holds` says which rows of a path are in the place. A match counts with four at most.
+    """
+    trips = [t for path in before for t in list(_trips(path, holds(path), scale.near))[:4]]
+    trips = trips[:: len(trips) // _MOST_TRIPS + 1]
+    ways = [(path, _way_along(path)) for path in now[:_MOST_PATHS]]
+    lost = sum(not any(_makes(*way, trip, scale.near / 2) for way in ways) for trip in trips)
+    return len(trips), lost
+
+
+def _way_along(path: Floats) -> Floats:
+    return np.concatenate([[0], np.cumsum(strides_of(path))])
+
+
+def _trips(path: Floats, inside: Bools, run_up: float) -> Iterator[_Trip]:
+    way = _way_along(path)
+    for stay in runs_of(inside):
+        first, last = np.searchsorted(way, [way[stay.start] - run_up, way[stay.stop - 1] + run_up])
+        # One that turns back where it came from has not gone through.
+        if last < len(path) and np.hypot(*(path[last] - path[first])) > 1.5 * run_up:
+            yield _Trip(path[first], path[last], way[last] - way[first])
+
+
+def _makes(path: Floats, way: Floats, trip: _Trip, leeway: float) -> bool:
+    starts, ends = (way[distances_from(end, path) <= leeway] for end in (trip.start, trip.end))
+    if not (len(starts) and len(ends)):
+        return False
+    after = np.searchsorted(ends, starts).clip(0, len(ends) - 1)
+    shortest = np.abs(ends[[after, (after - 1).clip(0)]] - starts).min()
+    return bool(shortest <= _DETOUR * trip.length)

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import scipy
 
-from playmimic.compare.changes import corrected
-from playmimic.compare.estimates import CONFIDENCE
+from playmimic.compare.estimates import CONFIDENCE, holm
 from playmimic.core.words import natural_key
 from playmimic.levels.rating import Change, Level
 
@@ -46,7 +45,7 @@ def changes(levels: Sequence[Level], earlier: Sequence[Level]) -> dict[str, Chan
         for now in levels
         if now.win_rate_interval and now.name in before
     }
-    chances = corrected([*map(_by_chance, found.values())], [1.0] * len(found))
+    chances = holm([*map(_by_chance, found.values())], [1.0] * len(found))
     return {
         name: change if chance < 1 - CONFIDENCE else change.model_copy(update={"verdict": "same"})
         for (name, change), chance in zip(found.items(), chances, strict=True)

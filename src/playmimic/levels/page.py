@@ -9,16 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from playmimic.compare.grid import usable_bounds
+from playmimic.compare.paths import as_point, usable_bounds
 from playmimic.core.privacy import masked
 from playmimic.core.spec import Point, Spec
 from playmimic.core.words import printable
-from playmimic.findings.outings import as_point
 from playmimic.levels import words
 from playmimic.levels.curve import in_playing_order
 from playmimic.levels.rating import Level, Rating
 from playmimic.report.html import render
-from playmimic.report.pictures import data_address
+from playmimic.report.maps import data_address
 from playmimic.runner.play_results import Showing
 
 _ACROSS = 100.0  # a board's width in its SVG

@@ -11,19 +11,20 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from playmimic.agents.players import BotPlayer
+from playmimic.compare.paths import as_point
 from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder
 from playmimic.core.progress import remark
 from playmimic.core.spec import Point
-from playmimic.findings.outings import Outing, as_point
+from playmimic.findings.trajectory import Trajectory
 from playmimic.playtest.playtest import playtest
 from playmimic.playtest.run_folder import RUN_CONTENTS
 from playmimic.recordings.folder import load_readable
 from playmimic.recordings.match import Match
 from playmimic.recordings.run import PLAN_FILE, read_plan
 from playmimic.recordings.schema import SEALED
-from playmimic.report.build import Report
-from playmimic.report.telling import place
+from playmimic.report.report import Report
+from playmimic.report.tickets import place
 from playmimic.runner.record import record
 from playmimic.runner.worker import GameConfig
 from playmimic.samples.arena.faults import REACH
@@ -36,7 +37,7 @@ _MARK = ".playmimic-demo"  # in a folder whose contents are the demo's to replac
 _GAME = GameConfig("arena", {"frames_per_step": 4})
 _DRIVER = "racer"
 _FRESH_SEEDS = 1000
-_BOTS_MATCH, _INQUIRIES = 3.5, 14  # how long each takes, in recorded matches
+_BOTS_MATCH, _TRIAGE = 3.5, 14  # how long each takes, in recorded matches
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def demo(out: Path, size: Size, began: float) -> tuple[Report, Report]:
     record(_GAME, out / RECORDINGS, player=_DRIVER, matches=size.recorded, seed=0)
 
     recorded_match = (time.monotonic() - recording_began) / size.recorded
-    to_play = recorded_match * (_BOTS_MATCH * (size.played + size.played_again) + _INQUIRIES)
+    to_play = recorded_match * (_BOTS_MATCH * (size.played + size.played_again) + _TRIAGE)
     left = size.seconds - (time.monotonic() - began) - to_play
     minutes = max(left, size.least_training_seconds) / 60
     remark(f"2 of 4. A bot learns from what it saw and did, for {minutes:.1f} minutes.")
@@ -77,15 +78,15 @@ def demo(out: Path, size: Size, began: float) -> tuple[Report, Report]:
 
     remark(f"3 of 4. The bot plays {size.played} new matches.")
     first = play(_GAME, RUNS[0], size.played)
-    snag = _busiest_place(first.study.case.now[: size.played_again])
+    snag = _busiest_place(first.analysis.context.now[: size.played_again])
     remark(f"4 of 4. A second build hides a snag at {place(snag)}. The bot is not told.")
     faulty = replace(_GAME, options={**_GAME.options, "snag": list(snag)})
     return first, play(faulty, RUNS[1], size.played_again, against=out / RUNS[0])
 
 
-def _busiest_place(outings: Sequence[Outing]) -> Point:
+def _busiest_place(matches: Sequence[Trajectory]) -> Point:
     """One that most of these matches drive over, well under way and long before their end."""
-    paths = [outing.path[len(outing.path) // 20 : len(outing.path) * 2 // 3] for outing in outings]
+    paths = [match.path[len(match.path) // 20 : len(match.path) * 2 // 3] for match in matches]
     points = np.concatenate(paths).round()
     visitors = sum(KDTree(path).query(points)[0] < REACH / 2 for path in paths)
     return as_point(points[np.argmax(visitors)])

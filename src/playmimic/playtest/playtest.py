@@ -1,4 +1,4 @@
-"""`playtest`: play matches into a run's folder, look into what went wrong, and report."""
+"""`playtest`: play matches into a run's folder, triage what went wrong, and report."""
 
 import hashlib
 from contextlib import ExitStack, suppress
@@ -23,8 +23,10 @@ from playmimic.core.spec import Spec
 from playmimic.core.user_code import file_named_by
 from playmimic.core.words import count
 from playmimic.findings.accepted import read_accepted
-from playmimic.findings.inquiry import inquire
-from playmimic.findings.trials import read_inquiry
+from playmimic.findings.analysis import Analysis, accepted_file, analyse, load_matches, read_earlier
+from playmimic.findings.scan import scan_match
+from playmimic.findings.triage import triage
+from playmimic.findings.triage_log import TriageLog
 from playmimic.playtest import clips
 from playmimic.playtest.run_folder import discard, take_over
 from playmimic.playtest.same_build import Build, BuildChangedError
@@ -32,8 +34,7 @@ from playmimic.recordings.folder import load_some
 from playmimic.recordings.match import Match
 from playmimic.recordings.run import LEVEL_FILE, MATCHES_FOLDER, PAGE_FILE, RunPlan
 from playmimic.recordings.schema import Header, new_batch
-from playmimic.report.build import Report
-from playmimic.report.study import Study, accepted_file, load_matches, read_earlier, read_study
+from playmimic.report.report import Report
 from playmimic.report.write import publish_report, write_report
 from playmimic.runner.executor import Executor, ExecutorFactory, Pool
 from playmimic.runner.match import Job
@@ -64,23 +65,23 @@ def playtest(
     keep_pictures: bool = False,
     overwrite: bool = False,
     watch: bool = False,
-    hire: ExecutorFactory = Pool,
+    make_executor: ExecutorFactory = Pool,
 ) -> Report:
     """Left out, `matches` and `seed` are those of the run that this one is held `against`."""
     recordings = load_some(reference) if reference else []
     earlier = read_earlier(against, run).plan if against else None
     shown = watch or isinstance(player, Person)
     matches = matches or (earlier.matches if earlier else DEFAULT_MATCHES)
-    if shown and hire is not Pool:
+    if shown and make_executor is not Pool:
         raise InputError("Nobody can play or --watch a match on a --cluster.")
     workers = 1 if matches == 1 else workers
     with (
-        hire(replace(game, rendering=shown, notes_loads=True), workers) as crew,
+        make_executor(replace(game, rendering=shown, notes_loads=True), workers) as executor,
         ExitStack() as window,
     ):
-        spec, stage = crew.spec(player), None
-        if shown and isinstance(crew, Pool):
-            stage = window.enter_context(Viewer(crew, game.name, player))
+        spec, viewer = executor.spec(player), None
+        if shown and isinstance(executor, Pool):
+            viewer = window.enter_context(Viewer(executor, game.name, player))
         if recordings:
             _warn_if_unlike(recordings[0], spec)
         plan = RunPlan(
@@ -106,39 +107,42 @@ def playtest(
             read_accepted(file)  # A mistake in it must not come out only after the matches.
         make_folder(run)
         with lock_folder(run, "playtest"):
-            files = Build(run, game, crew, spec)
+            files = Build(run, game, executor, spec)
             plan = take_over(run, plan, files, overwrite)
             try:
-                _save_level_picture(crew, run, plan.seed)
-                _play(crew, stage, _jobs(run, plan, spec, player), plan, files)
+                _save_level_picture(executor, run, plan.seed)
+                _play(executor, viewer, _jobs(run, plan, spec, player), plan, files)
                 window.close()
-                study = _look_into(run, crew, spec, player)
-                _make_clips(study, game, hire)
+                analysis = _triaged(run, executor, spec, player)
+                executor.close()  # A game that holds a port runs only once at a time.
+                clips.draw_missing_clips(analysis, game, make_executor)
+                if not plan.keeps_pictures:
+                    clips.keep_pictures_of_findings(analysis)
             except BuildChangedError:
-                crew.close()
+                executor.close()
                 discard(run)
                 raise
             except (KeyboardInterrupt, WontStartError, ClusterError, _UnfinishedError):
-                crew.close()
+                executor.close()
                 write_report(run)
                 remark(f"{run / PAGE_FILE} shows the matches that were played.")
                 raise
             with progress("Writing the report"):
-                report = publish_report(study)
+                report = publish_report(analysis)
             plan.model_copy(update={"is_finished": True}).save(run)
             return report
 
 
 def _play(
-    crew: Executor, stage: Viewer | None, jobs: list[Job], plan: RunPlan, build: Build
+    executor: Executor, viewer: Viewer | None, jobs: list[Job], plan: RunPlan, build: Build
 ) -> None:
     done = 0
     with progress("Playing") as advance:
-        for result in stage.play(jobs, plan.matches) if stage else crew.play(jobs):
+        for result in viewer.play(jobs, plan.matches) if viewer else executor.play(jobs):
             build.note(result.loaded)
             done += result.ending != "interrupted"
             advance(done / len(jobs), f"{done} of {count(len(jobs), 'match')}")
-    if stage and done < len(jobs):
+    if viewer and done < len(jobs):
         raise KeyboardInterrupt  # The window was closed, which leaves the run as Ctrl-C does.
     if done < len(jobs):
         raise _UnfinishedError(
@@ -147,22 +151,16 @@ def _play(
         )
 
 
-def _look_into(run: Path, crew: Executor, spec: Spec, player: PlayerFactory) -> Study:
-    study = read_study(run)
+def _triaged(run: Path, executor: Executor, spec: Spec, player: PlayerFactory) -> Analysis:
+    analysis = analyse(run)
     try:
-        return inquire(study, crew, spec, player)
+        return triage(analysis, executor, spec, player)
     except ClusterError:
         raise
     except InputError as error:
         # The matches are played, and their report must not depend on the game starting again.
         remark(f"Not every finding could be tried again in the game. {error}")
-        return study.knowing(read_inquiry(run))
-
-
-def _make_clips(study: Study, game: GameConfig, hire: ExecutorFactory) -> None:
-    clips.draw_missing_clips(study, game, hire)
-    if not study.plan.keeps_pictures:
-        clips.keep_pictures_of_findings(study)
+        return analysis.knowing(TriageLog.read(run))
 
 
 def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerFactory) -> list[Job]:
@@ -172,17 +170,18 @@ def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerFactory) -> list[J
     header = Header(
         spec=spec, batch=plan.batch, game=plan.game, options=plan.options, player=plan.player
     )
-    job = Job(header, player, folder, plan.keeps_pictures, plan.max_steps, films=True)
-    if not plan.keeps_pictures:
-        job = replace(job, afterwards=clips.keep_likely_pictures)
+    scan = partial(scan_match, drops_pictures=not plan.keeps_pictures)
+    job = Job(
+        header, player, folder, plan.keeps_pictures, plan.max_steps, films=True, afterwards=scan
+    )
     missing = (index for index in range(plan.matches) if index not in done)
     return [replace(job, header=header.numbered(index, plan.seed)) for index in missing]
 
 
-def _save_level_picture(crew: Executor, run: Path, seed: int) -> None:
+def _save_level_picture(executor: Executor, run: Path, seed: int) -> None:
     pixels = None
     with suppress(WontStartError):  # The first match will meet the same, and make it a finding.
-        pixels = crew.ask(partial(_level_picture, seed))
+        pixels = executor.ask(partial(_level_picture, seed))
     if pixels is not None:
         picture = Image.fromarray(pixels)
         picture.thumbnail(_LARGEST_LEVEL_PICTURE)
@@ -190,15 +189,15 @@ def _save_level_picture(crew: Executor, run: Path, seed: int) -> None:
             picture.save(draft, "PNG")
 
 
-def _level_picture(seed: int, game: Game, pulse: Heartbeat) -> Array | None:
+def _level_picture(seed: int, game: Game, heartbeat: Heartbeat) -> Array | None:
     """A game may have no level until it is reset. A program's picture is a file."""
-    if game.offer("level_picture") and not isinstance(game.env, ProgramGame):
-        pulse.beat(Phase.GAME)
+    if game.capabilities.level_picture and not isinstance(game.env, ProgramGame):
+        heartbeat.beat(Phase.GAME)
         try:
             game.reset(seed)
         except (Exception, SystemExit) as error:
             raise WontStartError(describe(error)) from None
-        pulse.beat(Phase.SETTING_UP)
+        heartbeat.beat(Phase.SETTING_UP)
     return game.level_picture()
 
 

@@ -8,7 +8,7 @@ from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder
 from playmimic.core.progress import remark
 from playmimic.core.words import count
-from playmimic.findings.trials import INQUIRY_FILE
+from playmimic.findings.analysis import earlier_run_of, load_matches
 from playmimic.playtest.same_build import Build, are_of_one_build
 from playmimic.recordings.run import (
     BUILD_FILE,
@@ -20,13 +20,13 @@ from playmimic.recordings.run import (
     PAGE_FILE,
     PLAN_FILE,
     PREVIOUS_FOLDER,
+    TRIAGE_FILE,
     RunPlan,
     read_plan,
 )
 from playmimic.recordings.schema import SEALED, UNSEALED
-from playmimic.report.study import earlier_run_of, load_matches
 
-_FILES = JSON_FILE, PAGE_FILE, JUNIT_FILE, INQUIRY_FILE, LEVEL_FILE, BUILD_FILE
+_FILES = JSON_FILE, PAGE_FILE, JUNIT_FILE, TRIAGE_FILE, LEVEL_FILE, BUILD_FILE
 RUN_CONTENTS = MATCHES_FOLDER, CLIPS_FOLDER, PLAN_FILE, *_FILES
 _KEPT_UNLESS_GIVEN = "reference", "against", "against_batch", "accepted", "keeps_pictures"
 _MUST_MATCH = {

@@ -1,6 +1,5 @@
 """Showing that the matches in a run are of the build that is there now."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -15,7 +14,8 @@ from playmimic.core.progress import progress
 from playmimic.core.spec import Spec
 from playmimic.core.user_code import names_program
 from playmimic.findings.causes import Cause, cause_of
-from playmimic.findings.repeats import first_difference, replay_job
+from playmimic.findings.replays import ReplaySession, first_difference, replay_session
+from playmimic.findings.trajectory import FAILURES
 from playmimic.recordings.match import Match
 from playmimic.recordings.run import BUILD_FILE
 from playmimic.runner.build import (
@@ -37,18 +37,18 @@ _STORED = TypeAdapter(dict[Name, str])
 class Build:
     """The files that the game is made of, as they were when a run's matches were played."""
 
-    def __init__(self, run: Path, game: GameConfig, crew: Executor, spec: Spec) -> None:
-        self._file, self._crew, self._spec = run / BUILD_FILE, crew, spec
+    def __init__(self, run: Path, game: GameConfig, executor: Executor, spec: Spec) -> None:
+        self._file, self._executor, self._spec = run / BUILD_FILE, executor, spec
         self._now = {}
         if names_program(game.name):
-            self._now = dict(crew.ask(partial(program_digests, game)))
+            self._now = dict(executor.ask(partial(program_digests, game)))
         self._then = _read(run)
 
     def change_in_files(self) -> str | None:
         if not self._then:
             return "nothing shows which build they were of"
         names = [name for name, digest in self._then.items() if digest != WRITTEN]
-        there = {**self._crew.ask(partial(current_digests, names)), **self._now}
+        there = {**self._executor.ask(partial(current_digests, names)), **self._now}
         changed = [name for name in names if there[name] != self._then[name]]
         changed += [name for name in names if self._then[name] == UNKNOWN]
         # Another link or search path may lead to other files, while the old ones are still there.
@@ -64,15 +64,15 @@ class Build:
         exact = [match for match in matches if match.outcome.late_steps is None]  # no real time
         repeats = True
         with (
-            tempfile.TemporaryDirectory(prefix="playmimic-replay-") as scratch,
+            replay_session(self._executor, self._spec) as session,
             progress("Making sure that the build is the same") as advance,
         ):
-            for done, (match, again) in enumerate(self._replays(exact, Path(scratch)), 1):
+            for done, (match, again) in enumerate(self._replays(exact, session), 1):
                 if again is None or _failure(again) != _failure(match):
                     return f"the match with seed {match.seed} now ends another way"
                 if repeats and first_difference(match, again, len(match)):
                     # A game that does not repeat differs from its own replay too.
-                    ((_, second),) = self._replays([match], Path(scratch), keep=True)
+                    ((_, second),) = self._replays([match], session, keep=True)
                     if repeats := not first_difference(again, second, len(match)):
                         return f"the match with seed {match.seed} now goes another way"
                 advance(done / len(exact))
@@ -99,13 +99,13 @@ class Build:
             write_text(self._file, _STORED.dump_json(known, indent=1).decode())
 
     def _replays(
-        self, matches: Sequence[Match], folder: Path, *, keep: bool = False
+        self, matches: Sequence[Match], session: ReplaySession, *, keep: bool = False
     ) -> Iterator[tuple[Match, Match | None]]:
         """In batches, so that none is still being played when the caller has seen enough."""
         for first in range(0, len(matches), _AT_ONCE):
             batch = matches[first : first + _AT_ONCE]
-            jobs = [replay_job(match, self._spec, len(match), folder) for match in batch]
-            results = {result.job.header.batch: result for result in self._crew.play(jobs)}
+            jobs = [session.replay_job(match, len(match)) for match in batch]
+            results = {result.job.header.batch: result for result in self._executor.play(jobs)}
             for match, job in zip(batch, jobs, strict=True):
                 result = results[job.header.batch]
                 self._now |= result.loaded
@@ -115,7 +115,7 @@ class Build:
 
 
 def _failure(match: Match) -> Cause | None:
-    return cause_of(match.outcome) if match.outcome.ending in ("crash", "hang") else None
+    return cause_of(match.outcome) if match.outcome.ending in FAILURES else None
 
 
 def are_of_one_build(run: Path, other: Path) -> bool:

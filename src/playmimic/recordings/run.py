@@ -17,6 +17,7 @@ MATCHES_FOLDER = "matches"
 CLIPS_FOLDER = "clips"
 PREVIOUS_FOLDER = "previous"
 BUILD_FILE = "build-files.json"
+TRIAGE_FILE = "inquiry.json"
 LEVEL_FILE = "level.png"
 JSON_FILE, PAGE_FILE, JUNIT_FILE = "report.json", "report.html", "junit.xml"
 

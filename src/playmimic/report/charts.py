@@ -1,7 +1,7 @@
 """Where the marks of the page's charts go. Every place is a percentage of the chart's width."""
 
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,7 @@ _MEANINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Dot:
+class Dot(NamedTuple):
     """The matches that gave about one value. Its area shows how many they are."""
 
     place: float
@@ -29,8 +28,7 @@ class Dot:
     matches: int
 
 
-@dataclass(frozen=True)
-class Strip:
+class Strip(NamedTuple):
     mean: str
     interval: str | None
     mean_at: float
@@ -38,15 +36,14 @@ class Strip:
     dots: list[Dot]
 
 
-@dataclass(frozen=True)
-class Comparison:
+class StripChart(NamedTuple):
     measure: Measure
     tested: Strip | None
     reference: Strip | None
     ends: tuple[str, str]
 
 
-def comparison(measure: Measure) -> Comparison:
+def strip_chart(measure: Measure) -> StripChart:
     """Both sides of one measure on one axis."""
     samples = [sample for sample in (measure.tested, measure.reference) if sample]
     seen = [value for one in samples for value in (*one.values, *(one.estimate.interval or ()))]
@@ -71,7 +68,7 @@ def comparison(measure: Measure) -> Comparison:
             dots=_dots(spread),
         )
 
-    return Comparison(
+    return StripChart(
         measure,
         tested=strip(measure.tested) if measure.tested else None,
         reference=strip(measure.reference) if measure.reference else None,
@@ -94,14 +91,12 @@ def _dots(places: list[float]) -> list[Dot]:
     ]
 
 
-@dataclass(frozen=True)
-class Mark:
+class Mark(NamedTuple):
     value: float
     place: float
 
 
-@dataclass(frozen=True)
-class Gauge:
+class Gauge(NamedTuple):
     """One of KL, CC and SIM. Further right is always more alike."""
 
     name: str
@@ -126,8 +121,7 @@ def _gauge(likeness: Likeness, name: str) -> Gauge:
     return Gauge(name.upper(), *_MEANINGS[name], tested, floor, ceiling[0] if ceiling else None)
 
 
-@dataclass(frozen=True)
-class Shift:
+class Shift(NamedTuple):
     """A change from the earlier build and its interval, on an axis with no change in the middle."""
 
     difference: str

@@ -1,43 +1,39 @@
 """A stretch of a match, for a page: its pictures, every control at every step, and the path."""
 
 import base64
-import io
 import zlib
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from playmimic.compare.yardstick import Yardstick
+from playmimic.compare.paths import DistanceScale
 from playmimic.core.arrays import Floats
 from playmimic.core.controls import stack_channels
 from playmimic.core.limits import LimitError
 from playmimic.core.picture_files import open_picture
 from playmimic.core.pictures import as_rgb
-from playmimic.findings.findings import Moment
-from playmimic.recordings.film import clip_around, clip_stride, drawn_clip_folder
+from playmimic.findings.analysis import Analysis
+from playmimic.findings.finding import Moment
+from playmimic.recordings.clips import clip_around, clip_stride, drawn_clip_folder
 from playmimic.recordings.match import Match, Track
-from playmimic.report.level import FINENESS, Projection, leaps_in
-from playmimic.report.pictures import data_address
-from playmimic.report.study import Study
+from playmimic.report.maps import FINENESS, Projection, as_address, teleports_in
 
 MOST_CLIPS = 12
 _LARGEST = 320, 240
 _COLUMNS = 8
 
 
-@dataclass(frozen=True)
-class Film:
-    sheet: str  # every picture in one, as a `data:` address
+class SpriteSheet(NamedTuple):
+    address: str  # every picture in one
     size: tuple[int, int]  # of a picture
     steps: list[int]  # of each
 
     @classmethod
-    def of(cls, frames: Mapping[int, Image.Image]) -> "Film | None":
+    def of(cls, frames: Mapping[int, Image.Image]) -> "SpriteSheet | None":
         if not frames:
             return None
         width, height = size = next(iter(frames.values())).size
@@ -45,42 +41,38 @@ class Film:
         for number, frame in enumerate(frames.values()):
             row, column = divmod(number, _COLUMNS)
             sheet.paste(frame.resize(size), (column * width, row * height))
-        file = io.BytesIO()
-        sheet.save(file, "WEBP", quality=60, method=2)
-        return cls(data_address("webp", file.getvalue()), size, list(frames))
+        return cls(as_address(sheet, "webp", quality=60, method=2), size, list(frames))
 
 
-@dataclass(frozen=True)
-class MapPath:
+class MapPath(NamedTuple):
     projection: Projection
     points: Floats  # on the map, for each step; NaN where the game gave no position
-    leaps: list[int]
+    teleports: list[int]
 
     @classmethod
-    def of(cls, path: Floats, projection: Projection, yardstick: Yardstick | None) -> "MapPath":
+    def of(cls, path: Floats, projection: Projection, scale: DistanceScale | None) -> "MapPath":
         points = np.rint(projection.points(path) * FINENESS) / FINENESS  # These compress well.
-        return cls(projection, points, leaps_in(path, yardstick).tolist())
+        return cls(projection, points, teleports_in(path, scale).tolist())
 
 
-@dataclass(frozen=True)
-class Clip:
+class Clip(NamedTuple):
     steps: range
     fault: range | None
     rate: float
     controls: list[tuple[str, bool]]  # each one's name, and whether it is ever other than 0
     values: str  # of one control after another, packed
-    film: Film | None
+    sheet: SpriteSheet | None
     path: MapPath | None
 
     @property
     def for_script(self) -> dict[str, Any]:
-        film, path = self.film, self.path
+        sheet, path = self.sheet, self.path
         return {
             "rate": self.rate,
             "fault": self.fault and (self.fault[0], self.fault[-1]),
             "values": self.values,
-            "film": film and {"size": film.size, "columns": _COLUMNS, "steps": film.steps},
-            "path": path and {"points": _packed(path.points), "leaps": path.leaps},
+            "sheet": sheet and {"size": sheet.size, "columns": _COLUMNS, "steps": sheet.steps},
+            "path": path and {"points": _packed(path.points), "teleports": path.teleports},
         }
 
 
@@ -106,7 +98,7 @@ def make_clip(
         rate=match.spec.nominal_rate,
         controls=list(zip(names, (bool(own.any()) for own in values), strict=True)),
         values=_packed(values),
-        film=Film.of({match.first_step + step: frame for step, frame in frames.items()}),
+        sheet=SpriteSheet.of({match.first_step + step: frame for step, frame in frames.items()}),
         path=path,
     )
 
@@ -116,15 +108,17 @@ def _packed(numbers: Floats) -> str:
     return base64.b64encode(zlib.compress(numbers.astype("<f8").tobytes())).decode()
 
 
-def clip_of(study: Study, moment: Moment, level: Projection | None, *, with_pictures: bool) -> Clip:
-    match = study.match(moment.file)
+def clip_of(
+    analysis: Analysis, moment: Moment, level: Projection | None, *, with_pictures: bool
+) -> Clip:
+    trajectory = next(one for one in analysis.context.now if one.file == moment.file)
+    match = trajectory.match
     step = min(moment.step, len(match))
     around = clip_around(step, match.spec)
     steps = range(around.start, min(around.stop, len(match) + 1))
-    outing = next(one for one in study.sides.tested.outings if one.file == moment.file)
-    rows = outing.path[steps.start : steps.stop]
-    path = MapPath.of(rows, level, study.case.yardstick) if level and len(rows) else None
-    frames = clip_frames(study.run, match, moment.step) if with_pictures else {}
+    rows = trajectory.path[steps.start : steps.stop]
+    path = MapPath.of(rows, level, analysis.context.scale) if level and len(rows) else None
+    frames = clip_frames(analysis.run, match, moment.step) if with_pictures else {}
     for frame in frames.values():
         frame.thumbnail(_LARGEST)
     return make_clip(match, match.read_track(), steps, range(step, step + 1), frames, path)
@@ -141,9 +135,8 @@ def clip_frames(run: Path, match: Match, step: int) -> dict[int, Image.Image]:
         every = max(1, round(len(kept) * clip_stride(match.spec) / len(steps)))
         with closing(match.connect()) as database, suppress(ValueError):
             for t in kept[::every]:
-                frames[t] = Image.fromarray(
-                    as_rgb(np.asarray(match.read_frame(database, place, t)))
-                )
+                pixels = np.asarray(match.read_frame(database, place, t))
+                frames[t] = Image.fromarray(as_rgb(pixels))
     for t in () if frames else steps:
         with suppress(OSError, LimitError):
             frames[t] = open_picture(drawn_clip_folder(run, match) / f"{t}.jpg", ("JPEG",))

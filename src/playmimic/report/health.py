@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from playmimic.compare.grid import Grid, known_rows
-from playmimic.compare.yardstick import Yardstick
+from playmimic.compare.likeness import Grid
+from playmimic.compare.paths import DistanceScale, known_rows
 from playmimic.core.files import has_signature
 from playmimic.core.pictures import as_rgb
 from playmimic.recordings.health.flaw import HARMLESS, Flaw
@@ -16,7 +16,7 @@ from playmimic.recordings.match import Match, Track
 from playmimic.recordings.summary import Summary
 from playmimic.report.clips import Clip, MapPath, make_clip
 from playmimic.report.html import render
-from playmimic.report.level import Projection
+from playmimic.report.maps import Projection
 
 _MOST_WARNINGS, _MOST_MATCHES, _MOST_FRAMES = 30, 24, 64
 _LARGEST = 240, 180
@@ -87,5 +87,5 @@ def _path(match: Match, track: Track, steps: range) -> MapPath | None:
     if not len(known := known_rows(path)):
         return None
     projection = Projection(Grid.around(known, match.spec.bounds))
-    yardstick = Yardstick.fit([known], match.spec)
-    return MapPath.of(path[steps.start : steps.stop], projection, yardstick)
+    scale = DistanceScale.fit([known], match.spec)
+    return MapPath.of(path[steps.start : steps.stop], projection, scale)

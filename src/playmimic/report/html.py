@@ -7,33 +7,34 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from playmimic.core.privacy import without_home
 from playmimic.core.words import count, duration
-from playmimic.report import telling, words
+from playmimic.report import tickets, words
 
+_SHARED = "playmimic.report"
 # Controls but for tabs and line ends, those that turn text round, and what UTF-8 cannot hold.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 
 
-def render(page: str, **values: Any) -> str:
-    """The template PAGE.html, with the script PAGE.js."""
-    folder = files("playmimic.report") / "templates"
-    parts = "shared", "clip", page
-    script = "\n".join((folder / f"{name}.js").read_text("utf-8") for name in parts)
+def render(page: str, package: str = _SHARED, /, **values: Any) -> str:
+    """The template PAGE.html, with the script PAGE.js, from a package's templates or from these."""
+    scripts = (_SHARED, "shared"), (_SHARED, "clip"), (package, page)
+    sources = (files(home) / "templates" / f"{name}.js" for home, name in scripts)
+    script = "\n".join(source.read_text("utf-8") for source in sources)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    template = _templates().get_template(f"{page}.html")
+    template = _templates(package).get_template(f"{page}.html")
     text = template.render(values, script=script, script_digest=digest)
     return without_home(_UNPRINTABLE.sub("\ufffd", text))
 
 
 @cache
-def _templates() -> Environment:
+def _templates(package: str) -> Environment:
     templates = Environment(
-        loader=PackageLoader("playmimic.report"),
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader(_SHARED)]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -44,6 +45,6 @@ def _templates() -> Environment:
         amount=words.amount,
         count=count,
         duration=duration,
-        place=telling.place,
+        place=tickets.place,
     )
     return templates

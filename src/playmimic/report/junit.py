@@ -2,29 +2,22 @@
 
 import re
 from pathlib import PureWindowsPath
-from typing import get_args
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from playmimic.findings.analysis import WINS
 from playmimic.findings.causes import template
-from playmimic.findings.findings import Finding, Kind
-from playmimic.findings.ids import id_of_cause
-from playmimic.report import telling
-from playmimic.report.build import Report
+from playmimic.findings.detectors import DETECTORS
+from playmimic.findings.finding import Finding, id_of_cause
+from playmimic.report.report import Report
+from playmimic.report.tickets import label_of, ticket, title_of
 
-_CHECKS = {
-    "crash": "The game does not crash",
-    "hang": "The game does not hang",
-    "stuck": "Nothing traps the player",
-    "out-of-bounds": "The player stays on the map",
-    "unreached": "The player reaches every place",
-    "wins": "The game says who won",
-}
+_CHECKS = {kind: one.check for kind, one in DETECTORS.items()} | {WINS: "The game says who won"}
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 def junit_xml(report: Report) -> str:
     """It holds a failure exactly where the exit status is 1."""
-    data = report.data
+    data, analysis, player = report.data, report.analysis, report.analysis.context.player
     # Build servers know a test by its suite's name too, so that holds nothing of this build.
     suite = Element("testsuite", name=f"playmimic {PureWindowsPath(data.game).name}")
     if data.build:
@@ -39,27 +32,24 @@ def junit_xml(report: Report) -> str:
         elif message:
             SubElement(test, "system-out").text = message
 
-    lost = report.study.lost_checks
+    lost = analysis.lost_checks
     for check, need in lost.items():
         why = f"The earlier run could check this, and this one cannot. It needs {need}."
         case("checks", _CHECKS[check], "failure", why)
-    for kind in (kind for kind in get_args(Kind) if kind not in lost):
-        if lack := report.unchecked.get(kind):
+    for kind in (kind for kind in DETECTORS if kind not in lost):
+        if lack := analysis.unchecked.get(kind):
             case("checks", _CHECKS[kind], "skipped", f"It needs {lack}.")
         elif not any(one.kind == kind and one.status != "fixed" for one in data.findings):
             case("checks", _CHECKS[kind])
     for finding in data.findings:
-        title = (
-            f"{telling.title_of(finding, report.names)} ({telling.label_of(finding, report.names)})"
-        )
-        case("findings", finding.id, _outcome(finding), title, report.ticket(finding))
+        title = f"{title_of(finding, player)} ({label_of(finding, player)})"
+        case("findings", finding.id, _outcome(finding), title, ticket(finding, analysis))
     alike: dict[str, list[str]] = {}
     for failure in data.bot_failures:
-        alike.setdefault(template(failure.cause), []).append(
-            f"{failure.cause}\n{failure.log or ''}"
-        )
+        text = f"{failure.cause}\n{failure.log or ''}"
+        alike.setdefault(template(failure.cause), []).append(text)
     for cause, texts in alike.items():
-        name = f"The {report.names.tested} plays ({id_of_cause('bot-error', cause)})"
+        name = f"The {player} plays ({id_of_cause('bot-error', cause)})"
         case("player", name, "error", texts[0].partition("\n")[0], "\n".join(texts))
     if report.against:
         outcome = {"worse": "failure", "undecided": "skipped"}.get(report.against.verdict)

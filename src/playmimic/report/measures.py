@@ -1,11 +1,13 @@
 """The numbers that are taken from each match, and their averages on each side."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
 
+from playmimic.compare.controls import ControlUse
 from playmimic.compare.estimates import (
     Estimate,
     Gap,
@@ -14,13 +16,16 @@ from playmimic.compare.estimates import (
     mean_of,
     share_of,
 )
-from playmimic.report.model import KILL, MatchResult, Summary
-from playmimic.report.sides import Played, Side
+from playmimic.core.words import printable
+from playmimic.findings.matches import MatchResult, MatchSet
+from playmimic.recordings.match import Match
+from playmimic.report.model import KILL, ControlMeasure, ControlRow, ControlStats, Summary
 
 Scale: TypeAlias = Literal["number", "count", "fraction", "yes or no"]
 _Reader: TypeAlias = Callable[[MatchResult], float | None]
-_Told: TypeAlias = Callable[[Side], bool] | None
 _EVENT = "events."
+_SUMMARISED = "score", "win_rate", "time_alive", "steps", "kills", "share_with_kill"
+_RANGES = {"fraction": (0, 1), "count": (0, math.inf), "number": (-math.inf, math.inf)}
 
 
 @dataclass(frozen=True)
@@ -56,16 +61,22 @@ class Measure:
         return test(self.tested.values, self.reference.values)
 
 
-def take_measures(tested: Side, reference: Side) -> list[Measure]:
+def take_measures(tested: MatchSet, reference: MatchSet) -> list[Measure]:
     """Those that at least one side has, in the order of the page."""
     results = [*tested.results, *reference.results]
     events = Counter(name for result in results for name in result.events)
     measures: list[Measure] = []
 
-    def take(key: str, title: str, scale: Scale, read: _Reader, *, told: _Told = None) -> None:
+    def take(
+        key: str,
+        title: str,
+        scale: Scale,
+        read: _Reader,
+        *,
+        told: Callable[[MatchSet], bool] = bool,
+    ) -> None:
         ours, theirs = (
-            _sample(side, scale, read) if not told or told(side) else None
-            for side in (tested, reference)
+            _sample(side, scale, read) if told(side) else None for side in (tested, reference)
         )
         if ours or theirs:
             measures.append(Measure(key, title, scale, ours, theirs))
@@ -84,25 +95,64 @@ def take_measures(tested: Side, reference: Side) -> list[Measure]:
     return measures
 
 
-def summarise(side: Side, measures: list[Measure], *, is_reference: bool) -> Summary:
+def summarise(side: MatchSet, measures: list[Measure], *, is_reference: bool) -> Summary:
     samples = [(one, one.reference if is_reference else one.tested) for one in measures]
     estimates = {measure.key: sample.estimate for measure, sample in samples if sample}
     events = {one.event: sample.estimate for one, sample in samples if sample and one.event}
     if "kills" in estimates:
         events[KILL] = estimates["kills"]
     return Summary(
-        players=side.players,
+        players=sorted({name for match in side.matches if (name := match.header.player)}),
         matches=len(side.results),
         averaged=len(side.averaged),
         endings=Counter(result.ending for result in side.results),
-        score=estimates.get("score"),
-        win_rate=estimates.get("win_rate"),
-        time_alive=estimates.get("time_alive"),
-        steps=estimates.get("steps"),
-        kills=estimates.get("kills"),
-        share_with_kill=estimates.get("share_with_kill"),
         events=events,
+        **{key: estimates.get(key) for key in _SUMMARISED},
     )
+
+
+def control_measures(tested: MatchSet, reference: MatchSet) -> tuple[list[Measure], ControlStats]:
+    """Stick movement, hold times and speed on both sides, in one unit of time."""
+    everyone = [*tested.extracts, *reference.extracts]
+    # An imported table may not give its rate, and is then taken to have the game's.
+    rate = next((one.match.spec.rate for one in everyone if one.match.spec.rate), None)
+    if any(one.match.spec.turn_based for one in everyone):
+        rate = None
+
+    def sample(side: MatchSet, kind: ControlMeasure, control: str | None) -> Sample | None:
+        values = []
+        for one in side.extracts:
+            steps = (one.match.spec.rate or rate) if rate else 1.0
+            if (value := _control_use(one.control_use, kind, control)) is not None:
+                values.append(value / steps if kind == "hold" else value * steps)
+        estimate = mean_of(values, low=0)
+        return Sample(values, estimate) if estimate else None
+
+    keys: list[tuple[ControlMeasure, str | None]] = []
+    keys += [("movement", axis) for one in tested.extracts for axis in one.control_use.movement]
+    # A button that only the recordings press is worth showing.
+    keys += [("hold", switch) for one in everyone for switch in one.control_use.holds]
+    keys.append(("speed", None))
+    measures, rows = [], []
+    for kind, control in dict.fromkeys(keys):
+        ours, theirs = sample(tested, kind, control), sample(reference, kind, control)
+        if ours or theirs:
+            name = control and printable(control)
+            title = kind.capitalize() + ("" if name is None else f' of "{name}"')
+            measures.append(measure := Measure(kind, title, "count", ours, theirs))
+            bots, recorded = (one.estimate if one else None for one in (ours, theirs))
+            rows.append(
+                ControlRow(
+                    kind=kind, control=name, bots=bots, reference=recorded, ratio=measure.ratio
+                )
+            )
+    return measures, ControlStats(unit="second" if rate else "step", rows=rows)
+
+
+def _control_use(use: ControlUse, kind: ControlMeasure, control: str | None) -> float | None:
+    if control is None:
+        return use.speed
+    return (use.holds if kind == "hold" else use.movement).get(control)
 
 
 def _times(event: str) -> _Reader:
@@ -113,29 +163,21 @@ def _has_kill(result: MatchResult) -> bool:
     return KILL in result.events
 
 
-def _tells_events(side: Side) -> bool:
+def _tells_events(side: MatchSet) -> bool:
     """An imported table with no events says nothing of them, which is not the same as none."""
-    return any(one.events or not _is_imported(one) for one in side.played)
+    return any(one.events or not _is_imported(one.match) for one in side.extracts)
 
 
-def _tells_wins(side: Side) -> bool:
-    return any(one.match.outcome.won is not None or not _is_imported(one) for one in side.played)
+def _tells_wins(side: MatchSet) -> bool:
+    return any(one.outcome.won is not None or not _is_imported(one) for one in side.matches)
 
 
-def _is_imported(played: Played) -> bool:
-    return played.match.header.source is not None or not played.match.header.has_rewards
+def _is_imported(match: Match) -> bool:
+    return match.header.source is not None or not match.header.has_rewards
 
 
-def _sample(side: Side, scale: Scale, read: _Reader) -> Sample | None:
+def _sample(side: MatchSet, scale: Scale, read: _Reader) -> Sample | None:
     known = [(one.seed, value) for one in side.averaged if (value := read(one)) is not None]
     values = [float(value) for _, value in known]
-    match scale:
-        case "yes or no":
-            estimate = share_of(values)
-        case "fraction":
-            estimate = mean_of(values, low=0, high=1)
-        case "count":
-            estimate = mean_of(values, low=0)
-        case "number":
-            estimate = mean_of(values)
+    estimate = share_of(values) if scale == "yes or no" else mean_of(values, *_RANGES[scale])
     return Sample(values, estimate, tuple(seed for seed, _ in known)) if estimate else None

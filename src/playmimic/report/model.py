@@ -1,4 +1,4 @@
-"""What report.json holds. docs/reports.md describes each field."""
+"""What report.json holds. docs/reference/reports.md describes each field."""
 
 from typing import Literal, TypeAlias
 
@@ -8,34 +8,19 @@ from playmimic.compare.estimates import Estimate, Gap
 from playmimic.compare.likeness import Similarity
 from playmimic.compare.verdict import Change, MapChange, Verdict
 from playmimic.core.spec import Point
-from playmimic.findings.findings import Finding
-from playmimic.findings.strangeness import Blank
+from playmimic.findings.finding import Finding
+from playmimic.findings.matches import MatchResult
+from playmimic.findings.ood import DataGap
 from playmimic.recordings.schema import Ending
 
 VERSION = 1
 KILL = "kill"
-HandsKind: TypeAlias = Literal["movement", "hold", "speed"]
+ControlMeasure: TypeAlias = Literal["movement", "hold", "speed"]
 TimeUnit: TypeAlias = Literal["second", "step"]
 
 
 class Part(BaseModel):
     model_config = ConfigDict(frozen=True, ser_json_inf_nan="null")
-
-
-class MatchResult(Part):
-    seed: int | None
-    steps: int
-    score: float | None
-    won: bool | None
-    time_alive: float | None
-    ending: Ending
-    events: dict[str, int]
-    cause: str | None
-    file: str
-
-    @property
-    def is_cut_short(self) -> bool:
-        return self.ending in ("interrupted", "crash", "hang", "bot-error")
 
 
 class Summary(Part):
@@ -64,17 +49,17 @@ class Likeness(Part):
     bandwidth: Point
 
 
-class HandsRow(Part):
-    kind: HandsKind
+class ControlRow(Part):
+    kind: ControlMeasure
     control: str | None
     bots: Estimate | None
     reference: Estimate | None
     ratio: float | None
 
 
-class Hands(Part):
+class ControlStats(Part):
     unit: TimeUnit
-    rows: list[HandsRow]
+    rows: list[ControlRow]
 
 
 class Difference(Part):
@@ -116,12 +101,12 @@ class ReportData(Part):
     reference: Summary | None
     differences: list[Difference]
     likeness: Likeness | None
-    hands: Hands
+    hands: ControlStats
     findings: list[Finding]
     accepted: list[str]  # the ids in the file of accepted findings
     bot_failures: list[BotFailure]
     cautions: list[str]
     not_measured: list[Unmeasured]
-    record_next: list[Blank]
+    record_next: list[DataGap]
     against: Comparison | None
     verdict: Verdict | None

@@ -1,18 +1,24 @@
 """The report's numbers and conclusions, in a reader's words."""
 
-from playmimic.core.words import count
-from playmimic.report.caveats import FEW_MATCHES
-from playmimic.report.measures import Measure, Scale
-from playmimic.report.model import Hands, Likeness, ReportData
-from playmimic.report.names import Names
+import math
+from collections.abc import Mapping, Sequence
 
-_MOST_NAMED = 4
+from playmimic.compare.verdict import Change
+from playmimic.core.words import count
+from playmimic.findings.detector import Context
+from playmimic.findings.finding import Finding
+from playmimic.report.measures import Measure, Scale
+from playmimic.report.model import ControlStats, Likeness, ReportData
+from playmimic.report.verdict import BuildComparison
+
+FEW_MATCHES = 5
+_MOST_NAMED, _MOST_REASONS = 4, 3
 # Among a game's many events some always differ by chance, so they do not decide the headline.
 _MAIN_RESULTS = ("score", "win_rate", "time_alive", "kills")
 _MUCH_ALIKE = 0.9  # of the SIM that can be expected
 _PARTLY_ALIKE = 0.6
 _SAME_SPOTS = 0.8  # of the ceiling's CC
-LIKE_HANDS = 1.5  # at most this many times as much, or as little
+LIKE_CONTROLS = 1.5  # at most this many times as much, or as little
 _LEAST_ROOM = 0.05  # in SIM, between the floor and the ceiling
 
 
@@ -31,8 +37,8 @@ def amount(value: float, scale: Scale) -> str:
     return f"{min(max(value, 0.001), 0.999):.1%}" if is_near_an_end else f"{value:.0%}"
 
 
-def headline(names: Names, data: ReportData, measures: list[Measure]) -> str:
-    we, they = f"The {names.tested}", f"the {names.reference}"
+def headline(context: Context, data: ReportData, measures: list[Measure]) -> str:
+    we, they = f"The {context.player}", f"the {context.reference}"
     if not any(match.steps for match in data.matches):
         return "No match got under way."
     gaps = {measure.gap for measure in measures if measure.key in _MAIN_RESULTS} - {None}
@@ -52,7 +58,7 @@ def headline(names: Names, data: ReportData, measures: list[Measure]) -> str:
     if differs:
         return f"{we}'s results differ from those of {they}."
     if data.reference and min(data.bots.averaged, data.reference.averaged) < FEW_MATCHES:
-        return f"There are too few matches to say how close the {names.tested} is to {they}."
+        return f"There are too few matches to say how close the {context.player} is to {they}."
     if gaps:
         return f"{we}'s results do not clearly differ from those of {they}."
     return f"{we} played {count(len(data.matches), 'match')}."
@@ -72,23 +78,27 @@ def on_likeness(likeness: Likeness) -> str:
     return f"{scale}, and roaming evenly would give {floor.sim:.0%}."
 
 
-def on_hands(names: Names, hands: Hands) -> str | None:
+def on_controls(context: Context, controls: ControlStats) -> str | None:
     """Of the axis that is least like the reference's."""
     ratios = {
         row.control: row.ratio
-        for row in hands.rows
+        for row in controls.rows
         if row.kind == "movement" and row.ratio is not None
     }
     if not ratios:
         return None
     control, ratio = max(ratios.items(), key=lambda each: max(each[1], 1 / (each[1] + 1e-9)))
-    if 1 / LIKE_HANDS <= ratio <= LIKE_HANDS:
-        return f"The {names.tested}'s sticks move about as much as those of the {names.reference}."
+    if 1 / LIKE_CONTROLS <= ratio <= LIKE_CONTROLS:
+        return (
+            f"The {context.player}'s sticks move about as much as those of the {context.reference}."
+        )
     times = number(round(ratio, 1 if ratio > 1 else 2))
-    return f'The {names.tested} moves "{control}" {times} times as much as the {names.reference}.'
+    return (
+        f'The {context.player} moves "{control}" {times} times as much as the {context.reference}.'
+    )
 
 
-def on_results(names: Names, measures: list[Measure]) -> str | None:
+def on_results(context: Context, measures: list[Measure]) -> str | None:
     gaps = [(measure, gap) for measure in measures if (gap := measure.gap)]
     if not gaps:
         return None
@@ -100,6 +110,61 @@ def on_results(names: Names, measures: list[Measure]) -> str | None:
         if gap != "unclear" and measure.tested and measure.reference
     ]
     if not clear:
-        return f"These matches show no clear difference from the {names.reference} in results."
+        return f"These matches show no clear difference from the {context.reference} in results."
     more = f", and {len(clear) - _MOST_NAMED} more" if len(clear) > _MOST_NAMED else ""
     return f"Clear differences in results: {', '.join(clear[:_MOST_NAMED])}{more}."
+
+
+def on_verdict(against: BuildComparison, findings: Sequence[Finding]) -> str:
+    earlier = against.comparison.build
+    if against.verdict == "worse":
+        return f"This build is worse than {earlier}."
+    faults = [one for one in findings if one.blame == "game"]
+    fixed = sum(one.status == "fixed" for one in faults)
+    standing = sum(one.status == "known" and one.matches > 0 for one in faults)
+    also = [f"fixes {count(fixed, 'fault')}"] * bool(fixed)
+    also += [f"still has {count(standing, 'known fault')}"] * bool(standing)
+    verdict = {
+        "changed": f"This build plays differently from {earlier}, and no worse.",
+        "same": f"This build plays the same as {earlier}.",
+        "undecided": f"It is undecided whether this build differs from {earlier}.",
+    }[against.verdict]
+    return f"{verdict} It {' and '.join(also)}." if also else verdict
+
+
+def reasons_for(against: BuildComparison) -> list[str]:
+    comparison = against.comparison
+    if (more := comparison.more_matches) is not None:
+        total = max((change.matches for change in comparison.changes), default=0) + more
+        return [
+            "It has no new fault and no clear change, but a real one could hide in so few matches.",
+            f"About {count(more, 'more match')} of each build would settle it (--matches {total}).",
+        ]
+    if against.verdict == "same":
+        return ["It has no new fault, and no measure moved beyond chance."]
+    reasons = [
+        f"The earlier run could check {checks}, and this one cannot. That needs {need}."
+        for need, checks in by_need(comparison.lost_checks).items()
+    ]
+    clear = sorted((c for c in comparison.changes if c.direction), key=lambda c: not c.is_worse)
+    reasons += [_on_change(change, against) for change in clear[:_MOST_REASONS]]
+    if comparison.map and comparison.map.is_significant:
+        reasons.append(f"{comparison.map.moved:.0%} of the time is spent in other places.")
+    return reasons
+
+
+def by_need(checks: Mapping[str, str]) -> dict[str, str]:
+    """The checks that lack the same thing, as one list for each."""
+    alike: dict[str, list[str]] = {}
+    for check, need in checks.items():
+        alike.setdefault(need, []).append(check)
+    return {need: ", ".join(names) for need, names in alike.items()}
+
+
+def _on_change(change: Change, against: BuildComparison) -> str:
+    title, scale = against.titles[change.measure]
+    verb = {"lower": "fell", "higher": "rose", None: "went"}[change.direction]
+    if not math.isclose(change.difference, change.now - change.before):
+        by, seeds = amount(abs(change.difference), scale), count(change.matches, "seed")
+        return f"{title} {verb} by {by}, on the {seeds} that both builds played to the end."
+    return f"{title} {verb} from {amount(change.before, scale)} to {amount(change.now, scale)}."

@@ -1,24 +1,31 @@
-"""Writing a run's report."""
+"""Writing a run's report: its files, and a few plain lines for the terminal."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from playmimic.core.errors import InputError
 from playmimic.core.files import write_text
 from playmimic.core.privacy import without_home
+from playmimic.core.words import count, printable
+from playmimic.findings.analysis import Analysis, analyse
+from playmimic.findings.finding import Finding
 from playmimic.recordings.run import JSON_FILE, JUNIT_FILE, PAGE_FILE
-from playmimic.report.build import Report, build_report
+from playmimic.report import tickets, words
 from playmimic.report.junit import junit_xml
 from playmimic.report.page import render_page
-from playmimic.report.study import Study, read_study
+from playmimic.report.report import Report, build_report
+
+_MOST_MEASURES = 8
+_MOST_LESSER_FINDINGS = 5
 
 
 def write_report(run: Path, against: Path | None = None, accepted: Path | None = None) -> Report:
     """Needs the run's folder and what it is compared with, but not the game."""
-    return publish_report(read_study(run, against, accepted))
+    return publish_report(analyse(run, against, accepted))
 
 
-def publish_report(study: Study) -> Report:
-    report = build_report(study)
+def publish_report(analysis: Analysis) -> Report:
+    report = build_report(analysis)
     texts = {
         JSON_FILE: without_home(report.data.model_dump_json(indent=2)) + "\n",
         JUNIT_FILE: without_home(junit_xml(report)),
@@ -26,7 +33,57 @@ def publish_report(study: Study) -> Report:
     }
     try:
         for name, text in texts.items():
-            write_text(study.run / name, text)
+            write_text(analysis.run / name, text)
     except OSError as error:
-        raise InputError(f"Cannot write the report in {study.run}: {error.strerror}.") from error
+        raise InputError(f"Cannot write the report in {analysis.run}: {error.strerror}.") from error
     return report
+
+
+def summary_of(report: Report) -> str:
+    data, lines = report.data, []
+    if report.headline != report.likeness_headline:
+        reasons = report.lead if report.against else []
+        lines += [report.headline, *(f"  {reason}" for reason in reasons)]
+    lines += _likeness(report)
+    lesser = [one for one in data.findings if one.blame != "game"][_MOST_LESSER_FINDINGS:]
+    for finding in (one for one in data.findings if one not in lesser):
+        lines += _finding(finding, report)
+    if lesser:
+        lines.append(f"The page has {count(len(lesser), 'more finding')}, none the game's fault.")
+    lines += [
+        f"The {report.analysis.context.player} failed in {count(one.matches, 'match')}: {one.cause}"
+        for one in data.bot_failures
+    ]
+    for lack, kinds in words.by_need(report.analysis.unchecked).items():
+        lines.append(f"Not checked: {kinds}. That needs {lack}.")
+    return "\n".join(map(printable, [*lines, *data.cautions]))
+
+
+def _likeness(report: Report) -> Iterator[str]:
+    context = report.analysis.context
+    yield report.likeness_headline
+    for measure in [measure for measure in report.measures if measure.tested][:_MOST_MEASURES]:
+        ours, theirs = (
+            sample and words.amount(sample.estimate.mean, measure.scale)
+            for sample in (measure.tested, measure.reference)
+        )
+        beside = f" ({context.reference}: {theirs})" if theirs else ""
+        yield f"  {measure.title}: {ours}{beside}"
+    if likeness := report.data.likeness:
+        for name in ("kl", "cc", "sim"):
+            ends = {"floor": likeness.floor, "ceiling": likeness.between_references}
+            scale = ", ".join(f"{end} {getattr(at, name):.2f}" for end, at in ends.items() if at)
+            yield f"  {name.upper()}: {getattr(likeness, name):.2f} ({scale})"
+    if on_controls := words.on_controls(context, report.data.hands):
+        yield f"  {on_controls}"
+
+
+def _finding(finding: Finding, report: Report) -> Iterator[str]:
+    player = report.analysis.context.player
+    often = f", in {count(finding.matches, 'match')}" if finding.matches else ""
+    label, title = tickets.label_of(finding, player), tickets.title_of(finding, player)
+    yield f"{finding.id} ({label}): {title}{often}."
+    if finding.fails_the_run:
+        yield f"  {finding.cause or finding.evidence}"
+        yield f"  {tickets.on_replays(finding)}"
+        yield f"  To see it: {tickets.replay_command(finding, report.analysis.run)}"

@@ -29,7 +29,7 @@ from playmimic.core.heartbeat import Heartbeat, Phase
 from playmimic.core.privacy import scrub
 from playmimic.core.spec import Spec, first_nan, join, split
 from playmimic.core.words import shortened
-from playmimic.recordings.film import clip_stride
+from playmimic.recordings.clips import clip_stride
 from playmimic.recordings.match import Match
 from playmimic.recordings.queued import QueuedWriter
 from playmimic.recordings.schema import SEALED, Ending, Header

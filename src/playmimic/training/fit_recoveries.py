@@ -4,7 +4,7 @@ import numpy as np
 
 from playmimic.agents.bots.manifest import Coding, Recoveries
 from playmimic.agents.bots.policy import is_trying_to_move
-from playmimic.compare.controls import DEAD_ZONE, MOST_SETTINGS, InUse, learn_movers
+from playmimic.compare.controls import DEAD_ZONE, MOST_SETTINGS, ControlSettings, fit_motion_model
 from playmimic.core.arrays import Floats
 from playmimic.core.controls import Controls
 from playmimic.training.fit_controls import runs
@@ -66,7 +66,7 @@ def _pushes(
     off_rest = np.abs(recorded.axes - coding.rests[: len(axes)]) > slack
     settings = np.hstack([off_rest, recorded.switches.clip(0, MOST_SETTINGS)])
     is_choice = (False,) * len(axes) + tuple((~controls.is_button).tolist())
-    moves = learn_movers([(InUse(settings, is_choice), speeds)]).moves
+    moves = fit_motion_model([(ControlSettings(settings, is_choice), speeds)]).moves
     pushes = []
     for place, (axis, dead) in enumerate(zip(axes, slack, strict=True)):
         if dead and moves[place, 1]:

@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from playmimic.compare.controls import InUse
-from playmimic.compare.runs import runs_of
-from playmimic.compare.yardstick import strides_of, without_gaps
+from playmimic.compare.controls import ControlSettings
+from playmimic.compare.paths import runs_of, strides_of, without_gaps
 from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.controls import Controls
 from playmimic.core.words import count
@@ -36,7 +35,7 @@ class Hands:
     @classmethod
     def of(cls, match: Match, track: Track) -> "Hands":
         axes, switches = Controls(match.spec).flatten(track.actions)
-        settings = InUse.read(match.spec.action, track.actions).settings
+        settings = ControlSettings.read(match.spec.action, track.actions).settings
         path = None if track.positions is None else without_gaps(track.positions)
         strides = None if path is None else strides_of(path)
         is_at_rest = np.asarray(~settings.any(axis=1))

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import numpy as np
 
-from playmimic.compare.runs import runs_of
+from playmimic.compare.paths import runs_of
 from playmimic.core.arrays import Array, Floats
 from playmimic.core.pictures import shrink_factor
 from playmimic.core.words import count

@@ -55,7 +55,7 @@ function timeFrom([begins, ends], step, rate) {
   return step > ends ? `${inDigits((step - ends) / rate, 2)} s after the fault` : "at the fault";
 }
 
-async function setUpClip(root, { rate, fault, values, film, path }) {
+async function setUpClip(root, { rate, fault, values, sheet, path }) {
   const slider = root.querySelector("input");
   const first = Number(slider.min);
   const steps = Math.max(slider.max - first, 1);
@@ -67,16 +67,16 @@ async function setUpClip(root, { rate, fault, values, film, path }) {
   const valuesOf = (row) => table.subarray(row.dataset.number * actions).subarray(0, actions);
   const places = path ? await unpack(path.points) : [];
   const points = Array.from({ length: places.length / 2 }, (_, n) => [places[2 * n], places[2 * n + 1]]);
-  const walkTo = path && drawRoute(root.querySelector(".close-up"), points, path.leaps);
+  const walkTo = path && drawRoute(root.querySelector(".close-up"), points, path.teleports);
   await root.querySelector(".sheet")?.decode();
 
   function show(step) {
     const notes = [`Step ${step}`];
     if (fault) notes.push(timeFrom(fault, step, rate));
-    if (film) {
-      const frame = Math.max(film.steps.findLastIndex((drawn) => drawn <= step), 0);
-      drawFromSheet(root, film, frame);
-      if (film.steps[frame] !== step) notes.push(`picture of step ${film.steps[frame]}`);
+    if (sheet) {
+      const frame = Math.max(sheet.steps.findLastIndex((drawn) => drawn <= step), 0);
+      drawFromSheet(root, sheet, frame);
+      if (sheet.steps[frame] !== step) notes.push(`picture of step ${sheet.steps[frame]}`);
     }
     // A match's last step has no action, nor a position if the game crashed. The latest stay.
     walkTo?.(Math.min(step - first, points.length - 1));

@@ -37,7 +37,7 @@ function setUpLevel(section) {
   function follow(row) {
     menu.value = row;
     route = routes[row];
-    walkTo = drawRoute(map, route ? pointsOf(route) : [], route?.leaps);
+    walkTo = drawRoute(map, route ? pointsOf(route) : [], route?.teleports);
     controls.slider.disabled = controls.button.disabled = !route;
     controls.slider.max = route?.steps ?? 0;
     controls.stopAt(controls.slider.max);

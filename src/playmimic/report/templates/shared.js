@@ -48,9 +48,9 @@ function timeline(root, show, stepsASecond) {
 }
 
 /** Draws a path on a map. The function that it returns puts the player on one of its points. */
-function drawRoute(map, points, leaps = []) {
+function drawRoute(map, points, teleports = []) {
   const isKnown = (n) => points[n]?.every(Number.isFinite);
-  const starts = new Set(leaps);
+  const starts = new Set(teleports);
   const begins = (n) => starts.has(n) || !isKnown(n - 1);
   const every = Math.ceil(points.length / MOST_POINTS);
   const drawn = [...points.keys()].filter((n) => isKnown(n) && (n % every === 0 || begins(n) || begins(n + 1)));

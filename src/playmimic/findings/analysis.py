@@ -1,0 +1,232 @@
+"""A run's folder and all that it is compared with, read once, and the findings in it."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from playmimic.core.capabilities import Capability
+from playmimic.core.constants import ACCEPTED_FILE, PERSON
+from playmimic.core.errors import InputError
+from playmimic.core.privacy import remember_secrets
+from playmimic.core.progress import progress
+from playmimic.core.user_code import file_named_by
+from playmimic.findings.accepted import Acceptance, read_accepted
+from playmimic.findings.candidates import find_candidates
+from playmimic.findings.detector import NEEDS, Context, Sources
+from playmimic.findings.detectors import DETECTORS
+from playmimic.findings.finding import Candidate, Finding
+from playmimic.findings.history import with_history, with_rises
+from playmimic.findings.matches import MatchSet, MatchSets, read_matches
+from playmimic.findings.triage_log import TriageLog
+from playmimic.recordings.folder import load
+from playmimic.recordings.match import Match
+from playmimic.recordings.run import JSON_FILE, MATCHES_FOLDER, PREVIOUS_FOLDER, RunPlan, read_plan
+from playmimic.recordings.schema import SEALED
+
+WINS = "wins"
+"""A check that can be lost like those of the detectors, though it makes no finding."""
+_NEARLY_ALL = 0.9
+
+
+class LastReport(BaseModel):
+    """What a later call needs of a run's report.json."""
+
+    findings: list[Finding]
+    accepted: list[str] = []  # the ids that were accepted then
+    verdict: str | None = None
+
+    @classmethod
+    def read(cls, run: Path) -> "LastReport | None":
+        try:
+            report = cls.model_validate_json((run / JSON_FILE).read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
+        report.findings = [one for one in report.findings if one.kind in DETECTORS]
+        return report
+
+
+class EarlierRun(NamedTuple):
+    folder: Path
+    plan: RunPlan
+    report: LastReport
+
+
+@dataclass(frozen=True)
+class Analysis:
+    run: Path
+    plan: RunPlan
+    matches: MatchSets
+    earlier: EarlierRun | None
+    accepted: list[Acceptance]
+    triage: TriageLog
+    reported: list[Finding]  # by its last report
+
+    @cached_property
+    def unchecked(self) -> dict[str, str]:
+        """The kinds that cannot be looked for, with what each needs."""
+        has_before = self._is_same_player and self.matches.earlier.paths
+        return _unchecked(self.matches.tested, bool(self.matches.reference.paths or has_before))
+
+    @cached_property
+    def lost_checks(self) -> dict[str, str]:
+        """A game that stops telling something must not pass for one in which nothing is wrong."""
+        now, before = self.matches.tested, self.matches.earlier
+        if not (self.earlier and any(result.steps for result in now.results)):
+            return {}  # Without a step, its crash is the finding.
+        lacked = _unchecked(before, bool(self.earlier.plan.reference or self.earlier.plan.against))
+        lost = {kind: need for kind, need in self.unchecked.items() if kind not in lacked}
+        if need := _lost_position(now, before):
+            impossible = _unchecked(before, has_baseline=True)
+            for kind, detector in DETECTORS.items():
+                if Capability.POSITION in detector.needs and kind not in impossible:
+                    lost[kind] = need
+        # Many games say "won" only when it is true, and their silence is then a loss.
+        told = [{one.won for one in side.results if not one.is_cut_short} for side in (now, before)]
+        if told[0] == {None} and False in told[1] and None not in told[1]:
+            lost[WINS] = 'info["won"] on the last step'
+        return lost
+
+    @cached_property
+    def context(self) -> Context:
+        tested, reference, earlier, rule, _ = self.matches
+        player = "player" if self.plan.player == PERSON else "scripted player"
+        # A recording that names no player may be of anyone, or of a script.
+        recorded = {match.header.player for match in reference.matches}
+        return Context(
+            now=tested.trajectories,
+            recorded=reference.trajectories,
+            earlier=earlier.trajectories if self._is_same_player else (),
+            any_earlier=earlier.trajectories,
+            earlier_findings=self.earlier.report.findings if self.earlier else (),
+            unchecked={*self.unchecked, *self.lost_checks},
+            scale=rule.scale if rule else None,
+            triage=self.triage,
+            player="bot"
+            if self.plan.player_digest or self.plan.player.endswith(".bot")
+            else player,
+            reference="people" if recorded == {PERSON} else "recordings",
+        )
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        return find_candidates(self.context, self.accepted)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        findings = with_history(self.candidates, self.context, self.accepted, self.reported)
+        if not self.earlier:
+            return findings
+        return with_rises(findings, self.context, self.earlier.report.accepted)
+
+    def knowing(self, log: TriageLog) -> "Analysis":
+        analysis = replace(self, triage=log)
+        if log.bearing_on_blame == self.triage.bearing_on_blame:
+            analysis.__dict__["candidates"] = self.candidates  # The search is slow.
+        return analysis
+
+    @property
+    def _is_same_player(self) -> bool:
+        """Where another player played the earlier build, its ways say nothing of this one's."""
+        return bool(self.earlier and self.earlier.plan.has_player_of(self.plan))
+
+
+def analyse(run: Path, against: Path | None = None, accepted: Path | None = None) -> Analysis:
+    """`against` and `accepted` stand in for those that the playtest was given."""
+    plan = read_plan(run)
+    against = against or earlier_run_of(plan)
+    # A run is often read on a machine that lacks what it was compared with. A caution says so.
+    if plan.against and not against and (last := LastReport.read(run)) and last.verdict == "worse":
+        raise InputError(
+            f"{run} was found worse than {plan.against}, which is no longer there. Its report is "
+            "left as it is. Name that run with --against."
+        )
+    return _read(run, plan, read_earlier(against, run) if against else None, accepted)
+
+
+def earlier_run_of(plan: RunPlan) -> Path | None:
+    """Where it is now, which is one folder down once a later build has taken its place."""
+    for folder in (plan.against, plan.against / PREVIOUS_FOLDER) if plan.against else ():
+        with suppress(InputError):
+            if read_plan(folder).batch == plan.against_batch:
+                return folder
+    return None
+
+
+def read_earlier(folder: Path, run: Path) -> EarlierRun:
+    if folder.resolve() == run.resolve():
+        raise InputError(f"--against names {run} itself. Give each build a run of its own.")
+    plan = read_plan(folder)
+    remember_secrets(plan.options)
+    if not any((folder / MATCHES_FOLDER).glob(f"*{SEALED}")):
+        raise InputError(f"The earlier run {folder} holds no matches to compare with.")
+    if not (report := LastReport.read(folder)):
+        again = _read(folder, plan)
+        report = LastReport(findings=again.findings, accepted=[line.id for line in again.accepted])
+    return EarlierRun(folder, plan, report)
+
+
+def load_matches(run: Path, plan: RunPlan) -> list[Match]:
+    """A recording that someone has put among them is not the run's."""
+    there = _load_if_there(run / MATCHES_FOLDER)
+    return [match for match in there if match.header.batch == plan.batch]
+
+
+def accepted_file(plan: RunPlan) -> Path | None:
+    folder = plan.folder or Path()
+    beside_game = [file.parent] if (file := file_named_by(plan.game)) else []
+    usual = (folder / place / ACCEPTED_FILE for place in (Path(), *beside_game))
+    return next(filter(Path.is_file, [plan.accepted] if plan.accepted else usual), None)
+
+
+def _read(
+    run: Path, plan: RunPlan, earlier: EarlierRun | None = None, accepted: Path | None = None
+) -> Analysis:
+    remember_secrets(plan.options)  # The first release stored them.
+    accepted = accepted or accepted_file(plan)
+    acceptances = read_accepted(accepted) if accepted else []
+    with progress("Looking for faults") as advance:
+        matches = read_matches(
+            load_matches(run, plan),
+            _load_if_there(plan.reference),
+            load_matches(earlier.folder, earlier.plan) if earlier else [],
+            (plan.max_steps, earlier.plan.max_steps if earlier else None),
+            advance,
+        )
+    reported = last.findings if (last := LastReport.read(run)) else []
+    return Analysis(run, plan, matches, earlier, acceptances, TriageLog.read(run), reported)
+
+
+def _load_if_there(folder: Path | None) -> list[Match]:
+    return load(folder) if folder and folder.exists() else []
+
+
+def _unchecked(side: MatchSet, has_baseline: bool) -> dict[str, str]:
+    specs = [match.spec for match in side.matches]
+    capabilities = Capability(0)
+    if side.paths:
+        capabilities |= Capability.POSITION
+    if side.bounds is not None:
+        capabilities |= Capability.BOUNDS
+    if any(channel.role == "rgb" for spec in specs[:1] for channel in spec.observation):
+        capabilities |= Capability.RENDER
+    sources = Sources(capabilities, any(spec.watches_view for spec in specs), has_baseline)
+    return {kind: need for kind, one in DETECTORS.items() if (need := one.lacks(sources))}
+
+
+def _lost_position(now: MatchSet, before: MatchSet) -> str | None:
+    """What is needed, if the game gives a position in clearly fewer steps than it did."""
+    ours, theirs = (
+        [one.share_placed for one in side.trajectories if len(one.match)] for side in (now, before)
+    )
+    share, usual = np.mean(ours), np.mean(theirs or [0])
+    # Some games give none while the player is dead, and that share changes with the play.
+    has_fallen = share < (_NEARLY_ALL if usual > 0.99 else usual / 2 if usual > 0.5 else 0)
+    if not (has_fallen or (usual and all(theirs) and not all(ours))):
+        return None
+    need = NEEDS[Capability.POSITION]
+    return f"{need}, which only {share:.0%} of the steps now give" if share else need

@@ -1,0 +1,144 @@
+"""A finding: one cause, with every match that met it."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+from playmimic.core.privacy import Log
+from playmimic.core.spec import Point
+from playmimic.core.stored import Stored
+from playmimic.findings.causes import Cause
+from playmimic.findings.places import is_near, most_central
+from playmimic.findings.trajectory import Incident, places_of
+from playmimic.findings.triage_log import Divergence
+
+Blame: TypeAlias = Literal["game", "unclear", "bot"]
+Status: TypeAlias = Literal["new", "known", "fixed"]
+
+BLAMES: tuple[Blame, ...] = get_args(Blame)  # the gravest first
+SAME_PLACE = 1.5  # times a finding's radius
+AT_A_NEW_PLACE = "It now happens at a place where it did not before"
+
+
+class Evidence(NamedTuple):
+    """Whose fault something is, and why. Printed, it is a sentence or two."""
+
+    blame: Blame
+    conclusion: str
+    facts: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+    def noting(self, remark: str) -> "Evidence":
+        return self._replace(remarks=(*self.remarks, remark))
+
+    def __str__(self) -> str:
+        reasons = f": {'; '.join(self.facts)}" if self.facts else ""
+        return " ".join(f"{sentence}." for sentence in (self.conclusion + reasons, *self.remarks))
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A finding that has no id or status yet."""
+
+    kind: str
+    incidents: Sequence[Incident]
+    evidence: Evidence
+    signature: str | None = None  # what names the cause, where its place does not
+    variant: str = ""  # tells two causes at one place apart
+    cause: Cause | None = None  # as the game's log gives it
+    position: Point | None = None  # where that is not the typical incident's
+    outline: Sequence[Point] = ()  # of an area
+    matches_before: int = 0  # of the earlier build, that met the same
+    is_regression: bool = False  # It is worse here than in the earlier build, beyond chance.
+    is_split_off: bool = False  # from a known finding
+    is_fatal: bool = False  # A player who meets it gets no further.
+    is_trap: bool = False  # Other controls were tried, in vain.
+    was_disproved: bool = False  # This build was shown to let players through.
+    needs_regression_replay: bool = False  # Older matches could show that the game has changed.
+
+    @property
+    def blame(self) -> Blame:
+        return self.evidence.blame
+
+    @property
+    def places(self) -> list[Point]:
+        return list(self.outline) or places_of(self.incidents)
+
+    @property
+    def typical(self) -> Incident:
+        located = [incident for incident in self.incidents if incident.place]
+        return located[most_central(places_of(located))] if located else self.incidents[0]
+
+    @property
+    def place(self) -> Point | None:
+        return self.position or self.typical.place
+
+
+class Moment(Stored):
+    """The incident that stands for a finding."""
+
+    file: str
+    seed: int | None
+    step: int
+    until: int  # the step by which it was plain
+
+    @classmethod
+    def of(cls, incident: Incident) -> "Moment":
+        match = incident.trajectory
+        return cls(file=match.file, seed=match.seed, step=incident.step, until=incident.until)
+
+
+class Replays(Stored):
+    tried: int
+    reproduced: int
+    divergence: Divergence | None  # the earliest
+
+
+class Finding(Stored):
+    id: str
+    kind: str
+    position: Point | None
+    matches: int
+    blame: Blame
+    status: Status = "new"
+    evidence: str = ""  # for the blame
+    cause: Log | None = None  # as the game gave it
+    log: Log | None = None
+    seeds: tuple[int, ...] = ()
+    places: tuple[Point, ...] = ()  # some of those where it happened
+    radius: float | None = None  # within which it is the same finding; None if it has no one place
+    is_scattered: bool = False  # It strikes at places far apart.
+    moment: Moment | None = None
+    replays: Replays | None = None
+    accepted: str | None = None  # the reason that the user gave, which may be empty
+    own_id: str | None = None  # where it was accepted by an old id, which fits others too
+    signature: str | None = None  # a digest of its cause, by which a later run knows it
+    matches_before: int | None = None  # of the earlier build, for a known one
+    is_more_frequent: bool = False  # than that, beyond chance
+    # For one that no match of this run met:
+    may_be_luck: bool = False  # It was too rare to be sure that it is gone.
+    rate: float = 0  # the share of matches that it struck when it was last met
+    unseen_in: int = 0  # the matches since
+
+    @property
+    def fails_the_run(self) -> bool:
+        return self.blame == "game" and (self.status == "new" or self.is_more_frequent)
+
+    def is_at(self, places: Sequence[Point]) -> bool:
+        if not (self.radius and self.position):
+            return False
+        return is_near(places, [self.position, *self.places], SAME_PLACE * self.radius)
+
+
+def digest_of(signature: str) -> str:
+    return hashlib.sha256(signature.encode(errors="replace")).hexdigest()[:16]
+
+
+def id_of_cause(kind: str, signature: str, digits: int = 4) -> str:
+    digest = hashlib.sha256(f"{kind} {signature}".encode(errors="replace")).hexdigest()
+    return f"{kind}-{digest[:digits]}"
+
+
+def is_id_of(name: str, kind: str, signature: str) -> bool:
+    return name == id_of_cause(kind, signature, len(name.rpartition("-")[2]))

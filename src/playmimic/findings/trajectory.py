@@ -1,0 +1,138 @@
+"""A match as the detectors see it, and the incidents that they find in it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from playmimic.compare.paths import as_point
+from playmimic.core.arrays import Bools, Floats
+from playmimic.core.cache import LazyMap
+from playmimic.core.spec import Point
+from playmimic.findings.motion import StillInterval, StuckInterval
+from playmimic.findings.places import within
+from playmimic.recordings.match import Match
+from playmimic.recordings.schema import Outcome
+
+FAILURES = "crash", "hang"
+"""The endings of a match whose last step the game never finished."""
+
+
+class Rows(NamedTuple):
+    """One for each step up to the last known position, and none without positions."""
+
+    path: Floats  # with its gaps filled in
+    inside: Bools  # the bounds
+    is_given: Bools  # The game gave this position.
+    ood_scores: Floats | None = None  # over 1 where no recording is like it
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Trajectory:
+    match: Match
+    rows: Callable[[], Rows]  # Those of a long run do not fit in memory.
+    share_placed: float  # of its steps, that have a position
+    stuck: Sequence[StuckInterval] = ()
+    still: Sequence[StillInterval] = ()
+    incidents: dict[str, list["Incident"]] = field(default_factory=dict)  # by kind, once scanned
+
+    @property
+    def file(self) -> str:
+        return self.match.path.name
+
+    @property
+    def seed(self) -> int | None:
+        return self.match.seed
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.match.outcome
+
+    @property
+    def path(self) -> Floats:
+        return self.rows().path
+
+    @property
+    def inside(self) -> Bools:
+        return self.rows().inside
+
+    @property
+    def ran_its_course(self) -> bool:
+        """No fault ended it, so it had its chance to meet any."""
+        is_trapped = any(interval.release == "never" for interval in self.stuck)
+        return self.outcome.ending == "finished" and not is_trapped
+
+    @property
+    def exits(self) -> list[int]:
+        """The last step inside the bounds, for each time that the player left them."""
+        return list(np.flatnonzero(self.inside[:-1] & ~self.inside[1:]).tolist())
+
+    def place_at(self, step: int) -> Point | None:
+        """The player's last position inside the map, up to that step."""
+        path, inside = self.path[: step + 1], self.inside[: step + 1]
+        rows = path[inside] if inside.any() else path
+        return as_point(rows[-1]) if len(rows) else None
+
+
+@dataclass(frozen=True)
+class Incident:
+    """One time that something went wrong."""
+
+    trajectory: Trajectory
+    step: int
+    until: int  # the step by which it was plain
+    place: Point | None
+    signature: str | None = None  # what names its cause, where its place does not
+    detail: Any = field(default=None, compare=False)  # for its own detector
+
+
+class Visits(NamedTuple):
+    passed: int  # times that a player came by and went on
+    stuck: int
+
+
+def visits_to(points: Sequence[Point], radius: float, matches: Sequence[Trajectory]) -> Visits:
+    passed = stuck = 0
+    tree = KDTree(points)
+    for match in placed(matches):
+        stays = within(match.path, tree, radius)
+        held = [one for one in match.stuck if any(map(one.overlaps, stays))]
+        stuck += len(held)
+        passed += sum(
+            stay.stop < len(match.path) and not any(one.overlaps(stay) for one in held)
+            for stay in stays
+        )
+    return Visits(passed, stuck)
+
+
+def went_alike(
+    now: Sequence[Trajectory], before: Sequence[Trajectory], seeds: Sequence[int] | None = None
+) -> bool:
+    """Whether the matches of these seeds, or all, are step for step those of the earlier run."""
+    earlier = {one.seed: one for one in before if seeds is None or one.seed in seeds}
+    pairs = [(one, earlier[one.seed]) for one in now if one.seed in earlier]
+    return bool(pairs) and all(
+        ours.share_placed
+        and ours.outcome.ending == theirs.outcome.ending == "finished"
+        and np.array_equal(ours.path, theirs.path)
+        and np.array_equal(ours.inside, theirs.inside)
+        for ours, theirs in pairs
+    )
+
+
+def matches_of(incidents: Iterable[Incident]) -> int:
+    return len({incident.trajectory for incident in incidents})
+
+
+def places_of(incidents: Iterable[Incident]) -> list[Point]:
+    return [incident.place for incident in incidents if incident.place]
+
+
+def placed(matches: Sequence[Trajectory]) -> list[Trajectory]:
+    return [match for match in matches if match.share_placed]
+
+
+def paths_of(matches: Sequence[Trajectory]) -> Sequence[Floats]:
+    return LazyMap(lambda match: match.path, placed(matches))
