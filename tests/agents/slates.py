@@ -68,3 +68,15 @@ class Smudged(Slate):
 class Stillborn(Slate):
     def reset(self, *, seed=None, options=None):
         raise RuntimeError("no such level")
+
+
+class Printed(Board):
+    metadata = {"turn_based": True, "render_modes": ["ansi"]}
+
+    def reset(self, *, seed=None, options=None):
+        with self.log.with_name("processes").open("a") as file:
+            print(os.getpid(), file=file)
+        return super().reset(seed=seed)
+
+    def render(self):
+        return f"tick {self.tick}"

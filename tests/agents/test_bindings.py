@@ -5,13 +5,10 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from playmimic.agents.person.file import as_toml, read_bindings
-from playmimic.agents.person.guess import default_bindings
-from playmimic.agents.person.hands import InputMapper
-from playmimic.agents.person.inputs import InputState
-from playmimic.agents.person.offer import read_key_hints
-from playmimic.agents.window.cards import unbound
-from playmimic.agents.window.pace import StepClock
+from playmimic.agents.person.bindings import as_toml, read_bindings
+from playmimic.agents.person.defaults import default_bindings, read_key_hints
+from playmimic.agents.person.inputs import InputMapper, InputState
+from playmimic.agents.person.window import StepClock
 from playmimic.core.errors import InputError
 from playmimic.core.game import Game
 from playmimic.core.spec import join
@@ -50,8 +47,8 @@ def defaults(game):
 class Person:
     def __init__(self, game, bindings=None):
         self._spec, bindings = game.spec, bindings or defaults(game)
-        self.inputs = InputState(bindings.dead_zone)
-        self._hands = InputMapper(game.spec, bindings, self.inputs)
+        self._mapper = InputMapper(game.spec, bindings)
+        self.inputs = self._mapper.inputs
 
     def does(self, script):
         """As in "+a, -a", which presses A and lets it go."""
@@ -60,11 +57,11 @@ class Person:
         return self
 
     def step(self, mask=None):
-        values = self._hands.held(0.1, mask)
+        values = self._mapper.held(0.1, mask)
         return [value for part in self._spec.action for value in values[part.name].ravel().tolist()]
 
     def moves(self, mask=None):
-        made = iter(lambda: self._hands.move(mask), None)
+        made = iter(lambda: self._mapper.move(mask), None)
         return [join(self._spec.action, values).tolist() for values in made]
 
 
@@ -73,14 +70,13 @@ class Person:
 def test_the_defaults_reach_every_control_with_inputs_of_its_own(space, turn_based, tmp_path):
     game = game_of(space, turn_based)
     bindings = defaults(game)
-    assert unbound(bindings) == []
+    assert bindings.unbound() == []
     chords = [chord for control in bindings.controls for _, chord in control.chords()]
     assert len(chords) == len(set(chords))
-    inputs = InputState(0)
-    hands = InputMapper(game.spec, bindings, inputs)
+    mapper = InputMapper(game.spec, bindings)
     for name in sorted(bindings.inputs):
-        inputs.set(name, 1)
-        assert join(game.spec.action, hands.held(0.1, None)) in space
+        mapper.inputs.set(name, 1)
+        assert join(game.spec.action, mapper.held(0.1, None)) in space
     (file := tmp_path / "keys.toml").write_text(as_toml(bindings), "utf-8")
     assert read_bindings(file, bindings) == bindings
 

@@ -1,31 +1,28 @@
 """Look-ahead: trying every run of moves to some depth, and judging the ends by a learned value."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+import copy
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
+from gymnasium import Env
 from gymnasium.utils import EzPickle
 
 from playmimic.agents.bots.moves.bot import MoveBot
 from playmimic.agents.bots.moves.policy import worth_of
-from playmimic.agents.copies import Copies
-from playmimic.agents.movers import MovePlayer
-from playmimic.agents.players import PlayerFactory
-from playmimic.core.arrays import Bools, Floats
+from playmimic.agents.players import MovePlayer, PlayerFactory
+from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.capabilities import Batch
 from playmimic.core.errors import InputError, WontStartError, describe
-from playmimic.core.game import FrameSkip, Game, Player, Step
+from playmimic.core.game import NEXT_LEVEL, FrameSkip, Game, Player, Step, read_step
 from playmimic.core.moves import as_legal
+from playmimic.core.spec import Spec
 
 DEPTH = 6
 _OUTCOMES = 3  # that are tried of each move, in a game of chance
-_WIDEST, _WIDEST_OF_COPIES = 200_000, 1_000  # matches at one depth
+_MAX_WIDTH, _MAX_WIDTH_OF_COPIES = 200_000, 1_000  # matches at one depth
 _TIE = 1e-9
-
-
-class CannotCopyError(WontStartError):
-    """A copy of the game could not be made, or played."""
 
 
 @dataclass(frozen=True)
@@ -35,18 +32,18 @@ class LookAhead:
     expects_worst: bool = False  # minimax; else expectimax
 
     def __call__(self, game: Game) -> Player:
-        mover = self.player(game)
-        if not (isinstance(mover, MovePlayer) and mover.bot.manifest.values):
+        player = self.player(game)
+        if not (isinstance(player, MovePlayer) and player.bot.manifest.values):
             raise InputError(
                 "Look-ahead needs a bot that has learned values: train one with "
                 "--method q-mimic --converge."
             )
-        if isinstance(game.env.unwrapped, EzPickle) and not game.offer("copy_match"):
+        if isinstance(game.env.unwrapped, EzPickle) and not game.capabilities.copy_match:
             raise InputError(
                 "Look-ahead must copy the game, but a copy of an EzPickle starts afresh. "
                 "Give the game a copy_match() method."
             )
-        return lambda seed: FrameSkip(_Search(self, mover.bot, game, seed).act, every=0)
+        return lambda seed: FrameSkip(_Search(self, player.bot, game, seed), every=0)
 
 
 class _Search:
@@ -54,22 +51,22 @@ class _Search:
 
     def __init__(self, plan: LookAhead, bot: MoveBot, game: Game, seed: int) -> None:
         self._plan, self._bot, self._game = plan, bot, game
-        self._copy_match: Callable[[], Batch] | None = game.offer("copy_match")
-        self._widest = _WIDEST if self._copy_match else _WIDEST_OF_COPIES
+        self._copy_match = game.capabilities.copy_match
+        self._max_width = _MAX_WIDTH if self._copy_match else _MAX_WIDTH_OF_COPIES
         self._rng = np.random.default_rng([seed, 4])
-        self._has_chance = False
+        self._is_stochastic = False
         self._made: dict[bytes, set[int]] = {}  # the moves in each situation, since the last gain
 
-    def act(self, observation: Any, info: dict[str, Any]) -> Any:
+    def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
         features, legal = self._bot.moves.read(observation)
         try:
-            now = self._match_now(observation)
-            rewards, is_fatal = self._try_each_twice(now, legal[0])
-            (worth,) = self._worth(now, self._plan.depth)
+            now = self._copy_match() if self._copy_match else self._deep_copies(observation)
+            rewards, is_fatal = self._probe(now, legal[0])
+            (q,) = self._q_values(now, self._plan.depth)
         except (Exception, SystemExit) as error:
             # No match can be played so, and the bot is not to blame: this ends the whole call.
             way = "Check its" if self._copy_match else "Give the game a"
-            raise CannotCopyError(
+            raise WontStartError(
                 "Look-ahead must copy the game and play on in the copies, which failed "
                 f"({describe(error)}). {way} copy_match() method, or play without look-ahead."
             ) from error
@@ -77,42 +74,40 @@ class _Search:
         situation = self._bot.policy.seen(features, legal)[legal].tobytes()
         made = self._made.setdefault(situation, set())
         fresh = [move for move in np.flatnonzero(legal[0] & ~is_fatal) if move not in made]
-        if made and fresh and not self._has_chance:
-            worth[np.setdiff1d(np.arange(len(worth)), fresh)] = -np.inf
-        move = int(self._rng.choice(np.flatnonzero(worth >= worth.max() - _TIE)))
+        if made and fresh and not self._is_stochastic:
+            q[np.setdiff1d(np.arange(len(q)), fresh)] = -np.inf
+        move = int(self._rng.choice(np.flatnonzero(q >= q.max() - _TIE)))
         made.add(move)
         if rewards[move] > 0:
             self._made.clear()
         return self._bot.as_action(move)
 
-    def _match_now(self, observation: Any) -> Batch:
-        if self._copy_match:
-            return self._copy_match()
+    def _deep_copies(self, observation: Any) -> Batch:
         match = self._game.env, Step({}, observation=observation)
-        return Copies([match], self._game.spec, self._bot, self._rng)
+        return _DeepCopies([match], self._game.spec, self._bot, self._rng)
 
-    def _worth(self, matches: Batch, depth: int) -> Floats:
-        """Of each move in each match."""
+    def _q_values(self, matches: Batch, depth: int) -> Floats:
+        """Of each move in each match, by searching as deep as the width allows."""
         policy, values = self._bot.policy, self._bot.manifest.values
         assert values
         features, masks = matches.look(policy.columns)
         legal = as_legal(masks)
-        worth = worth_of(values, policy.seen(features, legal), legal)
-        outcomes = _OUTCOMES if self._has_chance else 1
-        if depth == 0 or legal.sum() * outcomes > self._widest:
-            return worth
+        q = worth_of(values, policy.seen(features, legal), legal)
+        outcomes = _OUTCOMES if self._is_stochastic else 1
+        if depth == 0 or legal.sum() * outcomes > self._max_width:
+            return q
         rows, moves = (each.repeat(outcomes) for each in np.nonzero(legal))
         after = matches.take(rows)
         rewards, is_over, _ = after.step(moves)
         gains = np.array(rewards, float)
         if len(going := np.flatnonzero(~is_over)):
-            onward = self._worth(after.take(going), depth - 1).max(axis=1)
+            onward = self._q_values(after.take(going), depth - 1).max(axis=1)
             gains[going] += values.discount * onward
         tried = gains.reshape(-1, outcomes)
-        worth[legal] = tried.min(axis=1) if self._plan.expects_worst else tried.mean(axis=1)
-        return worth
+        q[legal] = tried.min(axis=1) if self._plan.expects_worst else tried.mean(axis=1)
+        return q
 
-    def _try_each_twice(self, now: Batch, legal: Bools) -> tuple[Floats, Bools]:
+    def _probe(self, now: Batch, legal: Bools) -> tuple[Floats, Bools]:
         """Each move's reward, and whether it loses. Two outcomes of one show a game of chance."""
         moves = np.tile(np.flatnonzero(legal), 2)
         after = now.take(np.zeros(len(moves), np.int64))
@@ -120,7 +115,43 @@ class _Search:
         features = after.look(self._bot.policy.columns)[0].reshape(len(moves), -1)
         results = np.column_stack([rewards, np.where(is_over[:, None], 0, features)])
         once, again = np.split(results, 2)
-        self._has_chance |= not np.array_equal(once, again, equal_nan=True)
+        self._is_stochastic |= not np.array_equal(once, again, equal_nan=True)
         of_each, is_fatal = np.zeros(len(legal)), np.zeros(len(legal), bool)
         of_each[moves], is_fatal[moves] = rewards, is_over & ~has_won
         return of_each, is_fatal
+
+
+@dataclass(frozen=True)
+class _DeepCopies:
+    """A `Batch` of any game that Python can copy. It neither uses nor foresees the game's draws."""
+
+    matches: list[tuple[Env[Any, Any], Step]]
+    spec: Spec
+    bot: MoveBot
+    rng: np.random.Generator
+
+    def look(self, columns: Collection[int]) -> tuple[Floats, Bools]:
+        rows = [self.bot.moves.read(step.observation) for _, step in self.matches]
+        features, legal = map(np.concatenate, zip(*rows, strict=True))
+        return features, legal
+
+    def step(self, actions: Ints) -> tuple[Floats, Bools, Bools]:
+        results = []
+        for row, ((env, _), move) in enumerate(zip(self.matches, actions, strict=True)):
+            step = read_step(self.spec, env.step(self.bot.as_action(move)))
+            self.matches[row], is_cleared = (env, step), NEXT_LEVEL in step.events
+            results.append((step.reward, step.is_last or is_cleared, bool(step.won) or is_cleared))
+        rewards, is_over, has_won = map(np.array, zip(*results, strict=True))
+        return rewards, is_over, has_won
+
+    def positions(self) -> Floats:
+        return np.array([step.position or (np.nan, np.nan) for _, step in self.matches])
+
+    def take(self, rows: Ints) -> Self:
+        chosen = (self.matches[row] for row in rows)
+        return replace(self, matches=[(self._copy(env), step) for env, step in chosen])
+
+    def _copy(self, env: Env[Any, Any]) -> Env[Any, Any]:
+        shared = env.observation_space, env.action_space, env.metadata, env.spec
+        memo: dict[int, Any] = {id(each): each for each in shared}
+        return copy.deepcopy(env, memo | {id(env.unwrapped.np_random): self.rng})

@@ -1,53 +1,54 @@
-"""From what a user types as PLAYER to a player. A choice can be sent to a worker process."""
+"""From what a user types as PLAYER to a player, by a factory that can be sent to a worker."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from playmimic.agents.bots.file import BotFile, MoveFile, read_bot
 from playmimic.agents.bots.manifest import Style
-from playmimic.agents.bots.moves.manifest import MoveManifest
-from playmimic.agents.movers import mover_for, ready_made
-from playmimic.agents.random_play import random_player
-from playmimic.agents.window.line import window_link
+from playmimic.agents.bots.moves.bot import MoveBot
+from playmimic.agents.bots.moves.manifest import MoveManifest, Values
+from playmimic.agents.person.link import window_link
 from playmimic.core.constants import PERSON
 from playmimic.core.controls import MASK, Controls
 from playmimic.core.errors import InputError
 from playmimic.core.game import Act, FrameSkip, Game, Player
+from playmimic.core.moves import Moves
 from playmimic.core.spec import Spec, join
 from playmimic.core.user_code import file_and_name, load_callable, names_python_file
 from playmimic.core.words import did_you_mean
 
+if TYPE_CHECKING:
+    from playmimic.agents.bots.bot import Bot
+
 PlayerFactory: TypeAlias = Callable[[Game], Player]
 
-
-def names_bot(name: str) -> bool:
-    return not names_python_file(name) and (name.endswith(".bot") or Path(name).is_file())
+_RANDOM_HOLD_SECONDS = 0.4  # on average
 
 
 def choose_player(
     name: str, ignore: tuple[str, ...] = (), bindings: Path | None = None
 ) -> PlayerFactory:
-    if name != PERSON and names_bot(name):
+    """Paths are made absolute, since a game may change its working folder."""
+    is_script = names_python_file(name)
+    if name != PERSON and not is_script and (name.endswith(".bot") or Path(name).is_file()):
         return BotPlayer(Path(name).absolute(), ignore)
     if ignore:
         raise InputError(f'--ignore is for bots, and the player "{name}" is not one.')
-    if name == PERSON:
-        return Person(bindings)
-    if not names_python_file(name):
-        return NamedPlayer(name)
-    file, function = file_and_name(name)
-    return ScriptPlayer(file.absolute(), function)  # A game may change its working folder.
+    if is_script:
+        file, function = file_and_name(name)
+        return ScriptPlayer(file.absolute(), function)
+    return Person(bindings) if name == PERSON else NamedPlayer(name)
 
 
 def other_players(game: Game) -> str:
     """A sentence on who can play without a window."""
-    names = ", ".join(["random", *game.scripted_players, *(game.offer("ready_made_bots") or ())])
-    return f"Give --player {names}, FILE.py:NAME or a bot's file."
+    names = ["random", *game.capabilities.scripted_players, *game.capabilities.ready_made_bots]
+    return f"Give --player {', '.join(names)}, FILE.py:NAME or a bot's file."
 
 
 @dataclass(frozen=True)
@@ -57,19 +58,22 @@ class Person:
     bindings: Path | None = None
 
     def __call__(self, game: Game) -> Player:
-        if game.hears_person:
-            return lambda seed: lambda observation, info: game.offer("persons_action")()
-        return lambda seed: _PersonsTurn(game.spec)
+        if persons_action := game.capabilities.persons_action:
+            return lambda seed: lambda observation, info: persons_action()
+        return lambda seed: WindowAct(game.spec)
 
 
-class _PersonsTurn:
-    def __init__(self, spec: Spec) -> None:
-        self._spec = spec
-        self.seconds: float | None = None
+@dataclass
+class WindowAct:
+    """Asks playmimic's window for each action."""
+
+    spec: Spec
+    seconds: float | None = None
+    is_touched: bool = False
 
     def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
-        values, self.seconds, _ = window_link.take_turn()
-        return join(self._spec.action, values)
+        values, self.seconds, self.is_touched = window_link.take_turn()
+        return join(self.spec.action, values)
 
 
 @dataclass(frozen=True)
@@ -81,23 +85,21 @@ class Watched:
 
     def __call__(self, game: Game) -> Player:
         player = self.player(game)
-        return lambda seed: _InTurn(player(seed), self.from_step)
+        return lambda seed: _PacedAct(player(seed), self.from_step)
 
 
-class _InTurn(FrameSkip):
-    def __init__(self, act: Act, from_step: int) -> None:
+class _PacedAct(FrameSkip):
+    def __init__(self, act: Act, unseen_steps: int) -> None:
         super().__init__(act, act.every if isinstance(act, FrameSkip) else 1)
-        self._steps, self._from_step = count(), from_step
+        self._unseen_steps = unseen_steps
 
     def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
         action = self.act(observation, info)
-        if next(self._steps) >= self._from_step:
+        self.seconds = getattr(self.act, "seconds", None)
+        self._unseen_steps -= 1
+        if self._unseen_steps < 0:
             window_link.take_turn()
         return action
-
-    @property
-    def seconds(self) -> float | None:
-        return getattr(self.act, "seconds", None)
 
 
 @dataclass(frozen=True)
@@ -105,13 +107,49 @@ class NamedPlayer:
     name: str
 
     def __call__(self, game: Game) -> Player:
-        players = {"random": random_player(game.spec), **game.scripted_players}
+        players = {"random": random_player(game.spec), **game.capabilities.scripted_players}
         if self.name in players:
             return players[self.name]
-        if weights := (game.offer("ready_made_bots") or {}).get(self.name):
-            return ready_made(self.name, weights, game)
+        if weights := game.capabilities.ready_made_bots.get(self.name):
+            return UnsavedBot(_ready_made(self.name, weights, game.spec), self.name)(game)
         guess = did_you_mean(self.name, [*players, PERSON])
         raise InputError(f'There is no player "{self.name}". {other_players(game)}{guess}')
+
+
+def _ready_made(name: str, weights: Mapping[str, float], spec: Spec) -> MoveManifest:
+    """A q-mimic bot that a game brings along, as a weight for "bias" and for some features."""
+    names = Moves.of(spec, f"A game with the bot {name}").names
+    if unknown := weights.keys() - {"bias", *names}:
+        raise InputError(f'The game\'s bot {name} weighs "{min(unknown)}", which is no feature.')
+    columns = tuple(column for column, feature in enumerate(names) if feature in weights)
+    values = Values(bias=weights.get("bias", 0), weights=tuple(weights[names[c]] for c in columns))
+    return MoveManifest(method="q-mimic", spec=spec, columns=columns, values=values)
+
+
+def random_player(spec: Spec) -> Player:
+    """Random actions, each held for a moment: enough to try any game."""
+    controls = Controls(spec)
+    low, high = controls.finite_ranges
+    mean_hold = 1.0 if spec.turn_based else _RANDOM_HOLD_SECONDS * spec.nominal_rate
+
+    def start(seed: int) -> Act:
+        # The game gets the same seed, and must not share a stream with its player.
+        rng = np.random.default_rng([seed, 1])
+        axes, switches = rng.uniform(low, high), rng.integers(controls.option_counts)
+
+        def act(observation: Any, info: dict[str, Any]) -> Any:
+            nonlocal axes, switches
+            if change := rng.random() * mean_hold < 1:
+                axes, switches = rng.uniform(low, high), rng.integers(controls.option_counts)
+            if controls.is_masked:
+                legal = np.flatnonzero(observation[MASK])
+                if legal.size and (change or switches[0] not in legal):
+                    switches = rng.choice(legal, 1)
+            return join(spec.action, controls.assemble(axes, switches))
+
+        return FrameSkip(act, every=0)
+
+    return start
 
 
 @dataclass(frozen=True)
@@ -135,36 +173,54 @@ class BotPlayer:
         return self.path.exists()
 
     def __call__(self, game: Game) -> Player:
-        if self.path.name in (game.offer("ready_made_bots") or ()) and not self.is_file:
+        if self.path.name in game.capabilities.ready_made_bots and not self.is_file:
             return NamedPlayer(self.path.name)(game)
         file = read_bot(self.path)
         if isinstance(file, MoveFile):
-            return mover_for(file.manifest, self.path.name, game)
+            return UnsavedBot(file.manifest, self.path.name)(game)
 
-        from playmimic.agents.bots.bot import Bot
+        from playmimic.agents.bots.bot import Bot  # Only a network needs ONNX Runtime.
 
         if self.style:
             file = replace(file, manifest=file.manifest.model_copy(update={"style": self.style}))
-        bot = Bot(file, self.path, self.ignore)
+        bot, coding = Bot(file, self.path, self.ignore), file.manifest.coding
         bot.adopt(game.spec)
-        coding = file.manifest.coding
-        looks_every = coding.stride if coding.frame_channels else 0
-
-        def start(seed: int) -> Act:
-            bot.reset(seed)
-            return FrameSkip(lambda observation, info: bot.act(observation), looks_every)
-
-        return start
+        return lambda seed: _BotAct(bot, seed, coding.stride if coding.frame_channels else 0)
 
 
 @dataclass(frozen=True)
 class UnsavedBot:
-    """One that is still being tuned or taught."""
+    """A bot that weighs moves, from its manifest alone."""
 
     manifest: MoveManifest
+    name: str = "the bot"
 
     def __call__(self, game: Game) -> Player:
-        return mover_for(self.manifest, "the bot", game)
+        bot = MoveBot(self.manifest, self.name)
+        bot.adopt(game.spec)
+        return MovePlayer(bot)
+
+
+@dataclass(frozen=True)
+class MovePlayer:
+    """A `Player` whose bot can also be asked for many matches at once."""
+
+    bot: MoveBot
+
+    def __call__(self, seed: int) -> Act:
+        return _BotAct(self.bot, seed, every=0)
+
+
+class _BotAct(FrameSkip):
+    def __init__(self, bot: "Bot | MoveBot", seed: int, every: int) -> None:
+        # A reset replaces all of a bot's state, so matches share only what never changes.
+        self._bot = own = copy(bot)
+        own.reset(seed)
+        super().__init__(lambda observation, info: own.act(observation), every)
+
+    @property
+    def seconds(self) -> float | None:
+        return getattr(self._bot, "seconds", None)
 
 
 @dataclass(frozen=True)
@@ -177,14 +233,13 @@ class IdlePlayer:
         file = read_bot(self.bot)
         assert isinstance(file, BotFile)
         coding = file.manifest.coding
-        axes = np.array([axis.rest for axis in coding.axes.each])
-        switches = np.array([switch.rest for switch in coding.switches], int)
+        axes, rests = np.split(coding.rests, [len(coding.axes.each)])
         controls = Controls(coding.spec)
 
         def act(observation: Any, info: dict[str, Any]) -> Any:
-            taken = switches
+            switches = rests.astype(int)
             if controls.is_masked and not observation[MASK][switches[0]]:
-                taken = np.argmax(observation[MASK], keepdims=True)
-            return join(game.spec.action, controls.assemble(axes, taken))
+                switches[0] = np.argmax(observation[MASK])
+            return join(game.spec.action, controls.assemble(axes, switches))
 
         return lambda seed: FrameSkip(act, every=0)

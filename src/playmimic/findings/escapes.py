@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from playmimic.agents.players import Person, PlayerFactory
-from playmimic.agents.replaying import EscapePlayer, Replayer, TakeoverTrigger
+from playmimic.agents.replay import EscapePlayer, Replayer, TakeoverTrigger
 from playmimic.core.arrays import Floats
 from playmimic.findings.motion import StuckRule, release_of
 from playmimic.findings.replays import ReplaySession, path_of

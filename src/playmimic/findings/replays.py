@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from playmimic.agents.players import PlayerFactory
-from playmimic.agents.replaying import Replayer
+from playmimic.agents.replay import Replayer
 from playmimic.compare.paths import DistanceScale, distances_from, without_gaps
 from playmimic.core.arrays import Array, Floats
 from playmimic.core.differences import channel_difference

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from playmimic.agents.replaying import Replayer
+from playmimic.agents.replay import Replayer
 from playmimic.core.arrays import Values
 from playmimic.core.capabilities import Capability
 from playmimic.core.errors import InputError

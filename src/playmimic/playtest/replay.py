@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from playmimic.agents.replaying import Replayer
+from playmimic.agents.replay import Replayer
 from playmimic.core.constants import HANG_SECONDS
 from playmimic.core.errors import InputError, WontStartError
 from playmimic.core.privacy import missing_secrets, remember_secrets, without_secrets

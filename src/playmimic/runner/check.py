@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from playmimic.agents.random_play import random_player
+from playmimic.agents.players import random_player
 from playmimic.core.capabilities import Capability
 from playmimic.core.controls import MASK
 from playmimic.core.errors import InputError, describe

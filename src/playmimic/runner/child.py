@@ -18,7 +18,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
-from playmimic.agents.window.line import window_link
+from playmimic.agents.person.link import window_link
 from playmimic.connectors.catalog import open_game
 from playmimic.core.errors import BotError, InputError, describe
 from playmimic.core.heartbeat import Heartbeat, Phase, keep_alive

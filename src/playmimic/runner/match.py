@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from playmimic.agents.assist import Assisted
+from playmimic.agents.person.link import FrameUpdate, WindowRequest, window_link
 from playmimic.agents.players import Person, PlayerFactory
-from playmimic.agents.window.line import FrameUpdate, WindowRequest, window_link
 from playmimic.core.arrays import Values
 from playmimic.core.constants import DEFAULT_MAX_STEPS
 from playmimic.core.controls import MASK, Controls

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from playmimic.agents.bots.moves.policy import draw, situations
-from playmimic.agents.movers import MovePlayer
-from playmimic.agents.players import PlayerFactory
+from playmimic.agents.players import MovePlayer, PlayerFactory
 from playmimic.core.arrays import Floats, Values
 from playmimic.core.capabilities import Batch
 from playmimic.core.errors import BotError, InputError, WontStartError, describe

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from playmimic.agents.assist import Assisted
-from playmimic.agents.person.file import as_toml
+from playmimic.agents.person.bindings import as_toml
 from playmimic.agents.players import BotPlayer, choose_player
 from playmimic.core.constants import PERSON
 from playmimic.core.errors import BotError, InputError

@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from playmimic.agents.person.bindings import Bindings
-from playmimic.agents.person.file import read_bindings
-from playmimic.agents.person.guess import default_bindings
-from playmimic.agents.person.offer import read_key_hints
+from playmimic.agents.person.bindings import Bindings, read_bindings
+from playmimic.agents.person.defaults import default_bindings, read_key_hints
+from playmimic.agents.person.terminal import Terminal, is_at_a_terminal
 from playmimic.agents.players import Person, PlayerFactory, Watched, other_players
-from playmimic.agents.terminal import Terminal, is_at_a_terminal
 from playmimic.connectors.programs.program import has_screen
 from playmimic.core.errors import InputError
 from playmimic.core.game import SHOWS_NOTHING, Game
@@ -23,7 +21,7 @@ from playmimic.runner.match import Job, Result
 from playmimic.runner.worker import GameConfig
 
 if TYPE_CHECKING:
-    from playmimic.agents.window.window import Window
+    from playmimic.agents.person.window import Window
 
 _ENDINGS = {"crash": "The game crashed", "hang": "The game hung"}
 
@@ -56,8 +54,8 @@ class Viewer:
             return
 
         # Only a call that wants a window loads pygame.
-        from playmimic.agents.window.screen import find_display
-        from playmimic.agents.window.window import Window
+        from playmimic.agents.person.screen import find_display
+        from playmimic.agents.person.window import Window
 
         if not find_display():
             raise InputError(f"There is no display here to open a window on. {self._way_out}")
@@ -130,7 +128,7 @@ def wants_terminal(game: GameConfig, is_asked_for: bool) -> bool:
         if is_asked_for:
             raise InputError("--terminal needs a terminal to read keys from and to draw in.")
         return False
-    from playmimic.agents.window.screen import find_display
+    from playmimic.agents.person.screen import find_display
 
     if not is_asked_for and find_display():
         return False

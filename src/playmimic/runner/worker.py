@@ -16,7 +16,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, Protocol, TypeVar
 
-from playmimic.agents.window.line import FrameUpdate, WindowRequest
+from playmimic.agents.person.link import FrameUpdate, WindowRequest
 from playmimic.core.constants import HANG_SECONDS, LAST_STEP, STACK
 from playmimic.core.game import Game
 from playmimic.core.heartbeat import Heartbeat, Phase

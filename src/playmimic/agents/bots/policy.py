@@ -71,7 +71,7 @@ class NetworkPolicy:
         with network.time_limit():
             output, _ = self._forward(zeros, np.full(network.noise_shape, 0.5, np.float32))
         for name, state in self._state.items():
-            if (state.shape, state.dtype) != (network.inputs[name], np.float32):
+            if state.shape != network.inputs[name] or state.dtype != np.float32:
                 raise ValueError(f'its network\'s "next_{name}" does not fit "{name}"')
         options, axes = Controls(coding.spec).option_counts, len(coding.axes.each)
         if len(options) and output.logits.shape != (len(options), options.max()):

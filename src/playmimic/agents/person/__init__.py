@@ -1,1 +1,1 @@
-"""From a person's keys, mouse and gamepad to actions. Nothing here touches a device."""
+"""A person at play: bindings, input devices, and the window or terminal that they play in."""

@@ -1,23 +1,26 @@
-"""The state of a person's devices. Each input has a level, from 0 to 1."""
+"""From the state of a person's devices to an action. Each input has a level, from 0 to 1."""
 
 from collections import Counter, defaultdict, deque
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
+from playmimic.agents.person.bindings import Binding, Bindings, Chord
+from playmimic.core.arrays import Array, Values
+from playmimic.core.controls import Controls
 from playmimic.core.input_names import MOTIONS, PAD_AXES
-from playmimic.core.spec import Point
+from playmimic.core.spec import Point, Spec
 
 Levels: TypeAlias = dict[str, float]
 """The inputs that are not at 0, the latest to be pressed last."""
 
-DOWN = 0.5  # From this level a stick or a trigger counts as a pressed button.
+_DOWN = 0.5  # From this level a stick or a trigger counts as a pressed button.
 _UP = 0.35  # It must fall to this one before it can be pressed again, so that jitter is no press.
 _LEAST_DRIFT, _MOST_DRIFT = 0.02, 0.35
 _SHARE_AT_REST = 0.2
 
 
-@dataclass(frozen=True)
-class Stroke:
+class Stroke(NamedTuple):
     """A press or a release."""
 
     name: str
@@ -39,7 +42,7 @@ class InputState:
 
     def set(self, name: str, level: float) -> bool:
         """Returns whether this is a new press."""
-        is_press = level >= DOWN and name not in self._down
+        is_press = level >= _DOWN and name not in self._down
         if is_press:
             self._down[name] = 1.0
             self._fresh[name] = level
@@ -72,10 +75,10 @@ class InputState:
         """The levels for one step. An input that came and went since the last is in them too."""
         taps = {name: level for name, level in self._fresh.items() if name not in self._down}
         motions = {name: min(far / full_pixels, 1) for name, far in self._pixels.items() if far > 0}
-        self.forget()
+        self.flush()
         return motions | self._levels | taps
 
-    def forget(self) -> None:
+    def flush(self) -> None:
         """Keep only what is still held."""
         self._fresh.clear()
         self.strokes.clear()
@@ -91,3 +94,94 @@ class InputState:
                 if abs(rest) >= _LEAST_DRIFT and near >= _SHARE_AT_REST * tilts.total():
                     drifts[axis] = rest
         return drifts
+
+
+class InputMapper:
+    def __init__(self, spec: Spec, bindings: Bindings) -> None:
+        self.inputs, self.bindings = InputState(bindings.dead_zone), bindings
+        self.refusal: str | None = None  # says which move the game's mask last did not allow
+        self.is_touched = False
+        self._controls, self._last_pointer = Controls(spec), self.inputs.pointer
+        self._chords = [chord for each in bindings.controls for _, chord in each.chords()]
+        self._chords += bindings.plain_moves
+        # A move that sets several controls needs time for all of its keys to come down.
+        self._on_release = sum(not control.follow for control in bindings.controls) > 1
+        self._is_armed = False
+
+    def held(self, seconds: float, mask: Array | None) -> Values:
+        """The action of a step in real time, which lasts `seconds`."""
+        levels, pointer = self.inputs.take(self.bindings.mouse_speed * seconds), self.inputs.pointer
+        has_pointed = self.bindings.follows_pointer and pointer != self._last_pointer
+        self.is_touched = has_pointed or not self.bindings.inputs.isdisjoint(levels)
+        self._last_pointer = pointer
+        values = [_value(control, levels, pointer) for control in self.bindings.controls]
+        if mask is not None and not self._is_legal(values[-1], mask):
+            choice = self.bindings.controls[-1]
+            first_legal = choice.low + int(np.flatnonzero(mask)[0])
+            values[-1] = choice.rest if self._is_legal(choice.rest, mask) else first_legal
+        return self._assemble(values)
+
+    def move(self, mask: Array | None) -> Values | None:
+        """The next move of a turn-based game, if one has been made. A held key makes one."""
+        while self.inputs.strokes:
+            name, is_press, levels, pointer = self.inputs.strokes.popleft()
+            if not (chords := [chord for chord in self._chords if name in chord]):
+                continue
+            self._is_armed |= is_press
+            if not self._is_armed or is_press == self._on_release:
+                continue
+            self._is_armed = False
+            if not self._on_release:
+                # A quick typist's last key is still down, and must not count again.
+                if not (whole := [chord for chord in chords if _level(chord, levels)]):
+                    continue
+                longest = max(whole, key=len)
+                levels = dict.fromkeys(longest, 1.0)
+            values = [_value(control, levels, pointer) for control in self.bindings.controls]
+            if mask is None or self._is_legal(values[-1], mask):
+                self.refusal = None
+                return self._assemble(values)
+            title = self.bindings.controls[-1].title_of(str(int(values[-1])))
+            self.refusal = f"{title} is not allowed now"
+        return None
+
+    def reset(self) -> None:
+        """What was pressed while the game stood still is no part of the match."""
+        self.inputs.flush()
+        self._is_armed, self.refusal = False, None
+
+    def _is_legal(self, option: float, mask: Array) -> bool:
+        # Where a mask allows nothing, something must still be played.
+        return bool(mask.flat[int(option - self.bindings.controls[-1].low)] or not mask.any())
+
+    def _assemble(self, values: list[float]) -> Values:
+        axes, switches = np.split(np.array(values, float), [len(self._controls.axis_labels)])
+        return self._controls.assemble(axes, switches.astype(int) - self._controls.first_options)
+
+
+def _value(control: Binding, levels: Levels, pointer: Point) -> float:
+    if control.follow:
+        share = pointer[control.follow.endswith("y")]
+        return _lerp(control.low, control.high, 1 - share if control.follow[0] == "-" else share)
+    if control.kind == "axis":
+        low, high = (
+            max((_level(chord, levels) for chord in control.slots[slot]), default=0.0)
+            for slot in ("low", "high")
+        )
+        return _lerp(control.rest, control.high if high > low else control.low, abs(high - low))
+    # The fullest chord wins, and of equals the latest.
+    pressed = [
+        (len(chord), max(map(list(levels).index, chord)), slot)
+        for slot, chord in control.chords()
+        if _level(chord, levels) >= _DOWN
+    ]
+    return control.value_of(max(pressed)[-1]) if pressed else control.rest
+
+
+def _level(chord: Chord, levels: Levels) -> float:
+    return min(levels.get(name, 0.0) for name in chord)
+
+
+def _lerp(start: float, end: float, share: float) -> float:
+    # In this form, a key's share of 0 or 1 gives exactly the start or the end.
+    return (1 - share) * start + share * end

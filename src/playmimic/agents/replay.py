@@ -1,8 +1,8 @@
-"""Players that need no bot: a recording's actions again, and attempts to get free of a spot."""
+"""Players for triage: a recording's actions again, and attempts to get free of a spot."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count, repeat
 from math import dist
 from typing import Any
 
@@ -33,24 +33,23 @@ class Replayer:
             self._controls, game.spec.action, noun="control", we=self._name, they="this game"
         ):
             raise InputError(f"The match cannot be played again: {difference}.")
-        actions = self._actions
+
+        def actions() -> Iterator[Any]:
+            for step in range(self._steps):
+                values = {name: rows[step, ...] for name, rows in self._actions.items()}
+                yield join(game.spec.action, values)
+            raise StoppedError
 
         def start(seed: int) -> Act:
-            steps = count()
-
-            def act(observation: Any, info: dict[str, Any]) -> Any:
-                if (step := next(steps)) >= self._steps:
-                    raise StoppedError
-                return join(game.spec.action, {n: rows[step, ...] for n, rows in actions.items()})
-
-            return FrameSkip(act, every=0)
+            to_play = actions()
+            return FrameSkip(lambda observation, info: next(to_play), every=0)
 
         return start
 
 
 @dataclass(frozen=True)
 class TakeoverTrigger:
-    """When to take over: once a player has stayed near a place for some steps, but not too soon."""
+    """Fires once a player has stayed near a place for some steps, but not too soon."""
 
     place: Point
     radius: float
@@ -58,20 +57,20 @@ class TakeoverTrigger:
     earliest: int = 0
 
     def step_in(self, path: Floats) -> int | None:
-        stayed = 0
+        """The step of a path at which it fires."""
+        left_at = -1
         for step, position in enumerate(path):
-            stayed = self.count(stayed, position)
-            if self.is_time(step, stayed):
+            left_at = left_at if self.is_near(position) else step
+            if self.fires(step, left_at):
                 return step
         return None
 
-    def count(self, stayed: int, position: Any) -> int:
-        return (
-            stayed + 1 if position is not None and dist(position, self.place) <= self.radius else 0
-        )
+    def is_near(self, position: Any) -> bool:
+        return position is not None and dist(position, self.place) <= self.radius
 
-    def is_time(self, step: int, stayed: int) -> bool:
-        return step >= self.earliest and stayed > self.stay
+    def fires(self, step: int, left_at: int) -> bool:
+        """`left_at` is the last step at which the player was not near."""
+        return step >= self.earliest and step - left_at > self.stay
 
 
 @dataclass(frozen=True)
@@ -79,44 +78,36 @@ class EscapePlayer:
     """Lets another player get stuck, then tries every kind of control until it is free."""
 
     player: PlayerFactory
-    ambush: TakeoverTrigger
+    trigger: TakeoverTrigger
     steps: int  # to try for
     attempt: int
 
     def __call__(self, game: Game) -> Player:
         player = self.player(game)
-
-        def start(seed: int) -> Act:
-            first = player(seed)
-            escape = _Escape(self, game.spec, first)
-            return FrameSkip(escape.act, first.every if isinstance(first, FrameSkip) else 1)
-
-        return start
+        return lambda seed: _EscapeAct(self, game.spec, player(seed))
 
 
-class _Escape:
+class _EscapeAct(FrameSkip):
     def __init__(self, plan: EscapePlayer, spec: Spec, first: Act) -> None:
-        self._plan, self._spec, self._first = plan, spec, first
-        self._controls = Controls(spec)
+        super().__init__(first, first.every if isinstance(first, FrameSkip) else 1)
+        self._plan, self._spec, self._controls = plan, spec, Controls(spec)
         self._rng = np.random.default_rng([plan.attempt, 3])
-        self._step = self._stayed = 0
-        self._last: Any = None
-        self._from: Point | None = None
-        self._tries: Iterator[tuple[Floats, Ints]] = iter(())
+        self._step = self._left_at = -1
+        self._last: Any = None  # the other player's action
+        self._stuck_at: Point | None = None
+        self._tries = self._random_holds()
 
-    def act(self, observation: Any, info: dict[str, Any]) -> Any:
-        plan, position = self._plan, info.get("position")
-        if self._from is None:
-            self._stayed = plan.ambush.count(self._stayed, position)
-            if not plan.ambush.is_time(self._step, self._stayed):
-                self._step += 1
-                self._last = self._first(observation, info)
-                return self._last
-            x, y = info["position"]
-            self._from, self._tries, self._step = (float(x), float(y)), self._held_tries(), 0
+    def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
+        trigger, position = self._plan.trigger, info.get("position")
         self._step += 1
-        is_away = position is not None and dist(position, self._from) > plan.ambush.radius
-        if is_away or self._step > plan.steps:
+        if self._stuck_at is None:
+            self._left_at = self._left_at if trigger.is_near(position) else self._step
+            if not trigger.fires(self._step, self._left_at):
+                self._last = self.act(observation, info)
+                return self._last
+            self._stuck_at, self._step = tuple(info["position"]), 0
+        is_away = position is not None and dist(position, self._stuck_at) > trigger.radius
+        if is_away or self._step >= self._plan.steps:
             raise StoppedError
         axes, switches = next(self._tries)
         if self._controls.is_masked and not observation[MASK][switches[0]]:
@@ -124,12 +115,14 @@ class _Escape:
             switches = self._rng.choice(legal, 1) if legal.size else switches
         return join(self._spec.action, self._controls.assemble(axes, switches))
 
-    def _held_tries(self) -> Iterator[tuple[Floats, Ints]]:
+    def _random_holds(self) -> Iterator[tuple[Floats, Ints]]:
         rng, controls = self._rng, self._controls
         low, high = controls.finite_ranges
         stops = np.array([low, np.clip(0, low, high), high])
         # Every option has its turn before any has a second.
-        orders = [_shuffles(options, rng) for options in controls.option_counts]
+        orders = [
+            chain.from_iterable(map(rng.permutation, repeat(n))) for n in controls.option_counts
+        ]
         for number in count():
             axes = stops[rng.integers(3, size=len(low)), np.arange(len(low))]
             switches = np.array([next(order) for order in orders], int)
@@ -139,10 +132,4 @@ class _Escape:
                 # The way back is the likeliest way out.
                 pushed, _ = controls.flatten_one(self._last)
                 axes, seconds = low + high - np.clip(pushed, low, high), max(_HOLD_SECONDS)
-            for _ in range(max(1, round(seconds * self._spec.nominal_rate))):
-                yield axes, switches
-
-
-def _shuffles(options: int, rng: np.random.Generator) -> Iterator[int]:
-    while True:
-        yield from rng.permutation(options).tolist()
+            yield from repeat((axes, switches), max(1, round(seconds * self._spec.nominal_rate)))

@@ -1,4 +1,4 @@
-"""The inputs that people expect for a control, by the words in its name."""
+"""The conventional inputs for a control, by the words in its name."""
 
 import re
 from string import ascii_lowercase
@@ -49,11 +49,13 @@ GROUPS: dict[str, Group] = {
     "wait pass noop stay": (".", "pad y"),
 }
 AIMING = "aim look camera turret"
+MOVING = "move walk direction"
+SIDEWAYS = "steer steering turn yaw"
 PLACES = "cursor pointer target position click"
 
 SPARE_PAIRS = (ACROSS, ALONG, AIM_ACROSS, AIM_ALONG)
-SPARE_PEDALS = (GAS, BRAKE)
-SPARE_BUTTONS = (FIRE, OTHER_FIRE, ("q", "middle click", "pad x"), ("f", "pad y"), ("r",), ("c",))
+_BUTTONS = (FIRE, OTHER_FIRE, ("q", "middle click", "pad x"), ("f", "pad y"), ("r",), ("c",))
+SPARES: dict[str, tuple[Group, ...]] = {"axis": (GAS, BRAKE), "button": _BUTTONS}
 SPARE_PAD = (
     *("pad a", "pad b", "pad x", "pad y", "left shoulder", "right shoulder"),
     *("dpad left", "dpad right", "dpad up", "dpad down", "left trigger", "right trigger"),

@@ -7,10 +7,8 @@ from typing import Any
 import click
 
 from playmimic.agents.person.bindings import Bindings
-from playmimic.agents.person.hands import InputMapper
-from playmimic.agents.person.inputs import InputState
-from playmimic.agents.window.cards import bindings_table
-from playmimic.agents.window.line import Answer, FrameUpdate, Move, WindowRequest
+from playmimic.agents.person.inputs import InputMapper
+from playmimic.agents.person.link import DECLINED, FrameUpdate, TurnReply, WindowRequest
 from playmimic.core.spec import Spec
 from playmimic.core.words import count
 
@@ -35,22 +33,21 @@ def is_at_a_terminal() -> bool:
 class Terminal:
     def __init__(self, spec: Spec, bindings: Bindings) -> None:
         self.is_closed = self.is_discarded = self.got_ctrl_c = False
-        self._inputs = InputState(bindings.dead_zone)
-        self._hands = InputMapper(spec, bindings, self._inputs)
-        rows = bindings_table(bindings, turn_based=True)[1:]
+        self._mapper = InputMapper(spec, bindings)
+        rows = bindings.table(turn_based=True)[1:]
         self._help = "   ".join(f"{row[0]}: {row[1]}" for row in rows if row[1])
         self._typed = ""
         self.begin("")
 
     def begin(self, match: str) -> None:
         self._match, self._steps, self._score = match, 0, 0.0
-        self._sight: FrameUpdate | None = None
+        self._frame = FrameUpdate("", 0, None)
         self.is_discarded = False
 
     def hear(self, message: FrameUpdate | WindowRequest) -> Any:
         if isinstance(message, FrameUpdate):
-            self._sight, self._score = message, self._score + message.reward
-        return self._turn() if message is WindowRequest.TURN else None
+            self._frame, self._score = message, self._score + message.reward
+        return self._turn() if message is WindowRequest.TURN else DECLINED
 
     def idle(self) -> None:
         pass
@@ -65,19 +62,18 @@ class Terminal:
     def close(self) -> None:
         pass
 
-    def _turn(self) -> Move | Answer:
-        assert self._sight
+    def _turn(self) -> Any:
         since, refusal = time.monotonic(), ""
         while True:
             self._draw(f"{self._help}\nEsc: stop.   Backspace: start the match again.{refusal}")
             if self._is_command(key := self._key()):
-                return Answer.STOP
-            self._inputs.set(key, 1)
-            self._inputs.set(key, 0)
-            if (values := self._hands.move(self._sight.mask)) is not None:
+                return DECLINED
+            self._mapper.inputs.set(key, 1)
+            self._mapper.inputs.set(key, 0)
+            if (values := self._mapper.move(self._frame.mask)) is not None:
                 self._steps += 1
-                return Move(values, time.monotonic() - since)
-            refusal = f"\n{self._hands.refusal} is not allowed now." if self._hands.refusal else ""
+                return TurnReply(values, time.monotonic() - since)
+            refusal = f"\n{self._mapper.refusal}." if self._mapper.refusal else ""
 
     def _is_command(self, key: str) -> bool:
         self.is_closed, self.is_discarded = key == "escape", key == "backspace"
@@ -98,5 +94,4 @@ class Terminal:
 
     def _draw(self, advice: str) -> None:
         title = f"{self._match}: {count(self._steps, 'move')}, score {self._score:g}"
-        view = self._sight.picture if self._sight else ""
-        click.echo(f"{_CLEAR}{title}\n\n{view}\n\n{advice}", err=True)
+        click.echo(f"{_CLEAR}{title}\n\n{self._frame.picture}\n\n{advice}", err=True)

@@ -1,20 +1,27 @@
-"""Drawing: the game's picture, as large as the window allows, and a card over it."""
+"""Drawing: the game's picture, as large as the window allows, and text over it."""
 
 import os
 import sys
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from playmimic.agents.window.cards import Card
 from playmimic.core.arrays import Array
 from playmimic.core.sdl import pygame
 from playmimic.core.spec import Point
 
-_UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
+_HEADLESS_DRIVERS = ("dummy", "offscreen", "evdev")
 _FIRST_SIZE = (1280, 960)  # at most
 _LEAST_SIZE = (560, 400)
 _MOST_ROWS = 20  # in a table, before only its keys are listed, in columns
-_CARD_WIDTH = 760
+_TEXT_WIDTH = 760
 _WHITE, _GREY, _GOLD, _SHADE = "#f2f2f2", "#a9b1bd", "#ffd166", (14, 17, 23, 232)
+
+
+class Overlay(NamedTuple):
+    heading: str
+    commands: Sequence[tuple[str, str]] = ()  # what to press, and what it does
+    notes: Sequence[str] = ()
+    table: Sequence[tuple[str, ...]] = ()  # its first row names the columns
 
 
 def find_display() -> bool:
@@ -25,7 +32,7 @@ def find_display() -> bool:
         pygame.display.init()
     except pygame.error:
         return False
-    if pygame.display.get_driver() in _UNSEEN_DRIVERS:
+    if pygame.display.get_driver() in _HEADLESS_DRIVERS:
         pygame.display.quit()
         return False
     return True
@@ -37,7 +44,7 @@ class Screen:
     def __init__(self) -> None:
         self._area = pygame.Rect(0, 0, 1, 1)  # of the picture, in the window
 
-    def draw(self, picture: Array, title: str, card: Card | None) -> None:
+    def draw(self, picture: Array, title: str, overlay: Overlay | None) -> None:
         height, width, _ = picture.shape
         pygame.display.set_caption(title)
         canvas = pygame.display.get_surface() or _open(width, height)
@@ -48,26 +55,26 @@ class Screen:
         image = pygame.image.frombuffer(picture.data, (width, height), "RGB").convert(canvas)
         scale = pygame.transform.smoothscale if area.width < width else pygame.transform.scale
         scale(image, area.size, canvas.subsurface(area))
-        if card:
-            _lay_over(canvas, _render(card))
+        if overlay:
+            text, room = _render(overlay), canvas.get_rect().scale_by(0.96)
+            if text.get_width() > room.width or text.get_height() > room.height:
+                text = pygame.transform.smoothscale(text, text.get_rect().fit(room).size)
+            canvas.blit(text, text.get_rect(center=room.center))
         pygame.display.flip()
 
-    def place_of(self, pixel: tuple[int, int]) -> Point:
+    def to_picture(self, pixel: tuple[int, int]) -> Point:
         """Where a pixel of the window lies on the picture, as shares of its width and height."""
         x = (pixel[0] - self._area.left) / max(1, self._area.width - 1)
         y = (pixel[1] - self._area.top) / max(1, self._area.height - 1)
         return min(max(x, 0), 1), min(max(y, 0), 1)
 
-    def hold_mouse(self, hold: bool) -> None:
-        if pygame.display.get_surface() and hold != pygame.mouse.get_relative_mode():
-            pygame.mouse.set_relative_mode(hold)
+    def grab_mouse(self, grab: bool) -> None:
+        if pygame.display.get_surface() and grab != pygame.mouse.get_relative_mode():
+            pygame.mouse.set_relative_mode(grab)
 
     def hide(self) -> None:
         if canvas := pygame.display.get_surface():
             pygame.display.set_mode(canvas.get_size(), pygame.RESIZABLE | pygame.HIDDEN)
-
-    def close(self) -> None:
-        pygame.quit()
 
 
 def _open(width: int, height: int) -> pygame.Surface:
@@ -85,31 +92,24 @@ def _open(width: int, height: int) -> pygame.Surface:
     return canvas
 
 
-def _lay_over(canvas: pygame.Surface, card: pygame.Surface) -> None:
-    room = canvas.get_rect().scale_by(0.96)
-    if card.get_width() > room.width or card.get_height() > room.height:
-        card = pygame.transform.smoothscale(card, card.get_rect().fit(room).size)
-    canvas.blit(card, card.get_rect(center=room.center))
-
-
-def _render(card: Card) -> pygame.Surface:
+def _render(overlay: Overlay) -> pygame.Surface:
     large, plain, small = (pygame.Font(None, size) for size in (44, 27, 23))
-    parts = [_write(large, card.heading)]
-    if len(card.table) > _MOST_ROWS:
-        entries = [f"{row[0]}: {row[1]}" for row in card.table[1:]]
+    parts = [_write(large, overlay.heading)]
+    if len(overlay.table) > _MOST_ROWS:
+        entries = [f"{row[0]}: {row[1]}" for row in overlay.table[1:]]
         starts = range(0, len(entries), _MOST_ROWS)
         columns = ("\n".join(entries[start : start + _MOST_ROWS]) for start in starts)
         parts.append(_grid([[_write(small, column) for column in columns]]))
-    elif card.table:
-        heads, *rows = card.table
+    elif overlay.table:
+        heads, *rows = overlay.table
         cells = [[_write(small, head, _GREY) for head in heads]]
-        cells += [[_write(small, cell, width=_CARD_WIDTH // 2) for cell in row] for row in rows]
+        cells += [[_write(small, cell, width=_TEXT_WIDTH // 2) for cell in row] for row in rows]
         parts.append(_grid(cells))
-    if card.notes:
-        parts.append(_write(small, "\n".join(card.notes), _GREY))
-    if card.commands:
+    if overlay.notes:
+        parts.append(_write(small, "\n".join(overlay.notes), _GREY))
+    if overlay.commands:
         cells = [
-            [_write(plain, keys, _GOLD), _write(plain, effect)] for keys, effect in card.commands
+            [_write(plain, keys, _GOLD), _write(plain, does)] for keys, does in overlay.commands
         ]
         parts.append(_grid(cells))
     words = _grid([[part] for part in parts], leading=22)
@@ -120,7 +120,7 @@ def _render(card: Card) -> pygame.Surface:
 
 
 def _write(
-    font: pygame.Font, text: str, colour: str = _WHITE, width: int = _CARD_WIDTH
+    font: pygame.Font, text: str, colour: str = _WHITE, width: int = _TEXT_WIDTH
 ) -> pygame.Surface:
     lines = font.render(text, True, colour, None, width)
     # Text of several lines comes as wide as it was allowed to be.

@@ -1,1 +1,0 @@
-"""The window in which a person plays, or watches. It belongs to the supervisor, not the game."""
