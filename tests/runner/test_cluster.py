@@ -163,10 +163,10 @@ def test_a_worker_that_was_not_there_at_the_start_is_checked_too(cluster, desk):
     with (
         chdir(desk),
         closing(Connection(cluster.address)) as connection,
-        ClusterExecutor(connection, GameConfig(GAME), None) as crew,
+        ClusterExecutor(connection, GameConfig(GAME), None) as executor,
         pytest.raises(InputError, match="has another version of track"),
     ):
-        crew.ask(partial(spec_for, None))  # Not `crew.spec`, which a late worker misses.
+        executor.ask(partial(spec_for, None))  # Not `spec`, which a late worker misses.
 
 
 @pytest.mark.parametrize("machine", ["scheduler", "worker"])

@@ -7,7 +7,7 @@ import pytest
 
 import playmimic
 from tests.command import TRACK, TRACK_FILE, refusal, run, start, wait_for
-from tests.runner.test_pool import have_ended
+from tests.runner.test_executor import have_ended
 from tests.runner.track import Track
 
 

@@ -106,3 +106,15 @@ def stopping(seed):
 def only_one(**options):
     Path("game.lock").touch(exist_ok=False)
     return Track(**options)
+
+
+def scan(trouble, supervisor, match):
+    """For `Job.afterwards`. It leaves the id of its process beside the match."""
+    if trouble == "slow":
+        time.sleep(2)
+    if trouble == "raise":
+        raise KeyError("a detector's slip")
+    if trouble == "exit" and os.getpid() != supervisor:
+        os._exit(7)
+    match.path.with_suffix(".pid").write_text(str(os.getpid()))
+    match.path.with_suffix(".pid").read_text()

@@ -77,28 +77,34 @@ def record(
     options: dict[str, Any],
     hang_seconds: float,
     print_bindings: bool,
+    learn: Path | None,
     **rest: Any,
 ) -> None:
     """Record matches to learn from. A person plays them in a window.
 
     Example: playmimic record arena --matches 10 --out demos
     """
-    from playmimic.runner.record import default_bindings_file, record
+    from playmimic.runner.record import record
+    from playmimic.runner.viewer import default_bindings_file
     from playmimic.runner.worker import GameConfig
 
     shared.refuse_bindings_without_person(rest["player"])
     shared.refuse_without("--player person", rest["player"] == PERSON, "terminal")
-    if rest["assist"] and rest["learn"]:
+    if rest["assist"] and learn:
         raise click.UsageError("--assist and --learn do not go together.")
-    is_one_at_a_time = rest["player"] == PERSON or rest["learn"]
+    is_one_at_a_time = rest["player"] == PERSON or learn
     if is_one_at_a_time and shared.was_typed("workers") and rest["workers"] > 1:
         raise click.UsageError("--workers is not for a person or --learn: they play one at a time.")
     chosen = GameConfig(game, options, hang_seconds)
     if print_bindings:
-        if flag := shared.first_typed({"out", *rest}):
+        if flag := shared.first_typed({"out", "learn", *rest}):
             raise click.UsageError(f"--print-bindings records nothing, so leave out {flag}.")
         click.echo(default_bindings_file(chosen))
     elif out is None:
         raise click.UsageError("Missing option '--out'.")
+    elif learn:
+        from playmimic.training.moves.learn_on import OnlineLearner
+
+        click.echo(record(chosen, out, learner=OnlineLearner(learn), **rest))
     else:
         click.echo(record(chosen, out, **rest))

@@ -6,17 +6,16 @@ import tempfile
 import weakref
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import Any, Generic, TypeVar, overload
+from typing import Any, TypeVar, overload
 
-SOME_MATCHES = 300
-"""Enough to fit anything to. More would only take memory."""
-_BYTES_IN_MEMORY, _AT_HAND = 1 << 20, 4
+_ENOUGH_TO_FIT = 300  # matches. More would only take memory.
+_BYTES_IN_MEMORY, _VALUES_IN_MEMORY = 1 << 20, 4
 _S = TypeVar("_S")
 _T = TypeVar("_T")
 
 
 class DiskCache:
-    """Keeps values in a temporary file, which goes when nothing on it is needed any more."""
+    """Keeps values in a temporary file, which goes when nothing in it is needed any more."""
 
     def __init__(self) -> None:
         self._file = file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
@@ -25,17 +24,17 @@ class DiskCache:
             file.seek(start)
             return pickle.load(file)
 
-        self._read = lru_cache(_AT_HAND)(read)
+        self._read = lru_cache(_VALUES_IN_MEMORY)(read)
         weakref.finalize(self._read, file.close)
 
     def put(self, value: _T) -> Callable[[], _T]:
-        """Gives a function that takes it down again."""
+        """Gives a function that reads it back."""
         start = self._file.seek(0, os.SEEK_END)
         pickle.dump(value, self._file, pickle.HIGHEST_PROTOCOL)
         return partial(self._read, start)
 
 
-class LazyMap(Sequence[_T], Generic[_T]):
+class LazyMap(Sequence[_T]):
     """A function of each item, worked out whenever it is asked for, and never kept."""
 
     def __init__(self, function: Callable[[_S], _T], items: Sequence[_S]) -> None:
@@ -55,7 +54,7 @@ class LazyMap(Sequence[_T], Generic[_T]):
         return self._function(self._items[place])
 
 
-def evenly_spaced(items: Sequence[_T], most: int = SOME_MATCHES) -> list[_T]:
+def evenly_spaced(items: Sequence[_T], most: int = _ENOUGH_TO_FIT) -> list[_T]:
     """All of them, or so many, evenly spread."""
     taken = min(len(items), most)
     return [items[number * len(items) // taken] for number in range(taken)]

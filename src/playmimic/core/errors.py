@@ -13,7 +13,13 @@ class BrokenStepError(InputError):
     """The game gave something that does not fit what it declared."""
 
 
-class WontStartError(InputError):
+class _ProcessError(InputError):
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status  # with which the game's process ended, if it did
+
+
+class WontStartError(_ProcessError):
     """The game could not be opened."""
 
 
@@ -21,7 +27,7 @@ class ClusterError(InputError):
     """The cluster cannot be used, or no longer."""
 
 
-class ProgramError(InputError):
+class ProgramError(_ProcessError):
     """A game that is a program of its own has crashed. What it last printed is in a note."""
 
 

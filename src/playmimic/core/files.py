@@ -53,6 +53,12 @@ def atomic_write(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def remove_drafts(path: Path) -> None:
+    """Those that a killed process left on its way to `path`."""
+    for draft in path.parent.glob(f".{path.name}.*.draft"):
+        draft.unlink(missing_ok=True)
+
+
 def has_signature(path: Path, mark: bytes, within: int = 0) -> bool:
     """Whether a file starts with `mark`, or has it `within` so many bytes of its start."""
     with path.open("rb") as file:
@@ -63,6 +69,12 @@ def refuse_foreign_file(path: Path, mark: bytes, command: str, within: int = 0) 
     """A command replaces only a file that it wrote, which it knows by a `mark` near its start."""
     if path.is_file() and not has_signature(path, mark, within):
         raise InputError(f"{path} was not written by `{command}`. Move it, or give another --out.")
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    make_folder(path.parent)
+    with atomic_write(path) as draft:
+        draft.write_bytes(content)
 
 
 def write_text(path: Path, text: str) -> None:

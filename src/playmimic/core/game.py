@@ -4,7 +4,7 @@ import math
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import gymnasium
 import numpy as np
@@ -16,7 +16,9 @@ from playmimic.core.moves import without_illegal_moves
 from playmimic.core.pictures import as_rgb
 from playmimic.core.spaces import spec_of
 from playmimic.core.spec import Point, Spec, first_nan, split
-from playmimic.core.words import shortened
+from playmimic.core.words import brief
+
+_T = TypeVar("_T")
 
 Act: TypeAlias = Callable[[Any, dict[str, Any]], Any]
 """`act(observation, info) -> action`, in the game's own spaces.
@@ -41,7 +43,7 @@ class FrameSkip:
 NEXT_LEVEL = "next-level"
 """The event of a step that ends one level of a match, and begins another."""
 VIEW_STUCK, VIEW_FREED = "view-stuck", "view-freed"
-"""The events of a game that `watches_view`. The first comes when a spell has lasted so long:"""
+"""The events of a game that `watches_view`. The first comes once it has been still so long:"""
 STILL_VIEW_SECONDS = 5
 MIN_INPUT_SHARE = 1 / 3
 """A stuck player presses something in this share of the steps: one who taps a key is trying too."""
@@ -137,11 +139,6 @@ class Game:
     def step(self, action: Any) -> Step:
         return read_step(self.spec, self.env.step(action))
 
-    @property
-    def prints(self) -> bool:
-        """Whether it can be shown in a terminal."""
-        return "ansi" in (self.env.metadata.get("render_modes") or ())
-
     def view(self, step: Step) -> Array | str:
         """Text for a terminal, if the game was opened for one, and else its picture."""
         if self.env.render_mode != "ansi":
@@ -170,11 +167,6 @@ class Game:
         except Exception as error:
             raise InputError(f"The game's level_picture() failed: {describe(error)}") from error
 
-    def end_match(self) -> None:
-        """A game that runs on by itself must not be left with keys held down."""
-        if end := self.capabilities.end_match:
-            end()
-
     def close(self) -> None:
         self.env.close()
 
@@ -202,12 +194,16 @@ def read_step(spec: Spec, result: Any) -> Step:
         values = split(spec.observation, observation)
     except BrokenStepError as error:
         raise BrokenStepError(f"In the game's observation, {error}.") from error
-    won = info.get("won")
+    position, events, won = info.get("position"), info.get("events"), info.get("won")
+    if position is not None:
+        position = _read(_point, position, 'info["position"]', "but must be (x, y) on the map")
+    if events is not None:
+        events = _read(_names, events, 'info["events"]', "but must be a list of names")
     return Step(
         values=values,
-        reward=_reward(reward),
-        position=_position(info.get("position")),
-        events=_events(info.get("events")),
+        reward=_read(_number, reward, "reward", "not a number"),
+        position=position,
+        events=events or (),
         won=None if won is None else bool(won),
         terminated=bool(terminated),
         truncated=bool(truncated),
@@ -219,35 +215,21 @@ def read_step(spec: Spec, result: Any) -> Step:
     )
 
 
-def _reward(given: Any) -> float:
+def _read(convert: Callable[[Any], _T], given: Any, name: str, wanted: str) -> _T:
     try:
-        return float(np.asarray(given).item())
+        return convert(given)
     except (TypeError, ValueError) as error:
-        raise BrokenStepError(
-            f"The game's reward is {shortened(repr(given), 40)}, not a number."
-        ) from error
+        raise BrokenStepError(f"The game's {name} is {brief(given)}, {wanted}.") from error
 
 
-def _position(given: Any) -> Point | None:
-    if given is None:
-        return None
-    try:
-        x, y = given
-        return float(x), float(y)
-    except (TypeError, ValueError) as error:
-        raise BrokenStepError(
-            f'The game\'s info["position"] is {shortened(repr(given), 40)}, '
-            "but must be (x, y) on the map."
-        ) from error
+def _number(given: Any) -> float:
+    return float(np.asarray(given).item())
 
 
-def _events(given: Any) -> tuple[str, ...]:
-    if given is None:
-        return ()
-    try:
-        return (given,) if isinstance(given, str) else tuple(map(str, given))
-    except TypeError as error:
-        raise BrokenStepError(
-            f'The game\'s info["events"] is {shortened(repr(given), 40)}, '
-            "but must be a list of names."
-        ) from error
+def _point(given: Any) -> Point:
+    x, y = given
+    return float(x), float(y)
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, given))

@@ -6,7 +6,7 @@ import simplejpeg
 from playmimic.core.arrays import Array
 from playmimic.core.errors import InputError
 from playmimic.core.spec import Channel
-from playmimic.core.words import shortened
+from playmimic.core.words import brief
 
 _JPEG_QUALITY = 90
 # In a picture this small a pixel is often a whole tile, which JPEG would smear.
@@ -64,7 +64,7 @@ def shrunk_shape(shape: tuple[int, ...], factor: int) -> tuple[int, ...]:
 def as_rgb(picture: Array) -> Array:
     """Any way in which games give a picture, as H x W x 3 bytes."""
     if picture.ndim not in (2, 3) or not picture.size or picture.dtype.kind not in "biuf":
-        raise InputError(f"{shortened(repr(picture), 40)} is no H x W x 3 array")
+        raise InputError(f"{brief(picture)} is no H x W x 3 array")
     picture = np.atleast_3d(picture)
     if picture.shape[2] > 4 >= picture.shape[0]:
         picture = picture.transpose(1, 2, 0)  # Its colours came first, as PyTorch has them.

@@ -42,7 +42,7 @@ def reap(process: psutil.Process) -> int | None:
     return None
 
 
-def widen(pipe: IO[bytes]) -> None:
+def widen_pipe(pipe: IO[bytes]) -> None:
     """A picture in 64 kB pieces waits for a core a dozen times, which a busy machine makes slow."""
     if sys.platform == "linux":
         import fcntl
@@ -51,9 +51,13 @@ def widen(pipe: IO[bytes]) -> None:
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
+def signal_name(status: int | None) -> str | None:
+    """Of the signal that ended a process, if one did."""
+    return next((each.name for each in signal.Signals if -each == status), None)
+
+
 def describe_exit(status: int) -> str:
     if status >= 0:
         return f"exited with status {status}"
-    with suppress(ValueError):
-        return f"was ended by signal {-status} ({signal.Signals(-status).name})"
-    return f"was ended by signal {-status}"
+    name = signal_name(status)
+    return f"was ended by signal {-status}" + (f" ({name})" if name else "")

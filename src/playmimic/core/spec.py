@@ -12,7 +12,7 @@ from playmimic.core.arrays import Array, Floats, Values
 from playmimic.core.errors import BrokenStepError
 from playmimic.core.limits import MAX_CHANNELS, MAX_CONTROLS, MAX_STEP_BYTES, check_limit
 from playmimic.core.stored import Stored
-from playmimic.core.words import count, shortened
+from playmimic.core.words import brief, count
 
 Kind: TypeAlias = Literal["box", "discrete", "multi_discrete", "multi_binary", "text"]
 Role: TypeAlias = Literal["numbers", "rgb", "depth", "grid", "text"]
@@ -95,7 +95,7 @@ class Channel(Stored):
             raise BrokenStepError(f'"{self.name}" is missing') from error
         if self.is_text:
             if not isinstance(whole, str):
-                raise BrokenStepError(f'"{self.name}" holds {shortened(repr(whole), 40)}, not text')
+                raise BrokenStepError(f'"{self.name}" holds {brief(whole)}, not text')
             text = text_to_array(whole)
             check_limit(MAX_STEP_BYTES, len(text), "bytes", f'the text "{self.name}"')
             return text
@@ -106,9 +106,7 @@ class Channel(Stored):
             if given.dtype.kind not in "biuf":
                 raise TypeError
         except (TypeError, ValueError) as error:
-            raise BrokenStepError(
-                f'"{self.name}" holds {shortened(repr(whole), 40)}, not numbers'
-            ) from error
+            raise BrokenStepError(f'"{self.name}" holds {brief(whole)}, not numbers') from error
         if given.shape != self.shape and given.squeeze().shape != _squeezed(self.shape):
             raise BrokenStepError(
                 f'"{self.name}" has the shape {given.shape}, where {self.shape} is declared'
@@ -116,9 +114,7 @@ class Channel(Stored):
         if given.dtype.kind == "f" and self.dtype[0] != "f" and not np.isfinite(given).all():
             raise BrokenStepError(f'"{self.name}" holds NaN or infinity, not a whole number')
         if given.dtype.kind == "f" and self.kind != "box" and (given % 1).any():
-            raise BrokenStepError(
-                f'"{self.name}" holds {shortened(repr(whole), 40)}, not whole numbers'
-            )
+            raise BrokenStepError(f'"{self.name}" holds {brief(whole)}, not whole numbers')
         return np.array(given, dtype=self.dtype, order="C").reshape(self.shape)
 
 

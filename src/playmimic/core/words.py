@@ -35,6 +35,11 @@ def shortened(text: str, most: int) -> str:
     return f"{whole_words[1].rstrip(' ,;') if whole_words else text[:most]}..."
 
 
+def brief(value: object) -> str:
+    """What a game or a player gave, to quote in an error."""
+    return shortened(repr(value), 40)
+
+
 def natural_key(name: str) -> list[tuple[int, str]]:
     """A key for sorting, by which level-2 comes before level-10."""
     parts = re.split(r"([0-9]{1,18})", name.casefold())

@@ -1,4 +1,8 @@
-"""The files that a build is made of, as far as a worker is seen to load them."""
+"""The files that a build is made of, and their digests.
+
+A Python game's are those that its worker is seen to load. A program cannot be seen to load any, so
+its files are all those in its folders. Between machines, only some of either can be compared.
+"""
 
 import hashlib
 import json
@@ -19,7 +23,8 @@ from playmimic.connectors.registry import read_config
 from playmimic.connectors.window.config import WindowConfig
 from playmimic.core.constants import ACCEPTED_FILE
 from playmimic.core.game import Game
-from playmimic.core.heartbeat import Heartbeat
+from playmimic.core.heartbeat import Heartbeat, Phase
+from playmimic.core.user_code import file_named_by, names_program
 from playmimic.recordings.run import PLAN_FILE
 
 if TYPE_CHECKING:
@@ -28,28 +33,67 @@ if TYPE_CHECKING:
 Digests: TypeAlias = Mapping[str, str]
 """By path. A game's own output has `WRITTEN`, and a file that changed under it `UNKNOWN`."""
 WRITTEN, UNKNOWN, _ABSENT = "written", "unknown", "absent"
+FOLDER = "/*"  # ends the name of a folder with all that is in it
 
+_MAX_FILES = 200_000
 _WRITING = os.O_WRONLY | os.O_TRUNC | os.O_APPEND
-_NO_PART = "/proc/", "/sys/", "/dev/", "/run/"
-_CACHES = ".nbi", ".nbc", ".bot"  # A bot is no part of the game, and has a digest of its own.
+_SYSTEM_FOLDERS = "/proc/", "/sys/", "/dev/", "/run/"
+# A bot is no part of the game, and has a digest of its own.
+_NEVER_LOADED = ".nbi", ".nbc", ".bot", ".match", ".recording"
+_NEVER_IN_A_PROGRAM = ".log", ".pyc", ".bot", ".match", ACCEPTED_FILE
+_CODE_AND_ASSETS = {
+    *(".exe", ".dll", ".so", ".x86_64", ".jar", ".py", ".lua", ".js"),
+    *(".pck", ".gd", ".tscn", ".tres", ".assets", ".unity3d", ".pak", ".ucas", ".wad"),
+}
 
 
-def note_loads(file: Path) -> None:
+def digest_of(path: Path, unchanged_since: float = math.inf) -> str:
+    try:
+        if path.is_dir():
+            names = sorted(each.name for each in path.iterdir() if each.name != "__pycache__")
+            return hashlib.sha256(json.dumps(names).encode()).hexdigest()[:16]
+        if not path.is_file():
+            return _ABSENT
+        with path.open("rb") as file:
+            if path.suffix == ".py":  # Git changes its line ends on a cluster's Windows machines.
+                digest = hashlib.sha256(file.read().replace(b"\r\n", b"\n"))
+            else:
+                digest = hashlib.file_digest(file, "sha256")
+        is_newer = unchanged_since < path.stat().st_mtime_ns <= time.time_ns()
+        return UNKNOWN if is_newer else digest.hexdigest()[:16]
+    except OSError:
+        return _ABSENT
+
+
+def current_digests(names: Iterable[str], game: Game, heartbeat: Heartbeat) -> Digests:
+    """A task, since on a cluster only the workers have the game."""
+    digests = {}
+    for name in names:
+        digests[name] = digest_of(Path(name))
+        heartbeat.beat(heartbeat.phase)
+    return digests
+
+
+def is_games_code(name: str) -> bool:
+    is_installed = bool({"site-packages", "dist-packages"} & set(Path(name).parts))
+    is_ours = Path(name).is_relative_to(Path(__file__).parents[1])
+    return name.endswith(".py") and not (is_installed or is_ours)
+
+
+def track_loads(file: Path, heartbeat: Heartbeat) -> None:
     """In a worker: write down each file when it is opened, so that a crash loses none."""
     log, seen = file.open("ab", buffering=0), set()
 
-    def note(name: object, is_output: bool) -> None:
-        if isinstance(name, str | bytes | os.PathLike):
-            entry = os.path.abspath(os.fsdecode(name)), is_output  # noqa: PTH100
-            if entry not in seen:
-                seen.add(entry)
-                log.write(json.dumps(entry).encode() + b"\n")
-
     def hook(event: str, given: tuple[Any, ...]) -> None:
-        if event in _EVENTS:
-            with suppress(OSError, TypeError, ValueError):  # It would be raised in the game.
-                for name in _EVENTS[event](given):
-                    note(name, is_output=event == "open" and bool(given[2] & _WRITING))
+        if event not in _LOADED_BY:
+            return
+        with suppress(OSError, TypeError, ValueError):  # It would be raised in the game.
+            is_output = event == "open" and bool(given[2] & _WRITING)
+            for name in () if heartbeat.phase is Phase.SCANNING else _LOADED_BY[event](given):
+                entry = os.path.abspath(os.fsdecode(name)), is_output  # noqa: PTH100
+                if entry not in seen:
+                    seen.add(entry)
+                    log.write(json.dumps(entry).encode() + b"\n")
 
     sys.addaudithook(hook)
 
@@ -61,13 +105,14 @@ def _listed(given: tuple[Any, ...]) -> tuple[Any, ...]:
 
 def _started(given: tuple[Any, ...]) -> Iterator[Any]:
     program, arguments, folder, _ = given
-    yield shutil.which(program) if program else None
+    if program and (found := shutil.which(program)):
+        yield found
     for word in arguments if isinstance(arguments, list | tuple) else ():
         if os.path.isfile(path := os.path.join(folder or "", os.fsdecode(word))):  # noqa: PTH113, PTH118
             yield path
 
 
-_EVENTS: dict[str, Any] = {
+_LOADED_BY: dict[str, Any] = {
     "open": lambda given: given[:1],
     "ctypes.dlopen": lambda given: given[:1],
     "sqlite3.connect": lambda given: [name for name in given if not str(name).startswith("file:")],
@@ -78,91 +123,50 @@ _EVENTS: dict[str, Any] = {
 }
 
 
-class Loads:
-    """What one worker has loaded, read from outside."""
+class LoadedFiles:
+    """What `track_loads` has written down, read from outside the worker."""
 
     def __init__(self, file: Path) -> None:
         file.touch()
-        self._file, self._read, self._began = file, 0, file.stat().st_mtime_ns
+        self._file, self._offset, self._began = file, 0, file.stat().st_mtime_ns
         self._digests: dict[str, str] = {}
         self._outputs: set[str] = set()
 
     def digests(self) -> Digests:
         with self._file.open("rb") as log:
-            log.seek(self._read)
+            log.seek(self._offset)
             lines = [line for line in log if line.endswith(b"\n")]
-        self._read += sum(map(len, lines))
+        self._offset += sum(map(len, lines))
         for line in lines:
             try:
-                name, is_output = json.loads(line)
+                self._add(*json.loads(line))
             except ValueError:  # A full disk has cut it short.
                 self._digests[str(self._file)] = UNKNOWN
-                continue
-            if name.endswith(".pyc") and not is_output:
-                with suppress(ValueError):
-                    name = source_from_cache(name)
-            if not _is_part(name, self._file.parent):
-                continue
-            if is_output:
-                self._outputs.add(name)
-            if name in self._outputs:
-                if name in self._digests or not is_output:  # One that is never read is no part.
-                    self._digests[name] = WRITTEN
-            elif name not in self._digests:
-                self._digests[name] = digest_of(Path(name), unchanged_since=self._began)
         return dict(self._digests)
 
-
-def digest_of(path: Path, unchanged_since: int | None = None) -> str:
-    try:
-        if path.is_dir():
-            names = sorted(name for name in os.listdir(path) if name != "__pycache__")  # noqa: PTH208
-            return hashlib.sha256(json.dumps(names).encode()).hexdigest()[:16]
-        if not path.is_file():
-            return _ABSENT
-        with path.open("rb") as file:
-            if path.suffix == ".py":  # Git changes its line ends on a cluster's Windows machines.
-                digest = hashlib.sha256(file.read().replace(b"\r\n", b"\n"))
-            else:
-                digest = hashlib.file_digest(file, "sha256")
-        is_newer = (unchanged_since or math.inf) < path.stat().st_mtime_ns <= time.time_ns()
-        return UNKNOWN if is_newer else digest.hexdigest()[:16]
-    except OSError:
-        return _ABSENT
-
-
-def current_digests(names: Iterable[str], game: Game, pulse: Heartbeat) -> Digests:
-    """A task, since on a cluster only the workers have the game."""
-    digests = {}
-    for name in names:
-        digests[name] = digest_of(Path(name))
-        pulse.beat(pulse.phase)
-    return digests
+    def _add(self, name: str, is_output: bool) -> None:
+        if name.endswith(".pyc") and not is_output:
+            with suppress(ValueError):
+                name = source_from_cache(name)
+        path, stdlib = Path(name), sysconfig.get_path("stdlib")
+        is_python = path.is_relative_to(stdlib) and "site-packages" not in name
+        is_scratch = "__pycache__" in path.parts or path.is_relative_to(self._file.parent)
+        is_other = name.startswith(_SYSTEM_FOLDERS) or name.endswith(_NEVER_LOADED)
+        if is_python or is_scratch or is_other:
+            return
+        if is_output:
+            self._outputs.add(name)
+        if name in self._outputs:
+            if name in self._digests or not is_output:  # One that is never read is no part.
+                self._digests[name] = WRITTEN
+        elif name not in self._digests:
+            self._digests[name] = digest_of(path, unchanged_since=self._began)
 
 
-def is_games_code(name: str) -> bool:
-    is_installed = bool({"site-packages", "dist-packages"} & set(Path(name).parts))
-    is_ours = Path(name).is_relative_to(Path(__file__).parents[1])
-    return name.endswith(".py") and not (is_installed or is_ours)
-
-
-def _is_part(name: str, scratch: Path) -> bool:
-    path = Path(name)
-    is_python = path.is_relative_to(sysconfig.get_path("stdlib")) and "site-packages" not in name
-    is_cache = "__pycache__" in path.parts or name.endswith(_CACHES)
-    is_scratch = path.is_relative_to(scratch) or path.suffix in (".match", ".recording")
-    return not (is_python or is_cache or is_scratch or name.startswith(_NO_PART))
-
-
-FOLDER = "/*"  # ends the name of a folder with all that is in it
-_MOST_FILES = 200_000
-_OUTPUTS = ".log", ".bot", ".match", ".pyc", ACCEPTED_FILE
-
-
-def program_digests(choice: "GameConfig", game: Game, pulse: Heartbeat) -> Digests:
+def program_digests(config: "GameConfig", game: Game, heartbeat: Heartbeat) -> Digests:
     """Of the folders of its TOML file, its program and the files that its command names."""
-    home = Path(choice.name).absolute().parent
-    plan = read_config(Path(choice.name), choice.options)
+    home = Path(config.name).absolute().parent
+    plan = read_config(Path(config.name), config.options)
     words = find_program(plan, home), *(word.rpartition("=")[2] for word in plan.command[1:])
     named = [home / word for word in words if word and os.path.exists(home / word)]  # noqa: PTH110
     folders = {home, *(path if path.is_dir() else path.parent for path in named)}
@@ -175,20 +179,44 @@ def program_digests(choice: "GameConfig", game: Game, pulse: Heartbeat) -> Diges
 def _stamp(folder: Path, outputs: Digests) -> str:
     """By sizes and times, since a build may have many gigabytes."""
     digest = hashlib.sha256()
-    for number, path in enumerate(_files_in(folder)):
-        if number > _MOST_FILES:
+    for number, path in enumerate(_program_files(folder)):
+        if number > _MAX_FILES:
             return UNKNOWN
         if os.path.normpath(path) not in outputs:
             with suppress(OSError):
-                facts = path.stat()
-                digest.update(
-                    repr((path, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)).encode()
-                )
+                stat = path.stat()
+                facts = path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+                digest.update(repr(facts).encode())
     return digest.hexdigest()[:16]
 
 
-def _files_in(folder: Path) -> Iterator[Path]:
+def _program_files(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder, followlinks=True):
         inner = (name for name in sorted(folders) if not name.startswith("."))
         folders[:] = [name for name in inner if not Path(parent, name, PLAN_FILE).exists()]
-        yield from (Path(parent, name) for name in sorted(files) if not name.endswith(_OUTPUTS))
+        yield from (Path(parent, n) for n in sorted(files) if not n.endswith(_NEVER_IN_A_PROGRAM))
+
+
+def code_digests(game: str) -> Digests:
+    """What machines can compare before a match. Their saves, settings and logs differ."""
+    if not (file := file_named_by(game)):
+        return {}
+    beside = _program_files(file.parent) if names_program(game) else ()
+    code = (path for path in beside if path.suffix in _CODE_AND_ASSETS and _is_delivered(path))
+    return {path.as_posix(): digest_of(path) for path in (file, *code) if path.is_file()}
+
+
+def portable(loaded: Digests) -> Digests:
+    """What machines can compare after one, by names from the working folder."""
+    home, paths = Path.cwd(), {Path(name): digest for name, digest in loaded.items()}
+    return {
+        name.as_posix(): digest
+        for path, digest in paths.items()
+        if path.is_relative_to(home) and path.is_file() and digest not in (UNKNOWN, WRITTEN)
+        if _is_delivered(name := path.relative_to(home))
+    }
+
+
+def _is_delivered(path: Path) -> bool:
+    is_hidden = any(part.startswith(".") and part != ".." for part in path.parts)
+    return not (is_hidden or path.suffix == ".log" or "site-packages" in path.parts)

@@ -14,12 +14,13 @@ from types import FrameType
 from typing import NamedTuple
 
 from playmimic.core import game
+from playmimic.core.constants import STACK
 from playmimic.core.files import write_text
 from playmimic.core.heartbeat import Heartbeat
 
-_LOOKS = 8  # within --hang-seconds
-_MOST_FRAMES = 30
-DUMP = re.compile(r"^(?:Current thread|Stack) .*\n((?:  .*\n)+)", re.MULTILINE)
+_SAMPLES = 8  # within --hang-seconds
+_MAX_FRAMES = 30
+_DUMP = re.compile(r"^(?:Current thread|Stack) .*\n((?:  .*\n)+)", re.MULTILINE)  # by faulthandler
 _DUMPED_FRAME = re.compile(r'  File "(.*)", line (\d+) in (.+)')
 _BLOCKS = ast.If, ast.While, ast.For, ast.With, ast.match_case
 
@@ -30,27 +31,24 @@ class Call(NamedTuple):
     function: str
 
 
-def watch_for_hang(pulse: Heartbeat, file: Path, hang_seconds: float) -> None:
-    """In a worker's thread: note the calls that do not return while the game is silent.
+def sample_hangs(heartbeat: Heartbeat, file: Path, hang_seconds: float) -> None:
+    """In a worker's thread: save the calls that do not return while the game is silent.
 
-    One look would catch a busy loop in another of the functions that it calls each time.
+    One sample would catch a busy loop in another of the functions that it calls each time.
     """
     while True:
-        beats = pulse.beats
-        time.sleep(hang_seconds / _LOOKS)
-        if beats == pulse.beats and pulse.is_playing:
-            _follow(pulse, beats, file, hang_seconds / _LOOKS)
-
-
-def _follow(pulse: Heartbeat, beats: int, file: Path, seconds: float) -> None:
-    first = _stack()
-    while beats == pulse.beats:
-        pairs = zip(first, _stack(), strict=False)
-        lasting = [(frame.f_code, line) for (frame, line), (now, _) in pairs if frame is now]
-        calls = [(code.co_filename, line or 0, code.co_name) for code, line in lasting]
-        with suppress(OSError):
-            write_text(file, json.dumps([beats, calls]))
-        time.sleep(seconds)
+        beats, first = heartbeat.beats, None
+        time.sleep(hang_seconds / _SAMPLES)
+        while beats == heartbeat.beats and heartbeat.is_playing:
+            first = first or _stack()
+            calls = [
+                (frame.f_code.co_filename, line or 0, frame.f_code.co_name)
+                for (frame, line), (now, _) in zip(first, _stack(), strict=False)
+                if frame is now
+            ]
+            with suppress(OSError):
+                write_text(file, json.dumps([beats, calls]))
+            time.sleep(hang_seconds / _SAMPLES)
 
 
 def _stack() -> list[tuple[FrameType, int]]:
@@ -58,28 +56,26 @@ def _stack() -> list[tuple[FrameType, int]]:
     return [*traceback.walk_stack(innermost)][::-1]
 
 
-def lasting_calls(file: Path, beats: int) -> list[Call]:
-    """None were noted where the game hangs in compiled code that lets no other thread run."""
-    noted_at, calls = json.loads(file.read_bytes()) if file.exists() else (None, [])
-    return [Call(*call) for call in calls] if noted_at == beats else []
+def sampled_calls(file: Path, beats: int) -> list[Call]:
+    """There are none where the game hangs in compiled code that lets no other thread run."""
+    sampled_at, calls = json.loads(file.read_bytes()) if file.exists() else (None, [])
+    return [Call(*call) for call in calls] if sampled_at == beats else []
 
 
-def dumped_calls(log: str) -> list[Call]:
-    """From what `faulthandler` printed."""
-    frames = _DUMPED_FRAME.findall("".join(DUMP.findall(log)[-1:]))
-    return [Call(file, int(line), function) for file, line, function in reversed(frames)]
-
-
-def format_stack(calls: list[Call], *, is_looping: bool) -> str:
-    """As a traceback, but each line comes with the conditions that lead to it."""
+def with_stack(log: str, sampled: list[Call], *, has_hung: bool) -> str:
+    """Adds a traceback in which each line comes with the conditions that lead to it."""
+    frames = _DUMPED_FRAME.findall("".join(_DUMP.findall(log)[-1:]))
+    calls = [Call(file, int(line), function) for file, line, function in reversed(frames)]
+    if has_hung:
+        calls, log = sampled or calls, _DUMP.sub("", log)
     linecache.checkcache()
     called = max((row for row, call in enumerate(calls) if call.file == game.__file__), default=0)
-    text = ""
-    for call in calls[called:][-_MOST_FRAMES:]:
-        text += f'  File "{call.file}", line {call.line}, in {call.function}\n'
-        for depth, line in enumerate(_lines_to(call, is_looping and call is calls[-1]), 1):
-            text += f"{'    ' * depth}{linecache.getline(call.file, line).strip()}\n"
-    return text
+    stack = ""
+    for call in calls[called:][-_MAX_FRAMES:]:
+        stack += f'  File "{call.file}", line {call.line}, in {call.function}\n'
+        for depth, line in enumerate(_lines_to(call, has_hung and call is calls[-1]), 1):
+            stack += f"{'    ' * depth}{linecache.getline(call.file, line).strip()}\n"
+    return log + (stack and STACK + stack)
 
 
 def _lines_to(call: Call, is_looping: bool) -> list[int]:

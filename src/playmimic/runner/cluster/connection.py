@@ -1,4 +1,4 @@
-"""One command's line to a Dask scheduler."""
+"""One command's connection to a Dask scheduler."""
 
 import asyncio
 import logging
@@ -20,8 +20,8 @@ from distributed.versions import get_versions
 from playmimic.core.errors import ClusterError, describe
 from playmimic.core.progress import remark
 from playmimic.core.words import shortened
-from playmimic.runner.cluster import station
-from playmimic.runner.cluster.parcels import Parcel, Place, Reply, digest_of, pack
+from playmimic.runner.build import digest_of
+from playmimic.runner.cluster.remote import ClientPath, Payload, Reply, close_pool, serve
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_FOR_A_FIRST_WORKER, _SECONDS_FOR_ANOTHER = 15, 120
@@ -33,7 +33,7 @@ class Connection:
     def __init__(self, address: str) -> None:
         self._address = address = _checked(address.strip())
         self._files: dict[str, Future[bytes]] = {}
-        self._places: dict[Path, Place] = {}
+        self._paths: dict[Path, ClientPath] = {}
         self._seconds_to_fetch = 1
         # Dask logs tracebacks of troubles that are told here in a sentence.
         for name in ("distributed", "distributed.client", "tornado"):
@@ -77,19 +77,27 @@ class Connection:
             self._checked.update(threads)
         return dict(threads)
 
-    def send(
-        self, crew: str, errand: station.Errand, message: object, to: str | None = None
-    ) -> tuple["Future[Reply]", list[Path]]:
-        """Also gives the paths that the reply's numbers stand for."""
-        paths: list[Path] = []
-        parcel = Parcel(pack(message, paths), tuple(map(self._place, paths)))
-        files = {place.digest: self._files[place.digest] for place in parcel.places if place.digest}
+    def send(self, payload: Payload, to: str | None) -> "Future[Reply]":
+        files = {path.digest: self._files[path.digest] for path in payload.paths if path.digest}
         where = {"workers": [to], "allow_other_workers": True} if to else {}
         with self._talking():
-            future = self._client.submit(
-                station.serve, crew, errand, parcel, files, key=f"playmimic-{uuid4().hex}", **where
-            )
-        return future, paths
+            key = f"playmimic-{uuid4().hex}"
+            future: Future[Reply] = self._client.submit(serve, payload, files, key=key, **where)
+            return future
+
+    def share(self, path: Path) -> ClientPath:
+        """A file is sent once, however many tasks name it."""
+        if path not in self._paths:
+            spellings, digest = [path.as_posix()], None
+            if path.is_relative_to(Path.cwd()):
+                spellings.append(path.relative_to(Path.cwd()).as_posix())
+            if path.is_file():
+                digest, content = digest_of(path), path.read_bytes()
+                # Not a scatter: the scheduler can run a task again when workers are lost.
+                with self._talking(), warnings.catch_warnings(action="ignore"):  # of a large graph
+                    self._files[digest] = self._client.submit(bytes, content, key=f"file-{digest}")
+            self._paths[path] = ClientPath(tuple(spellings), path.name, digest)
+        return self._paths[path]
 
     def receive(self, future: "Future[Reply]") -> Reply | None:
         """None where it is slow, or a lost worker took it along. Dask then runs the task again."""
@@ -105,29 +113,11 @@ class Connection:
             self._seconds_to_fetch *= 4
         return None
 
-    def dismiss(self, crew: str) -> None:
+    def close_pools(self, executor: str) -> None:
         """A worker that does not hear this closes its games by itself, a little later."""
         with suppress(ClusterError, TimeoutError), self._talking():
-            self._client.run(
-                station.dismiss, crew, on_error="ignore", callback_timeout=2 * _SECONDS_TO_CONNECT
-            )
-
-    def _place(self, path: Path) -> Place:
-        if path not in self._places:
-            spellings, digest = [path.as_posix()], None
-            if path.is_relative_to(Path.cwd()):
-                spellings.append(path.relative_to(Path.cwd()).as_posix())
-            if path.is_file():
-                digest = digest_of(content := path.read_bytes())
-                self._files[digest] = self._share(digest, content)
-            self._places[path] = Place(tuple(spellings), path.name, digest)
-        return self._places[path]
-
-    def _share(self, digest: str, content: bytes) -> "Future[bytes]":
-        # A task and not a scatter, so that the scheduler can make it again when workers are lost.
-        with self._talking(), warnings.catch_warnings(action="ignore"):  # of a large graph
-            shared: Future[bytes] = self._client.submit(bytes, content, key=f"file-{digest}")
-            return shared
+            seconds = 2 * _SECONDS_TO_CONNECT
+            self._client.run(close_pool, executor, on_error="ignore", callback_timeout=seconds)
 
     def _refuse_other_versions(self) -> None:
         ours = metadata.version("playmimic")

@@ -1,11 +1,10 @@
-"""A crew whose workers are on a cluster."""
+"""An executor whose workers are on a Dask cluster. Dask gives a lost worker's tasks to another."""
 
+import math
+import pickle
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -13,17 +12,14 @@ from distributed import Future
 
 from playmimic.agents.players import PlayerFactory
 from playmimic.core.errors import BotError, ClusterError, InputError
-from playmimic.core.files import atomic_write, make_folder
-from playmimic.core.game import Game
-from playmimic.core.heartbeat import Heartbeat
+from playmimic.core.files import write_bytes
 from playmimic.core.spec import Spec
-from playmimic.runner.cluster.builds import OneBuild
+from playmimic.runner.build import digest_of
 from playmimic.runner.cluster.connection import Connection
-from playmimic.runner.cluster.parcels import Reply, unpack
-from playmimic.runner.cluster.station import Errand
-from playmimic.runner.executor import AnyTask, Executor, spec_for
-from playmimic.runner.match import Job, Result
-from playmimic.runner.worker import GameConfig
+from playmimic.runner.cluster.remote import Payload, Reply, pack, unpack
+from playmimic.runner.executor import Executor, PendingError, spec_for
+from playmimic.runner.match import Job
+from playmimic.runner.worker import GameConfig, Task
 
 _T = TypeVar("_T")
 _SECONDS_BETWEEN_COUNTS = 2  # of the workers, which may come and go
@@ -31,24 +27,24 @@ _SECONDS_BETWEEN_COUNTS = 2  # of the workers, which may come and go
 
 class ClusterExecutor(Executor):
     def __init__(self, connection: Connection, game: GameConfig, workers: int | None) -> None:
-        self._connection, self._game, self._most = connection, game, workers
-        self._name, self._build = uuid4().hex, OneBuild()
-        self._sent: dict[Future[Reply], tuple[Any, list[Path]]] = {}
+        self._connection, self._game, self._max_running = connection, game, workers
+        self._name = uuid4().hex
+        self._threads, self._counted_at = 0, -math.inf
+        self._sent: dict[Future[Reply], list[Path]] = {}  # with the paths that its reply may name
+        self._build: dict[str, tuple[str, str]] = {}  # each file's digest, and who has it so
 
     def close(self) -> None:
         """Matches still being played are dropped."""
         for future in self._sent:
             future.release()
         self._sent.clear()
-        self._connection.dismiss(self._name)
+        self._connection.close_pools(self._name)
 
     def spec(self, player: PlayerFactory | None = None) -> Spec:
         """Of every worker, so that one without the game is named before any match is played."""
-        workers = list(self._connection.workers())
-        tasks = [partial(spec_for, player)] * len(workers)
-        specs: dict[str, Spec] = {
-            worker: spec for _, worker, spec in self._spread("ask", tasks, workers)
-        }
+        task = partial(spec_for, player)
+        futures = [self._send(task, is_single=True, to=at) for at in self._connection.workers()]
+        specs: dict[str, Spec] = dict(map(self._wait, futures))
         first, *others = sorted(specs)
         if unlike := next((other for other in others if specs[other] != specs[first]), None):
             raise ClusterError(
@@ -56,61 +52,61 @@ class ClusterExecutor(Executor):
             )
         return specs[first]
 
-    def ask(self, task: Callable[[Game, Heartbeat], _T]) -> _T:
-        answer: _T
-        ((_, _, answer),) = self._spread("ask", [task])
+    def ask(self, task: Task[_T]) -> _T:
+        answer: _T = self._wait(self._send(task, is_single=True))[1]
         return answer
 
-    def ask_each(self, tasks: Iterable[AnyTask]) -> Iterator[tuple[AnyTask, Any]]:
-        return ((task, answer) for task, _, answer in self._spread("ask_each", tasks))
+    def submit(self, work: Task[Any] | Job) -> "Future[Reply]":
+        return self._send(work, is_single=False)
 
-    def play(self, jobs: Iterable[Job]) -> Iterator[Result]:
-        return (result for _, _, result in self._spread("play", jobs))
-
-    def _spread(
-        self, errand: Errand, work: Iterable[_T], to: Sequence[str] = ()
-    ) -> Iterator[tuple[_T, str, Any]]:
-        """Each piece of work, who did it, and the answer. Dask gives a lost worker's to another."""
-        waiting, workers, sent = iter(work), iter(to), self._sent
-        done: SimpleQueue[Future[Reply]] = SimpleQueue()
-        room, counted = self._room(), time.monotonic()
-        while True:
-            for each in islice(waiting, None if to else max(room - len(sent), 0)):
-                message = self._game, each
-                future, paths = self._connection.send(
-                    self._name, errand, message, next(workers, None)
-                )
-                sent[future] = each, paths
-                future.add_done_callback(done.put)
-            if not sent:
-                return
-            if time.monotonic() - counted > _SECONDS_BETWEEN_COUNTS:
-                room, counted = self._room(), time.monotonic()
-            try:
-                future = done.get(timeout=_SECONDS_BETWEEN_COUNTS)
-            except Empty:
-                continue
-            if (reply := self._connection.receive(future)) is None:
-                future.add_done_callback(done.put)
-                continue
-            each, paths = sent.pop(future)
-            future.release()
-            worker, answer = unpack(reply.message, paths)
-            # Of every reply, since a worker may have joined after the others were looked at.
-            self._build.hold(worker, reply.build)
-            _keep_files(reply, paths)
-            if isinstance(answer, InputError | BotError):
-                raise type(answer)(f"{answer} (On the worker {worker}.)")
-            yield each, worker, answer
-
-    def _room(self) -> int:
+    def _capacity(self) -> int:
         """One task waits for each that is running, so that no worker waits for the network."""
-        threads = sum(self._connection.workers().values())
-        return self._most or 2 * threads
+        if time.monotonic() - self._counted_at > _SECONDS_BETWEEN_COUNTS:
+            self._threads = sum(self._connection.workers().values())
+            self._counted_at = time.monotonic()
+        return self._max_running or 2 * self._threads
 
+    def _send(self, work: object, is_single: bool, to: str | None = None) -> "Future[Reply]":
+        paths: list[Path] = []
+        packed, game = pack(work, paths), pickle.dumps(self._game)
+        shared = tuple(map(self._connection.share, paths))
+        future = self._connection.send(Payload(self._name, game, packed, shared, is_single), to)
+        self._sent[future] = paths
+        return future
 
-def _keep_files(reply: Reply, paths: list[Path]) -> None:
-    for (number, name), content in reply.files.items():
-        make_folder(paths[number])
-        with atomic_write(paths[number] / Path(name).name) as draft:
-            draft.write_bytes(content)
+    def _wait(self, future: "Future[Reply]") -> tuple[str, Any]:
+        """Who answered, and what."""
+        while (reply := self._connection.receive(future)) is None:
+            self._capacity()  # Raises once all the workers are lost.
+        return reply.worker, self._open(future, reply)
+
+    def _collect(self, future: "Future[Reply]") -> Any:
+        if (reply := self._connection.receive(future)) is None:
+            raise PendingError
+        return self._open(future, reply)
+
+    def _open(self, future: "Future[Reply]", reply: Reply) -> Any:
+        paths = self._sent.pop(future)
+        future.release()
+        # In every reply, since a worker may have joined after the others were looked at.
+        for name, digest in reply.build.items():
+            self._check_file(name, digest, reply.worker)
+        for (number, name), content in reply.files.items():
+            write_bytes(paths[number] / Path(name).name, content)
+        answer = unpack(reply.answer, paths)
+        if isinstance(answer, InputError | BotError):
+            raise answer
+        return answer
+
+    def _check_file(self, name: str, digest: str, worker: str) -> None:
+        """It must be as this machine has it, or else as the first worker that had it."""
+        if name not in self._build:
+            self._build[name] = digest, f"the worker {worker}"
+            if Path(name).is_file():
+                self._build[name] = digest_of(Path(name)), "this machine"
+        wanted, holder = self._build[name]
+        if digest != wanted:
+            raise ClusterError(
+                f"The worker {worker} has another version of {name} than {holder}. "
+                "Deliver one build to all."
+            )

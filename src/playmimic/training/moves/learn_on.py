@@ -1,5 +1,6 @@
 """`record --learn`: a q-mimic bot that goes on learning from each match as it ends."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from playmimic.agents.bots.file import MoveFile, keep_earlier, read_bot
@@ -7,34 +8,38 @@ from playmimic.agents.bots.moves.manifest import MoveManifest
 from playmimic.agents.players import BotPlayer, PlayerFactory, UnsavedBot
 from playmimic.core.errors import InputError
 from playmimic.core.moves import Moves
-from playmimic.core.spec import Spec
+from playmimic.core.progress import remark
+from playmimic.core.words import count
+from playmimic.runner.executor import Pool
 from playmimic.runner.match import Result
+from playmimic.training.moves.training import learn_on, untaught_bot
 
 
-class Pupil:
-    def __init__(self, path: Path, spec: Spec) -> None:
-        from playmimic.training.moves.training import untaught_bot
+class OnlineLearner:
+    def __init__(self, path: Path) -> None:
+        self._path = path
 
-        self.path, self._has_saved = path, False
+    def start(self, pool: Pool) -> None:
+        spec = pool.spec()
         Moves.of(spec, "For --learn, the game")
-        self.bot: MoveManifest = _q_mimic(path) if path.exists() else untaught_bot(spec)
+        self._bot = _q_mimic(self._path) if self._path.exists() else untaught_bot(spec)
+        pool.spec(UnsavedBot(self._bot))
 
-    def is_played_by(self, player: PlayerFactory) -> bool:
-        return isinstance(player, BotPlayer) and player.path.resolve() == self.path.resolve()
+    def latest(self, player: PlayerFactory) -> PlayerFactory:
+        is_ours = isinstance(player, BotPlayer) and player.path.resolve() == self._path.resolve()
+        return UnsavedBot(self._bot) if is_ours else player
 
-    @property
-    def player(self) -> PlayerFactory:
-        return UnsavedBot(self.bot)
-
-    def learn_from(self, result: Result) -> None:
-        from playmimic.training.moves.training import learn_on
-
-        if (match := result.match) is not None and len(match):
-            self.bot = learn_on(self.bot, match)
-            if not self._has_saved:
-                keep_earlier(self.path)
-            MoveFile(self.bot).save(self.path)
-            self._has_saved = True
+    def learn_from(self, results: Iterator[Result]) -> Iterator[Result]:
+        has_saved = False
+        for result in results:
+            if not result.broke_its_spec and (match := result.match) is not None and len(match):
+                self._bot = learn_on(self._bot, match)
+                if not has_saved:
+                    keep_earlier(self._path)
+                MoveFile(self._bot).save(self._path)
+                has_saved = True
+            yield result
+        remark(f"{self._path} has now learned from {count(self._bot.trained_on.matches, 'match')}.")
 
 
 def _q_mimic(path: Path) -> MoveManifest:

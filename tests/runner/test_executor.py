@@ -1,10 +1,13 @@
+import os
+from functools import partial
+
 import gymnasium
 import psutil
 import pytest
 from gymnasium import spaces
 
 from playmimic.agents.players import choose_player
-from playmimic.core.errors import InputError
+from playmimic.core.errors import BotError, InputError
 from playmimic.core.game import FrameSkip, Game
 from playmimic.core.heartbeat import Heartbeat
 from playmimic.recordings.match import Match
@@ -12,14 +15,17 @@ from playmimic.recordings.schema import Header, new_batch
 from playmimic.runner.executor import Pool
 from playmimic.runner.match import Job, play_match
 from playmimic.runner.worker import GameConfig
-from tests.command import TRACK, TRACK_FILE, has_ended, wait_for
+from tests.command import REPOSITORY, TRACK, TRACK_FILE, has_ended, wait_for
+from tests.runner.track import scan
 
 
 def play(folder, matches, player="steady", workers=2, max_steps=None, hang=30, **options):
-    choice = choose_player(player)
+    factory = choose_player(player)
     with Pool(GameConfig(TRACK, options, hang), workers) as pool:
-        header = Header(spec=pool.spec(choice), batch=new_batch())
-        jobs = [Job(header.numbered(n, 0), choice, folder, True, max_steps) for n in range(matches)]
+        header = Header(spec=pool.spec(factory), batch=new_batch())
+        jobs = [
+            Job(header.numbered(n, 0), factory, folder, True, max_steps) for n in range(matches)
+        ]
         played = [Match(result.path) for result in pool.play(jobs)]
     return sorted(played, key=lambda match: match.seed)
 
@@ -55,10 +61,10 @@ def test_a_game_draws_only_the_pictures_that_someone_needs(tmp_path, every, keep
     def act(observation, info):
         return 0
 
-    game, glancing = Game(Sketcher()), act if every is None else FrameSkip(act, every)
+    game, skipping = Game(Sketcher()), act if every is None else FrameSkip(act, every)
     header = Header(spec=game.spec, batch=new_batch(), seed=0)
-    job = Job(header, lambda game: lambda seed: glancing, tmp_path, keep_pictures)
-    assert play_match(job, game, Heartbeat(tmp_path / "pulse")).ending == "finished"
+    job = Job(header, lambda game: lambda seed: skipping, tmp_path, keep_pictures)
+    assert play_match(job, game, Heartbeat(tmp_path / "heartbeat")).ending == "finished"
     assert game.env.drew == [step in drawn for step in range(5)]
 
 
@@ -121,3 +127,41 @@ def test_a_game_that_dies_on_opening_is_named_with_its_last_words():
 def test_a_crash_whose_message_is_no_text_is_still_kept(tmp_path):
     (match,) = play(tmp_path, 1, faults={"0": "bytes"})
     assert match.outcome.cause == "OSError: caf?.png"
+
+
+@pytest.fixture
+def scanned(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(REPOSITORY), prepend=os.pathsep)
+
+    def scanned(fault, trouble):
+        game = GameConfig(TRACK, {"faults": {"0": fault}}, hang_seconds=1, notes_loads=True)
+        with Pool(game, 1) as pool:
+            header = Header(spec=pool.spec(), batch=new_batch(), seed=0)
+            afterwards = partial(scan, trouble, os.getpid())
+            job = Job(header, choose_player("steady"), tmp_path, False, afterwards=afterwards)
+            (result,) = pool.play([job])
+        return result
+
+    return scanned
+
+
+@pytest.mark.parametrize(
+    ("fault", "trouble", "ending", "in_worker"),
+    [
+        (None, "slow", "finished", True),
+        ("raise", None, "crash", True),
+        ("segfault", None, "crash", False),
+        (None, "exit", "finished", False),
+    ],
+)
+def test_a_match_is_scanned_in_its_worker_if_that_lives(scanned, fault, trouble, ending, in_worker):
+    result = scanned(fault, trouble)
+    assert result.ending == result.match.outcome.ending == ending
+    assert (int(result.path.with_suffix(".pid").read_text()) != os.getpid()) == in_worker
+    assert not any(name.endswith(".pid") for name in result.loaded)
+
+
+def test_a_scan_that_fails_is_not_blamed_on_the_game(scanned, tmp_path):
+    with pytest.raises(BotError, match="a detector's slip"):
+        scanned(None, "raise")
+    assert [Match(path).outcome.ending for path in tmp_path.glob("*.match")] == ["finished"]
