@@ -3,11 +3,11 @@
 import argparse
 import time
 
-from playmimic.samples.arena.drivers import Action
+from playmimic.core.arrays import Values
 from playmimic.samples.arena.game import Arena
 
 
-def drive(game: Arena, seed: int) -> list[Action]:
+def drive(game: Arena, seed: int) -> list[Values]:
     driver = game.scripted_players["mixed"](seed)
     observation, info = game.reset(seed=seed)
     actions = []
@@ -17,7 +17,7 @@ def drive(game: Arena, seed: int) -> list[Action]:
     return actions
 
 
-def replay(game: Arena, seed: int, actions: list[Action]) -> None:
+def replay(game: Arena, seed: int, actions: list[Values]) -> None:
     game.reset(seed=seed)
     for action in actions:
         game.step(action)

@@ -12,9 +12,9 @@ from scipy import stats
 
 from playmimic.agents.players import choose_player
 from playmimic.connectors.catalog import open_game
-from playmimic.samples.rogue.feature_names import NAMES
-from playmimic.samples.rogue.generator import DAYS, day_level
-from playmimic.samples.rogue.styles import STYLES
+from playmimic.samples.rogue.features import NAMES
+from playmimic.samples.rogue.levels import DAYS, day_level
+from playmimic.samples.rogue.players import STYLES
 
 TRAINING_DAYS, HELD_OUT_DAYS = 59, 100
 NEW_LEVELS, TRUE_PLAYS = 150, 100

@@ -14,9 +14,8 @@ from rogue_plain import PlainDay
 from playmimic.agents.players import choose_player
 from playmimic.core.heartbeat import Heartbeat
 from playmimic.runner.plays import PlayLevel
-from playmimic.samples.rogue.generator import DAYS, day_level
-from playmimic.samples.rogue.levels import Level
-from playmimic.samples.rogue.styles import STYLES
+from playmimic.samples.rogue.levels import DAYS, Level, day_level
+from playmimic.samples.rogue.players import STYLES
 
 LEVELS, PLAYS = 30, (400, 2000)
 

@@ -11,7 +11,7 @@ from playmimic.core.heartbeat import Heartbeat
 from playmimic.runner.plays import PlayLevel
 from playmimic.runner.record import record
 from playmimic.runner.worker import GameConfig
-from playmimic.samples.rogue.generator import free_level
+from playmimic.samples.rogue.levels import free_level
 from playmimic.training.moves.training import MoveSettings, train_moves
 from tests.command import THIN_ICE
 
@@ -39,11 +39,13 @@ def two_styles(tmp_path_factory):
 
 def moves_made(game, task, pulse, monkeypatch):
     """Of each play, as the game got them, beside the results."""
-    from playmimic.samples.rogue.days import Days
+    from playmimic.samples.rogue.game import DayBatch
 
-    given, step = [], Days.step
+    given, step = [], DayBatch.step
     with monkeypatch.context() as patch:
-        patch.setattr(Days, "step", lambda days, moves: given.append(moves) or step(days, moves))
+        patch.setattr(
+            DayBatch, "step", lambda days, moves: given.append(moves) or step(days, moves)
+        )
         plays = task(game, pulse)
     if not task.in_batches:
         return plays, [each.tolist() for each in np.split(np.hstack(given), plays.steps.cumsum())][

@@ -14,13 +14,14 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from playmimic.connectors.catalog import open_game
+from playmimic.core.arrays import Values
 from playmimic.core.errors import InputError
 from playmimic.runner.check import check_game
 from playmimic.samples.arena.camera import DEPTH_LEVELS
-from playmimic.samples.arena.drivers import Action, Info, Observation
 from playmimic.samples.arena.game import Arena
+from playmimic.samples.realtime import Info
 
-Steps = list[tuple[Observation, Info]]
+Steps = list[tuple[Values, Info]]
 
 
 def lane(tiles: str) -> str:
@@ -31,7 +32,7 @@ def lane(tiles: str) -> str:
 
 def controls(
     steering: float = 0, throttle: float = 0, primary: bool = False, secondary: bool = False
-) -> Action:
+) -> Values:
     return {
         "steering": np.array([steering], np.float32),
         "throttle": np.array([throttle], np.float32),
@@ -47,7 +48,7 @@ def hold(game: Arena, seconds: float, **held: Any) -> Steps:
     return [(observation, info) for observation, _, _, _, info in steps]
 
 
-def scripted_match(game: Arena, seed: int) -> Iterator[tuple[Observation, float, Info]]:
+def scripted_match(game: Arena, seed: int) -> Iterator[tuple[Values, float, Info]]:
     driver = Arena.scripted_players["hunter"](seed)
     observation, info = game.reset(seed=seed)
     over = False
@@ -268,7 +269,7 @@ def test_code_compiles_where_no_cache_can_be_kept(tmp_path: Path) -> None:
     # Permissions do not stop root, but a file in the place of each cache folder does.
     (blocked := tmp_path / "__pycache__").touch()
     (tmp_path / "double.py").write_text(
-        "from playmimic.samples.compiling import compiled\nprint(compiled(lambda x: 2 * x)(21))"
+        "from playmimic.samples.jit import jit\nprint(jit(lambda x: 2 * x)(21))"
     )
     folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     command = [sys.executable, tmp_path / "double.py"]

@@ -9,10 +9,8 @@ import pytest
 from numpy.typing import NDArray
 
 from playmimic.findings.motion import StuckLimits, stuck_since
-from playmimic.samples.arena.drivers import Driver, Sighting, mixed
+from playmimic.samples.arena.drivers import STYLES, ScriptedDriver, Sighting, SmoothNoise, mixed
 from playmimic.samples.arena.game import Arena
-from playmimic.samples.arena.hands import Wobble
-from playmimic.samples.arena.styles import STYLES
 
 AVENUE = """
 #########################
@@ -63,18 +61,18 @@ def test_a_driver_fights_fetches_and_is_not_stuck_for_long(name: str) -> None:
 
 
 @pytest.mark.parametrize("name", STYLES)
-def test_hands_are_like_a_persons(name: str) -> None:
+def test_sticks_and_buttons_move_like_a_persons(name: str) -> None:
     for _, actions, _ in matches(name):
         steering = actions[:, 0]
         assert min((steering == value).mean() for value in (-1, 0, 1)) > 0.01
         assert ((abs(steering) > 0) & (abs(steering) < 1)).mean() > 0.4
-        assert abs(np.diff(actions[:, :2], axis=0)).max() < 1.25 * STYLES[name].thumb_speed / 15
+        assert abs(np.diff(actions[:, :2], axis=0)).max() < 1.25 * STYLES[name].stick_speed / 15
         for button in actions[:, 2:].T:
             spans = [len(list(span)) / 15 for _, span in groupby(button)]
             assert min(spans[1:-1]) > 0.1
 
 
-def test_each_style_has_haunts_of_its_own() -> None:
+def test_each_style_keeps_to_places_of_its_own() -> None:
     maps = [position_map(matches(name)) for name in STYLES]
     for shares in maps:
         assert np.sort(shares, axis=None)[-12:].sum() > 0.45  # in a quarter of the map
@@ -102,7 +100,7 @@ def test_a_driver_goes_either_side_of_an_obstacle(name: str) -> None:
 def test_a_driver_fires_only_after_its_reaction_time(name: str, frames_per_step: int) -> None:
     observation, info = Arena(opponents=0, frames_per_step=frames_per_step).reset(seed=0)
     info["sightings"] = [Sighting("opponent", *(info["position"] + 15 * observation["direction"]))]
-    driver = Driver(STYLES[name], seed=0)
+    driver = ScriptedDriver(STYLES[name], seed=0)
     presses = [driver(observation, info)["primary"][0] for _ in range(60)]
     waited = presses.index(1) * info["step_seconds"]
     assert waited == pytest.approx(STYLES[name].reaction_seconds, abs=0.1)
@@ -118,7 +116,7 @@ def test_a_driver_gets_a_wedged_car_free(name: str) -> None:
             careless = {"steering": [0], "throttle": [1], "primary": [0], "secondary": [0]}
             observation, _, _, _, info = game.step(careless)
         assert observation["speed"] == 0
-        driver, wedged_at, farthest = Driver(STYLES[name], seed), info["position"], 0.0
+        driver, wedged_at, farthest = ScriptedDriver(STYLES[name], seed), info["position"], 0.0
         for _ in range(150):
             observation, _, _, _, info = game.step(driver(observation, info))
             farthest = max(farthest, np.hypot(*np.subtract(info["position"], wedged_at)))
@@ -132,7 +130,7 @@ def test_a_driver_that_starts_walled_in_keeps_trying() -> None:
 
 
 def test_a_tremor_is_the_same_at_any_rate() -> None:
-    fine, coarse = (Wobble(random.Random(0), 0.16) for _ in range(2))
+    fine, coarse = (SmoothNoise(random.Random(0), 0.16) for _ in range(2))
     at_60_hz = [fine.at(frame / 60) for frame in range(600)]
     assert at_60_hz[::6] == [coarse.at(frame / 60) for frame in range(0, 600, 6)]
     assert np.ptp(at_60_hz) > 1.5

@@ -4,9 +4,7 @@ import pytest
 
 from playmimic.core.errors import InputError
 from playmimic.samples.arena.game import DEFAULT_MAP, Arena
-from playmimic.samples.arena.maps import GROUNDS, read_map
-from playmimic.samples.arena.routes import routes_of, waypoint
-from playmimic.samples.arena.terrain import terrain_of, tile_at
+from playmimic.samples.arena.maps import GROUNDS, read_map, routes_of, terrain_of, tile_at, waypoint
 
 YARD = "######\n#S..A#\n#.o..#\n######"
 

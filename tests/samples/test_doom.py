@@ -17,11 +17,13 @@ pytest.importorskip("vizdoom")
 
 import vizdoom
 
+from playmimic.core.arrays import Values
 from playmimic.samples.doom.game import Doom
-from playmimic.samples.doom.teacher import Action, FloorPlan, Info, Observation, Sighting, Teacher
+from playmimic.samples.doom.teacher import FloorPlan, ScreenObject, Teacher
+from playmimic.samples.realtime import Info
 
 
-def controls(turn: float = 0, move: float = 0, fire: bool = False) -> Action:
+def controls(turn: float = 0, move: float = 0, fire: bool = False) -> Values:
     return {
         "turn": np.array([turn], np.float32),
         "move": np.array([move], np.float32),
@@ -29,7 +31,7 @@ def controls(turn: float = 0, move: float = 0, fire: bool = False) -> Action:
     }
 
 
-def taught_match(game: Doom, seed: int) -> Iterator[tuple[Observation, float, Info]]:
+def taught_match(game: Doom, seed: int) -> Iterator[tuple[Values, float, Info]]:
     teacher = Doom.scripted_players["teacher"](seed)
     observation, info = game.reset(seed=seed)
     over = False
@@ -47,7 +49,7 @@ def fingerprint(game: Doom, seed: int) -> str:
 
 
 @pytest.fixture(scope="module")
-def first_look() -> tuple[Observation, Info]:
+def first_look() -> tuple[Values, Info]:
     with closing(Doom(bots=0)) as game:
         return game.reset(seed=0)
 
@@ -125,7 +127,7 @@ def test_a_rocket_that_kills_both_is_a_kill_and_a_death(monkeypatch: pytest.Monk
         for step in range(400):
             if step % 10 == 0 and not observation["weapon"][4]:
                 for command in ("give rocketlauncher", "give ammo", "use rocketlauncher"):
-                    game._running_engine().send_game_command(command)
+                    game._engine.send_game_command(command)
             action = teacher(observation, info)
             if seen := [each for each in info["sightings"] if each.kind == "Player"]:
                 target = min(seen, key=lambda each: each.distance)
@@ -150,12 +152,14 @@ def test_the_teacher_scores_and_roams() -> None:
 
 
 def test_the_teacher_turns_to_an_opponent_before_it_fires(
-    first_look: tuple[Observation, Info],
+    first_look: tuple[Values, Info],
 ) -> None:
     observation, info = first_look
 
-    def reaction(bearing: float) -> Action:
-        return Teacher(0)(observation, {**info, "sightings": [Sighting("Player", bearing, 300)]})
+    def reaction(bearing: float) -> Values:
+        return Teacher(0)(
+            observation, {**info, "sightings": [ScreenObject("Player", bearing, 300)]}
+        )
 
     assert reaction(0.6)["turn"] > 0 > reaction(-0.6)["turn"]
     assert not reaction(0.6)["fire"]

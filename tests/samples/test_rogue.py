@@ -8,10 +8,9 @@ from gymnasium.utils.env_checker import check_env
 from playmimic.connectors.catalog import open_game
 from playmimic.core.errors import InputError
 from playmimic.runner.check import check_game
-from playmimic.samples.rogue import feature_names as column
+from playmimic.samples.rogue import features as column
 from playmimic.samples.rogue.game import Rogue
-from playmimic.samples.rogue.generator import day_level, free_level, varied
-from playmimic.samples.rogue.levels import read_level
+from playmimic.samples.rogue.levels import day_level, free_level, read_level, varied
 from tests.command import REPOSITORY
 
 UP, RIGHT, DOWN, LEFT = range(4)
@@ -85,7 +84,7 @@ def test_the_papers_features_are_those_of_an_a_star_search(monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path, str(REPOSITORY / "benchmarks")])
     from rogue_plain import PlainDay
 
-    env, rng, dice = Rogue(), np.random.default_rng(0), random.Random(0)
+    env, rng, chooser = Rogue(), np.random.default_rng(0), random.Random(0)
     for _ in range(40):
         level = free_level(rng)
         plain, (seen, info) = PlainDay(*level), env.reset(options={"level": level.text})
@@ -95,7 +94,7 @@ def test_the_papers_features_are_those_of_an_a_star_search(monkeypatch):
             np.testing.assert_allclose(
                 seen["action_features"][legal, :5], [*map(plain.features, legal)], rtol=1e-6
             )
-            plain.step(move := dice.choice(legal))
+            plain.step(move := chooser.choice(legal))
             seen, _, _, _, info = env.step(move)
             assert seen["food"][0] == max(plain.food, 0)
 

@@ -18,9 +18,9 @@ import pytest
 
 import playmimic
 from playmimic.connectors.catalog import open_game
+from playmimic.core.arrays import Values
 from playmimic.core.errors import InputError
-from playmimic.samples.stk.controls import Action, Controls, as_action, from_action, summarise
-from playmimic.samples.stk.data import find_data
+from playmimic.samples.stk.engine import CONTROLS, KartControls, find_data
 from tests.command import refusal
 from tests.display import need
 
@@ -31,9 +31,17 @@ DRAWN_STEPS = 15
 
 class Turn(NamedTuple):
     seen: dict[str, Any]
-    action: Action
+    action: Values
     reward: float
     info: dict[str, Any]
+
+
+def as_action(controls: KartControls) -> Values:
+    return CONTROLS.encode(*controls)
+
+
+def from_action(action: Values) -> KartControls:
+    return KartControls(*CONTROLS.decode(action))
 
 
 def play(game: Any, drawn_steps: int, steps: int) -> list[Turn]:
@@ -52,7 +60,7 @@ def play(game: Any, drawn_steps: int, steps: int) -> list[Turn]:
 
 def family(owner: psutil.Process) -> dict[str, psutil.Process]:
     """Its engine and its display's server."""
-    marks = {"engine": "playmimic.samples.stk.engine", "display": "200x150x24"}
+    marks = {"engine": "playmimic.samples.stk.battle", "display": "200x150x24"}
     found = {}
     for child in owner.children(recursive=True):
         with suppress(psutil.Error):
@@ -139,7 +147,7 @@ def test_a_seed_repeats_whatever_ran_before_and_whatever_is_drawn(
             np.testing.assert_array_equal(turn.seen[name], first.seen[name])
 
     with pytest.raises(InputError, match="a whole match or none"):
-        game.step(as_action(Controls()))
+        game.step(as_action(KartControls()))
     played = from_action(game.let_ai_play())
     with pytest.raises(InputError, match="cannot be changed"):
         game.step(as_action(played._replace(brake=not played.brake)))
@@ -165,11 +173,11 @@ def test_a_player_who_repeats_the_teachers_actions_follows_it(taught: list[Turn]
         assert strayed < 0.2 * math.dist(step.position, start.position)
 
         for _ in range(5):
-            before, step = step, game.step(as_action(Controls(steer=1, acceleration=1)))
+            before, step = step, game.step(as_action(KartControls(steer=1, acceleration=1)))
         (x, y), (new_x, new_y) = before.values["direction"], step.values["direction"]
         assert x * new_y - y * new_x < 0, "steering right turns clockwise on the map"
         speeds = [
-            game.step(as_action(Controls(brake=True))).values["velocity"][0] for _ in range(25)
+            game.step(as_action(KartControls(brake=True))).values["velocity"][0] for _ in range(25)
         ]
         assert step.values["velocity"][0] > 5
         assert min(speeds) < -2
@@ -232,14 +240,16 @@ def test_a_wrong_option_is_refused_with_its_cure(options: dict[str, Any], cure: 
 
 
 def test_a_step_keeps_a_single_ticks_press_and_one_of_the_pedals() -> None:
-    braking, driving = Controls(steer=1, brake=True), Controls(steer=-1, acceleration=1)
-    assert summarise([braking] * 9 + [driving] * 3) == Controls(steer=0.5, brake=True)
-    assert summarise([braking._replace(fire_back=True)] + [driving] * 3) == Controls(
-        steer=-0.5, acceleration=0.75, fire_back=True
+    braking, driving = KartControls(steer=1, brake=True), KartControls(steer=-1, acceleration=1)
+    assert KartControls.held_for([braking] * 9 + [driving] * 3) == KartControls(
+        steer=0.5, brake=True
     )
+    assert KartControls.held_for(
+        [braking._replace(fire_back=True)] + [driving] * 3
+    ) == KartControls(steer=-0.5, acceleration=0.75, fire_back=True)
 
 
 def test_an_axis_is_kept_within_its_limits_and_may_not_be_nan() -> None:
-    assert from_action(as_action(Controls(steer=-3, acceleration=-1))) == Controls(steer=-1)
+    assert from_action(as_action(KartControls(steer=-3, acceleration=-1))) == KartControls(steer=-1)
     with pytest.raises(ValueError, match=r'"steer".*NaN'):
-        from_action(as_action(Controls(steer=math.nan)))
+        from_action(as_action(KartControls(steer=math.nan)))

@@ -11,37 +11,11 @@ from typing import Any
 import gymnasium
 
 from playmimic.connectors.programs.game import SharedWith
-from playmimic.core.errors import InputError, WontStartError, describe, needs_extra
+from playmimic.core.errors import InputError, WontStartError, describe
 from playmimic.core.game import Game
 from playmimic.core.user_code import file_and_name, load_callable, names_program, names_python_file
 from playmimic.core.words import did_you_mean, quoted
-
-
-def _arena() -> Callable[..., Any]:
-    from playmimic.samples.arena.game import Arena
-
-    return Arena
-
-
-def _rogue() -> Callable[..., Any]:
-    from playmimic.samples.rogue.game import Rogue
-
-    return Rogue
-
-
-def _doom() -> Callable[..., Any]:
-    with needs_extra("doom", "The game doom"):
-        from playmimic.samples.doom.game import Doom
-    return Doom
-
-
-def _stk() -> Callable[..., Any]:
-    with needs_extra("stk", "The game stk"):
-        from playmimic.samples.stk.game import SuperTuxKart
-    return SuperTuxKart
-
-
-_BUILT_IN = {"arena": _arena, "rogue": _rogue, "doom": _doom, "stk": _stk}
+from playmimic.samples import SAMPLES, load_sample
 
 
 def open_game(
@@ -81,17 +55,17 @@ def _make(make: Callable[..., Any], options: Mapping[str, Any], rendering: bool)
 
 
 def _maker(name: str) -> Callable[..., Any]:
-    if name in _BUILT_IN:
-        return _BUILT_IN[name]()
+    if name in SAMPLES:
+        return load_sample(name)
     if name.startswith("gym:"):
         # As under `python -m`, MODULE may be in the working folder.
         sys.path.append(str(Path.cwd()))
         return partial(gymnasium.make, name.removeprefix("gym:"))
     if names_python_file(name):
         return load_callable(*file_and_name(name))
-    guesses = [*_BUILT_IN, *(f"gym:{known}" for known in gymnasium.registry)]
+    guesses = [*SAMPLES, *(f"gym:{known}" for known in gymnasium.registry)]
     raise InputError(
-        f'There is no game "{name}". Give {", ".join(_BUILT_IN)}, gym:ID, FILE.py:NAME '
+        f'There is no game "{name}". Give {", ".join(SAMPLES)}, gym:ID, FILE.py:NAME '
         "or FILE.toml." + did_you_mean(name, guesses)
     )
 

@@ -1,56 +1,81 @@
-"""Every texture and sprite, painted by code. Colours are packed as 0xAABBGGRR."""
+"""Every texture, sprite and model, made by code. Colours are packed as 0xAABBGGRR."""
 
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
+from playmimic.core.arrays import Array
 from playmimic.samples.arena.maps import GROUNDS, OBSTACLES, WALLS
 
 TEXELS, SPRITE_TEXELS = 128, 256
-LEVELS = 7  # of detail, each half the size of the last, so that far things do not shimmer
+LEVELS = 7  # of each mipmap, so that far things do not shimmer
 HAZE = (196, 208, 220)
 SKY_HEIGHT = 0.62  # the tangent of the highest angle that the sky covers
-SURFACES = (*(ground.name for ground in GROUNDS.values()), *(wall.name for wall in WALLS.values()))
+SURFACES = [ground.name for ground in GROUNDS.values()] + [wall.name for wall in WALLS.values()]
 SPRITES = (*(o.name for o in OBSTACLES.values()), "fire", "smoke", "tracer", "bonnet")
 FIRE, SMOKE, TRACER, BONNET = range(len(OBSTACLES), len(SPRITES))
 
-Pixels = NDArray[np.float64]
 Colour = tuple[int, int, int]
 
+PAINT = -1  # stands for the colour of the car that is being drawn
+PAINTS = (0x1A78F0, 0x2828E0, 0x20D8F8, 0xD038D8, 0xD8D820, 0xF0F0F0, 0xF04870, 0x9070FF)
 
-class Art(NamedTuple):
-    surfaces: NDArray[np.uint32]  # [surface, level, across, down]
-    sprites: NDArray[np.uint32]  # [sprite, level, across, down]
-    sky: NDArray[np.uint32]  # [heading, height]
+# Boxes: the middle forward and to the left, half the length and width, bottom, top, colour.
+CAR_SHAPE = np.array(
+    [
+        (0.0, 0.0, 1.55, 1.1, 0.0, 0.01, 0x242424),  # shadow
+        *((x, y, 0.38, 0.17, 0.0, 0.72, 0x1A1A1A) for x in (-0.85, 0.85) for y in (-0.92, 0.92)),
+        (0.0, 0.0, 1.4, 0.88, 0.3, 0.98, PAINT),
+        (0.0, 0.0, 1.5, 0.8, 0.26, 0.46, 0x505050),  # bumpers
+        *((1.4, y, 0.03, 0.16, 0.62, 0.84, 0xD8FFFF) for y in (-0.6, 0.6)),
+        *((-1.4, y, 0.03, 0.16, 0.66, 0.84, 0x1010A8) for y in (-0.6, 0.6)),
+        (-0.25, 0.0, 0.66, 0.72, 0.98, 1.42, 0x48321E),  # windows
+        (-0.25, 0.0, 0.7, 0.76, 1.42, 1.58, PAINT),
+        (-0.25, 0.0, 0.3, 0.26, 1.58, 1.9, 0x484444),  # turret
+        (0.5, 0.0, 0.5, 0.07, 1.68, 1.82, 0x282828),
+    ]
+)
+CRATE_SHAPE = np.array(
+    [
+        (0.0, 0.0, 0.6, 0.6, 0.0, 0.01, 0x383838),
+        (0.0, 0.0, 0.6, 0.6, 0.5, 1.7, 0x38C830),
+        *((0.0, y, 0.62, 0.08, 0.75, 1.45, 0x40E0FF) for y in (-0.3, 0.0, 0.3)),  # rockets
+        *((x, 0.0, 0.08, 0.62, 0.75, 1.45, 0x40E0FF) for x in (-0.3, 0.0, 0.3)),
+    ]
+)
+
+
+class Textures(NamedTuple):
+    surfaces: Array  # [surface, level, across, down]
+    sprites: Array  # [sprite, level, across, down]
+    sky: Array  # [heading, height]
 
 
 @cache
-def paint() -> Art:
+def textures() -> Textures:
     surfaces, sprites = _surfaces(), _sprites()
-    return Art(
-        np.stack([_levels(surfaces[name]) for name in SURFACES]),
-        np.stack([_levels(sprites[name]) for name in SPRITES]),
+    return Textures(
+        np.stack([_mipmaps(surfaces[name]) for name in SURFACES]),
+        np.stack([_mipmaps(sprites[name]) for name in SPRITES]),
         _packed(_image(_sky())),
     )
 
 
-def _noise(blur: float | tuple[float, float], shape: tuple[int, int] = (TEXELS, TEXELS)) -> Pixels:
+def _noise(blur: float | tuple[float, float], shape: tuple[int, int] = (TEXELS, TEXELS)) -> Array:
     """Smooth, with a deviation of 1, and without a seam where it repeats."""
     white = np.random.default_rng(round(100 * np.sum(blur))).normal(size=shape)
     smooth = np.fft.ifft2(ndimage.fourier_gaussian(np.fft.fft2(white), blur)).real
-    noise: Pixels = (smooth - smooth.mean()) / smooth.std()
-    return noise
+    return np.asarray((smooth - smooth.mean()) / smooth.std())
 
 
-def _tint(colour: Colour, brightness: Pixels) -> Pixels:
+def _tint(colour: Colour, brightness: Array) -> Array:
     return brightness[..., None] * np.array(colour, np.float64)
 
 
-def _surfaces() -> dict[str, Pixels]:
+def _surfaces() -> dict[str, Array]:
     down, across = np.indices((TEXELS, TEXELS))
     grain, patches, stains = _noise(0.6), _noise(5), _noise((14, 2))
     worn = 1 + 0.035 * grain + 0.025 * patches
@@ -93,17 +118,17 @@ def _surfaces() -> dict[str, Pixels]:
     }
 
 
-def _sprites() -> dict[str, Pixels]:
+def _sprites() -> dict[str, Array]:
     shape = (SPRITE_TEXELS, SPRITE_TEXELS)
     y, x = (np.indices(shape) + 0.5) / SPRITE_TEXELS  # y runs down from 0 to 1
     x = 2 * x - 1
     grain, lumps = _noise(2, shape), _noise(9, shape)
     radius = np.hypot(x, 2 * y - 1)
 
-    def rounded(across: Pixels) -> Pixels:
+    def rounded(across: Array) -> Array:
         return 0.55 + 0.5 * np.sqrt(np.clip(1 - (0.8 * across + 0.2) ** 2, 0, 1))
 
-    def cut(pixels: Pixels, outline: NDArray[np.bool_]) -> Pixels:
+    def cut(pixels: Array, outline: Array) -> Array:
         return np.dstack([pixels, 255.0 * outline])
 
     drum = np.where(y < 0.5, 2 * x, 2 * (x % 1) - 1)  # one drum standing on two
@@ -136,7 +161,7 @@ def _sprites() -> dict[str, Pixels]:
     }
 
 
-def _bonnet() -> Pixels:
+def _bonnet() -> Array:
     image = Image.new("RGBA", (SPRITE_TEXELS, SPRITE_TEXELS))
     pen = ImageDraw.Draw(image)
 
@@ -157,12 +182,12 @@ def _bonnet() -> Pixels:
     return pixels
 
 
-def _sky() -> Pixels:
+def _sky() -> Array:
     shape = (192, 2048)
     height = np.linspace(0, 1, shape[0])[:, None] * np.ones(shape)
 
-    def blend(under: Pixels, over: Colour, share: Pixels) -> Pixels:
-        return under + np.clip(share, 0, 1)[..., None] * (np.array(over, np.float64) - under)
+    def blend(under: Array, over: Colour, share: Array) -> Array:
+        return np.asarray(under + np.clip(share, 0, 1)[..., None] * np.subtract(over, under))
 
     sky = blend(_tint(HAZE, np.ones(shape)), (66, 128, 214), height**0.7)
     clouds = _noise((7, 45), shape) + 0.35 * _noise((2.5, 10), shape) - 0.7
@@ -173,15 +198,15 @@ def _sky() -> Pixels:
     return sky
 
 
-def _image(pixels: Pixels) -> Image.Image:
+def _image(pixels: Array) -> Image.Image:
     return Image.fromarray(np.clip(pixels, 0, 255).astype(np.uint8)).convert("RGBA")
 
 
-def _packed(image: Image.Image) -> NDArray[np.uint32]:
+def _packed(image: Image.Image) -> Array:
     return np.ascontiguousarray(np.array(image).view("<u4")[..., 0].T)
 
 
-def _levels(pixels: Pixels) -> NDArray[np.uint32]:
+def _mipmaps(pixels: Array) -> Array:
     image = _image(pixels)
     levels = np.zeros((LEVELS, *image.size), np.uint32)
     for level in range(LEVELS):

@@ -1,137 +1,137 @@
-"""The view from the bonnet, drawn a column at a time: nothing in the arena leans."""
+"""A raycaster for the view from the bonnet, which draws a column at a time: nothing leans."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy import ndimage
 
-from playmimic.samples.arena.art import (
-    BONNET,
-    FIRE,
-    HAZE,
-    LEVELS,
-    SKY_HEIGHT,
-    SMOKE,
-    SPRITE_TEXELS,
-    TEXELS,
-    TRACER,
-    Art,
-    paint,
-)
-from playmimic.samples.arena.maps import TILE, WALLS
-from playmimic.samples.arena.scenery import (
-    CAR_SHAPE,
-    CRATE_SHAPE,
-    LIGHT_SAMPLES,
-    PAINT,
-    PAINTS,
-    Scenery,
-)
-from playmimic.samples.arena.state import BLAST_SECONDS, HALF_VIEW, PLAYER, State
-from playmimic.samples.arena.terrain import OUTSKIRTS
-from playmimic.samples.compiling import compiled, helper
+from playmimic.core.arrays import Array, Values
+from playmimic.samples.arena import art, maps
+from playmimic.samples.arena.art import SPRITE_TEXELS, TEXELS
+from playmimic.samples.arena.maps import OUTSKIRTS, TILE, WALLS
+from playmimic.samples.arena.simulation import BLAST_SECONDS, HALF_VIEW, PLAYER, ArenaState
+from playmimic.samples.jit import jit, jitable
 
 DEPTH_LEVELS = 4  # in a metre
 HORIZON = 0.46  # of the way down the picture
 _EYE_HEIGHT = 1.5
-_NEAREST = 0.4
-_FAR = 1000.0
+_NEAREST, _FAR = 0.4, 1000.0
 _TALLEST = max(wall.height for wall in WALLS.values())
+_LIGHT_SAMPLES = 8  # in a metre
+_SHADOW_LENGTH = 0.45  # to the east and to the north, for each metre of height
+_CROWN = 6.0  # the width of a tree
 # Shifts that turn a texel's number into its tile's, and into its sample of light's.
-_TILE_BITS, _LIGHT_BITS = int(math.log2(TEXELS)), int(math.log2(TEXELS / TILE / LIGHT_SAMPLES))
-_HAZE = HAZE[0] | HAZE[1] << 8 | HAZE[2] << 16
-
-Picture = NDArray[np.uint8]
+_TILE_BITS, _LIGHT_BITS = int(math.log2(TEXELS)), int(math.log2(TEXELS / TILE / _LIGHT_SAMPLES))
+_HAZE = art.HAZE[0] | art.HAZE[1] << 8 | art.HAZE[2] << 16
 
 
-class _View(NamedTuple):
+class Scenery(NamedTuple):
+    surfaces: Array  # of each tile, as an index into SURFACES
+    heights: Array  # of each tile: 0 for all but walls
+    light: Array  # on the ground
+    obstacles: Array  # rows of sprite, x, y, width, height
+
+
+@lru_cache(maxsize=4)
+def scenery_of(rows: str) -> Scenery:
+    terrain = maps.terrain_of(rows)
+    surfaces, heights = terrain.ground.copy(), np.zeros(terrain.ground.shape)
+    for kind, wall in WALLS.items():
+        surfaces[terrain.has(kind)] = art.SURFACES.index(wall.name)
+        heights[terrain.has(kind)] = wall.height
+    obstacles = [
+        (sprite, x, y, _CROWN if obstacle.name == "tree" else 2 * obstacle.radius, obstacle.height)
+        for sprite, (kind, obstacle) in enumerate(maps.OBSTACLES.items())
+        for x, y in terrain.spots(kind)
+    ]
+    light = _lightmap(terrain.clearance, heights)
+    return Scenery(surfaces, heights, light, np.reshape(obstacles, (-1, 5)))
+
+
+def _lightmap(clearance: Array, heights: Array) -> Array:
+    """Walls cast shadows from a sun in the south-west, and the ground darkens near anything."""
+    lengths = maps.upscaled(heights, maps.SAMPLES) * _SHADOW_LENGTH / maps.SPACING
+    shaded = np.zeros(lengths.shape, bool)
+    for shift in range(1, int(lengths.max()) + 1):
+        shaded[shift:, shift:] |= lengths[:-shift, :-shift] >= shift
+    nearness = np.exp(-np.maximum(clearance[:-1, :-1], 0) / 0.8)
+    light = (255 * (1 - 0.32 * shaded) * (1 - 0.4 * nearness)).astype(np.uint8)
+    finer = round(_LIGHT_SAMPLES * maps.SPACING)
+    return ndimage.uniform_filter(maps.upscaled(light, finer), finer + 1)
+
+
+class _Viewport(NamedTuple):
     x: float
     y: float
-    heading: float
     cos: float
     sin: float
     focal: float  # the pixels that a metre covers at a distance of one metre
     horizon: float
-    colours: NDArray[np.uint32]
-    depths: NDArray[np.float32]
+    colours: Array
+    depths: Array
 
 
 class Camera:
     def __init__(self, width: int, height: int) -> None:
-        self._art = paint()
         self._colours = np.empty((height, width), np.uint32)
         self._depths = np.empty((height, width), np.float32)
 
-    def shoot(self, state: State, scenery: Scenery) -> tuple[Picture, Picture]:
-        """New pictures of colour and of depth."""
+    def render(self, state: ArenaState, rows: str) -> Values:
         shape = self._colours.shape
         rgb, depth = np.empty((*shape, 3), np.uint8), np.empty(shape, np.uint8)
-        _draw(state, scenery, self._art, self._colours, self._depths)
-        _develop(self._colours.ravel(), self._depths.ravel(), rgb.ravel(), depth.ravel())
-        return rgb, depth
+        _draw(state, scenery_of(rows), art.textures(), self._colours, self._depths)
+        _to_bytes(self._colours.ravel(), self._depths.ravel(), rgb.ravel(), depth.ravel())
+        return {"rgb": rgb, "depth": depth}
 
 
-@compiled
-def _develop(
-    colours: NDArray[np.uint32], depths: NDArray[np.float32], rgb: Picture, depth: Picture
-) -> None:
+@jit
+def _to_bytes(colours: Array, depths: Array, rgb: Array, depth: Array) -> None:
     for pixel in range(len(colours)):
-        colour = colours[pixel]
-        rgb[3 * pixel], rgb[3 * pixel + 1], rgb[3 * pixel + 2] = colour, colour >> 8, colour >> 16
+        red, green, blue = colours[pixel], colours[pixel] >> 8, colours[pixel] >> 16
+        rgb[3 * pixel], rgb[3 * pixel + 1], rgb[3 * pixel + 2] = red & 255, green & 255, blue & 255
     for pixel in range(len(depths)):
         depth[pixel] = min(depths[pixel] * np.float32(DEPTH_LEVELS), np.float32(255))
 
 
-@compiled
+@jit
 def _draw(
-    state: State,
-    scenery: Scenery,
-    art: Art,
-    colours: NDArray[np.uint32],
-    depths: NDArray[np.float32],
+    state: ArenaState, scenery: Scenery, textures: art.Textures, colours: Array, depths: Array
 ) -> None:
-    height, width = colours.shape
-    eye = state.cars[PLAYER]
+    (height, width), eye = colours.shape, state.cars[PLAYER]
+    surfaces, sprites, sky = textures
     cos, sin = math.cos(eye.heading), math.sin(eye.heading)
     focal = width / 2 / math.tan(HALF_VIEW)
-    horizon = float(int(HORIZON * height))
-    view = _View(eye.x, eye.y, eye.heading, cos, sin, focal, horizon, colours, depths)
-    _ground(view, scenery, art.surfaces)
+    view = _Viewport(eye.x, eye.y, cos, sin, focal, float(int(HORIZON * height)), colours, depths)
+    _ground(view, scenery, surfaces)
     for column in range(width):
-        _sky(view, art.sky, column, _walls(view, scenery, art.surfaces, column))
+        _sky(view, sky, column, _walls(view, scenery, surfaces, column))
     for sprite, x, y, across, up in scenery.obstacles:
-        _sprite(view, art.sprites[int(sprite)], x, y, up / 2, across, up)
-    _moving_things(view, state, art.sprites)
-    if eye.health > 0:
-        _sprite(view, art.sprites[BONNET], eye.x + cos / 2, eye.y + sin / 2, 1.21, 0.8, 0.11)
-
-
-@helper
-def _moving_things(view: _View, state: State, sprites: NDArray[np.uint32]) -> None:
+        _sprite(view, sprites[int(sprite)], x, y, up / 2, across, up)
     for number, car in enumerate(state.cars):
         if number != PLAYER and car.health > 0:
-            paintwork = 0xFFFFFF if car.hurt_for > 0.05 else PAINTS[number]
-            _model(view, CAR_SHAPE, car.x, car.y, car.heading, paintwork)
+            paint = 0xFFFFFF if car.hurt_for > 0.05 else art.PAINTS[number]
+            _model(view, art.CAR_SHAPE, car.x, car.y, car.heading, paint)
     for crate in state.crates:
         if crate.back_in <= 0:
-            _model(view, CRATE_SHAPE, crate.x, crate.y, 2 * crate.back_in, PAINTS[PLAYER])
+            _model(view, art.CRATE_SHAPE, crate.x, crate.y, 2 * crate.back_in, art.PAINTS[PLAYER])
     for shot in state.shots:
-        if shot.flying_for > 0:
-            size = 0.8 if shot.is_rocket else 0.2
-            _sprite(
-                view, sprites[FIRE if shot.is_rocket else TRACER], shot.x, shot.y, 0.9, size, size
-            )
+        if shot.lasts_for > 0:
+            look, size = (art.FIRE, 0.8) if shot.is_rocket else (art.TRACER, 0.2)
+            _sprite(view, sprites[look], shot.x, shot.y, 0.9, size, size)
     for blast in state.blasts:
-        if blast.burning_for > 0:
-            age = 1 - blast.burning_for / BLAST_SECONDS
-            size = blast.size * (0.5 + 0.5 * age)
-            sprite = sprites[SMOKE if age > 0.7 and blast.size > 3 else FIRE]
-            _sprite(view, sprite, blast.x, blast.y, 0.9 + 0.25 * age * size, size, size)
+        if blast.lasts_for > 0:
+            age = 1 - blast.lasts_for / BLAST_SECONDS
+            size = blast.diameter * (0.5 + 0.5 * age)
+            look = art.SMOKE if age > 0.7 and blast.diameter > 3 else art.FIRE
+            _sprite(view, sprites[look], blast.x, blast.y, 0.9 + 0.25 * age * size, size, size)
+    if eye.health > 0:
+        _sprite(view, sprites[art.BONNET], eye.x + cos / 2, eye.y + sin / 2, 1.21, 0.8, 0.11)
 
 
-@helper
-def _ground(view: _View, scenery: Scenery, surfaces: NDArray[np.uint32]) -> None:
+@jitable
+def _ground(view: _Viewport, scenery: Scenery, surfaces: Array) -> None:
     height, width = view.colours.shape
     east, north = scenery.surfaces.shape[0] * TEXELS, scenery.surfaces.shape[1] * TEXELS
     texels = TEXELS / TILE  # in a metre
@@ -140,12 +140,9 @@ def _ground(view: _View, scenery: Scenery, surfaces: NDArray[np.uint32]) -> None
         stride = depth / view.focal * texels
         level, haze = _level(stride * math.sqrt(depth / _EYE_HEIGHT)), _haze(depth)
         dx, dy = _ray(view, 0)
-        x, y = (
-            (view.x + OUTSKIRTS + depth * dx) * texels,
-            (view.y + OUTSKIRTS + depth * dy) * texels,
-        )
-        for column in range(width):
-            view.depths[row, column] = depth
+        x = (view.x + OUTSKIRTS + depth * dx) * texels
+        y = (view.y + OUTSKIRTS + depth * dy) * texels
+        view.depths[row].fill(depth)
         for column in range(width):
             u, v = int(x), int(y)
             x, y = x + stride * view.sin, y - stride * view.cos
@@ -156,8 +153,8 @@ def _ground(view: _View, scenery: Scenery, surfaces: NDArray[np.uint32]) -> None
                 view.colours[row, column] = _lit(texel, light, haze)
 
 
-@helper
-def _walls(view: _View, scenery: Scenery, surfaces: NDArray[np.uint32], column: int) -> int:
+@jitable
+def _walls(view: _Viewport, scenery: Scenery, surfaces: Array, column: int) -> int:
     """Follow a ray from tile to tile, as taller walls show over nearer ones. Returns their top."""
     dx, dy = _ray(view, column)
     x, y = (view.x + OUTSKIRTS) / TILE, (view.y + OUTSKIRTS) / TILE
@@ -180,30 +177,30 @@ def _walls(view: _View, scenery: Scenery, surfaces: NDArray[np.uint32], column: 
         first = _row(view, height, depth) if height > 0 else top
         if first >= top:
             continue
-        pace = TEXELS * depth / (height * view.focal)  # texels to a pixel
-        level, haze = _level(max(pace, TEXELS * tiles / view.focal)), _haze(depth)
+        stride = TEXELS * depth / (height * view.focal)  # texels to a pixel
+        level, haze = _level(max(stride, TEXELS * tiles / view.focal)), _haze(depth)
         strip = surfaces[scenery.surfaces[i, j], level, _texel(int(along * TEXELS), level)]
-        start = TEXELS * (1 - _EYE_HEIGHT / height) + (0.5 - view.horizon) * pace
+        start = TEXELS * (1 - _EYE_HEIGHT / height) + (0.5 - view.horizon) * stride
         for row in range(first, min(top, _row(view, 0.0, depth))):
-            texel = strip[_texel(int(start + row * pace), level)]
+            texel = strip[_texel(int(start + row * stride), level)]
             view.colours[row, column], view.depths[row, column] = _lit(texel, light, haze), depth
         top = first
     return top
 
 
-@helper
-def _sky(view: _View, sky: NDArray[np.uint32], column: int, bottom: int) -> None:
+@jitable
+def _sky(view: _Viewport, sky: Array, column: int, bottom: int) -> None:
     dx, dy = _ray(view, column)
     strip = sky[int((math.atan2(dy, dx) / math.tau + 1) * len(sky)) % len(sky)]
-    pace = len(strip) / (SKY_HEIGHT * view.focal * math.hypot(dx, dy))
+    stride = len(strip) / (art.SKY_HEIGHT * view.focal * math.hypot(dx, dy))
     for row in range(min(bottom, int(view.horizon))):
-        view.colours[row, column] = strip[min(int((view.horizon - row) * pace), len(strip) - 1)]
+        view.colours[row, column] = strip[min(int((view.horizon - row) * stride), len(strip) - 1)]
         view.depths[row, column] = _FAR
 
 
-@helper
+@jitable
 def _sprite(
-    view: _View, levels: NDArray[np.uint32], x: float, y: float, z: float, across: float, up: float
+    view: _Viewport, mipmap: Array, x: float, y: float, z: float, across: float, up: float
 ) -> None:
     depth, middle = _project(view, x, y)
     if depth < _NEAREST:
@@ -214,17 +211,15 @@ def _sprite(
     texels = SPRITE_TEXELS >> level
     rows = range(_row(view, z + up / 2, depth), _row(view, z - up / 2, depth))
     for column in range(_column(view, left), _column(view, left + wide)):
-        strip = levels[level, min(int((column + 0.5 - left) / wide * texels), texels - 1)]
+        strip = mipmap[level, min(int((column + 0.5 - left) / wide * texels), texels - 1)]
         for row in rows:
             texel = strip[min(int((row + 0.5 - top) * (texels / tall)), texels - 1)]
             if texel >> 31:  # more than half opaque
                 _plot(view, row, column, depth, _lit(texel, 255, haze))
 
 
-@helper
-def _model(
-    view: _View, boxes: NDArray[np.float64], x: float, y: float, heading: float, paintwork: int
-) -> None:
+@jitable
+def _model(view: _Viewport, boxes: Array, x: float, y: float, heading: float, paint: int) -> None:
     depth, middle = _project(view, x, y)
     if depth < _NEAREST:
         return
@@ -242,7 +237,7 @@ def _model(
             far = min(to_end + length / abs(dx), to_side + width / abs(dy))
             if near >= far:
                 continue
-            tone = paintwork if colour == PAINT else int(colour)
+            tone = paint if colour == art.PAINT else int(colour)
             edge = _row(view, top, near)
             for row in range(edge, _row(view, bottom, near)):
                 _plot(view, row, column, near, _lit(tone, 225 if end > side else 180, haze))
@@ -250,64 +245,64 @@ def _model(
                 _plot(view, row, column, _depth_of_flat(view, top, row), _lit(tone, 255, haze))
 
 
-@helper
-def _plot(view: _View, row: int, column: int, depth: float, colour: int) -> None:
-    if depth < view.depths[row, column]:
+@jitable
+def _plot(view: _Viewport, row: int, column: int, depth: float, colour: int) -> None:
+    if depth < float(view.depths[row, column]):
         view.colours[row, column], view.depths[row, column] = colour, depth
 
 
-@helper
-def _depth_of_flat(view: _View, height: float, row: int) -> float:
+@jitable
+def _depth_of_flat(view: _Viewport, height: float, row: int) -> float:
     """Where the rays of a row meet a flat surface below the eye."""
     return (_EYE_HEIGHT - height) * view.focal / (row + 0.5 - view.horizon)
 
 
-@helper
-def _ray(view: _View, column: int) -> tuple[float, float]:
+@jitable
+def _ray(view: _Viewport, column: int) -> tuple[float, float]:
     """The move on the map that goes one metre deeper into the picture."""
     right = (column + 0.5 - view.colours.shape[1] / 2) / view.focal
     return view.cos + right * view.sin, view.sin - right * view.cos
 
 
-@helper
-def _project(view: _View, x: float, y: float) -> tuple[float, float]:
+@jitable
+def _project(view: _Viewport, x: float, y: float) -> tuple[float, float]:
     """A point's depth, and how far across the picture it is."""
     depth = (x - view.x) * view.cos + (y - view.y) * view.sin
     right = (x - view.x) * view.sin - (y - view.y) * view.cos
     return depth, view.colours.shape[1] / 2 + right * view.focal / depth
 
 
-@helper
-def _row(view: _View, height: float, depth: float) -> int:
+@jitable
+def _row(view: _Viewport, height: float, depth: float) -> int:
     row = view.horizon + (_EYE_HEIGHT - height) * view.focal / depth
     return int(min(max(row + 0.5, 0.0), view.colours.shape[0]))
 
 
-@helper
-def _column(view: _View, across: float) -> int:
+@jitable
+def _column(view: _Viewport, across: float) -> int:
     return int(min(max(across + 0.5, 0.0), view.colours.shape[1]))
 
 
-@helper
+@jitable
 def _texel(number: int, level: int) -> np.uintp:
     # An unsigned index is faster, as it needs no test for counting from the end.
     return np.uintp((number & TEXELS - 1) >> level)
 
 
-@helper
+@jitable
 def _level(texels_to_a_pixel: float) -> int:
-    return min(int(math.log2(max(texels_to_a_pixel, 1.0))), LEVELS - 1)
+    return min(int(math.log2(max(texels_to_a_pixel, 1.0))), art.LEVELS - 1)
 
 
-@helper
+@jitable
 def _haze(depth: float) -> int:
     return int(256 * depth / (depth + 260))
 
 
-@helper
+@jitable
 def _lit(colour: int, light: int, haze: int) -> int:
     """Shade a colour and fade it, both out of 256. Red and blue share one multiplication."""
-    keep = light * (256 - haze) >> 8
+    keep = int(light) * (256 - haze) >> 8
     red_blue = (colour & 0xFF00FF) * keep + (_HAZE & 0xFF00FF) * haze
     green = (colour & 0xFF00) * keep + (_HAZE & 0xFF00) * haze
     return (red_blue & 0xFF00FF00 | green & 0xFF0000) >> 8

@@ -6,25 +6,22 @@ from functools import cache, lru_cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from playmimic.samples.arena.art import paint
-from playmimic.samples.arena.camera import HORIZON, Picture
-from playmimic.samples.arena.maps import TILE, size_of
-from playmimic.samples.arena.rules import MOST_ROCKETS
-from playmimic.samples.arena.scenery import scenery_of
-from playmimic.samples.arena.state import FULL_HEALTH, PLAYER, State
-from playmimic.samples.arena.terrain import OUTSKIRT_TILES
+from playmimic.core.arrays import Array
+from playmimic.samples.arena.art import textures
+from playmimic.samples.arena.camera import HORIZON, scenery_of
+from playmimic.samples.arena.maps import INSIDE, TILE, size_of
+from playmimic.samples.arena.simulation import FULL_HEALTH, MAX_ROCKETS, PLAYER, ArenaState
 
 SCREEN = WIDTH, HEIGHT = 600, 450
-_MARGIN = 12
-_MAP_SIZE = 120
+_MARGIN, _MAP_SIZE = 12, 120
 _PANEL = (12, 14, 20, 150)
 _EMPTY = (255, 255, 255, 50)
 _GREEN, _RED, _AMBER = (96, 224, 96), (240, 64, 48), (255, 200, 64)
 
 
 def with_hud(
-    view: Picture, state: State, rows: str, kills: int, deaths: int, seconds_left: float
-) -> Picture:
+    view: Array, state: ArenaState, rows: str, kills: int, deaths: int, seconds_left: float
+) -> Array:
     image = Image.fromarray(view)
     pen = ImageDraw.Draw(image, "RGBA")
     player = state.cars[PLAYER]
@@ -50,7 +47,7 @@ def with_hud(
     if health > 0:
         pen.rectangle((84, 21, 84 + 102 * health, 31), _GREEN if health > 0.35 else _RED)
     write("ROCKETS", 48, 47, 12)
-    for rocket in range(MOST_ROCKETS):
+    for rocket in range(MAX_ROCKETS):
         x = 84 + 12 * rocket
         outline = [(x, 54), (x, 44), (x + 3, 39), (x + 6, 44), (x + 6, 54)]
         pen.polygon(outline, _AMBER if rocket < player["ammunition"] else _EMPTY)
@@ -60,12 +57,12 @@ def with_hud(
     write(f"{minutes}:{seconds:02}", WIDTH / 2, 29, 24)
     write(f"KILLS {kills}    DEATHS {deaths}", WIDTH / 2, 51, 12)
     write(f"{abs(player['speed']) * 3.6:.0f} km/h", WIDTH - 52, HEIGHT - 72, 18)
-    _draw_map(image, pen, state, rows)
+    _draw_minimap(image, state, rows)
     return np.array(image)
 
 
-def _draw_map(image: Image.Image, pen: ImageDraw.ImageDraw, state: State, rows: str) -> None:
-    plan = plan_of(rows, _MAP_SIZE)
+def _draw_minimap(image: Image.Image, state: ArenaState, rows: str) -> None:
+    pen, plan = ImageDraw.Draw(image, "RGBA"), plan_of(rows, _MAP_SIZE)
     left = WIDTH - _MARGIN - plan.width
     image.paste(plan, (left, _MARGIN))
     scale = plan.width / size_of(rows)[0]
@@ -84,11 +81,10 @@ def _draw_map(image: Image.Image, pen: ImageDraw.ImageDraw, state: State, rows: 
 @lru_cache(maxsize=4)
 def plan_of(rows: str, pixels: int) -> Image.Image:
     """The map from above, each tile in the colour of its texture."""
-    inside = np.s_[OUTSKIRT_TILES:-OUTSKIRT_TILES, OUTSKIRT_TILES:-OUTSKIRT_TILES]
     scenery = scenery_of(rows)
-    palette = paint().surfaces[:, -1, 0, :1].copy().view(np.uint8)[:, :3]
-    colours = palette[scenery.surfaces[inside]]
-    colours[scenery.heights[inside] > 0] //= 3
+    palette = textures().surfaces[:, -1, 0, :1].copy().view(np.uint8)[:, :3]
+    colours = palette[scenery.surfaces[INSIDE]]
+    colours[scenery.heights[INSIDE] > 0] //= 3
     scale = pixels * TILE / max(size_of(rows))
     plan = Image.fromarray(np.rot90(colours))
     size = round(plan.width * scale), round(plan.height * scale)
@@ -97,13 +93,11 @@ def plan_of(rows: str, pixels: int) -> Image.Image:
 
 @lru_cache(maxsize=256)
 def _label(text: str, size: int) -> Image.Image:
-    """Kept, as setting type takes longer than drawing the view."""
+    """Cached, as setting type takes longer than drawing the view."""
     font = _font(size)
     label = Image.new("RGBA", (round(font.getlength(text)) + 4, 2 * size))
-    middle = label.width / 2, size
-    ImageDraw.Draw(label).text(
-        middle, text, "white", font, "mm", stroke_width=1, stroke_fill="black"
-    )
+    pen, middle = ImageDraw.Draw(label), (label.width / 2, size)
+    pen.text(middle, text, "white", font, "mm", stroke_width=1, stroke_fill="black")
     return label
 
 

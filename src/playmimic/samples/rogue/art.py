@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from playmimic.core.arrays import Array
 from playmimic.samples.rogue import levels
-from playmimic.samples.rogue.state import SIDE, State
+from playmimic.samples.rogue.rules import SIDE, State
 
 _ZOOM = 5
 _BAR = 44

@@ -1,45 +1,31 @@
 """SuperTuxKart's free-for-all battle as a Gymnasium environment."""
 
 import os
-import weakref
-from collections.abc import Mapping
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
 from importlib.metadata import version
-from typing import Any, TypeAlias
+from pathlib import Path
+from xml.etree import ElementTree
 
-import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from playmimic.core.arrays import Array, Values
 from playmimic.core.errors import InputError
-from playmimic.core.game import Player
-from playmimic.core.xvfb import find_xvfb, private_display
-from playmimic.samples.given import check_common_options, check_whole_number
-from playmimic.samples.stk.battle import (
-    MAX_NITRO,
-    MAX_SPEED,
-    POWER_UPS,
-    STEPS_PER_SECOND,
-    Observation,
-    Outcome,
-    Setup,
-)
-from playmimic.samples.stk.controls import Action, Controls, action_space, as_action, from_action
-from playmimic.samples.stk.data import arenas, bounds, find_data, private_home, starting_places
-from playmimic.samples.stk.engine import Engine, EngineError
-from playmimic.samples.stk.native import PYSTK_VERSION
-from playmimic.samples.stk.pictures import HEIGHT, WIDTH, black_pictures
+from playmimic.core.xvfb import find_xvfb
+from playmimic.samples.options import as_path, check_whole_number
+from playmimic.samples.realtime import HEIGHT, WIDTH, Info, RealTimeGame, Transition
+from playmimic.samples.stk import engine
+from playmimic.samples.stk.engine import CONTROLS, PYSTK_VERSION, EngineProcess, KartControls
 
-Info: TypeAlias = dict[str, Any]
-
-MAX_OPPONENTS = 7
+_INSTALLED_VERSION = version("pysupertuxkart2")
+_MAX_OPPONENTS = 7
+_MARGIN_METRES = 10  # A kart can drive closer to a wall than the AI's map goes.
 
 
-class SuperTuxKart(gymnasium.Env[Any, Any]):
-    """One kart against the game's AI. The reward is the change in the player's score."""
+class SuperTuxKart(RealTimeGame):
+    """One kart against the game's AI. The reward is the change in the player's score.
 
-    metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+    While `draws_pictures` is False, the pictures are black and steps are faster.
+    """
 
     def __init__(
         self,
@@ -52,134 +38,111 @@ class SuperTuxKart(gymnasium.Env[Any, Any]):
         render_mode: str | None = None,
     ) -> None:
         check_whole_number("difficulty", difficulty, 0, 2)
-        check_common_options(match_seconds, render_mode)
-        if not isinstance(data, str | os.PathLike | None):
-            raise InputError(f"data must be the path of a folder, not {data!r}.")
-        _check_pystk_version()
+        if _INSTALLED_VERSION != PYSTK_VERSION:
+            raise InputError(
+                f"The game stk cannot use pysupertuxkart2 {_INSTALLED_VERSION}: "
+                f"run pip install pysupertuxkart2=={PYSTK_VERSION}"
+            )
         find_xvfb()
-        folder = find_data(data)
-        if track not in (tracks := arenas(folder)):
-            raise InputError(f"track must be one of {', '.join(tracks)}, not {track!r}.")
-        room = min(MAX_OPPONENTS, starting_places(folder, track) - 1)
-        check_whole_number(f"On {track}, opponents", opponents, 1, room)
-
-        self.render_mode = render_mode
-        self.draws_pictures = True
-        """While False, the pictures are black and steps are faster. The match stays the same."""
-        self._max_steps = max(1, round(match_seconds * STEPS_PER_SECOND))
-        low, high = bounds(folder, track)
-        self.metadata = {
-            **self.metadata,
-            "render_fps": STEPS_PER_SECOND,
-            "max_steps": self._max_steps,
-            "bounds": [low.tolist(), high.tolist()],
-        }
-        self.observation_space = spaces.Dict(
-            rgb=spaces.Box(0, 255, (HEIGHT, WIDTH, 3), np.uint8),
-            depth=spaces.Box(0, 255, (HEIGHT, WIDTH), np.uint8),
-            position=spaces.Box(low, high),
+        folder = engine.find_data(None if data is None else as_path("data", data, "folder"))
+        starts, bounds = _read_track(folder / "tracks", track)
+        check_whole_number(f"On {track}, opponents", opponents, 1, min(_MAX_OPPONENTS, starts - 1))
+        super().__init__(
+            CONTROLS,
+            engine.STEPS_PER_SECOND,
+            match_seconds,
+            bounds,
+            render_mode,
+            position=spaces.Box(*bounds),
             direction=spaces.Box(-1, 1, (2,)),
-            velocity=spaces.Box(-MAX_SPEED, MAX_SPEED, (2,)),
-            power_up=spaces.Box(0, 1, (len(POWER_UPS),)),
-            nitro_left=spaces.Box(0, MAX_NITRO, (1,)),
+            velocity=spaces.Box(-engine.MAX_SPEED, engine.MAX_SPEED, (2,)),
+            power_up=spaces.Box(0, 1, (len(engine.POWER_UPS),)),
+            nitro_left=spaces.Box(0, engine.MAX_NITRO, (1,)),
             condition=spaces.Box(0, 1, (4,)),
         )
-        self.action_space = action_space()
+        self.draws_pictures = True
+        self.scripted_players = {"teacher": lambda seed: _BuiltInAI(self)}
+        self._home = engine.private_home(folder)
+        self._setup = engine.BattleSetup(track, opponents, difficulty)
+        self._state: engine.BattleState
+        self._played_by_ai: engine.BattleState | None = None
 
-        self._home = private_home(folder)
-        self._setup = Setup(track, opponents, difficulty, seed=0, ai_drives=False)
-        self._engine: Engine | None = None
-        self._cleanup = ExitStack()
-        weakref.finalize(self, self._cleanup.close)
-        self._steps = self._score = 0
-        self._rgb = black_pictures()["rgb"]
-        self._played_by_ai: Outcome | None = None
-
-    @property
-    def scripted_players(self) -> Mapping[str, Player]:
-        return {"teacher": lambda seed: _Teacher(self)}
-
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, Info]:
-        super().reset(seed=seed)
-        self._steps = self._score = 0
-        # Whoever drove the last match most likely drives this one; `_engine_for` mends a bad guess.
-        setup = replace(self._setup, seed=int(self.np_random.integers(2**31)))
-        return self._show(self._start(setup))
-
-    def let_ai_play(self) -> Action:
+    def let_ai_play(self) -> Values:
         """Have the game's AI play the coming step, and give what it did, for passing to `step`.
 
         The AI lives inside the engine, and cannot be asked what it would do without doing it.
         """
-        if self._played_by_ai is None:
-            try:
-                engine = self._engine_for(ai_drives=True)
-                self._played_by_ai = engine.step(None, self.draws_pictures)
-            except EngineError:
-                # The game has failed, not its player, so it is `step` that will raise this.
-                return as_action(Controls())
-        return as_action(self._played_by_ai.controls)
+        try:
+            self._played_by_ai = self._played_by_ai or self._play(None)
+        except engine.EngineExitError:
+            # The game has failed, not its player, so it is `step` that will raise this.
+            return CONTROLS.encode(*KartControls())
+        return CONTROLS.encode(*self._played_by_ai.controls)
 
-    def step(self, action: Action) -> tuple[Observation, float, bool, bool, Info]:
-        controls = from_action(action)
-        if (outcome := self._played_by_ai) is None:
-            outcome = self._engine_for(ai_drives=False).step(controls, self.draws_pictures)
-        elif controls != from_action(as_action(outcome.controls)):
+    def step(self, action: Values) -> Transition:
+        controls = CONTROLS.decode(action)
+        state = self._played_by_ai or self._play(KartControls(*controls))
+        if self._played_by_ai and controls != CONTROLS.decode(CONTROLS.encode(*state.controls)):
             raise InputError("The AI has played this step, so its action cannot be changed.")
-        self._played_by_ai = None
-        self._steps += 1
-        score, *others = outcome.scores
-        reward, self._score = float(score - self._score), score
-        observation, info = self._show(outcome)
-        if is_over := self._steps >= self._max_steps:
-            info["won"] = score > max(others)
-        return observation, reward, False, is_over, info
+        reward = state.scores[0] - self._state.scores[0]
+        self._state, self._played_by_ai = state, None
+        return self._end_step(reward, state.events)
 
-    def render(self) -> Any:
-        return None if self.render_mode is None else self._rgb.copy()
-
-    def close(self) -> None:
-        self._engine = self._played_by_ai = None
-        self._cleanup.close()
-
-    def _start(self, setup: Setup) -> Outcome:
-        self.close()
-        self._setup = setup
-        display = self._cleanup.enter_context(private_display(WIDTH, HEIGHT))
-        self._engine = self._cleanup.enter_context(closing(Engine(setup, display, self._home)))
-        return self._engine.look(self.draws_pictures)
-
-    def _engine_for(self, *, ai_drives: bool) -> Engine:
-        if self._engine is None:
-            raise gymnasium.error.ResetNeeded("No match is running. Call reset() first.")
+    def _play(self, controls: KartControls | None) -> engine.BattleState:
+        self._check_running()
         self._engine.check()
-        if ai_drives != self._setup.ai_drives:
+        if (controls is None) != self._setup.ai_drives:
             if self._steps:
                 raise InputError("The AI drives either a whole match or none of it.")
             # The engine seats its drivers once. Nobody has moved yet, so a new one looks the same.
-            self._start(replace(self._setup, ai_drives=ai_drives))
-        return self._engine
+            self._launch(self._setup._replace(ai_drives=controls is None))
+        return self._engine.ask(controls, self.draws_pictures)
 
-    def _show(self, outcome: Outcome) -> tuple[Observation, Info]:
-        observation = {**black_pictures(), **outcome.observation}
-        self._rgb = observation["rgb"]
-        return observation, {"position": outcome.position, "events": outcome.events}
+    def _start(self, options: Info) -> None:
+        # Whoever drove the last match most likely drives this one; `_play` mends a bad guess.
+        self._launch(self._setup._replace(seed=int(self.np_random.integers(2**31))))
+
+    def _launch(self, setup: engine.BattleSetup) -> None:
+        self._resources.close()
+        self._setup, self._played_by_ai = setup, None
+        self._engine = EngineProcess(self._resources, self._home)
+        self._state = self._engine.ask(setup, self.draws_pictures)
+
+    def _observe(self, events: list[str]) -> tuple[Values, Info]:
+        info: Info = {"position": self._state.position, "events": events}
+        if self._steps >= self._max_steps:
+            score, *others = self._state.scores
+            info["won"] = score > max(others)
+        black = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
+        return {"rgb": black, "depth": black[..., 0].copy(), **self._state.observation}, info
+
+    def _screen(self) -> Array:
+        return self._observe([])[0]["rgb"].copy()
 
 
-@dataclass(frozen=True)
-class _Teacher:
-    game: SuperTuxKart
+class _BuiltInAI:
     runs_in_game = True  # so that an engine that hangs meanwhile is the game's hang
 
-    def __call__(self, observation: Observation, info: Info) -> Action:
-        return self.game.let_ai_play()
+    def __init__(self, game: SuperTuxKart) -> None:
+        self._game = game
+
+    def __call__(self, observation: Values, info: Info) -> Values:
+        return self._game.let_ai_play()
 
 
-def _check_pystk_version() -> None:
-    if (installed := version("pysupertuxkart2")) != PYSTK_VERSION:
-        raise InputError(
-            f"The game stk cannot use pysupertuxkart2 {installed}: "
-            f"run pip install pysupertuxkart2=={PYSTK_VERSION}"
-        )
+def _read_track(tracks: Path, name: str) -> tuple[int, Array]:
+    """The number of starting places, and the bounds."""
+    # An arena is made for battles, and the AI has a map of it.
+    mapped = sorted(path.parent for path in tracks.glob("*/navmesh.xml"))
+    arenas = [each.name for each in mapped if _xml(each / "track.xml").get("arena") == "Y"]
+    if name not in arenas:
+        raise InputError(f"track must be one of {', '.join(arenas)}, not {name!r}.")
+    vertices = _xml(tracks / name / "navmesh.xml").iter("vertex")
+    points = np.array([(vertex.get("x"), vertex.get("z")) for vertex in vertices], np.float32)
+    low, high = points.min(axis=0) - _MARGIN_METRES, points.max(axis=0) + _MARGIN_METRES
+    starts = _xml(tracks / name / "scene.xml").findall("start")
+    return len(starts), np.array([np.floor(low), np.ceil(high)], np.float32)
+
+
+def _xml(path: Path) -> ElementTree.Element:
+    return ElementTree.parse(path).getroot()
