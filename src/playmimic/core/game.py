@@ -114,11 +114,6 @@ class Game:
         return self._renders or self._rgb is not None
 
     @property
-    def hears_person(self) -> bool:
-        """Whether a person plays it in a window of its own, and it says what they do."""
-        return self.capabilities.persons_action is not None
-
-    @property
     def scripted_players(self) -> Mapping[str, Player]:
         return self.capabilities.scripted_players
 
@@ -162,7 +157,7 @@ class Game:
     def level_picture(self) -> Array | None:
         """The level from above, from corner to corner of its bounds, if the game can draw that."""
         try:
-            picture = (self.capabilities.level_picture or (lambda: None))()
+            picture = draw() if (draw := self.capabilities.level_picture) else None
             return None if picture is None else as_rgb(np.asarray(picture))
         except Exception as error:
             raise InputError(f"The game's level_picture() failed: {describe(error)}") from error

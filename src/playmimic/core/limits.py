@@ -1,4 +1,4 @@
-"""How large a thing from another person's file may be. docs/limits.md states these."""
+"""How large a thing from another person's file may be. See docs/reference/limits.md."""
 
 from pydantic import ValidationError
 

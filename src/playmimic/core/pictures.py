@@ -10,7 +10,7 @@ from playmimic.core.words import brief
 
 _JPEG_QUALITY = 90
 # In a picture this small a pixel is often a whole tile, which JPEG would smear.
-_LARGEST_EXACT_PICTURE = 96 * 96
+_MAX_LOSSLESS_PIXELS = 96 * 96
 _FACTORS = (8, 4, 2)  # those by which a JPEG can be shrunk while it is decoded
 
 
@@ -19,7 +19,7 @@ def is_jpeg(channel: Channel) -> bool:
         channel.role == "rgb"
         and channel.dtype == "uint8"
         and channel.shape[2:] == (3,)
-        and channel.size > 3 * _LARGEST_EXACT_PICTURE
+        and channel.size > 3 * _MAX_LOSSLESS_PIXELS
     )
 
 

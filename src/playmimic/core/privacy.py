@@ -17,26 +17,31 @@ _HOME = "[home]"  # In an option, where a ~ may be the user's own.
 _WORDS = "token|secret|pass(?:word|wd|phrase)|credentials?|auth(?:orization)?|cookie|jwt|dsn|ticket"
 _KEYS = "api|access|secret|private|licen[cs]e|auth|session|signing|client|app|steam|cd|encryption"
 _SECRET_WORD = rf"(?:{_WORDS}|(?:{_KEYS})[-_]?key|_pwd?|_pass)"
-_NAMES_ONE = re.compile(rf"{_SECRET_WORD}$")
-_MAY_NAME_ONE = re.compile(rf"{_SECRET_WORD}(?:_|s$)")
+_SECRET_NAME = re.compile(rf"{_SECRET_WORD}$")
+_LIKELY_SECRET_NAME = re.compile(rf"{_SECRET_WORD}(?:_|s$)")
 _LOOKS_RANDOM = re.compile(r"[^\W_]{16}|(?=[^\W_]*\d[^\W\d_])[^\W_]{8}")  # unlike "forest_01"
-_INSIDE = re.compile(
+_EMBEDDED = re.compile(
     rf"""(?: ://[^/\s:@]*:(?=[^/\s@]+@) | ://(?=[^/\s:@]{{12,}}@)  # a password, or a token alone
     | {_SECRET_WORD}= | (?<!\S)-[\w-]*{_SECRET_WORD}\ +(?!-) | bearer\  ) ([^\s&@"']+)""",
     re.IGNORECASE | re.VERBOSE,
 )
 # A game has tokens and secrets of its own, whose values are short.
-_SHORTEST_NUMBER, _SHORTEST_UNNAMED = 4, 12
-_SHORTEST_INSIDE_A_WORD = 8  # A shorter one may be there by chance.
+_MIN_DIGITS, _MIN_UNNAMED_LENGTH = 4, 12
+_MIN_SUBSTRING_LENGTH = 8  # A shorter one may be there by chance.
 
 _known: set[str] = set()
 
 
 def remember_secrets(options: Mapping[str, Any]) -> None:
     """From now on `scrub` hides them in this process, with those of its environment."""
-    inherited = (value for name, value in os.environ.items() if _NAMES_ONE.search(name.lower()))
-    long = (value for value in inherited if len(value) >= _SHORTEST_UNNAMED)
-    for secret in {*_secrets(options), *long} - {SECRET}:
+    inherited = (value for name, value in os.environ.items() if _SECRET_NAME.search(name.lower()))
+    found = {value for value in inherited if len(value) >= _MIN_UNNAMED_LENGTH}
+
+    def gather(value: Any, name: str) -> None:
+        found.update([str(value)] if _is_secret(name, value) else _EMBEDDED.findall(str(value)))
+
+    _map_leaves(gather, options)
+    for secret in found - {SECRET}:
         spellings = quote(secret, safe=""), json.dumps(secret)[1:-1], repr(secret)[1:-1]
         _known.update({secret, " ".join(secret.split()), *spellings} - {""})
 
@@ -47,7 +52,7 @@ def scrub(text: str) -> str:
 
 def without_secrets(text: str) -> str:
     for secret in sorted(_known, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_INSIDE_A_WORD:
+        if len(secret) >= _MIN_SUBSTRING_LENGTH:
             text = text.replace(secret, SECRET)
         else:
             text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", SECRET, text)
@@ -71,10 +76,10 @@ def masked(options: Mapping[str, Any]) -> dict[str, Any]:
             return SECRET
         if not isinstance(value, str):
             return value
-        hidden = _INSIDE.sub(lambda found: found[0][: -len(found[1])] + SECRET, value)
+        hidden = _EMBEDDED.sub(lambda found: found[0][: -len(found[1])] + SECRET, value)
         return without_home(hidden, _HOME)
 
-    return dict(_mapped(mask, options))
+    return dict(_map_leaves(mask, options))
 
 
 def missing_secrets(options: Mapping[str, Any]) -> str:
@@ -83,40 +88,32 @@ def missing_secrets(options: Mapping[str, Any]) -> str:
     return " ".join(f"--set {key}=..." for key in keys)
 
 
-def _secrets(options: Mapping[str, Any]) -> list[str]:
-    found: list[str] = []
-
-    def gather(value: Any, name: str) -> None:
-        found.extend([str(value)] if _is_secret(name, value) else _INSIDE.findall(str(value)))
-
-    _mapped(gather, options)
-    return found
-
-
-def _mapped(change: Callable[[Any, str], Any], value: Any, name: str = "") -> Any:
+def _map_leaves(change: Callable[[Any, str], Any], value: Any, name: str = "") -> Any:
     """With `change` done to each plain value, and the name that it goes by."""
     if isinstance(value, Mapping):
-        is_named = _NAMES_ONE.search(_words(name))  # Then all that is in it is secret.
-        return {key: _mapped(change, one, name if is_named else key) for key, one in value.items()}
+        is_named = _SECRET_NAME.search(_snake_case(name))  # Then all that is in it is secret.
+        return {
+            key: _map_leaves(change, one, name if is_named else key) for key, one in value.items()
+        }
     if isinstance(value, list | tuple):
         # In a command, a value is named by the flag before it.
         flags = (one if isinstance(one, str) and one.startswith("-") else name for one in value)
-        return [_mapped(change, *each) for each in zip(value, [name, *flags], strict=False)]
+        return [_map_leaves(change, *each) for each in zip(value, [name, *flags], strict=False)]
     return change(value, name)
 
 
-def _words(name: str) -> str:
+def _snake_case(name: str) -> str:
     return "_" + re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
 
 
 def _is_secret(name: str, value: Any) -> bool:
-    words = _words(name)
+    words = _snake_case(name)
     if not isinstance(value, str):
-        is_code = type(value) is int and len(str(value)) >= _SHORTEST_NUMBER
-        return is_code and bool(_NAMES_ONE.search(words))
+        is_code = type(value) is int and len(str(value)) >= _MIN_DIGITS
+        return is_code and bool(_SECRET_NAME.search(words))
     return bool(
-        (value and _NAMES_ONE.search(words))
-        or (len(value) >= _SHORTEST_UNNAMED and _MAY_NAME_ONE.search(words))
+        (value and _SECRET_NAME.search(words))
+        or (len(value) >= _MIN_UNNAMED_LENGTH and _LIKELY_SECRET_NAME.search(words))
         or (words.endswith("key") and _LOOKS_RANDOM.search(value))
     )
 
@@ -129,7 +126,7 @@ def _as_given(options: dict[str, Any]) -> Any:
     def restore(value: Any, name: str) -> Any:
         return value.replace(_HOME, str(Path.home())) if isinstance(value, str) else value
 
-    return _mapped(restore, options)
+    return _map_leaves(restore, options)
 
 
 # Fields of stored models. All but a log are whole in memory, and hidden when they are written.

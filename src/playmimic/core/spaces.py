@@ -17,7 +17,7 @@ from playmimic.core.words import shortened
 
 _Side = Literal["observation", "action"]
 _Path = tuple[str | int, ...]
-_SMALLEST_GRID = 4096
+_MIN_GRID_SIZE = 4096
 _METADATA_KEYS = {"rate": "render_fps"}
 
 
@@ -151,7 +151,7 @@ def _channel(path: _Path, space: Any, side: _Side) -> Channel:
 
 
 def _role(path: _Path, box: spaces.Box) -> Role:
-    if len(box.shape) == 4 and math.prod(box.shape) >= _SMALLEST_GRID:
+    if len(box.shape) == 4 and math.prod(box.shape) >= _MIN_GRID_SIZE:
         return "grid"  # a stack of the last few pictures
     if len(box.shape) not in (2, 3):
         return "numbers"
@@ -159,7 +159,7 @@ def _role(path: _Path, box: spaces.Box) -> Role:
         return "depth"
     if path[-1:] == ("rgb",) or (not path and box.dtype == np.uint8 and box.shape[2:] == (3,)):
         return "rgb"
-    return "grid" if math.prod(box.shape) >= _SMALLEST_GRID else "numbers"
+    return "grid" if math.prod(box.shape) >= _MIN_GRID_SIZE else "numbers"
 
 
 def _compact(limit: Array) -> tuple[float, ...]:

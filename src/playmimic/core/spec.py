@@ -23,8 +23,8 @@ The array of a `text` channel is its UTF-8, of any length.
 Point: TypeAlias = tuple[float, float]
 
 DEFAULT_RATE = 10.0  # steps a second, where a game does not say
-_TURNS_IN_A_SECOND = 4.0
-_least = np.minimum.reduce
+_TURNS_PER_SECOND = 4.0
+_minimum = np.minimum.reduce
 
 
 class Channel(Stored):
@@ -62,7 +62,7 @@ class Channel(Stored):
     @property
     def limits(self) -> tuple[Floats, Floats]:
         """The lowest and the highest allowed value at each place, flattened."""
-        return _spread(self.low, self.size), _spread(self.high, self.size)
+        return _broadcast(self.low, self.size), _broadcast(self.high, self.size)
 
     @property
     def labels(self) -> list[str]:
@@ -107,7 +107,7 @@ class Channel(Stored):
                 raise TypeError
         except (TypeError, ValueError) as error:
             raise BrokenStepError(f'"{self.name}" holds {brief(whole)}, not numbers') from error
-        if given.shape != self.shape and given.squeeze().shape != _squeezed(self.shape):
+        if given.squeeze().shape != tuple(length for length in self.shape if length != 1):
             raise BrokenStepError(
                 f'"{self.name}" has the shape {given.shape}, where {self.shape} is declared'
             )
@@ -128,12 +128,8 @@ def array_to_text(array: Array) -> str:
 
 
 @lru_cache(maxsize=256)
-def _spread(limit: tuple[float, ...], size: int) -> Floats:
+def _broadcast(limit: tuple[float, ...], size: int) -> Floats:
     return np.broadcast_to(limit, size)
-
-
-def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(length for length in shape if length != 1)
 
 
 Channels: TypeAlias = tuple[Channel, ...]
@@ -188,7 +184,7 @@ class Spec(Stored):
     @property
     def nominal_rate(self) -> float:
         """Steps that count as a second, also in a game that has no clock."""
-        return _TURNS_IN_A_SECOND if self.turn_based else self.rate or DEFAULT_RATE
+        return _TURNS_PER_SECOND if self.turn_based else self.rate or DEFAULT_RATE
 
 
 def split(channels: Channels, whole: Any) -> Values:
@@ -234,6 +230,6 @@ def first_nan(values: Values) -> str | None:
     """The name of a channel that holds NaN, if one does."""
     for name, array in values.items():
         # A minimum is NaN if any value is, and takes half the time of asking each.
-        if array.dtype.kind == "f" and array.size and math.isnan(_least(array, None)):
+        if array.dtype.kind == "f" and array.size and math.isnan(_minimum(array, None)):
             return name
     return None

@@ -60,7 +60,7 @@ class Connection:
 
     def workers(self) -> dict[str, int]:
         """How many matches each can play at once, by its address. Waits a while for one."""
-        with self._talking():
+        with self._explained():
             if not (threads := self._client.nthreads()):
                 remark(f"Waiting for a worker to join {self._address}...")
                 with suppress(TimeoutError):
@@ -80,7 +80,7 @@ class Connection:
     def send(self, payload: Payload, to: str | None) -> "Future[Reply]":
         files = {path.digest: self._files[path.digest] for path in payload.paths if path.digest}
         where = {"workers": [to], "allow_other_workers": True} if to else {}
-        with self._talking():
+        with self._explained():
             key = f"playmimic-{uuid4().hex}"
             future: Future[Reply] = self._client.submit(serve, payload, files, key=key, **where)
             return future
@@ -94,7 +94,10 @@ class Connection:
             if path.is_file():
                 digest, content = digest_of(path), path.read_bytes()
                 # Not a scatter: the scheduler can run a task again when workers are lost.
-                with self._talking(), warnings.catch_warnings(action="ignore"):  # of a large graph
+                with (
+                    self._explained(),
+                    warnings.catch_warnings(action="ignore"),
+                ):  # of a large graph
                     self._files[digest] = self._client.submit(bytes, content, key=f"file-{digest}")
             self._paths[path] = ClientPath(tuple(spellings), path.name, digest)
         return self._paths[path]
@@ -102,7 +105,7 @@ class Connection:
     def receive(self, future: "Future[Reply]") -> Reply | None:
         """None where it is slow, or a lost worker took it along. Dask then runs the task again."""
         try:
-            with self._talking(), suppress(TimeoutError):
+            with self._explained(), suppress(TimeoutError):
                 reply: Reply = future.result(timeout=self._seconds_to_fetch)
                 return reply
         except Exception:
@@ -115,13 +118,13 @@ class Connection:
 
     def close_pools(self, executor: str) -> None:
         """A worker that does not hear this closes its games by itself, a little later."""
-        with suppress(ClusterError, TimeoutError), self._talking():
+        with suppress(ClusterError, TimeoutError), self._explained():
             seconds = 2 * _SECONDS_TO_CONNECT
             self._client.run(close_pool, executor, on_error="ignore", callback_timeout=seconds)
 
     def _refuse_other_versions(self) -> None:
         ours = metadata.version("playmimic")
-        with self._talking():
+        with self._explained():
             _refuse_another_dask(self._address)
             versions = self._client.run(metadata.version, "playmimic", on_error="return")
             try:
@@ -135,7 +138,8 @@ class Connection:
                 raise ClusterError(f"The {machine} has {has}. Install playmimic {ours} there.")
 
     @contextmanager
-    def _talking(self) -> Iterator[None]:
+    def _explained(self) -> Iterator[None]:
+        """Turns Dask's errors into sentences."""
         if self._client.status != "running":
             raise ClusterError(f"The scheduler at {self._address} was lost. {_CARRY_ON}")
         try:
@@ -164,7 +168,7 @@ def _checked(address: str) -> str:
         raise ClusterError(f"Dask's TLS files cannot be read: {describe(error)}.") from error
     if parts[1] == "tls" and not has_certificate:
         raise ClusterError(
-            f"{address} needs a certificate in Dask's settings: see docs/cluster.md."
+            f"{address} needs a certificate in Dask's settings: see docs/guides/cluster.md."
         )
     if parts[1] != "tls" and security.require_encryption:
         raise ClusterError(f"Dask's settings require encryption, so {address} needs tls://.")
@@ -172,8 +176,8 @@ def _checked(address: str) -> str:
     if parts[1] != "tls" and not (is_allowed or _is_this_machine(parts[2].strip("[]"))):
         raise ClusterError(
             f"{address} is not encrypted, so others on the network could read the bot and the "
-            "--set options, and run code here. Use tls:// (see docs/cluster.md), or on a network "
-            "that you trust, set DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION=False."
+            "--set options, and run code here. Use tls:// (see docs/guides/cluster.md), or on a "
+            "network that you trust, set DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION=False."
         )
     return address
 
