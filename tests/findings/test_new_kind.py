@@ -59,10 +59,8 @@ def test_it_is_reported_replayed_accepted_and_fixed(with_new_kind):
     assert found["replays"]["reproduced"] == 3
     assert "The picture turns white at x 3" in said
     assert "data:image/webp" in Path("broken/report.html").read_text("utf-8")
-    assert (
-        ElementTree.parse("broken/junit.xml").find(f".//*[@name='{found['id']}']/failure")
-        is not None
-    )
+    (failed,) = ElementTree.parse("broken/junit.xml").findall(".//failure/..")
+    assert failed.get("name") == found["id"]
 
     assert "Reproduced white-out" in run("replay", "broken", found["id"], status=1)
     assert "not reproduced" in run("replay", "broken", found["id"], "--set", "fault=null")

@@ -73,6 +73,7 @@ class Detector(ABC):
     reads_pictures: ClassVar = False  # The worker's scan is then stored, with `detail` as JSON.
     ends_match: ClassVar = False  # The game never finishes the step.
     is_per_match: ClassVar = True  # Else it is true of a whole run.
+    is_of_path: ClassVar = False  # A match that keeps to its old path still has it.
     without_place: ClassVar = ""  # follows the title where there is no place
     most_replays: ClassVar = 3
     fewest_to_split: ClassVar[int | None] = 1  # incidents beside a known finding, to be a new one

@@ -161,7 +161,7 @@ def _unseen(old: Finding, context: Context) -> Finding | None:
 
     if old.kind in context.unchecked:
         return judged("known", "It was in the earlier build, and this run could not look for it.")
-    if detector.is_per_match and old.matches and went_alike(now, context.earlier, old.seeds):
+    if detector.is_of_path and old.matches and went_alike(now, context.earlier, old.seeds):
         evidence = "The matches that showed it in the earlier build went the very same way."
         return judged("known", evidence, matches=old.matches, seeds=old.seeds)
     if review := detector.review(old, context):

@@ -224,6 +224,7 @@ class Stuck(Detector):
     noun = "players get stuck"
     check = "Nothing traps the player"
     needs = Capability.POSITION
+    is_of_path = True
     without_place = ", to judge by its picture"
 
     def lacks(self, sources: Sources) -> str | None:
