@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import playmimic
-from playmimic.recordings.summarising import summarise
+from playmimic.recordings.summary import summarise
 from tests.recordings.toys import film, pairs, record, ticks
 
 

@@ -4,7 +4,7 @@ import pytest
 from gymnasium import spaces
 
 import playmimic
-from playmimic.recordings.health.checkup import find_flaws
+from playmimic.recordings.checks.suite import find_flaws
 from playmimic.training.recorded import read_recorded
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import playmimic
-from playmimic.recordings.recovery import recover_folder
+from playmimic.recordings.folder import recover_folder
 from tests.recordings.toys import pairs, record, ticks
 
 REPOSITORY = Path(__file__).parents[2]

@@ -11,8 +11,8 @@ from playmimic.core.spaces import channels_of
 from playmimic.core.spec import Spec
 from playmimic.recordings import codec
 from playmimic.recordings.match import Match
-from playmimic.recordings.queued import QueuedWriter
 from playmimic.recordings.schema import Header
+from playmimic.recordings.writer import QueuedWriter
 from tests.command import wait_for
 
 RATE = 20

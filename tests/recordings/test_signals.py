@@ -17,10 +17,10 @@ from playmimic.core.spaces import channels_of
 from playmimic.core.spec import Spec
 from playmimic.recordings import recorder
 from playmimic.recordings.match import Match
-from playmimic.recordings.queued import QueuedWriter
 from playmimic.recordings.schema import Header
 from playmimic.recordings.signals import LONGEST_SIGNAL, MOST_SIGNALS
-from playmimic.recordings.writer import MatchWriter
+from playmimic.recordings.summary import summarise
+from playmimic.recordings.writer import MatchWriter, QueuedWriter
 from tests.command import REPOSITORY
 from tests.recordings.toys import record
 
@@ -106,8 +106,13 @@ def test_a_released_file_has_none_and_a_file_with_some_keeps_its_version(tmp_pat
 def test_a_game_is_held_to_the_limits(tmp_path):
     match = write(tmp_path / "a", [{"log": "x" * (LONGEST_SIGNAL + 1)}] * 2)
     assert match.read_signals().texts("log")[1] == "x" * LONGEST_SIGNAL
-    with pytest.raises(playmimic.InputError, match="more than 256 signals"):
-        write(tmp_path / "b", [{str(number): 1} for number in range(MOST_SIGNALS + 1)])
+    with pytest.warns(UserWarning, match="Only 256 signals"):
+        match = write(tmp_path / "b", [{str(number): 1} for number in range(MOST_SIGNALS + 1)])
+    assert len(match.read_signals().names) == MOST_SIGNALS
+
+
+def test_inspect_lists_them(tmp_path):
+    assert "Signals: level (1), cost (1), log (1)" in summarise([write(tmp_path, ROWS)]).in_words()
 
 
 @pytest.mark.parametrize(

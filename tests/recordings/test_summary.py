@@ -6,8 +6,7 @@ import pytest
 from gymnasium import spaces
 
 import playmimic
-from playmimic.recordings.summarising import summarise
-from playmimic.recordings.summary import Summary
+from playmimic.recordings.summary import RecordingsSummary, summarise
 from tests.recordings.toys import Clock, Slideshow, film, record
 
 
@@ -15,7 +14,7 @@ def test_the_totals_are_those_of_the_matches(tmp_path: Path) -> None:
     summary = summarise(record(tmp_path, 1, 4, 25))
     assert (summary.matches, summary.steps, summary.seconds) == (3, 30, 3)
     assert summary.bytes == sum(path.stat().st_size for path in tmp_path.iterdir())
-    assert Summary.model_validate_json(summary.model_dump_json()) == summary
+    assert RecordingsSummary.model_validate_json(summary.model_dump_json()) == summary
     words = summary.in_words()
     for fact in (
         "3 matches, 30 steps, 3 seconds of play",

@@ -10,11 +10,11 @@ from gymnasium import spaces
 from gymnasium.wrappers import FilterObservation, TransformObservation
 
 import playmimic
+from playmimic.cli.data import inspect_recordings
 from playmimic.core.spaces import spec_of
-from playmimic.recordings.formats.exporting import export
-from playmimic.recordings.formats.importing import import_files
-from playmimic.recordings.formats.options import Options
-from playmimic.recordings.inspect import inspect_recordings
+from playmimic.recordings.exporters.exporting import export
+from playmimic.recordings.importers.importing import import_files
+from playmimic.recordings.importers.source import ImportOptions
 from tests.command import refusal, run
 from tests.recordings.signs import SIGNS, Signs
 
@@ -98,7 +98,7 @@ def test_text_goes_through_minari_and_back(tmp_path):
     assert data_set[0].observations["sign"] == SIGNS
     assert all(sign in data_set.observation_space["sign"] for sign in SIGNS)
     for number, spec in enumerate([None, spec_of(Signs())]):
-        import_files(out, again := tmp_path / f"again-{number}", Options(spec=spec))
+        import_files(out, again := tmp_path / f"again-{number}", ImportOptions(spec=spec))
         assert signs_in(playmimic.load(again)[0]) == SIGNS
     record(Signs(["\0", ""]), tmp_path / "demos")
     with pytest.raises(playmimic.InputError, match=r"'\\x00', which Minari cannot keep"):
@@ -111,7 +111,7 @@ def test_a_csv_holds_text_as_text_and_fills_a_game_with_or_without_it(tmp_path):
     with table.open(encoding="utf-8-sig", newline="") as file:
         assert [row["sign"] for row in csv.DictReader(file)] == [*SIGNS[:3], "'=1+1", SIGNS[4]]
     for columns, last in (("place,sign", {"sign": SIGNS[4]}), ("place", {})):
-        options = Options(observation=columns, action="action", spec=spec_of(Signs()))
+        options = ImportOptions(observation=columns, action="action", spec=spec_of(Signs()))
         import_files(table, tmp_path / columns, options)
         assert playmimic.load(tmp_path / columns)[0].observation(4) == {"place": [4], **last}
 

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from playmimic.cli.data import inspect_recordings
 from playmimic.core.errors import InputError
-from playmimic.recordings.inspect import inspect_recordings
 from playmimic.report.write import write_report
 from tests.command import refusal
 from tests.levels.ratings import write_rating_page

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
+from playmimic.cli.data import inspect_recordings
 from playmimic.core.game import Step
 from playmimic.core.spaces import channels_of
 from playmimic.core.spec import Spec
-from playmimic.recordings.inspect import inspect_recordings
 from playmimic.recordings.run import RunPlan
 from playmimic.recordings.schema import Header
 from playmimic.recordings.writer import MatchWriter

@@ -1,5 +1,7 @@
 """The commands that bring recordings in and out, and look at them."""
 
+import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +9,8 @@ import click
 
 import playmimic
 from playmimic.cli import options as shared
+from playmimic.core.errors import InputError
+from playmimic.core.words import printable
 
 
 @click.command("import", epilog="COLS is a comma-separated list of names, or of numbers from 1.")
@@ -36,8 +40,8 @@ def import_(
 
     Example: playmimic import log.csv --observation x,y --action steer --match episode --out demos
     """
-    from playmimic.recordings.formats.importing import import_files
-    from playmimic.recordings.formats.options import Options
+    from playmimic.recordings.importers.importing import import_files
+    from playmimic.recordings.importers.source import ImportOptions
     from playmimic.runner.executor import Pool
     from playmimic.runner.worker import GameConfig
 
@@ -46,7 +50,7 @@ def import_(
     if game:
         with Pool(GameConfig(game, options), 1) as pool:
             spec = pool.spec()
-    click.echo(import_files(source, out, Options(spec=spec, game=game, **rest)))
+    click.echo(import_files(source, out, ImportOptions(spec=spec, game=game, **rest)))
 
 
 @click.command()
@@ -60,7 +64,7 @@ def export(folder: Path, to: str, out: Path) -> None:
 
     Example: playmimic export demos --to csv --out demos.csv
     """
-    from playmimic.recordings.formats.exporting import export
+    from playmimic.recordings.exporters.exporting import export
 
     click.echo(export(folder, to, out))
 
@@ -78,7 +82,6 @@ def inspect(path: Path, as_json: bool, page: Path | None) -> None:
     from playmimic.agents.bots.moves.manifest import MoveManifest
     from playmimic.agents.bots.moves.words import describe_move_bot
     from playmimic.agents.bots.summary import describe_bot
-    from playmimic.recordings.inspect import inspect_recordings
     from playmimic.recordings.schema import SEALED
 
     if path.suffix != SEALED and (path.is_file() or (path.suffix == ".bot" and not path.is_dir())):
@@ -93,3 +96,38 @@ def inspect(path: Path, as_json: bool, page: Path | None) -> None:
             click.echo(describe_bot(manifest))
     else:
         click.echo(inspect_recordings(path, page, as_json=as_json))
+
+
+def inspect_recordings(folder: Path, page: Path | None, *, as_json: bool) -> str:
+    from playmimic.core.files import make_folder, write_text
+    from playmimic.core.progress import progress
+    from playmimic.recordings.checks.suite import find_flaws, warning_lines
+    from playmimic.recordings.folder import load_some
+    from playmimic.recordings.summary import summarise
+
+    if page:
+        _refuse_page(page)
+    matches = load_some(folder)
+    summary, flaws = summarise(matches), find_flaws(matches)
+    if page:
+        from playmimic.report.health import render_health
+
+        make_folder(page.parent)
+        with progress("Writing the page"):
+            write_text(page, render_health(folder, matches, summary, flaws))
+    if as_json:
+        warnings = [asdict(flaw) for flaw in flaws]
+        return json.dumps(json.loads(summary.model_dump_json()) | {"warnings": warnings}, indent=2)
+    health = [*warning_lines(flaws)] or ["The checks found nothing wrong."]
+    lines = [*summary.in_words().split("\n"), "", *health, *([f"Page: {page}"] if page else ())]
+    return "\n".join(map(printable, lines))
+
+
+def _refuse_page(page: Path) -> None:
+    """An earlier page of `inspect` may be replaced, and nothing else."""
+    from playmimic.report.health import is_health_page
+
+    if page.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--page is {page}, but must end in .html.")
+    if page.exists() and not (page.is_file() and (not page.stat().st_size or is_health_page(page))):
+        raise InputError(f"{page} exists, and was not written by `inspect`. Give another --page.")

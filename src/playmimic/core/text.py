@@ -1,6 +1,5 @@
 """Reading text files in whichever encoding an editor or a spreadsheet saved them."""
 
-import codecs
 import io
 import re
 import tomllib
@@ -16,29 +15,23 @@ CODE_PAGES = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
     *("cp932", "gb18030", "cp949", "cp950", "cp874"),
 )
-"""What Windows calls "ANSI" in one country or another, the commonest first."""
-
-# UTF-32 comes first because its little-endian mark begins with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-_NOT_TEXT = {
-    b"PK\x03\x04": "a workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"\x1f\x8b": "a compressed file",
-}
-_BLOCK_BYTES = 1 << 20
-_LINES_TO_GUESS_FROM = 200
+"""What Windows calls "ANSI" in one country or another."""
+_UNICODE = "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
+_PACKED = {"zip": "a workbook or a zip archive", "gzip": "a compressed file"}
+# Stretches of ASCII would drown a table's few accents, and a power cut's NULs look like binary.
+_NOISE = re.compile(rb"[\t-?][\t-\x7f]+[\t-?]|\0{8,}|(?<=[\t-\x7f]{4})\0+")
 
 
 def read_text(path: Path) -> str:
     """A whole file, with every kind of line ending turned into "\\n"."""
-    with open_text(path) as text:
-        return text.read()
+    try:
+        with open_text(path, errors="strict") as text:
+            return text.read()
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path} is cut short, or mixes {error.encoding} with another encoding. "
+            "Save it again as UTF-8."
+        ) from error
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -51,19 +44,20 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator["io.TextIOWrapper[io.BufferedReader]"]:
-    """As `read_text`, for a file too large to hold. `.buffer.tell()` says how far it has got."""
+def open_text(
+    path: Path, errors: str = "replace"
+) -> Iterator["io.TextIOWrapper[io.BufferedReader]"]:
+    """For a log, which may be huge, or cut within a letter. `.buffer.tell()` gives the progress."""
+    import chardet  # Slow to import, and most commands read no text.
+
     with open_bytes(path) as file:
-        encoding = _encoding(path, file)
+        found = chardet.detect(_sample(file), include_encodings=(*_UNICODE, *CODE_PAGES))
+        if not found["encoding"]:
+            kind = _PACKED.get(str(found["mime_type"]).rpartition("/")[2], "a workbook or binary")
+            raise InputError(f"{path} is {kind}, not a text file. Save or unpack it as one.")
         file.seek(0)
-        try:
-            with io.TextIOWrapper(file, encoding) as text:
-                yield text
-        except UnicodeDecodeError as error:
-            raise InputError(
-                f"{path} is cut short, or mixes {encoding} with another encoding. "
-                "Save it again as UTF-8."
-            ) from error
+        with io.TextIOWrapper(file, found["encoding"], errors) as text:
+            yield text
 
 
 def open_bytes(path: Path) -> io.BufferedReader:
@@ -78,53 +72,8 @@ def open_bytes(path: Path) -> io.BufferedReader:
         ) from error
 
 
-def _encoding(path: Path, file: BinaryIO) -> str:
-    start = file.read(4096)
-    for mark, encoding in _MARKS.items():
-        if start.startswith(mark):
-            return encoding
-    for mark, kind in _NOT_TEXT.items():
-        if start.startswith(mark):
-            raise InputError(f"{path} is {kind}, not text. Save or unpack it as a text file.")
-    # A run of NULs is what a power cut leaves, and no sign of UTF-16.
-    if b"\0" in re.sub(rb"\0{4,}|\0+$", b"", start):
-        return _unmarked_utf16(path, start)
-    return "utf-8" if _is_utf8(file) else _code_page(path, file)
-
-
-def _unmarked_utf16(path: Path, start: bytes) -> str:
-    # In UTF-16, every other byte of digits and Latin letters is zero.
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if abs(even - odd) < len(start) / 4:
-        raise InputError(f"{path} is not a text file.")
-    return "utf-16-be" if even > odd else "utf-16-le"
-
-
-def _is_utf8(file: BinaryIO) -> bool:
-    # The first accent may be on the last line, so all of it is tried.
-    file.seek(0)
-    try:
-        for _ in codecs.iterdecode(iter(lambda: file.read(_BLOCK_BYTES), b""), "utf-8"):
-            pass
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def _code_page(path: Path, file: BinaryIO) -> str:
-    from charset_normalizer import from_bytes  # Slow to import, and seldom needed.
-
-    file.seek(0)
-    sample = b"".join(islice((line for line in file if not line.isascii()), _LINES_TO_GUESS_FROM))
-    if _looks_western(sample):
-        return CODE_PAGES[0]
-    guess = from_bytes(sample, cp_isolation=list(CODE_PAGES), threshold=1.0).best()
-    if guess is None:
-        raise InputError(f"{path} is in an encoding that playmimic cannot tell. Save it as UTF-8.")
-    return guess.encoding
-
-
-def _looks_western(sample: bytes) -> bool:
-    """A few accents are too little to guess from. Other scripts come in runs of high bytes."""
-    high = bytes(byte >= 0x80 for byte in sample)
-    return b"\1\1\1" not in high and "\ufffd" not in sample.decode(CODE_PAGES[0], "replace")
+def _sample(file: BinaryIO) -> bytes:
+    """The first words that are not plain ASCII, which may be on the last line."""
+    blocks = iter(lambda: file.read(1 << 16), b"")
+    telling = (block for block in blocks if not block.isascii() or b"\0" in block)
+    return _NOISE.sub(b"", b"".join(islice(telling, 4)))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from playmimic.core.errors import InputError
 from playmimic.core.progress import remark
 from playmimic.core.words import count, did_you_mean, quoted, shortened
-from playmimic.recordings.formats.numerals import proven_decimal_mark, read_number
-from playmimic.recordings.formats.sheet import Row, find_sheet, plain
+from playmimic.recordings.importers.numerals import proven_decimal_mark, read_number
+from playmimic.recordings.importers.sheet import Row, find_sheet, plain
 
 _LEVEL, _RATE, _WINS, _PLAYS = "level", "win_rate", "wins", "plays"
 _ALSO = {"name": _LEVEL, "winrate": _RATE, "win-rate": _RATE, "win_%": _RATE, "win_rate_%": _RATE}

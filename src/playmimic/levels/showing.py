@@ -11,7 +11,7 @@ from playmimic.core.arrays import Array, Values
 from playmimic.core.errors import InputError
 from playmimic.core.game import Game, Step
 from playmimic.core.heartbeat import Heartbeat
-from playmimic.recordings.writer import PLAINLY, Manner, MatchWriter
+from playmimic.recordings.writer import NO_INFO, ActionInfo, MatchWriter
 from playmimic.runner.match import Job, observe_match
 from playmimic.runner.play_results import Film, Showing
 
@@ -67,7 +67,7 @@ class _Watcher(MatchWriter):
         if self._is_filmed:
             self.frames = [*self.frames[-_MOST_FRAMES:], *_frames_of(self._game, step)]
 
-    def did(self, action: Values, manner: Manner = PLAINLY) -> None:
+    def did(self, action: Values, manner: ActionInfo = NO_INFO) -> None:
         super().did(action, manner)
         values = np.concatenate([each.ravel() for each in action.values()])
         self._move = " ".join(f"{value:.3g}" for value in values[:4])

@@ -18,7 +18,7 @@ from playmimic.core.progress import progress, remark
 from playmimic.findings.analysis import Analysis
 from playmimic.findings.trajectory import FAILURES, Incident
 from playmimic.recordings.clips import clip_around, clip_stride, drawn_clip_folder, keep_pictures
-from playmimic.recordings.writer import Manner
+from playmimic.recordings.writer import ActionInfo
 from playmimic.report.clips import MOST_CLIPS, clip_frames
 from playmimic.runner.executor import Executor, ExecutorFactory
 from playmimic.runner.match import Job, observe_match
@@ -100,5 +100,5 @@ class _Camera:
             picture.save(file, "JPEG", quality=88)
             self.pictures[self.steps] = file.getvalue()
 
-    def did(self, action: Values, manner: Manner) -> None:
+    def did(self, action: Values, manner: ActionInfo) -> None:
         self.steps += 1

@@ -36,19 +36,14 @@ def about_checksum(about: dict[str, str]) -> str:
 
 
 def pack(channels: Channels, values: Values) -> bytes:
-    return b"".join(
-        values[channel.name].astype(_stored_type(channel), copy=False).tobytes()
-        for channel in channels
-    )
+    return b"".join(values[c.name].astype(_stored_type(c), copy=False).tobytes() for c in channels)
 
 
 def unpack(channels: Channels, rows: list[bytes]) -> Values:
     """Many packed rows at once, as one array for each channel with a row in each place."""
     if not channels:
         return {}
-    layout = np.dtype(
-        [(channel.name, _stored_type(channel), channel.shape) for channel in channels]
-    )
+    layout = np.dtype([(each.name, _stored_type(each), each.shape) for each in channels])
     table = np.frombuffer(b"".join(rows), dtype=layout).reshape(len(rows))
     return {channel.name: table[channel.name].astype(channel.dtype) for channel in channels}
 
@@ -63,26 +58,20 @@ def decode_frame(channel: Channel, data: bytes, shrink_by: int = 1) -> Array:
     """Raises ValueError where the data is not a frame of this channel."""
     if is_jpeg(channel):
         return from_jpeg(channel, data, shrink_by)
-    if channel.is_text:
-        return _decode_text(data)
-    frame = np.empty(channel.shape, _stored_type(channel))
     try:
+        if channel.is_text:
+            check_limit(MAX_STEP_BYTES, zstandard.frame_content_size(data), "bytes", "a text")
+            text = np.frombuffer(_zstd.decompressor.decompress(data), np.uint8)
+            array_to_text(text)  # Raises where it is no UTF-8.
+            return text
+        frame = np.empty(channel.shape, _stored_type(channel))
         with _zstd.decompressor.stream_reader(data) as reader:
             if reader.readinto(frame.data.cast("B")) != frame.nbytes:
                 raise ValueError("a picture is cut short")
+        return decimate(frame, shrink_by)
     except zstandard.ZstdError as error:
-        raise ValueError("a picture cannot be unpacked") from error
-    return decimate(frame, shrink_by)
-
-
-def _decode_text(data: bytes) -> Array:
-    try:
-        check_limit(MAX_STEP_BYTES, zstandard.frame_content_size(data), "bytes", "a text")
-        text = np.frombuffer(_zstd.decompressor.decompress(data), np.uint8)
-    except zstandard.ZstdError as error:
-        raise ValueError("a text cannot be unpacked") from error
-    array_to_text(text)  # Raises where it is no UTF-8.
-    return text
+        noun = "text" if channel.is_text else "picture"
+        raise ValueError(f"a {noun} cannot be unpacked") from error
 
 
 def _stored_type(channel: Channel) -> np.dtype[np.generic]:

@@ -1,16 +1,22 @@
-"""A folder of recordings."""
+"""A folder of recordings: its matches, and the seeds that its recorders are playing."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
+from filelock import FileLock, Timeout
+
+from playmimic.core.differences import spec_difference
 from playmimic.core.errors import InputError
 from playmimic.recordings.edits import with_edits
 from playmimic.recordings.match import Match
-from playmimic.recordings.recovery import recover_folder
 from playmimic.recordings.run import MATCHES_FOLDER, PLAN_FILE
-from playmimic.recordings.schema import SEALED
+from playmimic.recordings.schema import SEALED, UNSEALED
+from playmimic.recordings.writer import recover
 
 
 def load(folder: str | PathLike[str]) -> list[Match]:
@@ -24,35 +30,55 @@ def load(folder: str | PathLike[str]) -> list[Match]:
     return with_edits(folder, load_unedited(folder))
 
 
-def load_unedited(folder: Path) -> list[Match]:
-    return _in_order(map(Match, _sealed_files(folder)))
+def load_unedited(folder: Path, *, skipping: tuple[type[Exception], ...] = ()) -> list[Match]:
+    recover_folder(folder)
+    matches = []
+    # macOS leaves a hidden twin beside each file that it copies to another kind of disk.
+    for path in sorted(folder.glob(f"[!.]*{SEALED}")):
+        with suppress(*skipping):
+            matches.append(Match(path))
+    begun = (match for match in matches if len(match) or match.outcome.was_played_out)
+    return sorted(begun, key=lambda match: (match.header.batch, match.header.index))
 
 
 def load_readable(folder: Path) -> list[Match]:
-    """As `load_unedited`, for work that a damaged file need not stop."""
-    matches = []
-    for path in _sealed_files(folder):
-        with suppress(InputError):
-            matches.append(Match(path))
-    return _in_order(matches)
+    """For work that a damaged file need not stop."""
+    return load_unedited(folder, skipping=(InputError,))
 
 
 def load_some(folder: Path) -> list[Match]:
     """As `load`, where the work cannot go on with none."""
     if matches := load(folder):
         return matches
-    inner = sorted({path.parent for path in folder.glob(f"*/*{SEALED}")})
-    advice = (
-        f"Did you mean {inner[0]}?"
-        if inner
-        else "Make some with `playmimic record` or `playmimic import`."
-    )
+    advice = "Make some with `playmimic record` or `playmimic import`."
+    if inner := sorted(folder.glob(f"*/*{SEALED}")):
+        advice = f"Did you mean {inner[0].parent}?"
     raise InputError(f"{folder} holds no recordings. {advice}")
 
 
 def load_all(folders: Iterable[Path]) -> list[Match]:
     """Each match once, even where a folder is named twice."""
     return list({m.path.resolve(): m for folder in folders for m in load_some(folder)}.values())
+
+
+def recover_folder(folder: Path) -> None:
+    """Seal the matches that a killed recorder left open."""
+    for path in folder.glob(f"*{UNSEALED}"):
+        try:
+            recover(path, "interrupted")
+        except (InputError, OSError) as error:
+            warnings.warn(f"An unfinished match is left out. {error}", stacklevel=2)
+
+
+def group_by_spec(matches: Iterable[Match]) -> list[list[Match]]:
+    """One bot can learn from all the matches of a group."""
+    groups: list[list[Match]] = []
+    for match in matches:
+        alike = (g for g in groups if not spec_difference(g[0].spec, match.spec, we="", they=""))
+        if (group := next(alike, None)) is None:
+            groups.append(group := [])
+        group.append(match)
+    return groups
 
 
 def refuse_a_run(folder: Path) -> None:
@@ -63,16 +89,38 @@ def refuse_a_run(folder: Path) -> None:
         raise InputError(f"{folder} belongs to a playtest. Give recordings a folder of their own.")
 
 
-def _sealed_files(folder: Path) -> list[Path]:
-    recover_folder(folder)
-    # macOS leaves a hidden twin beside each file that it copies to another kind of disk.
-    return sorted(folder.glob(f"[!.]*{SEALED}"))
+class SeedLease(NamedTuple):
+    """Keeps two recorders in one folder from picking the same seeds."""
+
+    batch: str
+    seeds: range
 
 
-def _in_order(matches: Iterable[Match]) -> list[Match]:
-    begun = (match for match in matches if not _never_began(match))
-    return sorted(begun, key=lambda match: (match.header.batch, match.header.index, match.path))
+@contextmanager
+def seed_leases(folder: Path) -> Iterator[list[SeedLease]]:
+    """Those that are held. No other recorder takes one during the block."""
+    with _lock(folder / ".seeds"):
+        leases = []
+        for path in folder.glob(".seeds-*"):
+            if parts := re.fullmatch(r"\.seeds-(\d+)-(\d+)-([\w-]+)", path.name):
+                with suppress(Timeout), _lock(path, timeout=0):
+                    continue  # Its recorder is gone.
+                leases.append(SeedLease(parts[3], range(int(parts[1]), int(parts[2]))))
+        yield leases
 
 
-def _never_began(match: Match) -> bool:
-    return len(match) == 0 and match.outcome.ending == "interrupted"
+def take_lease(folder: Path, lease: SeedLease, until: ExitStack) -> None:
+    """Call it within `seed_leases`. A lease is a lock, so it also ends with a killed recorder."""
+    path = folder / f".seeds-{lease.seeds.start}-{lease.seeds.stop}-{lease.batch}"
+    until.enter_context(_lock(path))
+
+
+@contextmanager
+def _lock(path: Path, timeout: float = -1) -> Iterator[None]:
+    """Every tester who shares the folder can take it, and it leaves no file."""
+    with FileLock(path, timeout, mode=0o666, thread_local=False):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # On Windows, releasing it does this.
+                path.unlink()

@@ -3,7 +3,7 @@
 import json
 import operator
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -18,19 +18,11 @@ from playmimic.core.errors import InputError, too_new
 from playmimic.core.limits import limit_error_in
 from playmimic.core.spec import Spec, array_to_text, join
 from playmimic.core.words import shortened
-from playmimic.recordings import codec
-from playmimic.recordings.schema import (
-    APPLICATION_ID,
-    VERSION,
-    Header,
-    Outcome,
-    refuse_code,
-    sqlite_address,
-)
+from playmimic.recordings import codec, schema
+from playmimic.recordings.schema import Header, Outcome
 from playmimic.recordings.signals import Signals
 
-_NOT_KNOWN = np.array(np.nan, "<f8").tobytes()
-_NOWHERE = 2 * _NOT_KNOWN
+_NAN = np.array(np.nan, "<f8").tobytes()
 
 
 @dataclass(frozen=True)
@@ -64,6 +56,10 @@ class Edit(NamedTuple):
     player: str | None = None
 
 
+def _floats(blobs: Iterable[bytes | None], width: int = 1) -> Floats:
+    return np.frombuffer(b"".join(blob or width * _NAN for blob in blobs), "<f8")
+
+
 @lru_cache(maxsize=64)
 def _shared(spec: Spec) -> Spec:
     """Thousands of matches need only one copy."""
@@ -78,14 +74,14 @@ class Match:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._address = sqlite_address(path, "immutable=1")
-        with self._reading(), closing(self.connect()) as database:
-            if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+        self._address = schema.sqlite_address(path, "immutable=1")
+        with self._open() as database:
+            if database.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION_ID:
                 raise ValueError("it is not a playmimic recording")
             (version,) = database.execute("PRAGMA user_version").fetchone()
-            if version > VERSION:
-                raise too_new(path, version, VERSION)
-            refuse_code(database)
+            if version > schema.VERSION:
+                raise too_new(path, version, schema.VERSION)
+            schema.refuse_code(database)
             about = dict(database.execute("SELECT name, json FROM about"))
             header = Header.model_validate_json(about.get("header", ""))
             self.outcome = Outcome.model_validate_json(about.get("outcome", ""))
@@ -123,7 +119,7 @@ class Match:
         return join(self.spec.action, values)
 
     def read_track(self) -> Track:
-        with self._reading(), closing(self.connect()) as database:
+        with self._open() as database:
             rows = database.execute(
                 "SELECT observation, action, reward, position, events, seconds, clock, by_bot, "
                 "checksum FROM steps ORDER BY step"
@@ -131,30 +127,26 @@ class Match:
             for step, row in enumerate(rows):
                 if codec.checksum(*row[:-1]) != row[-1]:
                     raise ValueError(f"step {step} fails its checksum")
-            actions = [row[1] for row in rows if row[1] is not None]
+            columns: list[Any] = [*zip(*rows, strict=True)] or [()] * 9
+            seen, done, rewards, places, events, seconds, clock, by_bot, _ = columns
+            actions = [blob for blob in done if blob is not None]
             if len(actions) != len(self):
                 raise ValueError(f"it holds {len(actions)} of its {len(self)} steps")
-            places = np.frombuffer(b"".join(row[3] or _NOWHERE for row in rows), "<f8")
             return Track(
-                observations=codec.unpack(codec.number_channels(self.spec), [r[0] for r in rows]),
+                observations=codec.unpack(codec.number_channels(self.spec), seen),
                 actions=codec.unpack(self.spec.action, actions),
-                rewards=np.frombuffer(b"".join(row[2] for row in rows), "<f8"),
-                positions=places.reshape(-1, 2) if any(row[3] for row in rows) else None,
+                rewards=np.frombuffer(b"".join(rewards), "<f8"),
+                positions=_floats(places, 2).reshape(-1, 2) if any(places) else None,
                 events=[
-                    (step, name)
-                    for step, row in enumerate(rows)
-                    if row[4]
-                    for name in json.loads(row[4])
+                    (t, name) for t, own in enumerate(events) if own for name in json.loads(own)
                 ],
-                seconds=np.frombuffer(
-                    b"".join(row[5] or _NOT_KNOWN for row in rows[: len(self)]), "<f8"
-                ),
-                clock=np.frombuffer(b"".join(row[6] or _NOT_KNOWN for row in rows), "<f8"),
-                by_bot=np.array([bool(row[7]) for row in rows[: len(self)]], bool),
+                seconds=_floats(seconds[: len(self)]),
+                clock=_floats(clock),
+                by_bot=np.array([*map(bool, by_bot[: len(self)])], bool),
             )
 
     def read_signals(self) -> Signals:
-        with self._reading(), closing(self.connect()) as database:
+        with self._open() as database:
             (rows,) = database.execute("SELECT count(*) FROM steps").fetchone()
             columns = [column[1] for column in database.execute("PRAGMA table_info(steps)")]
             query = "SELECT step, signals FROM steps WHERE signals IS NOT NULL ORDER BY step"
@@ -162,21 +154,25 @@ class Match:
 
     def texts(self, name: str) -> list[str]:
         """What a text channel held in each row."""
+        return [*map(array_to_text, self.read_frames(name, range(len(self._track.rewards))))]
+
+    def read_frames(self, name: str, steps: Iterable[int], shrink_by: int = 1) -> Iterator[Array]:
+        """A channel's frames in these steps, without those that were not kept."""
         place = [channel.name for channel in self.spec.observation].index(name)
         with closing(self.connect()) as database:
-            rows = (self.read_frame(database, place, t) for t in range(len(self._track.rewards)))
-            return [array_to_text(row) for row in rows if row is not None]
+            frames = (self.read_frame(database, place, t, shrink_by) for t in steps)
+            yield from (frame for frame in frames if frame is not None)
 
     def picture_checksums(self) -> dict[tuple[int, str], int]:
         """Of each picture that was kept, by its step and its channel's name."""
         names = {place: c.name for place, c in enumerate(self.spec.observation) if c.is_picture}
-        with self._reading(), closing(self.connect()) as database:
+        with self._open() as database:
             rows = database.execute("SELECT step, channel, checksum FROM frames").fetchall()
         return {(step, names[place]): checksum for step, place, checksum in rows if place in names}
 
     def check_structure(self) -> None:
         """Checksums miss a damaged index, which makes a picture look as if it was not kept."""
-        with self._reading(), closing(self.connect()) as database:
+        with self._open() as database:
             if database.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
                 raise ValueError("its tables do not hold together")
 
@@ -202,6 +198,11 @@ class Match:
                 noun = "text" if channel.is_text else "picture"
                 raise ValueError(f"the {noun} of step {t} fails its checksum")
             return codec.decode_frame(channel, row[0], shrink_by)
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        with self._reading(), closing(self.connect()) as database:
+            yield database
 
     @cached_property
     def _track(self) -> Track:

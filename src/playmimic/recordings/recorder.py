@@ -15,10 +15,9 @@ from playmimic.core.files import make_folder
 from playmimic.core.game import Step, read_reset, read_step
 from playmimic.core.spaces import spec_of
 from playmimic.core.spec import split
-from playmimic.recordings.folder import refuse_a_run
+from playmimic.recordings.folder import SeedLease, refuse_a_run, seed_leases, take_lease
 from playmimic.recordings.schema import Ending, Header, new_batch
-from playmimic.recordings.seeds import Claim, live_claims, stake
-from playmimic.recordings.writer import Manner, MatchWriter
+from playmimic.recordings.writer import ActionInfo, MatchWriter
 
 
 class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
@@ -48,7 +47,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         self._first_step: Step | None = None
         self._writer: MatchWriter | None = None
         self._warned_of_nan = False
-        self._claim = ExitStack()
+        self._lease = ExitStack()
         refuse_a_run(Path(folder))
         make_folder(self._folder)
 
@@ -73,7 +72,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
             raise BrokenStepError(f"In the action, {error}.") from error
         seconds = time.monotonic() - self._shown_at if self._game_spec.turn_based else None
         writer = self._writer or self._begin()
-        writer.did(values, Manner(seconds))
+        writer.did(values, ActionInfo(seconds))
         try:
             result = self.env.step(action)
             step = self._checked(read_step(self._game_spec, result))
@@ -107,8 +106,10 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         )
         self._writer = MatchWriter(self._folder, header)
         if (seed := self._seed) is not None:
-            with live_claims(self._folder):
-                stake(self._folder, Claim(header.batch, range(seed, seed + 1)), self._claim)
+            with seed_leases(self._folder):
+                take_lease(
+                    self._folder, SeedLease(header.batch, range(seed, seed + 1)), self._lease
+                )
         self._writer.saw(self._first_step)
         self._first_step = None
         self._matches += 1
@@ -119,7 +120,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         writer, self._writer, self._first_step = self._writer, None, None
         if writer is not None:
             self._if_abandoned.detach()
-            with self._claim:
+            with self._lease:
                 writer.finish(ending, cause)
 
     def _checked(self, step: Step) -> Step:

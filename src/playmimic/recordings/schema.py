@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-import time
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeAlias
 from uuid import uuid4
@@ -13,7 +13,6 @@ from playmimic.core.constants import PERSON
 from playmimic.core.privacy import Log, Name, Options
 from playmimic.core.spec import Spec
 from playmimic.core.stored import Stored
-from playmimic.recordings.handling import Handling
 
 VERSION = 2
 APPLICATION_ID = 0x504C4D4D  # "PLMM"
@@ -87,6 +86,14 @@ class Header(Stored):
         return self.model_copy(update={"index": index, "seed": first_seed + index})
 
 
+class InputStats(Stored):
+    """How well the window and the devices served a person in one match."""
+
+    dropped_steps: int  # ticks of the game's rate that passed with no step
+    dead_zone: float
+    drift: dict[str, float] = Field(default_factory=dict)  # where sticks rested, if not at 0
+
+
 class Outcome(Stored):
     """Known when the match is over."""
 
@@ -97,17 +104,12 @@ class Outcome(Stored):
     late_steps: int | None = None  # in a game that does not wait
     cause: Log | None = None  # of a crash, a hang or a bot error, in one line
     log: Log | None = None
-    handling: Handling | None = None  # where a person played in playmimic's window
+    handling: InputStats | None = None  # where a person played in playmimic's window
 
     @property
     def was_played_out(self) -> bool:
         """A crash is a result. Only a match that was stopped from outside is played again."""
         return self.ending != "interrupted"
-
-
-def version_for(spec: Spec) -> int:
-    """The oldest that can hold it, so that earlier releases open what they can."""
-    return 2 if spec.text_names else 1
 
 
 def sqlite_address(path: Path, query: str) -> str:
@@ -127,6 +129,4 @@ def refuse_code(database: sqlite3.Connection) -> None:
 
 def new_batch() -> str:
     """A name that sorts by time, and that no other recorder will pick."""
-    seconds, nanoseconds = divmod(time.time_ns(), 10**9)
-    moment = time.strftime("%Y%m%d-%H%M%S", time.gmtime(seconds))
-    return f"{moment}-{nanoseconds // 1000:06d}-{uuid4().hex[:6]}"
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{uuid4().hex[:6]}"

@@ -5,30 +5,32 @@ costs nothing.
 """
 
 import json
+import warnings
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
-from playmimic.core.errors import BrokenStepError
 from playmimic.core.limits import check_limit
 
 MOST_SIGNALS = 256  # names in one match
 LONGEST_SIGNAL = 1 << 16  # characters of a text
+_Value = float | str | None  # None where a step lacks the signal
 
 
 class SignalEncoder:
     def __init__(self) -> None:
-        self._last: dict[str, float | str | None] = {}
+        self._last: dict[str, _Value] = {}
 
     def encode(self, signals: Mapping[str, float | str]) -> bytes | None:
         """Call it once for each row, in order. None where nothing has changed."""
-        now: dict[str, float | str | None] = dict.fromkeys(self._last)
+        now: dict[str, _Value] = dict.fromkeys(self._last)
         for name, value in signals.items():
-            now[name] = value[:LONGEST_SIGNAL] if isinstance(value, str) else float(value)
-        if len(now) > MOST_SIGNALS:
-            raise BrokenStepError(f"The game gives more than {MOST_SIGNALS} signals in one match.")
+            if name in now or len(now) < MOST_SIGNALS:
+                now[name] = value[:LONGEST_SIGNAL] if isinstance(value, str) else float(value)
+            else:  # A person's match is too dear to stop for that.
+                warnings.warn(f"Only {MOST_SIGNALS} signals of a match are kept.", stacklevel=1)
         changes = {name: value for name, value in now.items() if value != self._last.get(name)}
         self._last = now
         if not changes:
@@ -41,13 +43,13 @@ class SignalEncoder:
 class Signals:
     """A match's signals. Rows count as in its `Track`; a name that it lacks has no rows."""
 
-    _changes: dict[str, list[tuple[int, float | str | None]]]  # by row of the file
+    _changes: dict[str, list[tuple[int, _Value]]]  # by row of the file
     rows: range  # those of the file that the match is made of
 
     @classmethod
     def decode(cls, blobs: Iterable[tuple[int, bytes]], rows: int) -> Self:
         """Raises ValueError where one is damaged."""
-        changes: dict[str, list[tuple[int, float | str | None]]] = {}
+        changes: dict[str, list[tuple[int, _Value]]] = {}
         for row, blob in blobs:
             if blob[:4] != _crc(blob[4:]):
                 raise ValueError(f"the signals of step {row} fail their checksum")

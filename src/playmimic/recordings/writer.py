@@ -1,10 +1,13 @@
-"""Writing one match, a step at a time."""
+"""Writing one match a step at a time, and sealing it, also after its writer was killed."""
 
 import json
 import sqlite3
 import struct
+import warnings
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,36 +15,26 @@ from playmimic.core.arrays import Values
 from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder, publish
 from playmimic.core.game import Step
-from playmimic.recordings import codec
-from playmimic.recordings.handling import Handling
-from playmimic.recordings.schema import (
-    APPLICATION_ID,
-    SEALED,
-    TABLES,
-    UNSEALED,
-    Ending,
-    Header,
-    Outcome,
-    sqlite_address,
-    version_for,
-)
+from playmimic.core.spec import DEFAULT_RATE
+from playmimic.recordings import codec, schema
+from playmimic.recordings.schema import SEALED, UNSEALED, Ending, Header, InputStats, Outcome
 from playmimic.recordings.signals import SignalEncoder
 
 
-class Manner(NamedTuple):
-    """How an action came about."""
-
+class ActionInfo(NamedTuple):
     seconds: float | None = None  # of thought
     by_bot: bool = False  # in the player's place
 
 
-PLAINLY = Manner()
+NO_INFO = ActionInfo()
 
 
 class MatchWriter:
     """Call `saw` and `did` in turn, then `finish`. Each `did` survives a kill once it returns."""
 
     keeps_manner = True
+    film_every = 0
+    """Without `keep_pictures`, the first `rgb` picture is still kept in every so many steps."""
 
     def __init__(self, folder: Path, header: Header, *, keep_pictures: bool = True) -> None:
         make_folder(folder)
@@ -49,54 +42,48 @@ class MatchWriter:
         self.steps = 0
         self._spec, self._is_imported = header.spec, header.source is not None
         self._numbers = codec.number_channels(header.spec)
-        channels = list(enumerate(header.spec.observation))
-        self._frames = [
-            (place, channel)
-            for place, channel in channels
-            if channel.role != "numbers" and (keep_pictures or not channel.is_picture)
-        ]
-        view = [(place, channel) for place, channel in channels if channel.role == "rgb"][:1]
-        self._filmed = self._frames if keep_pictures else self._frames + view
-        self.film_every = 0
-        """Without `keep_pictures`, the view is still kept in every so many steps."""
+        frames = [(at, c) for at, c in enumerate(header.spec.observation) if c.role != "numbers"]
+        self._frames = [(at, c) for at, c in frames if keep_pictures or not c.is_picture]
+        view = [(at, c) for at, c in frames if c.role == "rgb" and not keep_pictures]
+        self._filmed = self._frames + view[:1]
         self._seen: Step | None = None
         self._late_steps: int | None = None
         self._signals, self._has_signals = SignalEncoder(), False
+        # The oldest version that can hold it, so that earlier releases open what they can.
+        version = 2 if header.spec.text_names else 1
         with self._writing():
-            self._database = connect_alone(self.path, wait_seconds=10)
-            self._database.executescript(
-                f"PRAGMA journal_mode = MEMORY; BEGIN; {TABLES}"
-                f"PRAGMA application_id = {APPLICATION_ID};"
-                f"PRAGMA user_version = {version_for(header.spec)};"
+            self._database = database = _connect_exclusive(self.path, "rwc", wait_seconds=10)
+            database.executescript(
+                f"PRAGMA journal_mode = MEMORY; BEGIN; {schema.TABLES}"
+                f"PRAGMA application_id = {schema.APPLICATION_ID}; PRAGMA user_version = {version};"
             )
-            self._database.execute(
-                "INSERT INTO about VALUES ('header', ?)", [header.model_dump_json()]
-            )
-            self._database.commit()
-            self._database.execute("PRAGMA journal_mode = WAL")
-            self._database.execute("SELECT * FROM steps")  # Makes the log file.
+            database.execute("INSERT INTO about VALUES ('header', ?)", [header.model_dump_json()])
+            database.commit()
+            database.execute("PRAGMA journal_mode = WAL")
+            database.execute("SELECT * FROM steps")  # Makes the log file.
 
     def saw(self, step: Step) -> None:
         self._seen = step
         if step.clock is not None and not self._is_imported:
             self._late_steps = (self._late_steps or 0) + step.is_late
 
-    def did(self, action: Values, manner: Manner = PLAINLY) -> None:
+    def did(self, action: Values, info: ActionInfo = NO_INFO) -> None:
         """Store an action with the observation that it was taken on, before the game gets it."""
-        self._write_row(codec.pack(self._spec.action, action), manner)
-        self.steps += 1
+        assert self._seen is not None, "an action needs an observation before it"
+        self._store(self.steps, self._seen, codec.pack(self._spec.action, action), info)
+        self.steps, self._seen = self.steps + 1, None
 
     def finish(
         self,
         ending: Ending,
         cause: str | None = None,
         log: str | None = None,
-        handling: Handling | None = None,
+        handling: InputStats | None = None,
     ) -> Path:
         """Seal the match under its final name."""
-        last = self._seen
-        if last is not None:
-            self._write_row(None, PLAINLY)
+        if (last := self._seen) is not None:
+            self._store(self.steps, last, None, NO_INFO)
+            self._seen = None
         self._flush()
         outcome = Outcome(
             ending=ending,
@@ -108,31 +95,26 @@ class MatchWriter:
             handling=handling,
         )
         with self._writing():
-            return seal(self._database, self.path, outcome)
+            return _seal(self._database, self.path, outcome)
 
     def discard(self) -> None:
         self._flush()
         self._database.close()
         self.path.unlink(missing_ok=True)
 
-    def _write_row(self, action: bytes | None, manner: Manner) -> None:
-        assert self._seen is not None, "an action needs an observation before it"
-        self._store(self.steps, self._seen, action, manner)
-        self._seen = None
-
     def _flush(self) -> None:
         """Wait for every row that `_store` has put off. Here it puts off none."""
 
-    def _store(self, number: int, step: Step, action: bytes | None, manner: Manner) -> None:
+    def _store(self, number: int, step: Step, action: bytes | None, info: ActionInfo) -> None:
         blobs = (
             codec.pack(self._numbers, step.values),
             action,
             struct.pack("<d", step.reward),
             None if step.position is None else struct.pack("<2d", *step.position),
             json.dumps(step.events).encode() if step.events else None,
-            None if manner.seconds is None else struct.pack("<d", manner.seconds),
+            None if info.seconds is None else struct.pack("<d", info.seconds),
             None if step.clock is None else struct.pack("<d", step.clock),
-            b"\1" if manner.by_bot else None,
+            b"\1" if info.by_bot else None,
         )
         with self._writing(), self._database as database:
             database.execute(
@@ -140,11 +122,6 @@ class MatchWriter:
                 "events, seconds, clock, by_bot, checksum) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (number, *blobs, codec.checksum(*blobs)),
             )
-            if signals := self._signals.encode(step.signals):
-                if not self._has_signals:
-                    database.execute("ALTER TABLE steps ADD COLUMN signals BLOB")
-                    self._has_signals = True
-                database.execute("UPDATE steps SET signals = ? WHERE step = ?", (signals, number))
             is_filmed = self.film_every and number % self.film_every == 0
             for place, channel in self._filmed if is_filmed else self._frames:
                 data = codec.encode_frame(channel, step.values[channel.name])
@@ -152,6 +129,11 @@ class MatchWriter:
                     "INSERT OR REPLACE INTO frames VALUES (?, ?, ?, ?)",
                     (number, place, data, codec.checksum(data)),
                 )
+            if (step.signals or self._has_signals) and (blob := self._signals.encode(step.signals)):
+                if not self._has_signals:
+                    database.execute("ALTER TABLE steps ADD COLUMN signals BLOB")
+                    self._has_signals = True
+                database.execute("UPDATE steps SET signals = ? WHERE step = ?", (blob, number))
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -161,12 +143,65 @@ class MatchWriter:
             raise InputError(f"Cannot write a recording in {self.path.parent}: {error}.") from error
 
 
-def connect_alone(path: Path, wait_seconds: float, *, create: bool = True) -> sqlite3.Connection:
-    """A connection that shuts all others out, which is how a reader knows that a writer lives.
+class QueuedWriter(MatchWriter):
+    """Writes from a thread, so that a slow disk does not hold up a person's game.
+
+    A kill loses at most a second of play: beyond that, `did` waits for the disk.
+    """
+
+    def __init__(self, folder: Path, header: Header, *, keep_pictures: bool = True) -> None:
+        super().__init__(folder, header, keep_pictures=keep_pictures)
+        # Where a step may last for any time, none is left waiting.
+        self._most = 0 if header.spec.turn_based else int(header.spec.rate or DEFAULT_RATE)
+        self._thread = ThreadPoolExecutor(1)
+        self._queue: deque[Future[None]] = deque()
+
+    def _store(self, number: int, step: Step, action: bytes | None, info: ActionInfo) -> None:
+        self._queue.append(self._thread.submit(super()._store, number, step, action, info))
+        self._shorten_to(self._most)
+
+    def _flush(self) -> None:
+        self._shorten_to(0)
+        self._thread.shutdown()
+
+    def _shorten_to(self, rows: int) -> None:
+        while self._queue and (len(self._queue) > rows or self._queue[0].done()):
+            self._queue.popleft().result()  # Raises the error of a write that failed.
+
+
+def recover(
+    path: Path, ending: Ending, cause: str | None = None, log: str | None = None
+) -> Path | None:
+    """Seal a match as far as it got. None where it is still being written, or never began."""
+    had_log = path.with_name(path.name + "-wal").exists()
+    # Its writer may seal and rename it at any moment.
+    try:
+        if path.stat().st_size == 0 or path.is_symlink():  # Sealing would write where it leads.
+            return None
+        with closing(_connect_exclusive(path, "rw", wait_seconds=0)) as database:
+            schema.refuse_code(database)
+            ended = database.execute("SELECT 1 FROM about WHERE name = 'outcome'").fetchone()
+            if not (had_log or ended):
+                warnings.warn(
+                    f"{path} was never sealed, and its file ending in -wal is missing, so it may "
+                    "have lost its last steps.",
+                    stacklevel=2,
+                )
+            return _seal(database, path, Outcome(ending=ending, cause=cause, log=log))
+    except FileNotFoundError:
+        return None
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY or not path.exists():
+            return None
+        raise InputError(f"{path} cannot be sealed: {error}.") from error
+
+
+def _connect_exclusive(path: Path, mode: str, wait_seconds: float) -> sqlite3.Connection:
+    """Shutting all others out is how a reader knows that a writer lives.
 
     It also lets the write-ahead log work without shared memory, which network drives lack.
     """
-    address = sqlite_address(path, "mode=rwc" if create else "mode=rw")
+    address = schema.sqlite_address(path, f"mode={mode}")
     database = sqlite3.connect(address, timeout=wait_seconds, check_same_thread=False, uri=True)
     try:
         database.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF")
@@ -176,18 +211,15 @@ def connect_alone(path: Path, wait_seconds: float, *, create: bool = True) -> sq
     return database
 
 
-def seal(database: sqlite3.Connection, path: Path, outcome: Outcome) -> Path:
+def _seal(database: sqlite3.Connection, path: Path, outcome: Outcome) -> Path:
     """Fold the log into one self-contained file. An outcome that is already there stands."""
     (steps,) = database.execute("SELECT count(action) FROM steps").fetchone()
     outcome = outcome.model_copy(update={"steps": steps})
+    insert = "INSERT OR IGNORE INTO about VALUES (?, ?)"
     with database:
-        database.execute(
-            "INSERT OR IGNORE INTO about VALUES ('outcome', ?)", [outcome.model_dump_json()]
-        )
+        database.execute(insert, ("outcome", outcome.model_dump_json()))
         about = dict(database.execute("SELECT name, json FROM about"))
-        database.execute(
-            "INSERT OR IGNORE INTO about VALUES ('checksum', ?)", [codec.about_checksum(about)]
-        )
+        database.execute(insert, ("checksum", codec.about_checksum(about)))
     database.execute("PRAGMA journal_mode = MEMORY")
     database.close()
     sealed = path.with_suffix(SEALED)

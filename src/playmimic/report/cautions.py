@@ -7,7 +7,7 @@ from playmimic.agents.bots.summary import unread_text
 from playmimic.core.words import count
 from playmimic.findings.analysis import Analysis
 from playmimic.findings.matches import MatchSet, time_limit
-from playmimic.recordings.handling import late_in_words
+from playmimic.recordings.summary import late_in_words
 from playmimic.report.model import Likeness, Unmeasured
 from playmimic.report.verdict import BuildComparison, results_by_seed
 from playmimic.report.words import FEW_MATCHES, by_need

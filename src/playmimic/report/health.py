@@ -11,9 +11,9 @@ from playmimic.compare.likeness import Grid
 from playmimic.compare.paths import DistanceScale, known_rows
 from playmimic.core.files import has_signature
 from playmimic.core.pictures import as_rgb
-from playmimic.recordings.health.flaw import HARMLESS, Flaw
+from playmimic.recordings.checks.flaw import HARMLESS, Flaw
 from playmimic.recordings.match import Match, Track
-from playmimic.recordings.summary import Summary
+from playmimic.recordings.summary import RecordingsSummary
 from playmimic.report.clips import Clip, MapPath, make_clip
 from playmimic.report.html import render
 from playmimic.report.maps import Projection
@@ -30,7 +30,7 @@ def is_health_page(path: Path) -> bool:
 
 
 def render_health(
-    folder: Path, matches: Sequence[Match], summary: Summary, flaws: Sequence[Flaw]
+    folder: Path, matches: Sequence[Match], summary: RecordingsSummary, flaws: Sequence[Flaw]
 ) -> str:
     by_name = {match.path.name: match for match in matches}
     warnings = [(flaw, _clip_of(flaw, by_name)) for flaw in flaws[:_MOST_WARNINGS]]

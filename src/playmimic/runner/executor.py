@@ -24,8 +24,8 @@ from playmimic.core.processes import signal_name
 from playmimic.core.progress import remark
 from playmimic.core.spec import Spec
 from playmimic.recordings.match import Match
-from playmimic.recordings.recovery import recover
 from playmimic.recordings.schema import UNSEALED, Ending
+from playmimic.recordings.writer import recover
 from playmimic.runner.match import Job, Result, play_match, player_for, scan_match
 from playmimic.runner.worker import Display, GameConfig, Task, Worker, WorkerLostError
 

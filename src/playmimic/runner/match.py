@@ -31,9 +31,8 @@ from playmimic.core.spec import Spec, first_nan, join, split
 from playmimic.core.words import brief
 from playmimic.recordings.clips import clip_stride
 from playmimic.recordings.match import Match
-from playmimic.recordings.queued import QueuedWriter
 from playmimic.recordings.schema import SEALED, Ending, Header
-from playmimic.recordings.writer import Manner, MatchWriter
+from playmimic.recordings.writer import ActionInfo, MatchWriter, QueuedWriter
 from playmimic.runner.build import Digests
 
 
@@ -93,7 +92,7 @@ class Observer(Protocol):
 
     def saw(self, step: Step) -> None: ...
 
-    def did(self, action: Values, manner: Manner) -> None: ...
+    def did(self, action: Values, manner: ActionInfo) -> None: ...
 
 
 @lru_cache(maxsize=16)
@@ -186,7 +185,7 @@ def _play(job: Job, game: Game, observer: Observer, heartbeat: Heartbeat) -> Non
         heartbeat.beat(players_phase)
         with players_fault:
             action = _checked_action(spec, act(step.observation, step.info))
-            manner = _manner_of(act) if observer.keeps_manner else Manner()
+            manner = _manner_of(act) if observer.keeps_manner else ActionInfo()
         heartbeat.beat(Phase.GAME)
         observer.did(action, manner)
         game.want_pictures(needs_pictures(observer.steps))
@@ -219,9 +218,9 @@ class _Blame:
             raise _MatchError("interrupted" if isinstance(error, StoppedError) else ending, error)
 
 
-def _manner_of(act: Act) -> Manner:
+def _manner_of(act: Act) -> ActionInfo:
     seconds, by_bot = getattr(act, "seconds", None), getattr(act, "by_bot", None)
-    return Manner(float(seconds) if isinstance(seconds, Real) else None, by_bot is True)
+    return ActionInfo(float(seconds) if isinstance(seconds, Real) else None, by_bot is True)
 
 
 def _checked_step(step: Step, number: int) -> Step:

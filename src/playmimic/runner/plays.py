@@ -16,7 +16,7 @@ from playmimic.core.heartbeat import Heartbeat, Phase
 from playmimic.core.moves import as_legal
 from playmimic.core.spec import Point
 from playmimic.recordings.schema import Header
-from playmimic.recordings.writer import Manner
+from playmimic.recordings.writer import ActionInfo
 from playmimic.runner.match import Job, observe_match, player_for, step_limit
 from playmimic.runner.play_results import Plays
 
@@ -110,7 +110,7 @@ class Tally:
             if np.isfinite(features[legal]).all():
                 self.sample.append(situations(self.mover.bot.policy.seen(features, legal), legal))
 
-    def did(self, action: Values, manner: Manner) -> None:
+    def did(self, action: Values, manner: ActionInfo) -> None:
         self.steps += 1
 
 

@@ -15,11 +15,17 @@ from playmimic.core.files import make_folder
 from playmimic.core.privacy import masked, missing_secrets
 from playmimic.core.progress import progress, remark
 from playmimic.core.words import count
-from playmimic.recordings.folder import load_all, load_readable, refuse_a_run
-from playmimic.recordings.handling import Service, late_in_words
+from playmimic.recordings.folder import (
+    SeedLease,
+    load_all,
+    load_readable,
+    refuse_a_run,
+    seed_leases,
+    take_lease,
+)
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Header, new_batch
-from playmimic.recordings.seeds import Claim, live_claims, stake
+from playmimic.recordings.summary import InputSummary, late_in_words
 from playmimic.runner.executor import Pool, default_workers
 from playmimic.runner.match import Job, Result
 from playmimic.runner.viewer import Viewer, wants_terminal
@@ -126,7 +132,7 @@ def _claim_seeds(
     out: Path, call: Header, matches: int, seed: int | None, resume: bool, until: ExitStack
 ) -> list[Header]:
     """A header for each match that is still to be played, on seeds that no other call will take."""
-    with live_claims(out) as claims:
+    with seed_leases(out) as claims:
         there, first_seed = load_readable(out), seed or 0
         if resume and (earlier := _earlier_call(there, call, seed)):
             batch, first_seed = earlier
@@ -143,7 +149,7 @@ def _claim_seeds(
         if seed is None and not (own and taken.isdisjoint(first_seed + i for i in missing)):
             used = (each for each in (*taken, *(m.seed for m in own)) if each is not None)
             first_seed = max(used, default=-1) + 1 - missing[0]
-        stake(out, Claim(call.batch, range(first_seed, first_seed + matches)), until=until)
+        take_lease(out, SeedLease(call.batch, range(first_seed, first_seed + matches)), until=until)
     return [call.numbered(index, first_seed) for index in missing]
 
 
@@ -191,7 +197,7 @@ def _summary(played: list[Result], out: Path, earlier: int) -> Iterator[str]:
     words = f"Recorded {count(len(matches), 'match')} of {last.header.who} in {out}{after}"
     stopped = f" The last was stopped after {count(len(last), 'step')}."
     yield f"{words}, with {seeds}.{'' if last.outcome.was_played_out else stopped}"
-    if service := Service.of((len(match), match.outcome.handling) for match in matches):
+    if service := InputSummary.of((len(match), match.outcome.handling) for match in matches):
         yield from service.lines()
     if late := late_in_words((len(match), match.outcome.late_steps) for match in matches):
         yield late

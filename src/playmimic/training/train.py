@@ -10,8 +10,8 @@ from playmimic.agents.bots.manifest import InGameEvaluation, Manifest, Quality, 
 from playmimic.core.differences import mismatch_advice, spec_difference
 from playmimic.core.errors import InputError, needs_extra
 from playmimic.core.spec import Spec
+from playmimic.recordings.checks.suite import warn_of_flaws
 from playmimic.recordings.folder import load_all, load_some
-from playmimic.recordings.inspect import warn_of_flaws
 from playmimic.runner.executor import Pool
 from playmimic.runner.worker import GameConfig
 from playmimic.training.audition import Audition, Change

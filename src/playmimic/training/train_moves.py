@@ -9,8 +9,8 @@ from playmimic.agents.bots.file import MoveFile, keep_earlier, refuse_to_replace
 from playmimic.agents.bots.moves.manifest import MoveManifest
 from playmimic.core.errors import InputError
 from playmimic.core.moves import FEATURES, Moves
+from playmimic.recordings.checks.suite import warn_of_flaws
 from playmimic.recordings.folder import load_all, load_some
-from playmimic.recordings.inspect import warn_of_flaws
 from playmimic.recordings.match import Match
 from playmimic.runner.executor import Pool
 from playmimic.runner.worker import GameConfig

@@ -15,7 +15,8 @@ from playmimic.core.input_names import DISCARD, GO_ON, PAUSE
 from playmimic.core.sdl import pygame
 from playmimic.core.spec import Spec
 from playmimic.core.words import count
-from playmimic.recordings.handling import Handling, drift_in_words
+from playmimic.recordings.schema import InputStats
+from playmimic.recordings.summary import drift_in_words
 
 _RATE, _MOVES_A_SECOND = 30.0, 3.0  # for a game that names no rate
 _MOST_TO_CATCH_UP = 0.05  # seconds. A longer burst of steps would be played blind.
@@ -86,7 +87,7 @@ class Window:
         """Returns the reply, if the message needs one."""
         if message is WindowRequest.HANDLING:
             dead_zone, drift = self._mapper.bindings.dead_zone, self._mapper.inputs.drift()
-            return Handling(dropped_steps=self._clock.dropped, dead_zone=dead_zone, drift=drift)
+            return InputStats(dropped_steps=self._clock.dropped, dead_zone=dead_zone, drift=drift)
         with self._closed_by_ctrl_c():
             return self._show(message) if isinstance(message, FrameUpdate) else self._next_turn()
         return DECLINED

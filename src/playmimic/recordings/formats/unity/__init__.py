@@ -1,1 +1,0 @@
-"""Unity ML-Agents' .demo files."""

@@ -1,0 +1,1 @@
+"""Reading the recordings of other programs."""
