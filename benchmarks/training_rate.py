@@ -11,24 +11,21 @@ from common import parser_for, record
 from printed import AXES, BUTTONS, HEIGHT, TELEMETRY, WIDTH, Printed, untrained_backbone
 
 import playmimic
-from playmimic.training.batches import Batch
-from playmimic.training.recorded import read_recorded
+from playmimic.training.dataset import Dataset
+from playmimic.training.loader import Batch
 from playmimic.training.settings import Settings
-from playmimic.training.training import Training
-from playmimic.training.workspace import Workspace
+from playmimic.training.trainer import Trainer
 
-ROUNDS, UPDATES, FAKES = 5, 40, 64
+ROUNDS, UPDATES, NEGATIVES = 5, 40, 64
 
 
 def ours(demos: Path, out: Path, settings: Settings) -> tuple[int, dict[str, Callable[[], None]]]:
-    recorded = read_recorded(playmimic.load(demos), ())
-    training = Training(recorded, settings, Workspace(out / "unsaved.bot", None))
-    training.prepare(deadline=time.monotonic())
-    from_disk = training.stream()
+    trainer = Trainer(Dataset(playmimic.load(demos)), settings, out)
+    from_disk = trainer.batches()
     in_memory = list(islice(from_disk, UPDATES))
 
     def updating(batches: Iterator[Batch]) -> Callable[[], None]:
-        return lambda: training.trainer.update(next(batches), updates_left=10**6)
+        return lambda: trainer.update(next(batches), updates_left=10**6)
 
     ways = {"tensors in memory": cycle(in_memory), "recordings on disk": from_disk}
     return len(in_memory[0].numbers), {name: updating(way) for name, way in ways.items()}
@@ -38,7 +35,7 @@ def as_printed(size: int) -> Callable[[], None]:
     """On tensors that are on the GPU already."""
     network = Printed().cuda()
     optimizer = torch.optim.Adam(network.parameters())
-    shapes = (3, HEIGHT, WIDTH), (1, HEIGHT, WIDTH), (TELEMETRY,), (1 + FAKES, AXES), (BUTTONS,)
+    shapes = (3, HEIGHT, WIDTH), (1, HEIGHT, WIDTH), (TELEMETRY,), (1 + NEGATIVES, AXES), (BUTTONS,)
     *seen, candidates, buttons = (torch.rand(size, *shape, device="cuda") for shape in shapes)
 
     def update() -> None:

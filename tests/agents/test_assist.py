@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import playmimic
-from playmimic.training.recorded import read_recorded
-from playmimic.training.weights import correction_weights
+from playmimic.training.dataset import Dataset
+from playmimic.training.examples import correction_weights
 from tests.command import HURDLES, REPOSITORY, run
 from tests.desk import Desk
 from tests.display import display  # noqa: F401
@@ -31,7 +31,7 @@ def test_training_learns_from_a_scripts_corrections_and_not_from_the_bot(taught)
     (fixes,) = playmimic.load(taught / "fixes")
     by_bot = fixes.read_track().by_bot
     assert 0 < by_bot.mean() < 1
-    weights = correction_weights(read_recorded([*playmimic.load(taught / "demos"), fixes], ()))
+    weights = correction_weights(Dataset([*playmimic.load(taught / "demos"), fixes], ()))
     ordinary, assisted = np.split(weights, [len(weights) - len(fixes)])
     assert (set(ordinary), set(assisted[by_bot])) == ({1}, {0})
     assert assisted[~by_bot].min() > 1

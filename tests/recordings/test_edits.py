@@ -5,7 +5,7 @@ from gymnasium import spaces
 
 import playmimic
 from playmimic.recordings.checks.suite import find_flaws
-from playmimic.training.recorded import read_recorded
+from playmimic.training.dataset import Dataset
 
 
 class Ticks(gymnasium.Env):
@@ -59,7 +59,7 @@ def test_recordings_from_before_a_channel_was_added_stay_usable(tmp_path):
     assert [flaw.kind for flaw in find_flaws(playmimic.load(tmp_path))] == ["mixed specs"]
     matches = edited(tmp_path, 'without = "rgb"')
     assert find_flaws(matches) == []
-    assert np.array_equal(read_recorded(matches, ()).numbers[:, 0], [*range(8)] * 2)
+    assert np.array_equal(Dataset(matches, ()).numbers[:, 0], [*range(8)] * 2)
 
 
 @pytest.mark.parametrize(

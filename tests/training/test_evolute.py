@@ -6,16 +6,16 @@ from gymnasium import spaces
 
 from tests.training.teaching import NUMBER, STICK, answers, learned, show_pairs
 
-NARROW = {"width": 32, "energy_width": 32, "fakes": 16, "learning_rate": 1e-2}  # for speed
+NARROW = {"width": 32, "energy_width": 32, "negatives": 16, "learning_rate": 1e-2}  # for speed
 TRIGGER = spaces.Box(0, 1, (1,))
 
 
 @pytest.mark.parametrize(("log_q", "is_right"), [(True, True), (False, False)])
-def test_shaped_fakes_bias_the_action_unless_log_q_corrects_them(tmp_path, log_q, is_right):
+def test_shaped_negatives_bias_the_action_unless_log_q_corrects_them(tmp_path, log_q, is_right):
     show_pairs(tmp_path, NUMBER, STICK, lambda rng: ([0], rng.normal(0.3, 0.2, 1).clip(-1, 1)))
-    # The printed method's fakes alone, where nothing but log q can put the bias right.
+    # The printed method's negatives alone, where nothing but log q can put the bias right.
     bot = learned(tmp_path, 400, "paper", log_q=log_q, inference="sample", temperature=1, **NARROW)
-    # These fakes crowd round 0, so p / q leans away from it. 2,000 draws are good to 0.005.
+    # These negatives crowd round 0, so p / q leans away from it. 2,000 draws are good to 0.005.
     assert (abs(answers(bot, [0], 2000).mean() - 0.3) < 0.03) == is_right
 
 

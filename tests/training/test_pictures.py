@@ -10,12 +10,11 @@ import playmimic
 from playmimic.agents.bots.file import read_bot
 from playmimic.core.errors import InputError
 from playmimic.recordings.match import Match
-from playmimic.training.batches import Mix
-from playmimic.training.recorded import read_recorded
+from playmimic.training.dataset import Dataset
+from playmimic.training.loader import Loader
 from playmimic.training.settings import Settings
 from playmimic.training.train import train
-from playmimic.training.training import Training
-from playmimic.training.workspace import Workspace
+from playmimic.training.trainer import Trainer
 from tests.training.teaching import STICK, answers, learn, learned, show_pairs
 
 SHAPE = (72, 96)
@@ -79,10 +78,13 @@ def test_a_frozen_pretrained_backbone_tells_left_from_right(demos, backbone):
 
 
 def test_a_cache_saves_a_second_training_from_looking_again(demos, backbone, monkeypatch):
-    digest, looks = Training._digest, []
-    monkeypatch.setattr(
-        Training, "_digest", lambda *given: looks.extend(given[2]) or digest(*given)
-    )
+    precompute, looks = Loader.precompute, []
+
+    def counting(loader, index, backbone, *given, **named):
+        with backbone.register_forward_pre_hook(lambda _, inputs: looks.extend(inputs[0])):
+            precompute(loader, index, backbone, *given, **named)
+
+    monkeypatch.setattr(Loader, "precompute", counting)
     for method in ("evolute", "ff-bc"):
         looks.append("a training")
         settings = Settings(encoder=backbone, method=method, decision_rate=2, updates=1)
@@ -112,10 +114,8 @@ def test_more_pictures_take_no_more_memory_or_reading_before_the_first_batch(tmp
         show_pairs(folder, SEEN, CONTROLS, aiming, steps=100, matches=matches)
         reads.clear()
         tracemalloc.start()
-        recorded = read_recorded(playmimic.load(folder), ())
-        training = Training(recorded, Settings(), Workspace(folder / "x.bot"))
-        batches = training.prepare(deadline=np.inf)
-        next(batches.stream(first=0, size=64, mix=Mix(0, 0), seed=0, threads=0))
+        loader = Trainer(Dataset(playmimic.load(folder)), Settings(), folder).loader
+        next(loader.stream(first=0, size=64, history_share=0, lead_share=0, threads=0))
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return len(reads), peak

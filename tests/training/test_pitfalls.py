@@ -1,14 +1,12 @@
 """Kinds of recording on which cloned bots are known to fail."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from gymnasium import spaces
 
 import playmimic
-from playmimic.training.examples import make_examples
-from playmimic.training.recorded import read_recorded
+from playmimic.training.dataset import Dataset
+from playmimic.training.examples import Examples
 from playmimic.training.settings import Settings
 from tests.recordings.toys import record
 from tests.training.teaching import NUMBER, STICK, answers, learned, show, show_pairs
@@ -17,7 +15,7 @@ PAIR = spaces.Box(-np.inf, np.inf, (2,), np.float64)
 
 
 def test_no_history_and_no_lead_crosses_from_one_match_to_the_next(tmp_path):
-    examples = make_examples(read_recorded(record(tmp_path, 1, 2, 5), ()), Settings())
+    examples = Examples(Dataset(record(tmp_path, 1, 2, 5)), Settings())
     changes = examples.changes[:, 0]
     assert (changes == changes[0]).tolist() == [True, True, False, True, False, False, False, False]
     assert examples.next_decision.tolist() == [0, 2, 2, 4, 5, 6, 7, 7]
@@ -88,7 +86,7 @@ def test_an_angle_that_wraps_round_is_seen_as_a_direction(tmp_path):
     rng = np.random.default_rng(0)
     headings = np.cumsum(rng.normal(0, 0.3, 2000)) % (2 * np.pi)
     show(tmp_path, PAIR, STICK, [[([heading, 1], [0]) for heading in headings]])
-    examples = make_examples(read_recorded(playmimic.load(tmp_path), ()), Settings())
+    examples = Examples(Dataset(playmimic.load(tmp_path)), Settings())
     assert examples.coding.features.columns.angles == ((0, 2 * np.pi),)
 
 
@@ -103,8 +101,8 @@ def test_an_axis_that_names_a_place_is_learned_as_a_step_from_where_things_are(t
 
 
 def test_a_log_with_a_step_every_five_seconds_can_be_learned_from(tmp_path):
-    recorded = read_recorded(record(tmp_path, 30), ())
-    slow = replace(recorded, spec=recorded.spec.model_copy(update={"rate": 0.2}))
-    examples = make_examples(slow, Settings())
-    assert examples.place
+    slow = Dataset(record(tmp_path, 30))
+    slow.spec = slow.spec.model_copy(update={"rate": 0.2})
+    examples = Examples(slow, Settings())
+    assert examples.position_columns
     assert examples.coding.recoveries is None

@@ -55,7 +55,7 @@ def test_a_wrong_game_is_refused_before_training(demos, tmp_path):
 def test_a_killed_training_carries_on_and_more_or_less_time_can_be_given(demos, tmp_path):
     call = "train", demos, "--updates", 10**6, "--out", tmp_path / "my.bot"
     with start(*call) as process:
-        wait_for((tmp_path / "my.bot.training/checkpoint.safetensors").exists)
+        wait_for(lambda: any(tmp_path.glob("my.bot.training/checkpoint*")))
         process.kill()
     assert not (tmp_path / "my.bot").exists()
     with start(*call, "--minutes", 0.1) as process:

@@ -4,11 +4,11 @@ import torch
 from gymnasium import spaces
 
 import playmimic
-from playmimic.training.evolute.tiles import Tiles
-from playmimic.training.evolute.view_cnn import ViewCnn
-from playmimic.training.examples import made_watchful, make_examples
-from playmimic.training.panning import find_pan
-from playmimic.training.recorded import read_recorded
+from playmimic.training.dataset import Dataset
+from playmimic.training.examples import Examples
+from playmimic.training.networks.encoders import PatchEmbedding
+from playmimic.training.networks.view import ViewCnn
+from playmimic.training.panning import reaction_weights, with_pan
 from playmimic.training.settings import Settings
 from tests.training.teaching import STICK, answers, learned, show
 
@@ -29,8 +29,8 @@ def test_the_axis_that_turns_the_view_is_found_with_its_pace(tmp_path):
         heading -= round(20 * turn)  # This game counts its turns anticlockwise.
     show(tmp_path, spaces.Box(0, 255, (48, 64, 3), np.uint8), spaces.Box(-1, 1, (2,)), [steps])
     (match,) = playmimic.load(tmp_path)
-    examples = make_examples(read_recorded([match], ()), Settings())
-    pan = find_pan(examples, lambda rows: np.array([match.observation(t) for t in rows]))
+    examples = Examples(Dataset([match]), Settings())
+    pan = with_pan(examples, Settings()).pan
     assert pan.axis == 1
     assert pan.scale / examples.coding.axes.each[1].scale == pytest.approx(-20 / 64, rel=0.05)
     assert match.action(0).shape == learned(tmp_path, 5).act(match.observation(0)).shape
@@ -45,8 +45,8 @@ def test_steering_is_found_although_the_camera_trails_and_the_car_often_reverses
         headings.append(headings[-1] + round(20 * turn) * (-1 if reverses else 1))
     show(tmp_path, spaces.Box(0, 255, (48, 64, 3), np.uint8), CONTROLS, [steps])
     (match,) = playmimic.load(tmp_path)
-    examples = make_examples(read_recorded([match], ()), Settings())
-    pan = find_pan(examples, lambda rows: np.array([match.observation(t) for t in rows]))
+    examples = Examples(Dataset([match]), Settings())
+    pan = with_pan(examples, Settings()).pan
     assert pan.scale / examples.coding.axes.each[0].scale == pytest.approx(20 / 64, rel=0.05)
 
 
@@ -96,22 +96,22 @@ def test_changes_of_steering_and_a_rare_button_count_for_more_but_stops_and_star
     steps = [([step], ([turn], [step == 60, 40 <= step < 80])) for step, turn in enumerate(turns)]
     controls = spaces.Tuple([STICK, spaces.MultiBinary(2)])
     show(tmp_path, spaces.Box(0, 200), controls, [steps])
-    plain = make_examples(read_recorded(playmimic.load(tmp_path), ()), Settings())
-    watchful = made_watchful(plain, lead=False)
-    sets_off, holds, changes, stops = (
-        watchful.weights[t] / plain.weights[t] for t in (40, 50, 80, 120)
-    )
+    plain = Examples(Dataset(playmimic.load(tmp_path)), Settings())
+    weights, switch_weights = reaction_weights(plain, lead=False)
+    sets_off, holds, changes, stops = weights[[40, 50, 80, 120]]
     assert changes > 5 * holds
     assert [sets_off, stops] == pytest.approx([holds, holds])
-    assert made_watchful(plain, lead=True).weights[79] == pytest.approx(watchful.weights[80])
-    assert watchful.switch_weights.tolist() == [4, 1]
+    assert reaction_weights(plain, lead=True)[0][79] == pytest.approx(changes)
+    assert switch_weights.tolist() == [4, 1]
 
 
 def test_whitening_does_not_blow_up_the_tint_of_a_grey_view():
     torch.manual_seed(0)
     grey = np.random.default_rng(0).integers(256, size=(64, 16, 16, 1), dtype=np.uint8).repeat(3, 3)
-    tiles = Tiles([grey], 2, 16, is_view=True)
-    trained, played = (tiles.train(mode)([torch.from_numpy(grey)]).std() for mode in (True, False))
+    patches = PatchEmbedding([grey], 2, 16, is_view=True)
+    trained, played = (
+        patches.train(mode)([torch.from_numpy(grey)]).std() for mode in (True, False)
+    )
     # Tinting varies three colours where grey varies one, which alone may give the root of 3.
     assert trained < 2 * played
 
@@ -119,11 +119,11 @@ def test_whitening_does_not_blow_up_the_tint_of_a_grey_view():
 def test_trainings_shift_never_brings_one_edge_of_a_picture_to_the_other():
     pictures = np.zeros((4, 60, 100, 3), np.uint8)
     pictures[:, :2, :2] = 255
-    eyes, seen = ViewCnn([0], [pictures]).train(), []
-    eyes.layout.register_forward_pre_hook(lambda _, given: seen.append(given[0][0]))
+    encoder, seen = ViewCnn([0], [pictures]).train(), []
+    encoder.layout.register_forward_pre_hook(lambda _, given: seen.append(given[0][0]))
     torch.manual_seed(0)
     for _ in range(30):
-        eyes([torch.from_numpy(pictures)])
+        encoder([torch.from_numpy(pictures)])
     seen = torch.cat(seen)
     assert len(seen.unique(dim=0)) > 2
     assert not seen[:, 10:].any()

@@ -2,11 +2,12 @@
 
 import time
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
 
 from playmimic.cli import options as shared
+from playmimic.training import NETWORKS
 
 
 @click.command(epilog=shared.GAME_HELP)
@@ -34,7 +35,7 @@ from playmimic.cli import options as shared
 @click.option("--seed", type=shared.SEED, default=0, metavar="S", help="Of training's randomness.")
 @click.option(
     "--method",
-    type=click.Choice(["evolute", "ff-bc", "choice", "q-mimic"]),
+    type=click.Choice([*NETWORKS, "choice", "q-mimic"]),
     help="ff-bc and q-mimic are baselines.  [default: choice where the game offers "
     "action_features, else evolute]",
 )
@@ -112,9 +113,8 @@ def train(
     options: dict[str, Any],
     workers: int | None,
     hang_seconds: float,
-    preset: Literal["default", "paper"],
     without: tuple[str, ...],
-    cache: Path | None,
+    method: str | None,
     converge: bool,
     **given: Any,
 ) -> None:
@@ -122,60 +122,48 @@ def train(
 
     Example: playmimic train demos --minutes 5 --out driver.bot
     """
-    began = time.monotonic()  # Loading PyTorch counts against the budget too.
+    # Loading PyTorch counts against the budget too.
+    budget: dict[str, Any] = {"minutes": minutes, "workers": workers, "began": time.monotonic()}
     shared.refuse_without("--game", game, "options", "workers", "hang_seconds")
-    shared.refuse_without("--method q-mimic", given["method"] == "q-mimic", "converge")
+    shared.refuse_without("--method q-mimic", method == "q-mimic", "converge")
+    from playmimic.agents.bots.moves.words import describe_learning
+    from playmimic.agents.bots.summary import describe_quality
+    from playmimic.recordings.folder import load_some
     from playmimic.runner.record import with_recorded_options
     from playmimic.runner.worker import GameConfig
-    from playmimic.training.train_moves import offers_moves
+    from playmimic.training.moves.training import MoveSettings
+    from playmimic.training.settings import SMALL_CNN, settings_for
+    from playmimic.training.train_moves import offers_moves, train_mover
 
-    unseen = tuple(name.strip() for names in without for name in names.split(","))
-    chosen = (
+    without = tuple(name.strip() for names in without for name in names.split(","))
+    budget["game"] = (
         with_recorded_options(GameConfig(game, options, hang_seconds), folders) if game else None
     )
-    budget: dict[str, Any] = {
-        "minutes": minutes,
-        "game": chosen,
-        "workers": workers,
-        "began": began,
-    }
-    method = given["method"] or ("choice" if offers_moves(folders, unseen) else "evolute")
-    if method in ("choice", "q-mimic"):
-        words = _train_mover(folders, out, budget, given | {"method": method}, unseen, converge)
-    else:
-        from playmimic.agents.bots.summary import describe_quality
-        from playmimic.training.settings import SMALL_CNN, settings_for
-        from playmimic.training.train import has_axes, sees_colours, train
+    method = method or ("choice" if offers_moves(folders, without) else "evolute")
+    if method in NETWORKS:
+        from playmimic.training.train import train
 
-        settings = settings_for(preset, without=unseen, **given)
+        cache = given.pop("cache")
+        settings = settings_for(method=method, without=without, **given)
         is_pretrained = settings.encoder != SMALL_CNN
         shared.refuse_without("--method evolute", method == "evolute", "inference")
-        if shared.was_typed("inference") and not has_axes(folders):
-            raise click.UsageError("--inference is for sticks, and these recordings have none.")
+        if shared.was_typed("inference"):
+            controls = load_some(folders[0])[0].spec.action
+            if not any(control.kind == "box" for control in controls):
+                raise click.UsageError("--inference is for sticks, and these recordings have none.")
         shared.refuse_without("a pretrained --encoder", is_pretrained, "fine_tune")
-        flag = is_pretrained and shared.first_typed({"encoder", "fine_tune", "cache"})
-        if flag and not sees_colours(folders, unseen):
-            raise click.UsageError(f'{flag} is for an "rgb" picture, and the bot would see none.')
+        if is_pretrained and (flag := shared.first_typed({"encoder", "fine_tune", "cache"})):
+            channels = load_some(folders[0])[0].spec.observation
+            if not any(each.role == "rgb" and each.name not in without for each in channels):
+                raise click.UsageError(
+                    f'{flag} is for an "rgb" picture, and the bot would see none.'
+                )
         words = describe_quality(train(folders, out, settings, cache=cache, **budget))
+    else:
+        own = {"seed", "temperature"} if method == "choice" else {"seed"}
+        if flag := shared.first_typed(given.keys() - own):
+            raise click.UsageError(f"{flag} is not for the method {method}.")
+        fields: dict[str, Any] = {name: given[name] for name in own} | {"method": method}
+        move_settings = MoveSettings(**fields, without=without, converge=converge)
+        words = describe_learning(train_mover(folders, out, move_settings, **budget))
     click.echo(f"{words}\n\nBot: {out}")
-
-
-def _train_mover(
-    folders: tuple[Path, ...],
-    out: Path,
-    budget: dict[str, Any],
-    given: dict[str, Any],
-    without: tuple[str, ...],
-    converge: bool,
-) -> str:
-    from playmimic.agents.bots.moves.words import describe_learning
-    from playmimic.training.moves.training import MoveSettings
-    from playmimic.training.train_moves import train_mover
-
-    own = {"method", "seed", *["temperature"] * (given["method"] == "choice")}
-    if flag := shared.first_typed({"preset", "cache", *given} - own):
-        raise click.UsageError(f"{flag} is not for the method {given['method']}.")
-    settings = MoveSettings(
-        **{name: given[name] for name in own}, without=without, converge=converge
-    )
-    return describe_learning(train_mover(folders, out, settings, **budget))

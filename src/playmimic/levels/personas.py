@@ -20,9 +20,9 @@ from playmimic.recordings.folder import load_all
 from playmimic.recordings.match import Match
 from playmimic.runner.executor import Pool
 from playmimic.runner.worker import GameConfig
+from playmimic.training.dataset import trained_on
 from playmimic.training.moves.skill import match_skill
 from playmimic.training.moves.training import MoveSettings, train_moves
-from playmimic.training.recorded import trained_on
 from playmimic.training.train_moves import (
     SECONDS_TO_FINISH,
     SHARE_TO_PLAY,

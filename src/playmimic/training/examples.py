@@ -1,151 +1,141 @@
-"""What the network is shown and taught at each step, and which steps it is tested on."""
+"""The network's inputs and targets at each step, their sampling weights, and the held-out split."""
 
-from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from playmimic.agents.bots.encoding import Features
-from playmimic.agents.bots.manifest import Coding, seen_channels
-from playmimic.core.arrays import Bools, Floats, Ints
-from playmimic.core.controls import Controls
+from playmimic.agents.bots.manifest import Coding
+from playmimic.agents.bots.network import as_input
+from playmimic.core.arrays import Array, Bools, Floats, Ints
 from playmimic.core.pictures import shrink_factor
-from playmimic.core.spec import Channel
-from playmimic.training.fit_controls import fit_axes, fit_rivals, fit_switches
-from playmimic.training.fit_features import apply_features, fit_features, place_columns
-from playmimic.training.fit_recoveries import fit_recoveries
-from playmimic.training.fit_timing import fit_stride, travels, usual_wait, with_taps_kept
-from playmimic.training.recorded import Recorded, text_names
+from playmimic.training import fit_controls
+from playmimic.training.dataset import Dataset, subsample, trained_on
+from playmimic.training.fit_features import fit_features, position_columns
 from playmimic.training.settings import Settings
-from playmimic.training.weights import (
-    change_weights,
-    correction_weights,
-    opening_weights,
-    rarity_weights,
-    switch_weights,
-)
 
+HIGH_RESOLUTION, LOW_RESOLUTION = 192, 96  # pixels along the longer side of a picture, at least
 _HELD_OUT_SHARE = 0.08
 _FEWEST_MATCHES_TO_SPARE_ONE = 5
 _OPENING_DECISIONS = 3
-_SHARP, _BLUNT = 192, 96  # pixels along the longer side of a picture, at least
-
-_MOST_JITTER = 0.03  # of a standard deviation, and never more than a usual step
-_JITTER_OF_CHANGES = 0.2
+_MOST_RARITY_WEIGHT = 4
+_SHARE_OF_CORRECTIONS, _MOST_CORRECTION_WEIGHT = 1 / 3, 5
 
 
-@dataclass(frozen=True)
+class Pan(NamedTuple):
+    """An axis turns a view toward `centre + scale * offset`, in widths from its middle."""
+
+    view: int  # among the frame channels
+    axis: int
+    centre: float
+    scale: float
+
+
 class Examples:
-    recorded: Recorded
-    coding: Coding
-    levels: Floats
-    changes: Floats
-    place: tuple[int, ...]  # the columns of `levels` that say where the player is
-    jitter: tuple[Floats, Floats]  # standard deviations of noise, for levels and changes
-    axes: Floats  # for the decision that starts at each row
-    switches: Ints
-    next_decision: Ints
-    weights: Floats  # how often each row is drawn; 0 where it is held out
-    switch_weights: Floats  # how much each switch counts in the loss
-    held_out: Bools
-    held_out_matches: int
+    """A row for each of the dataset's: the decision that would start at that step."""
+
+    pan: Pan | None = None
+
+    def __init__(self, dataset: Dataset, settings: Settings) -> None:
+        self.dataset = dataset
+        switches = fit_controls.fit_switches(dataset)
+        stride = fit_controls.fit_stride(dataset, switches, settings)
+        features, self.levels, self.changes = fit_features(dataset, stride)
+        columns = position_columns(self.levels, dataset.positions) if settings.use_position else ()
+        self.position_columns, self.next_decision = columns, dataset.shifted(stride)
+        self.axes = dataset.axes[dataset.shifted((stride - 1) // 2)]
+        self.switches = fit_controls.switch_targets(dataset, switches, stride)
+        shrink_by = {}
+        for channel in dataset.frame_channels:
+            side = HIGH_RESOLUTION if settings.is_pretrained(channel) else LOW_RESOLUTION
+            shrink_by[channel.name] = shrink_factor(channel, side)
+        coding = Coding(
+            spec=dataset.spec,
+            without=tuple(dict.fromkeys(settings.without + trained_on(dataset.matches).unread)),
+            stride=stride,
+            features=features,
+            shrink_by=shrink_by,
+            axes=fit_controls.fit_axes(dataset, self.axes, self.levels, anchors=settings.anchors),
+            switches=switches,
+            rivals=fit_controls.fit_rivals(self.switches, switches),
+        )
+        wait = fit_controls.usual_wait(dataset, coding)
+        recoveries = fit_controls.fit_recoveries(dataset, coding, self.levels, columns)
+        self.coding = coding.model_copy(update={"usual_wait": wait, "recoveries": recoveries})
+
+        self.held_out, self.held_out_matches = _hold_out(dataset, settings.seed)
+        # How often each row is drawn, and how much each switch counts in the loss.
+        self.weights: Floats = np.where(self.held_out, 0.0, correction_weights(dataset))
+        self.switch_weights: Floats = np.ones(len(switches))
+        if settings.shorten_openings:
+            self.weights *= _opening_weights(dataset, _OPENING_DECISIONS * stride)
+        if settings.favour_rare and dataset.frame_channels:
+            self.weights *= _rarity_weights(self.levels)
+
+    def frames(self, index: int, rows: Ints) -> Array:
+        """Of the frame channel with that index."""
+        channel = self.coding.frame_channels[index]
+        return as_input(
+            self.dataset.read_frames(channel, self.coding.shrink_by[channel.name], rows)
+        )
+
+    @cached_property
+    def sample_frames(self) -> list[Array]:
+        """A few of each channel, to size and scale the encoders."""
+        rows = subsample(np.arange(len(self.weights)), 64)
+        return [self.frames(index, rows) for index in range(len(self.coding.frame_channels))]
 
 
-def make_examples(recorded: Recorded, settings: Settings) -> Examples:
-    spec, controls = recorded.spec, Controls(recorded.spec)
-    switches = fit_switches(controls, recorded.switches)
-    stride = fit_stride(recorded, switches, settings)
-    before = recorded.numbers[recorded.shifted(-stride)]
-    channels = seen_channels(spec, settings.without, frames=False)
-    features = fit_features(channels, recorded.numbers, before)
-    levels, changes = apply_features(features, recorded.numbers, before)
-    axes = recorded.axes[recorded.shifted((stride - 1) // 2)]
-    taught = with_taps_kept(recorded, switches, stride)
-    coding = Coding(
-        spec=spec,
-        without=tuple(dict.fromkeys(settings.without + text_names(recorded.matches))),
-        stride=stride,
-        features=features,
-        shrink_by={
-            channel.name: shrink_factor(
-                channel, _SHARP if settings.is_pretrained(channel) else _BLUNT
-            )
-            for channel in seen_channels(spec, settings.without, frames=True)
-        },
-        axes=fit_axes(controls, axes, levels, travels(recorded), anchors=settings.anchors),
-        switches=switches,
-        rivals=fit_rivals(taught, switches),
-    )
-    coding = coding.model_copy(update={"usual_wait": usual_wait(recorded, coding.rests)})
-    place = place_columns(levels, recorded.positions) if settings.knows_places else ()
-    # A cursor's old places mean nothing elsewhere, and an old move may not be legal now.
-    if not (spec.turn_based or controls.is_masked or coding.axes.any_anchored):
-        recoveries = fit_recoveries(recorded, levels, place, coding)
-        coding = coding.model_copy(update={"recoveries": recoveries})
-    held_out, held_out_matches = _hold_out(recorded, settings.seed)
-    held_out &= ~recorded.by_bot
-    if (held_out | recorded.by_bot).all():
-        held_out[:], held_out_matches = False, 0
-    weights = np.where(held_out, 0.0, correction_weights(recorded))
-    if settings.shorten_openings:
-        weights *= opening_weights(recorded, _OPENING_DECISIONS * stride)
-    if settings.favour_rare and coding.frame_channels:
-        weights *= rarity_weights(levels)
-    return Examples(
-        recorded=recorded,
-        coding=coding,
-        levels=levels,
-        changes=changes,
-        place=place,
-        jitter=_jitter(features, strength=float(settings.jitter)),
-        axes=axes,
-        switches=taught,
-        next_decision=recorded.shifted(stride),
-        weights=weights,
-        switch_weights=np.ones(len(switches)),
-        held_out=held_out,
-        held_out_matches=held_out_matches,
-    )
-
-
-def sharpened(examples: Examples, view: Channel) -> Examples:
-    """With more pixels for a view, and for the pictures that are seen together with it."""
-    coding = examples.coding
-    alike = (each for each in coding.frame_channels if each.shape[:2] == view.shape[:2])
-    shrink_by = coding.shrink_by | {each.name: shrink_factor(each, _SHARP) for each in alike}
-    return replace(examples, coding=coding.model_copy(update={"shrink_by": shrink_by}))
-
-
-def made_watchful(examples: Examples, *, lead: bool) -> Examples:
-    """Weighted toward a player's reactions to the view: changes of the axes, and rare presses."""
-    recorded, coding = examples.recorded, examples.coding
-    earlier = recorded.shifted(-coding.stride)
-    is_used = np.concatenate([examples.axes, examples.switches], axis=1) != coding.rests
-    # Stopping and setting off keep their weight, so that waits and moves keep their lengths.
-    is_under_way = is_used.any(axis=1) & ~recorded.by_bot
-    counts = is_under_way & is_under_way[earlier]
-    reactions = change_weights(examples.axes, examples.axes[earlier], counts)
-    return replace(
-        examples,
-        weights=examples.weights * (reactions[examples.next_decision] if lead else reactions),
-        switch_weights=switch_weights(is_used[~recorded.by_bot, len(coding.axes.each) :]),
-    )
-
-
-def _jitter(features: Features, strength: float) -> tuple[Floats, Floats]:
-    """A bot drifts off its teachers' paths, so it is taught their actions beside the paths too."""
-    level_gain, change_gain = np.array(features.levels.gain), np.array(features.changes.gain)
-    # A column that changes at a fixed pace, or not at all within a match, is left exact.
-    one_step = np.divide(level_gain, change_gain, out=0 * level_gain, where=change_gain > 0)
-    levels = np.minimum(one_step, _MOST_JITTER)
-    return strength * levels, strength * _JITTER_OF_CHANGES * (change_gain > 0)
-
-
-def _hold_out(recorded: Recorded, seed: int) -> tuple[Bools, int]:
+def _hold_out(dataset: Dataset, seed: int) -> tuple[Bools, int]:
     """Whole matches: a step's neighbours are near copies of it, and would give it away."""
-    matches = len(recorded.matches)
-    if matches < _FEWEST_MATCHES_TO_SPARE_ONE:
-        lengths = recorded.step_of + recorded.steps_left + 1
-        return recorded.steps_left < np.floor(_HELD_OUT_SHARE * lengths), 0
-    spared = max(1, round(_HELD_OUT_SHARE * matches))
-    chosen = np.random.default_rng(seed).choice(matches, spared, replace=False)
-    return np.isin(recorded.match_of, chosen), spared
+    if (matches := len(dataset.matches)) < _FEWEST_MATCHES_TO_SPARE_ONE:
+        lengths = dataset.step_of + dataset.steps_left + 1
+        held_out, spared = dataset.steps_left < np.floor(_HELD_OUT_SHARE * lengths), 0
+    else:
+        spared = max(1, round(_HELD_OUT_SHARE * matches))
+        chosen = np.random.default_rng(seed).choice(matches, spared, replace=False)
+        held_out = np.isin(dataset.match_of, chosen)
+    if (held_out | dataset.by_bot).all():  # Nothing would be left to learn from.
+        return np.zeros_like(held_out), 0
+    return held_out & ~dataset.by_bot, spared
+
+
+def correction_weights(dataset: Dataset) -> Floats:
+    """Nothing for an assisted bot's own actions, and more for the few that put it right."""
+    is_assisted = np.array([match.header.assisted_by is not None for match in dataset.matches])
+    is_correction = is_assisted[dataset.match_of] & ~dataset.by_bot
+    ordinary = np.count_nonzero(~is_assisted[dataset.match_of])
+    due = ordinary * _SHARE_OF_CORRECTIONS / (1 - _SHARE_OF_CORRECTIONS)
+    each = np.clip(due / max(is_correction.sum(), 1), 1, _MOST_CORRECTION_WEIGHT)
+    return np.asarray(np.where(is_correction, each, 1.0) * ~dataset.by_bot)
+
+
+def _opening_weights(dataset: Dataset, worth_steps: int) -> Floats:
+    """Count the wait before a player first touches the controls as a few steps only.
+
+    Where the game shows why they wait, the bot still learns to. Where it does not, the bot starts.
+    """
+    actions, starts = dataset.actions, np.flatnonzero(dataset.step_of == 0)
+    weights, firsts = np.ones(len(actions)), actions[starts]
+    # Untouched controls are at zero, or else where nearly every match starts with them.
+    is_usual = (firsts == np.median(firsts, axis=0)).all(axis=1)
+    for start in starts[~firsts.any(axis=1) | (is_usual & (is_usual.mean() > 0.9))]:
+        match = actions[start : start + dataset.steps_left[start] + 1]
+        if (wait := int((match != match[0]).any(axis=1).argmax())) > worth_steps:
+            weights[start : start + wait] = worth_steps / wait
+    return weights
+
+
+def _rarity_weights(levels: Floats) -> Floats:
+    """Pictures allow few epochs, so the states in which a bot needs most help come up more often.
+
+    The weight depends on the state alone, and so does not change which action is right in it.
+    """
+    weights = np.ones(len(levels))
+    for column in levels.T:
+        bins = np.floor(2 * column - (2 * column).min()).astype(int)  # half a deviation wide
+        counts = np.bincount(bins)
+        usual = len(column) / np.count_nonzero(counts)
+        weights = np.maximum(weights, np.sqrt(usual / counts[bins]))
+    weights = np.minimum(weights, _MOST_RARITY_WEIGHT)
+    return np.asarray(weights / weights.mean())

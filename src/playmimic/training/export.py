@@ -9,10 +9,10 @@ import torch
 
 from playmimic.agents.bots.network import PolicyOutput, input_names
 from playmimic.core.arrays import Array
-from playmimic.training.evolute.network import Evolute
+from playmimic.training.networks.policy import PolicyNetwork
 
 
-def to_onnx(network: Evolute, samples: Sequence[Array]) -> bytes:
+def to_onnx(network: PolicyNetwork, samples: Sequence[Array]) -> bytes:
     """The network for one observation at a time. `samples` holds frames of each picture channel."""
     network = copy.deepcopy(network).cpu().eval()
     inputs = (

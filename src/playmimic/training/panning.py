@@ -1,70 +1,76 @@
 """Finding the axis that turns the view, from how the picture slides when it is used."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from copy import copy
 
 import numpy as np
 import scipy
-from scipy.ndimage import maximum_filter1d
 
-from playmimic.core.arrays import Array, Bools, Floats, Ints
-from playmimic.training.examples import Examples
-from playmimic.training.rows import spread_rows
+from playmimic.core.arrays import Array, Bools, Floats
+from playmimic.core.pictures import shrink_factor
+from playmimic.training.dataset import subsample
+from playmimic.training.examples import HIGH_RESOLUTION, Examples, Pan
+from playmimic.training.settings import SMALL_CNN, Settings
 
-_PAIRS = 200
-_FEWEST_PAIRS = 30
+_LOWEST_VIEW = 24  # pixels; the middle of a lower one has too few rows to find anything in
+_FEWEST_PAIRS, _MOST_PAIRS = 30, 200  # of frames
 _LEAST_CORRELATION = 0.5
 _DECISIONS_AT_REST = 9
 _LEAST_REACH = 0.25  # of the picture's width, at the end of the axis's travel
+_CHANGE_GAIN, _LARGEST_CHANGE = 1.5, 4  # times the mean change
+_RARE_USE, _RARE_SWITCH_WEIGHT = 0.03, 4.0
 
 
-class Pan(NamedTuple):
-    """The player turns toward the column `centre + scale * offset`, in widths from the middle."""
+def with_pan(examples: Examples, settings: Settings) -> Examples:
+    """Where an axis turns the view: with that pan, more pixels, and more weight on reactions."""
+    coding, channels = examples.coding, examples.coding.frame_channels
+    views = [
+        index
+        for index, channel in enumerate(channels)
+        if channel.role == "rgb" and channel.shape[2:] <= (4,)  # colours last
+        if channel.shape[0] >= max(_LOWEST_VIEW, channel.shape[1] / 5)
+    ]
+    if not (views and coding.axes.each and settings.pointer and settings.encoder == SMALL_CNN):
+        return examples
+    # Pictures of the view's size, such as its depth, are encoded together with it.
+    alike = (each for each in channels if each.shape[:2] == channels[views[0]].shape[:2])
+    shrink_by = coding.shrink_by | {
+        each.name: shrink_factor(each, HIGH_RESOLUTION) for each in alike
+    }
+    sharp = copy(examples)
+    sharp.coding = coding.model_copy(update={"shrink_by": shrink_by})
 
-    axis: int
-    centre: float
-    scale: float
-
-
-def find_pan(examples: Examples, read: Callable[[Ints], Array]) -> Pan | None:
-    if not examples.coding.axes.each:
-        return None
-    every = np.ones(len(examples.axes), bool)
+    is_pressed = (examples.switches != [switch.rest for switch in coding.switches]).any(axis=1)
+    at_rest = ~scipy.ndimage.maximum_filter1d(is_pressed, _DECISIONS_AT_REST * coding.stride)
     # A car that reverses turns the other way, and a camera that trails it turns late.
-    tries = (every, 0), (_with_buttons_at_rest(examples), 1), (_with_buttons_at_rest(examples), 2)
-    return next(filter(None, (_pan_at(examples, read, *each) for each in tries)), None)
+    for usable, delay in (np.ones_like(at_rest), 0), (at_rest, 1), (at_rest, 2):
+        if pan := _fit_pan(sharp, views[0], usable, delay):
+            gains, sharp.switch_weights = reaction_weights(sharp, lead=bool(settings.lead))
+            sharp.pan, sharp.weights = pan, examples.weights * gains
+            return sharp
+    return examples
 
 
-def _with_buttons_at_rest(examples: Examples) -> Bools:
-    rests = [switch.rest for switch in examples.coding.switches]
-    is_used = (examples.switches != rests).any(axis=1)
-    return ~maximum_filter1d(is_used, _DECISIONS_AT_REST * examples.coding.stride)
-
-
-def _pan_at(
-    examples: Examples, read: Callable[[Ints], Array], usable: Bools, delay: int
-) -> Pan | None:
+def _fit_pan(examples: Examples, view: int, usable: Bools, delay: int) -> Pan | None:
     """From the slide that comes `delay` decisions after each of some rows."""
-    coding = examples.coding
-    has_time = examples.recorded.steps_left >= (delay + 1) * coding.stride
-    rows = spread_rows(np.flatnonzero(usable & has_time), _PAIRS)
+    stride = examples.coding.stride
+    has_time = examples.dataset.steps_left >= (delay + 1) * stride
+    rows = subsample(np.flatnonzero(usable & has_time), _MOST_PAIRS)
     if len(rows) < _FEWEST_PAIRS:
         return None
-    slides = _slides(read(rows + delay * coding.stride), read(rows + (delay + 1) * coding.stride))
+    slides = _slides(*(examples.frames(view, rows + n * stride) for n in (delay, delay + 1)))
     found = []
-    for place, axis in enumerate(coding.axes.each):
-        is_free = ~np.isin(examples.axes[rows, place], axis.notches)
-        values, seen = examples.axes[rows[is_free], place], slides[is_free]
+    for index, axis in enumerate(examples.coding.axes.each):
+        is_free = ~np.isin(examples.axes[rows, index], axis.notches)
+        values, seen = examples.axes[rows[is_free], index], slides[is_free]
         if axis.anchor or len(values) < _FEWEST_PAIRS or not (np.ptp(values) and np.ptp(seen)):
             continue
         correlation = scipy.stats.spearmanr(values, seen).statistic
         if abs(correlation) >= _LEAST_CORRELATION:
             # Where one step turns the view only a little, the player still steers by the whole.
             least = _LEAST_REACH / max(axis.high - axis.rest, axis.rest - axis.low)
-            pace = np.sign(correlation) * max(
-                abs(scipy.stats.siegelslopes(seen, values).slope), least
-            )
-            pan = Pan(place, float(pace * (axis.centre - axis.rest)), float(pace * axis.scale))
+            slope = max(abs(scipy.stats.siegelslopes(seen, values).slope), least)
+            slope = float(np.copysign(slope, correlation))
+            pan = Pan(view, index, slope * (axis.centre - axis.rest), slope * axis.scale)
             found.append((abs(correlation), pan))
     return max(found)[1] if found else None
 
@@ -73,19 +79,32 @@ def _slides(before: Array, after: Array) -> Floats:
     """How far the view moved to the right, in widths."""
     height, width = before.shape[1:3]
     # The middle rows: above and below them a game draws its gauges, which do not move.
-    band = slice(height // 4, height // 2 + 1)
-    first, second = (
-        np.nan_to_num(frames[:, band].reshape(len(frames), -1, width, frames[0, 0, 0].size))
-        .mean(axis=3, dtype=np.float32)
-        .clip(-1e6, 1e6)
-        for frames in (before, after)
-    )
+    bands = np.nan_to_num([frames[:, height // 4 : height // 2 + 1] for frames in (before, after)])
+    first, second = bands.reshape(*bands.shape[:4], -1).mean(-1, dtype=np.float32).clip(-1e6, 1e6)
+
+    def overlap(grey: Floats, shift: int) -> Floats:
+        return grey[..., max(shift, 0) : width + min(shift, 0)]
+
     shifts = sorted(range(-(width // 3), width // 3 + 1), key=abs)
-    gaps = [
-        np.abs(
-            first[..., max(shift, 0) : width + min(shift, 0)]
-            - second[..., max(-shift, 0) : width - max(shift, 0)]
-        ).mean(axis=(1, 2))
-        for shift in shifts
-    ]
+    gaps = [np.abs(overlap(first, by) - overlap(second, -by)).mean(axis=(1, 2)) for by in shifts]
     return np.asarray(np.take(shifts, np.argmin(gaps, axis=0)) / width)
+
+
+def reaction_weights(examples: Examples, *, lead: bool) -> tuple[Floats, Floats]:
+    """For each row and each switch. Only the steps in which the axes change teach a bot to react.
+
+    A view shows how the player is already turning, and going on with that is mostly right.
+    """
+    axes, by_player = examples.axes, ~examples.dataset.by_bot
+    earlier = examples.dataset.shifted(-examples.coding.stride)
+    is_used = np.hstack([axes, examples.switches]) != examples.coding.rests
+    changes = np.square((axes - axes[earlier]) / (axes.std(axis=0) + 1e-12)).sum(axis=1)
+    # Stopping and setting off keep their weight, so that waits and moves keep their lengths.
+    is_under_way = is_used.any(axis=1) & by_player
+    changes *= is_under_way & is_under_way[earlier]
+    gains = 1 + _CHANGE_GAIN * np.minimum(changes / (changes.mean() + 1e-12), _LARGEST_CHANGE)
+    gains /= gains.mean()
+    # A rare switch would have no say in what the encoder looks for.
+    is_rare = is_used[by_player, axes.shape[1] :].mean(axis=0) < _RARE_USE
+    gains = gains[examples.next_decision] if lead else gains
+    return gains, np.where(is_rare, _RARE_SWITCH_WEIGHT, 1.0)

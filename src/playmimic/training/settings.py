@@ -1,88 +1,70 @@
-"""Every choice that training makes, with the default and the paper's value."""
+"""Every hyperparameter, with its default and the paper's value."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import Field
 
 from playmimic.agents.bots.manifest import Method
 from playmimic.core.spec import Channel
 from playmimic.core.stored import Stored
 
 SMALL_CNN = "small"
-Preset: TypeAlias = Literal["default", "paper"]
-Inference: TypeAlias = Literal["sample", "grid", "no-grad"]
 
 
-class Settings(Stored):
-    """None means that training decides, from the recordings or by playing."""
+class Paper(NamedTuple):
+    """A setting's value under `--preset paper`."""
+
+    value: object
+
+
+class Settings(Stored, extra="forbid"):
+    """None leaves the choice to training. An alias is the field's name in a bot's file."""
 
     method: Method = "evolute"
     seed: int = 0
     without: tuple[str, ...] = ()
     decision_rate: float | None = None  # decisions a second
-    paces_itself: bool = True  # else it decides at every step
+    frame_skip: Annotated[bool, Paper(False), Field(serialization_alias="paces_itself")] = True
     updates: int | None = None
-    auditions: bool = False  # in the game, for whatever is left None
+    select_by_play: Annotated[bool, Field(serialization_alias="auditions")] = False
 
-    history: bool | None = None
-    lead: bool | None = None
-    temperature: float | None = None
-    steady_hands: bool | None = None
-    inference: Inference | None = "sample"  # None: the minimum, by whichever search can find it
+    history: Annotated[bool | None, Paper(False)] = None
+    lead: Annotated[bool | None, Paper(False)] = None
+    temperature: Annotated[float | None, Paper(0.0)] = None
+    steady_hands: Annotated[bool | None, Paper(False)] = None
+    inference: Annotated[Literal["sample", "grid", "no-grad"] | None, Paper(None)] = "sample"
 
-    encoder: str = SMALL_CNN  # or the name of a timm model
+    encoder: Annotated[str, Paper("efficientnet_b0")] = SMALL_CNN  # or a timm model
     fine_tune: bool | None = None  # None: on a GPU
-    separate_streams: bool = False
-    joins_depth: bool = True  # to the colours, in the small CNN
-    pointer: bool = True
-    knows_places: bool = True
-    favour_rare: bool = True
-    gated: bool = True
-    width: int = 128
-    energy_width: int = 32
+    separate_streams: Annotated[bool, Paper(True)] = False
+    joins_depth: Annotated[bool, Paper(False)] = True  # to the colours, in the small CNN
+    pointer: Annotated[bool, Paper(False)] = True
+    use_position: Annotated[bool, Paper(False), Field(serialization_alias="knows_places")] = True
+    favour_rare: Annotated[bool, Paper(False)] = True
+    gated: Annotated[bool, Paper(False)] = True
+    width: Annotated[int, Paper(256)] = 128
+    energy_width: Annotated[int, Paper(256)] = 32
 
-    log_q: bool = True
-    proposal: bool = True
-    anchors: bool = True
-    shorten_openings: bool = True
-    jitter: bool = True
-    fakes: int = 8
+    log_q: Annotated[bool, Paper(False)] = True
+    proposal: Annotated[bool, Paper(False)] = True
+    anchors: Annotated[bool, Paper(False)] = True
+    shorten_openings: Annotated[bool, Paper(False)] = True
+    jitter: Annotated[bool, Paper(False)] = True
+    negatives: Annotated[int, Paper(64), Field(serialization_alias="fakes")] = 8
 
-    learning_rate: float = 2e-3
-    muon: bool = True  # where there are pictures
-    weight_decay: bool = True
+    learning_rate: Annotated[float, Paper(1e-3)] = 2e-3
+    muon: Annotated[bool, Paper(False)] = True  # where there are pictures
+    weight_decay: Annotated[bool, Paper(False)] = True
 
     def is_pretrained(self, channel: Channel) -> bool:
         return channel.role == "rgb" and self.encoder != SMALL_CNN
 
 
-_AS_PRINTED: dict[str, Any] = {
-    "history": False,
-    "lead": False,
-    "temperature": 0.0,
-    "steady_hands": False,
-    "paces_itself": False,
-    "inference": None,
-    "encoder": "efficientnet_b0",
-    "separate_streams": True,
-    "joins_depth": False,
-    "pointer": False,
-    "knows_places": False,
-    "favour_rare": False,
-    "gated": False,
-    "width": 256,
-    "energy_width": 256,
-    "log_q": False,
-    "proposal": False,
-    "anchors": False,
-    "shorten_openings": False,
-    "jitter": False,
-    "weight_decay": False,
-    "muon": False,
-    "fakes": 64,
-    "learning_rate": 1e-3,
-}
-
-
-def settings_for(preset: Preset, **given: Any) -> Settings:
+def settings_for(preset: str, **given: Any) -> Settings:
     """A preset, overruled by whatever is given and is not None."""
     chosen = {name: value for name, value in given.items() if value is not None}
-    return Settings(**(_AS_PRINTED if preset == "paper" else {}) | chosen)
+    for name, field in Settings.model_fields.items():
+        for note in field.metadata:
+            if preset == "paper" and isinstance(note, Paper):
+                chosen.setdefault(name, note.value)
+    return Settings(**chosen)

@@ -1,162 +1,206 @@
-"""A network being trained: one update at a time, saved and restored exactly."""
+"""The training loop."""
 
 import copy
+import ctypes
 import math
-from collections.abc import Sequence
+import platform
+import time
+import timeit
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
+from pkgutil import resolve_name
 
+import numpy as np
 import torch
-from safetensors import safe_open
-from safetensors.torch import save
-from torch import Tensor, nn
-from torch.optim import Optimizer
+from torch import nn
 
+from playmimic.agents.bots.manifest import Quality, Style
 from playmimic.core.errors import BotError
-from playmimic.core.files import atomic_write
-from playmimic.core.stored import Stored
-from playmimic.training.batches import Batch
-from playmimic.training.evolute.network import Evolute
+from playmimic.core.progress import progress
+from playmimic.core.words import count
+from playmimic.training import NETWORKS
+from playmimic.training.checkpoint import checkpoint_path, resume, save_checkpoint
+from playmimic.training.dataset import Dataset, subsample
+from playmimic.training.evaluation import Evaluator
+from playmimic.training.examples import Examples
+from playmimic.training.loader import Batch, Loader
+from playmimic.training.networks.policy import PolicyNetwork
+from playmimic.training.optimizers import Schedule, make_optimizers
+from playmimic.training.panning import with_pan
+from playmimic.training.settings import Settings
+from playmimic.training.styles import default_style, flag_shares
 
+_EPOCHS, _FEWEST_PLANNED_UPDATES = 250, 3000
+_DECAY_EPOCHS, _MOST_DECAY = 20, 0.7
 _WARM_UP_SHARE = 0.02
-_AVERAGE_EVERY = 4
-_NORM_MOMENTUM = 0.1
-
-
-class Standing(Stored):
-    """How far training has come."""
-
-    fingerprint: str  # of the recordings and the settings
-    updates: int = 0
-    share: float = 0.0  # of the whole schedule
-    seconds: float = 0.0
-    checks: int = 0
-    checked_rows: int = 0
-    errors: tuple[float, ...] = ()  # on the held-out steps, at each check so far
+_AVERAGE_EVERY = 4  # updates
+_VALIDATIONS = 12
+_VALIDATION_SHARE = 0.05  # of the time
+_SECONDS_TO_EVALUATE = 1.0
+_ROWS_TO_TIME, _FEWEST_ROWS_TO_EVALUATE, _MOST_ROWS = 16, 256, 1024
+_SECONDS_BETWEEN_SAVES = 10
 
 
 class Trainer:
-    def __init__(
-        self,
-        network: Evolute,
-        optimizers: Sequence[Optimizer],
-        learning_rate: float,
-        fingerprint: str,
-    ) -> None:
-        self.network = network.train()
-        # A running average of the weights plays more steadily than the last ones.
-        self.average = copy.deepcopy(network, {id(network.frozen): network.frozen}).eval()
-        self.standing = Standing(fingerprint=fingerprint)
-        self.kept: dict[str, dict[str, Tensor]] = {}
-        self._learning_rate = learning_rate
-        self._live, self._averaged = (
-            [tensor for tensor in _own_state(each).values() if tensor.is_floating_point()]
-            for each in (network, self.average)
+    """Carries on from its checkpoint in `folder`, if there is one."""
+
+    def __init__(self, dataset: Dataset, settings: Settings, folder: Path) -> None:
+        has_pictures = bool(dataset.frame_channels)
+        device, self._batch_size, self._threads = _set_up_hardware(has_pictures)
+        if settings.fine_tune is None:
+            settings = settings.model_copy(update={"fine_tune": device.type == "cuda"})
+        self.settings = settings
+        self.examples = with_pan(Examples(dataset, settings), settings)
+        self.style = default_style(self.examples, settings)
+        self.loader = Loader(self.examples, settings, device)
+
+        torch.manual_seed(settings.seed)
+        network_type: type[PolicyNetwork] = resolve_name(NETWORKS[settings.method])
+        self.network = network = network_type(self.examples, settings).to(device)
+        # A moving average of the weights plays more steadily than the last ones. `best` is that
+        # average as it was at its least held-out error.
+        self.average, self.best = (
+            copy.deepcopy(network, {id(network.frozen): network.frozen}).eval() for _ in range(2)
         )
+        self._networks = nn.ModuleList([network, self.average, self.best])
+        self._live, self._averaged = _changing_floats(network), _changing_floats(self.average)
         self._parameters = [each for each in network.parameters() if each.requires_grad]
-        self._optimizers = optimizers
-        self._norm_layers = [m for m in network.modules() if isinstance(m, nn.BatchNorm2d)]
+        self._batch_norms = [each for each in network.modules() if isinstance(each, nn.BatchNorm2d)]
+
+        rows = self.examples.weights.sum()
+        planned = max(_FEWEST_PLANNED_UPDATES, round(_EPOCHS * rows / self._batch_size))
+        self._planned = settings.updates or planned
+        # Weights fade over a fixed number of epochs, so that little data is not memorised.
+        decay = 1 / (settings.learning_rate * (_DECAY_EPOCHS * rows / self._batch_size))
+        decay = min(decay, _MOST_DECAY) if settings.weight_decay else 0.0
+        # Muon halves the updates that a CNN needs, but would double the cost of one without.
+        self._optimizers = make_optimizers(network, decay, muon=settings.muon and has_pictures)
+        self._path = checkpoint_path(folder, dataset, settings)
+        self.state = resume(self._path, self._networks, self._optimizers)
+
+    def fit(self, deadline: float, cache: Path | None = None) -> None:
+        """Until the plan is done, or only `seconds_to_evaluate` are left before `deadline`."""
+        state, saved = self.state, time.monotonic()
+        began = saved - state.seconds
+        for index, backbone in (frozen := self.network.frozen).items():
+            until = (now := time.monotonic()) + (deadline - now) / (2 * len(frozen))
+            folder = cache or self._path.parent
+            self.loader.precompute(int(index), backbone, folder, until, resumed=state.updates > 0)
+        self._held_out = np.flatnonzero(self.examples.held_out & self.loader.usable)
+        self._evaluator = Evaluator(self.average, self.loader, self.style)
+        self.seconds_to_evaluate = _FEWEST_ROWS_TO_EVALUATE * self._seconds_a_row()
+        deadline -= self.seconds_to_evaluate
+        schedule = Schedule(self._planned, state.updates, deadline)
+
+        title = f"Training on the {'GPU' if self.loader.device.type == 'cuda' else 'CPU'}"
+        with progress(title) as advance, closing(self.batches()) as batches:
+            while state.share < 1:
+                self.update(next(batches), schedule.updates_left(state.updates))
+                state.seconds = time.monotonic() - began
+                if int(state.share * _VALIDATIONS) > state.validations:
+                    state.validations = int(state.share * _VALIDATIONS)
+                    if len(self._held_out) and time.monotonic() <= deadline + _SECONDS_TO_EVALUATE:
+                        self._validate()
+                if state.share == 1 or time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
+                    save_checkpoint(self._path, state, self._networks, self._optimizers)
+                    saved = time.monotonic()
+                advance(state.share, count(state.updates, "update"))
+        self.style = self._evaluator.calibrated_style()
+
+    def batches(self) -> Generator[Batch]:
+        """Those of the updates to come."""
+        history, lead = flag_shares(self.style, self.settings)
+        return self.loader.stream(
+            self.state.updates, self._batch_size, history, lead, self._threads
+        )
 
     def update(self, batch: Batch, updates_left: float) -> None:
         """Learn from one batch, and move along the schedule so as to end after `updates_left`."""
-        updates, share = self.standing.updates + 1, self.standing.share
-        share = 1.0 if updates_left <= 1 else share + (1 - share) / updates_left
-        rate = min(1, share / _WARM_UP_SHARE) * (0.51 + 0.49 * math.cos(math.pi * share))
-        for group in (group for each in self._optimizers for group in each.param_groups):
-            group["lr"] = self._learning_rate * rate * group["speed"]
+        state = self.state
+        state.updates += 1
+        state.share = 1.0 if updates_left <= 1 else state.share + (1 - state.share) / updates_left
+        rate = min(1, state.share / _WARM_UP_SHARE) * (
+            0.51 + 0.49 * math.cos(math.pi * state.share)
+        )
+        for batch_norm in self._batch_norms:
+            # A plain mean at first, or the initial variance of 1 would drown a small one.
+            batch_norm.momentum = max(0.1, 1 / state.updates)
 
-        for norm_layer in self._norm_layers:
-            # A plain mean at first, or the made-up first variance of 1 would drown a small one.
-            norm_layer.momentum = max(_NORM_MOMENTUM, 1 / updates)
         self.network.zero_grad()
         torch.autograd.backward(self.network.loss(*batch))
-        norm = torch.nn.utils.clip_grad_norm_(self._parameters, 5.0, foreach=True)
-        if not norm.isfinite():
-            raise BotError(f"Training broke down at update {updates}: its gradient is not finite.")
+        if not nn.utils.clip_grad_norm_(self._parameters, 5.0, foreach=True).isfinite():
+            raise BotError(
+                f"Training broke down at update {state.updates}: its gradient is not finite."
+            )
         for optimizer in self._optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = self.settings.learning_rate * rate * group["lr_scale"]
             optimizer.step()
 
-        if updates % _AVERAGE_EVERY == 0 or share == 1:
+        if state.updates % _AVERAGE_EVERY == 0 or state.share == 1:
             # It spans about the last twentieth of the updates so far.
-            with torch.no_grad():
-                weight = min(1.0, 20 * _AVERAGE_EVERY / updates)
-                torch._foreach_lerp_(self._averaged, self._live, weight)
-        self.note(updates=updates, share=share)
+            weight = min(1.0, 20 * _AVERAGE_EVERY / state.updates)
+            torch._foreach_lerp_(self._averaged, self._live, weight)
 
-    def note(self, **changes: object) -> None:
-        self.standing = self.standing.model_copy(update=changes)
+    def _validate(self) -> None:
+        state = self.state
+        if not state.validation_rows:  # The same every time, so that the errors can be compared.
+            state.validation_rows = self._affordable_rows(_VALIDATION_SHARE * state.seconds)
+        error = self._evaluator.error(subsample(self._held_out, state.validation_rows))
+        if error < min(state.errors, default=math.inf):
+            self.best.load_state_dict(self.average.state_dict())
+        state.errors.append(error)
 
-    def keep(self, name: str) -> None:
-        self.kept[name] = {key: value.clone() for key, value in _own_state(self.average).items()}
+    @property
+    def candidates(self) -> list[PolicyNetwork]:
+        """The last comes first: a close fit plays better than its held-out error says."""
+        errors = self.state.errors
+        return [self.average, self.best] if errors and min(errors) < errors[-1] else [self.average]
 
-    def recall(self, name: str) -> Evolute:
-        """The network as it was kept. Training cannot go on after this."""
-        self.average.load_state_dict(self.kept[name], strict=False)
-        return self.average
+    def evaluate(self, network: PolicyNetwork, style: Style) -> Quality:
+        seconds = _SECONDS_TO_EVALUATE + self.state.seconds * _VALIDATION_SHARE / _VALIDATIONS
+        rows = subsample(self._held_out, self._affordable_rows(seconds, _FEWEST_ROWS_TO_EVALUATE))
+        return Quality(
+            updates=self.state.updates,
+            held_out_matches=self.examples.held_out_matches,
+            held_out_steps=int(self.examples.held_out.sum()),
+            judged_steps=len(rows),
+            controls=Evaluator(network, self.loader, style).control_quality(rows),
+        )
 
-    def save(self, path: Path) -> None:
-        parts = {
-            "network": _own_state(self.network),
-            "average": _own_state(self.average),
-            "random": _random_state(),
-            **{f"kept {name}": state for name, state in self.kept.items()},
-            **{
-                f"optimizer {place} {number}": state
-                for place, optimizer in enumerate(self._optimizers)
-                for number, state in optimizer.state_dict()["state"].items()
-            },
-        }
-        tensors = {
-            f"{part}/{key}": tensor.to("cpu", copy=True).contiguous()
-            for part, state in parts.items()
-            for key, tensor in state.items()
-        }
-        with atomic_write(path) as draft:
-            draft.write_bytes(save(tensors, {"standing": self.standing.model_dump_json()}))
+    def _affordable_rows(self, seconds: float, fewest: int = _ROWS_TO_TIME) -> int:
+        return int(np.clip(seconds / (self._seconds_a_row() + 1e-9), fewest, _MOST_ROWS))
 
-    def restore(self, path: Path) -> None:
-        parts: dict[str, dict[str, Tensor]] = {}
-        with safe_open(path, "pt") as file:
-            for name in file.keys():  # noqa: SIM118 (not a dict)
-                part, key = name.split("/")
-                parts.setdefault(part, {})[key] = file.get_tensor(name).clone()
-        self.network.load_state_dict(parts["network"], strict=False)
-        self.average.load_state_dict(parts["average"], strict=False)
-        self.kept = _named(parts, "kept ")
-        for place, optimizer in enumerate(self._optimizers):
-            states = _named(parts, f"optimizer {place} ")
-            numbered = {int(number): state for number, state in states.items()}
-            optimizer.load_state_dict(optimizer.state_dict() | {"state": numbered})
-            _match_layouts(optimizer)
-        torch.set_rng_state(parts["random"]["cpu"])
-        if "cuda" in parts["random"] and torch.cuda.is_available():
-            torch.cuda.set_rng_state(parts["random"]["cuda"])
-        self.standing = read_standing(path)
+    def _seconds_a_row(self) -> float:
+        """With a search or a large backbone, a held-out row takes hundreds of times as long."""
+        if not len(probe := self._held_out[:_ROWS_TO_TIME]):
+            return 0
+        times = timeit.repeat(lambda: self._evaluator.error(probe), number=1, repeat=2)
+        return min(times) / len(probe)  # The first warms up.
 
 
-def read_standing(path: Path) -> Standing:
-    with safe_open(path, "pt") as file:
-        return Standing.model_validate_json(file.metadata()["standing"])
+def _changing_floats(network: PolicyNetwork) -> list[torch.Tensor]:
+    state = network.state_dict().items()
+    return [each for name, each in state if each.is_floating_point() and "frozen." not in name]
 
 
-def _own_state(network: Evolute) -> dict[str, Tensor]:
-    state = network.state_dict()
-    return {key: tensor for key, tensor in state.items() if not key.startswith("frozen.")}
-
-
-def _match_layouts(optimizer: Optimizer) -> None:
-    """A file holds no memory layout, and the fused Adam takes that of the weights for granted."""
-    for weights, state in optimizer.state.items():
-        for name, tensor in state.items():
-            if tensor.shape == weights.shape:
-                state[name] = torch.empty_like(weights).copy_(tensor)
-
-
-def _random_state() -> dict[str, Tensor]:
-    on_gpu = {"cuda": torch.cuda.get_rng_state()} if torch.cuda.is_available() else {}
-    return {"cpu": torch.get_rng_state(), **on_gpu}
-
-
-def _named(parts: dict[str, dict[str, Tensor]], prefix: str) -> dict[str, dict[str, Tensor]]:
-    return {
-        name.removeprefix(prefix): part for name, part in parts.items() if name.startswith(prefix)
-    }
+def _set_up_hardware(has_pictures: bool) -> tuple[torch.device, int, int]:
+    """The device, the batch size, and the number of threads that prefetch batches."""
+    cores = torch.get_num_threads()
+    if torch.cuda.is_available():
+        return torch.device("cuda"), 256, min(8, max(1, cores - 1)) if has_pictures else 1
+    # The gradients of unlikely components underflow, and Intel's CPUs crawl on such numbers.
+    torch.set_flush_denormal(True)
+    if not has_pictures:
+        # The layers are too small to share out, and threads that wait for a busy core crawl.
+        torch.set_num_threads(1)
+        return torch.device("cpu"), 256, 0
+    if platform.libc_ver()[0] == "glibc":
+        # It hands each large tensor back to the system, and faulting it in again costs a tenth.
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 256 << 20)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
+    threads = max(1, cores // 4)
+    torch.set_num_threads(max(1, cores - threads))
+    return torch.device("cpu"), 64, threads

@@ -15,11 +15,11 @@ from playmimic.core.moves import Moves
 from playmimic.core.spec import Spec
 from playmimic.core.words import did_you_mean, quoted
 from playmimic.recordings.match import Match
+from playmimic.training.dataset import trained_on
 from playmimic.training.moves import q_mimic
 from playmimic.training.moves.choice import fit_choice
 from playmimic.training.moves.context import familiar_with, fit_thinking
 from playmimic.training.moves.decisions import Decisions, moves_of, read_decisions, read_match
-from playmimic.training.recorded import trained_on
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ import playmimic
 from playmimic.agents.bots.file import read_bot
 from playmimic.runner.executor import Pool
 from playmimic.runner.worker import GameConfig
-from playmimic.training.audition import Audition, Change
-from playmimic.training.resemblance import unlikeness
+from playmimic.training.selection import energy_distances, select_by_play
 from tests.command import TRACK, run
 from tests.runner.track import Track
 from tests.training.teaching import learn, show
@@ -22,16 +21,16 @@ def test_a_checkpoint_that_plays_like_the_recordings_replaces_the_default(tmp_pa
     with Pool(GameConfig(TRACK)) as pool:
         for default, other in ((right, wrong), (wrong, right)):
             recordings = playmimic.load(tmp_path / "steady")
-            audition = Audition(pool, pool.spec(), recordings, tmp_path / "trials")
-            winner, _ = audition.choose(default, style, [Change("checkpoint", other)], math.inf)
+            bots = [default, other]
+            winner, _ = select_by_play(pool, pool.spec(), recordings, bots, style, [], math.inf)
             assert winner.path == right
 
 
-def test_the_likest_player_is_spread_like_the_recordings_and_is_not_the_best():
+def test_the_nearest_player_is_spread_like_the_recordings_and_is_not_the_best():
     rng = np.random.default_rng(0)
 
     def scoring(mean, spread):
         return [{("score", "total"): score} for score in rng.normal(mean, spread, 100)]
 
     players = [scoring(20, 3), scoring(10, 0.01), scoring(10, 3), scoring(5, 3)]
-    assert unlikeness(scoring(10, 3), players).mean(axis=1).argmin() == 2
+    assert energy_distances(scoring(10, 3), players).mean(axis=1).argmin() == 2

@@ -8,13 +8,14 @@ from playmimic.agents.bots.file import read_bot
 from playmimic.agents.bots.network import OnnxNetwork
 from playmimic.agents.bots.summary import describe_quality
 from playmimic.core.errors import InputError
-from playmimic.training.examples import make_examples
-from playmimic.training.recorded import read_recorded
-from playmimic.training.schedule import Schedule
+from playmimic.training import NETWORKS
+from playmimic.training.dataset import Dataset
+from playmimic.training.examples import Examples
+from playmimic.training.export import to_onnx
+from playmimic.training.networks.policy import PolicyNetwork, RegressionHead
+from playmimic.training.optimizers import Schedule
 from playmimic.training.settings import Settings, settings_for
 from playmimic.training.trainer import Trainer
-from playmimic.training.training import LAST, Training
-from playmimic.training.workspace import Workspace
 from tests.training.teaching import NUMBER, STICK, learn, show, show_pairs
 from tests.training.test_pictures import CONTROLS, SEEN, aiming
 
@@ -29,11 +30,11 @@ def stop_after(updates, monkeypatch):
     update = Trainer.update
 
     def stopping(trainer, *given):
-        if trainer.standing.updates == updates:
+        if trainer.state.updates == updates:
             raise KeyboardInterrupt
         update(trainer, *given)
 
-    monkeypatch.setattr("playmimic.training.training._SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr("playmimic.training.trainer._SECONDS_BETWEEN_SAVES", 0)
     monkeypatch.setattr(Trainer, "update", stopping)
 
 
@@ -54,23 +55,20 @@ def test_a_checkpoint_that_does_not_fit_is_not_used(demos, monkeypatch, capsys, 
         stop_after(2, patches)
         learn(demos, 5)
     if said == "damaged":
-        Workspace(demos / "learned.bot").checkpoint.write_bytes(b"half")
+        next(demos.glob("learned.bot.training/checkpoint*")).write_bytes(b"half")
     assert read_bot(learn(demos, 5, seed=seed)).manifest.quality.updates == 5
     assert said in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("given", [{}, {"method": "ff-bc"}, {"inference": "grid"}])
 def test_200_observations_give_the_same_through_pytorch_and_the_bots_file(demos, given):
-    workspace = Workspace(demos / "x.bot")
     settings = settings_for("default", updates=10, **given)
-    with workspace.claimed():
-        training = Training(read_recorded(playmimic.load(demos), ()), settings, workspace)
-        training.run(deadline=np.inf)
-    exported = OnnxNetwork(training.export(LAST))
-    network = training.trainer.recall(LAST).cpu()
-    batches, rng = training.prepare(np.inf), np.random.default_rng(0)
+    trainer = Trainer(Dataset(playmimic.load(demos)), settings, demos)
+    trainer.fit(deadline=np.inf)
+    exported = OnnxNetwork(to_onnx(trainer.average, trainer.examples.sample_frames))
+    network, rng = trainer.average.cpu(), np.random.default_rng(0)
     for row in range(200):
-        batch = batches.of(np.array([row]), np.array([True]), np.array([False]))
+        batch = trainer.loader.batch(np.array([row]), np.array([True]), np.array([False]))
         numbers, frames = batch.numbers.cpu(), [frame.cpu() for frame in batch.frames]
         noise = rng.random((1, *network.noise_shape), np.float32)
         with torch.no_grad():
@@ -81,8 +79,8 @@ def test_200_observations_give_the_same_through_pytorch_and_the_bots_file(demos,
 
 
 def test_whole_matches_are_held_out(demos):
-    examples = make_examples(read_recorded(playmimic.load(demos), ()), Settings())
-    match_of = examples.recorded.match_of
+    examples = Examples(Dataset(playmimic.load(demos)), Settings())
+    match_of = examples.dataset.match_of
     held_out = set(match_of[examples.held_out])
     assert len(held_out) == 1
     assert held_out.isdisjoint(match_of[examples.weights > 0])
@@ -91,7 +89,7 @@ def test_whole_matches_are_held_out(demos):
 def test_the_schedule_ends_by_the_plan_or_by_the_clock(monkeypatch):
     def updates_made(planned, deadline):
         done = 0
-        monkeypatch.setattr("playmimic.training.schedule.time.monotonic", lambda: done * 0.5)
+        monkeypatch.setattr("playmimic.training.optimizers.time.monotonic", lambda: done * 0.5)
         schedule = Schedule(planned, done, deadline)
         while schedule.updates_left(done) > 1:
             done += 1
@@ -139,8 +137,8 @@ def test_the_held_out_table_rests_on_many_steps_or_is_left_out(
         return (seen := rng.uniform(-1, 1, 1)), seen
 
     # As for a network that is too slow to judge in the time that it is given.
-    monkeypatch.setattr("playmimic.training.training._SECONDS_TO_JUDGE", 0)
-    monkeypatch.setattr("playmimic.training.training._CHECKS_SHARE", 0)
+    monkeypatch.setattr("playmimic.training.trainer._SECONDS_TO_EVALUATE", 0)
+    monkeypatch.setattr("playmimic.training.trainer._VALIDATION_SHARE", 0)
     show_pairs(tmp_path, NUMBER, STICK, pair, steps=steps, matches=5)
     said = describe_quality(read_bot(learn(tmp_path, 5)).manifest)
     assert (f"in {judged} steps of 1 match" if judged else "Record more") in said
@@ -161,3 +159,19 @@ def test_a_mistyped_call_that_is_stopped_loses_no_unfinished_training(demos, mon
             learn(demos, 5, seed=seed)
     learn(demos, 5)
     assert "Carrying on" in capsys.readouterr().err
+
+
+class MedianHead(RegressionHead):
+    def loss(self, encoded, true):
+        return (self.linear(encoded.features) - true.offsets[:, 0]).abs().mean()
+
+
+class MedianNetwork(PolicyNetwork):
+    axis_head = MedianHead
+
+
+def test_a_new_learner_is_a_network_and_one_line_that_lists_it(tmp_path, monkeypatch):
+    monkeypatch.setitem(NETWORKS, "ff-bc", f"{__name__}:MedianNetwork")
+    show_pairs(tmp_path, NUMBER, STICK, lambda rng: ([0], [0.5 if rng.random() < 0.7 else -1]))
+    bot = playmimic.load_bot(learn(tmp_path, 100, method="ff-bc"))
+    assert bot.act([0]) == pytest.approx([0.5], abs=0.1)  # The mean is 0.05.

@@ -15,8 +15,8 @@ from playmimic.agents.bots.policy import StuckRecovery
 from playmimic.agents.bots.smoothing import ActionSmoother
 from playmimic.core.spaces import channels_of
 from playmimic.core.spec import Spec
-from playmimic.training.examples import make_examples
-from playmimic.training.recorded import read_recorded
+from playmimic.training.dataset import Dataset
+from playmimic.training.examples import Examples
 from playmimic.training.settings import Settings
 from tests.training.teaching import NUMBER, STICK, answers, learned, show, show_pairs
 
@@ -142,15 +142,15 @@ def test_players_who_stop_to_fire_have_not_been_stuck(tmp_path):
         for seed in range(3):
             plan = cycle([[1, 0]] * 20 + [[0, 1]] * 12)
             drive(game, lambda seen, plan=plan: np.array(next(plan), np.float32), seed)
-    examples = make_examples(read_recorded(playmimic.load(tmp_path), ()), Settings())
-    assert examples.place and examples.coding.recoveries is None
+    examples = Examples(Dataset(playmimic.load(tmp_path)), Settings())
+    assert examples.position_columns and examples.coding.recoveries is None
 
 
 @pytest.mark.parametrize(("seconds", "stride"), [(0.4, 4), (0.01, 1)])
 def test_a_bot_looks_at_fewer_pictures_only_where_the_controls_are_slow(tmp_path, seconds, stride):
     steps = [(np.zeros(PICTURE.shape), [stick / 4]) for stick in drift(0, seconds)]
     show(tmp_path, PICTURE, STICK, [steps], rate=60)
-    examples = make_examples(read_recorded(playmimic.load(tmp_path), ()), Settings())
+    examples = Examples(Dataset(playmimic.load(tmp_path)), Settings())
     assert examples.coding.stride == stride
 
 
@@ -200,11 +200,11 @@ def backing_out():
     return act
 
 
-@pytest.mark.parametrize(("knows_places", "gets_on"), [(True, True), (False, False)])
-def test_a_wedged_bot_backs_out_as_its_players_did(tmp_path, knows_places, gets_on):
+@pytest.mark.parametrize(("use_position", "gets_on"), [(True, True), (False, False)])
+def test_a_wedged_bot_backs_out_as_its_players_did(tmp_path, use_position, gets_on):
     with playmimic.Recorder(Lane(), tmp_path) as game:
         taught = np.mean([drive(game, backing_out(), seed) for seed in range(6)])
-    bot = learned(tmp_path, 100, history=False, temperature=0, knows_places=knows_places)
+    bot = learned(tmp_path, 100, history=False, temperature=0, use_position=use_position)
     assert (drive(Lane(), bot.act, seed=10) > 0.7 * taught) == gets_on
 
 

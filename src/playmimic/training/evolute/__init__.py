@@ -1,1 +1,0 @@
-"""EVOLUTE: a classifier for buttons and choices beside an energy model for axes."""

@@ -1,0 +1,1 @@
+"""The policy networks: encoders, a head for the switches, and a head for the axes."""
