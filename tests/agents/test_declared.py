@@ -7,9 +7,9 @@ from gymnasium import spaces
 from onnx import parser
 
 import playmimic
-from playmimic.agents.bots.encoding import Axes, Axis, Columns, Features, Scaler
+from playmimic.agents.bots.encoding import Axes, Axis, ColumnEncoder, Features, Scaler
 from playmimic.agents.bots.file import BotFile
-from playmimic.agents.bots.manifest import Coding, Manifest, Quality, Style, Switch, TrainedOn
+from playmimic.agents.bots.manifest import Coding, Manifest, PlayStyle, Quality, Switch, TrainedOn
 from playmimic.agents.players import BotPlayer
 from playmimic.core.game import Game
 
@@ -45,7 +45,7 @@ def game_with(control):
 
 def save(folder, graph, control, stride=1):
     scaler = Scaler(centre=[0], gain=[1], low=[0], high=[1])
-    columns = Columns(plain=[0], angles=(), categories=(), largest=1)
+    columns = ColumnEncoder(plain=[0], angles=(), categories=(), largest=1)
     is_axis = control is STICK
     coding = Coding(
         spec=game_with(control).spec,
@@ -61,7 +61,7 @@ def save(folder, graph, control, stride=1):
     manifest = Manifest(
         method="ff-bc",
         coding=coding,
-        style=Style(history=False, lead=False, **temperatures),
+        style=PlayStyle(history=False, lead=False, **temperatures),
         settings={},
         trained_on=TrainedOn(matches=0, steps=0, games=(), players=()),
         quality=Quality(),

@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 
 import playmimic
 from playmimic.agents.bots.encoding import Axes, Axis
-from playmimic.agents.bots.manifest import Coding, Recoveries, Style, Switch
+from playmimic.agents.bots.manifest import Coding, PlayStyle, Recoveries, Switch
 from playmimic.agents.bots.policy import StuckRecovery
 from playmimic.agents.bots.smoothing import ActionSmoother
 from playmimic.core.spaces import channels_of
@@ -108,7 +108,7 @@ def steadied(axis, decisions, stride=1, **switch):
         switches=[Switch(rest=0, **{"press": 1} | switch)],
         rivals=[[0]],
     )
-    style = Style.model_construct(steady_hands=True, shakiness=(4,))
+    style = PlayStyle.model_construct(steady_hands=True, shakiness=(4,))
     hands, played = ActionSmoother(coding, style, (1, 1, 1), np.random.default_rng(0)), []
     for value, button in decisions:
         hands.decided(np.array([value], float), np.array([button]))

@@ -43,10 +43,10 @@ class LookAhead:
                 "Look-ahead must copy the game, but a copy of an EzPickle starts afresh. "
                 "Give the game a copy_match() method."
             )
-        return lambda seed: FrameSkip(_Search(self, player.bot, game, seed), every=0)
+        return lambda seed: FrameSkip(_TreeSearch(self, player.bot, game, seed), every=0)
 
 
-class _Search:
+class _TreeSearch:
     """For one match."""
 
     def __init__(self, plan: LookAhead, bot: MoveBot, game: Game, seed: int) -> None:

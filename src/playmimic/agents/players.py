@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from playmimic.agents.bots.file import BotFile, MoveFile, read_bot
-from playmimic.agents.bots.manifest import Style
+from playmimic.agents.bots.manifest import PlayStyle
 from playmimic.agents.bots.moves.bot import MoveBot
 from playmimic.agents.bots.moves.manifest import MoveManifest, Values
 from playmimic.agents.person.link import window_link
@@ -165,7 +165,7 @@ class ScriptPlayer:
 class BotPlayer:
     path: Path
     ignore: tuple[str, ...] = ()
-    style: Style | None = None  # in place of its own
+    style: PlayStyle | None = None  # in place of its own
 
     @property
     def is_file(self) -> bool:

@@ -10,7 +10,7 @@ from scipy.special import expit
 from torch import Tensor
 from torch.nn import functional
 
-from playmimic.agents.bots.manifest import FEWEST_JUDGED, ControlErrors, ControlQuality, Style
+from playmimic.agents.bots.manifest import FEWEST_JUDGED, ControlErrors, ControlQuality, PlayStyle
 from playmimic.agents.bots.network import PolicyOutput
 from playmimic.agents.bots.sampling import Noise, noise_shapes, sample_action
 from playmimic.agents.bots.smoothing import TRAVEL_TOLERANCE
@@ -33,7 +33,7 @@ _LARGEST_LOG_ODDS = 30.0
 class Evaluator:
     network: PolicyNetwork
     loader: Loader
-    style: Style
+    style: PlayStyle
 
     def error(self, rows: Ints) -> float:
         """The Brier score of the switches plus the ranked probability score of the axes.
@@ -96,7 +96,7 @@ class Evaluator:
             )
         )
 
-    def calibrated_style(self) -> Style:
+    def calibrated_style(self) -> PlayStyle:
         """With the parts that can only be measured on a trained network."""
         pivots = self._press_pivots() if self.style.press_temperature != 1 else ()
         style = self.style.model_copy(update={"press_pivots": pivots})

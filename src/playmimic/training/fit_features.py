@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from playmimic.agents.bots.encoding import FULL_TURNS, Columns, Features, Scaler
+from playmimic.agents.bots.encoding import FULL_TURNS, ColumnEncoder, Features, Scaler
 from playmimic.core.arrays import Bools, Floats
 from playmimic.core.spec import Channels
 from playmimic.training.dataset import Dataset, subsample
@@ -34,7 +34,7 @@ def _most_rows(table: Floats) -> int:
     return _MOST_CELLS // max(int(table.shape[1]), 1)
 
 
-def _fit_columns(channels: Channels, now: Floats, before: Floats) -> Columns:
+def _fit_columns(channels: Channels, now: Floats, before: Floats) -> ColumnEncoder:
     plain, angles, categories = [], [], []
     largest = 2 * float(np.abs(now[np.isfinite(now)]).max(initial=0.5))
     for column, kind in enumerate(
@@ -48,7 +48,7 @@ def _fit_columns(channels: Channels, now: Floats, before: Floats) -> Columns:
             angles.append((column, full_turn))
         else:
             plain.append(column)
-    return Columns(
+    return ColumnEncoder(
         plain=tuple(plain), angles=tuple(angles), categories=tuple(categories), largest=largest
     )
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from playmimic.agents.bots.manifest import InGameEvaluation, Style
+from playmimic.agents.bots.manifest import InGameEvaluation, PlayStyle
 from playmimic.agents.players import BotPlayer, IdlePlayer, PlayerFactory
 from playmimic.core.arrays import Floats
 from playmimic.core.controls import stack_channels
@@ -39,7 +39,7 @@ def select_by_play(
     spec: Spec,
     recordings: Sequence[Match],
     bots: Sequence[Path],
-    style: Style,
+    style: PlayStyle,
     style_changes: Sequence[tuple[str, Any]],
     deadline: float,
 ) -> tuple[BotPlayer, InGameEvaluation | None]:

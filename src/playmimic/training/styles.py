@@ -1,6 +1,6 @@
 """How a bot plays unless told otherwise, and which other ways are worth a try in the game."""
 
-from playmimic.agents.bots.manifest import Style
+from playmimic.agents.bots.manifest import PlayStyle
 from playmimic.training.examples import Examples
 from playmimic.training.fit_features import shows_motion
 from playmimic.training.settings import Settings
@@ -8,7 +8,7 @@ from playmimic.training.settings import Settings
 _OTHER_WAY_SHARE = 0.3
 
 
-def default_style(examples: Examples, settings: Settings) -> Style:
+def default_style(examples: Examples, settings: Settings) -> PlayStyle:
     coding, given = examples.coding, settings.temperature
     history, steady_hands = settings.history, settings.steady_hands
     if history is None:
@@ -24,7 +24,7 @@ def default_style(examples: Examples, settings: Settings) -> Style:
     rest, choice, axis = usual if given is None else (given, given, given)
     # Without axes it is the buttons that move a player, and one that waits must still set off.
     sharpens_presses = given is None and coding.frame_channels and coding.axes.each
-    return Style(
+    return PlayStyle(
         history=history,
         lead=bool(settings.lead),
         rest_temperature=rest,
@@ -35,7 +35,7 @@ def default_style(examples: Examples, settings: Settings) -> Style:
     )
 
 
-def flag_shares(style: Style, settings: Settings) -> tuple[float, float]:
+def flag_shares(style: PlayStyle, settings: Settings) -> tuple[float, float]:
     """The share of examples that are shown with history, and that are taught with a lead."""
     # Whatever play is to decide must be taught both ways.
     history, lead = (
@@ -46,7 +46,9 @@ def flag_shares(style: Style, settings: Settings) -> tuple[float, float]:
     return min(history, 1 - _OTHER_WAY_SHARE), lead
 
 
-def style_changes(style: Style, examples: Examples, settings: Settings) -> list[tuple[str, object]]:
+def style_changes(
+    style: PlayStyle, examples: Examples, settings: Settings
+) -> list[tuple[str, object]]:
     """Single changes to the default, of those that the user left open and that can matter."""
     coding = examples.coding
     changes: list[tuple[str, object]] = []

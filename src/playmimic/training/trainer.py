@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from playmimic.agents.bots.manifest import Quality, Style
+from playmimic.agents.bots.manifest import PlayStyle, Quality
 from playmimic.core.errors import BotError
 from playmimic.core.progress import progress
 from playmimic.core.words import count
@@ -158,7 +158,7 @@ class Trainer:
         errors = self.state.errors
         return [self.average, self.best] if errors and min(errors) < errors[-1] else [self.average]
 
-    def evaluate(self, network: PolicyNetwork, style: Style) -> Quality:
+    def evaluate(self, network: PolicyNetwork, style: PlayStyle) -> Quality:
         seconds = _SECONDS_TO_EVALUATE + self.state.seconds * _VALIDATION_SHARE / _VALIDATIONS
         rows = subsample(self._held_out, self._affordable_rows(seconds, _FEWEST_ROWS_TO_EVALUATE))
         return Quality(

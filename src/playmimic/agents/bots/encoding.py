@@ -32,7 +32,7 @@ class Scaler(Stored):
         return np.array([self.centre, self.gain, self.low, self.high])
 
 
-class Columns(Stored):
+class ColumnEncoder(Stored):
     """Turns angles into points on a circle, and categories into one-hot columns."""
 
     plain: tuple[int, ...]
@@ -56,7 +56,7 @@ class Columns(Stored):
 
 
 class Features(Stored):
-    columns: Columns
+    columns: ColumnEncoder
     levels: Scaler
     changes: Scaler  # of the columns, since the last decision
 

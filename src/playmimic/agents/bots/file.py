@@ -76,11 +76,8 @@ def refuse_to_replace(out: Path) -> None:
     """Only an earlier bot gives up its name, though it may be a damaged or a newer one."""
     if out.is_dir():
         raise InputError(f"{out} is a folder. --out names the bot's file, such as driver.bot.")
-    if (
-        out.exists()
-        and out.stat().st_size
-        and not (out.suffix == ".bot" and has_signature(out, b"PK"))
-    ):
+    has_content = out.exists() and out.stat().st_size
+    if has_content and not (out.suffix == ".bot" and has_signature(out, b"PK")):
         try:
             read_bot(out)
         except InputError as error:
@@ -114,9 +111,8 @@ def _member(archive: zipfile.ZipFile, name: str, largest: int) -> bytes:
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError(f"{name} is packed by an unusual method")
     packed = min(member.compress_size, Path(str(archive.filename)).stat().st_size)
-    check_limit(
-        min(largest, max(MAX_COMPRESSION * packed, 1 << 24)), member.file_size, "bytes", name
-    )
+    limit = min(largest, max(MAX_COMPRESSION * packed, 1 << 24))
+    check_limit(limit, member.file_size, "bytes", name)
     with archive.open(member) as file:
         return file.read(member.file_size + 1)
 

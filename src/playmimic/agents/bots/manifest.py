@@ -16,7 +16,7 @@ FEWEST_JUDGED = 100  # steps. With fewer, a share of them may be off by over ten
 Method: TypeAlias = Literal["evolute", "ff-bc"]
 
 
-class Style(Stored):
+class PlayStyle(Stored):
     """The settings that can change after training."""
 
     history: bool  # sees what changed since its last decision
@@ -133,7 +133,7 @@ class Manifest(Stored):
     version: int = VERSION
     method: Method
     coding: Coding
-    style: Style
+    style: PlayStyle
     settings: dict[str, JsonValue]  # as trained, for the record
     trained_on: TrainedOn
     quality: Quality

@@ -4,7 +4,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from playmimic.agents.bots.manifest import Coding, Style
+from playmimic.agents.bots.manifest import Coding, PlayStyle
 from playmimic.agents.bots.network import PolicyOutput
 from playmimic.core.arrays import Array, Floats, Ints
 from playmimic.core.controls import Controls
@@ -30,7 +30,7 @@ def sample_action(
     output: PolicyOutput[Array],
     levels: Floats,
     coding: Coding,
-    style: Style,
+    style: PlayStyle,
     noise: Noise[Floats],
     temperature_cap: float | None = None,
 ) -> tuple[Floats, Ints]:
@@ -77,7 +77,7 @@ def _resample(
     return int(np.where(is_member, log_p + within * (second - log_q), -np.inf).argmax())
 
 
-def _sharpen_presses(logits: Floats, style: Style) -> Floats:
+def _sharpen_presses(logits: Floats, style: PlayStyle) -> Floats:
     logits = logits.copy()
     for options, pivot in zip(logits, style.press_pivots, strict=False):
         if pivot is not None:
@@ -86,7 +86,9 @@ def _sharpen_presses(logits: Floats, style: Style) -> Floats:
     return logits
 
 
-def _sample_switches(logits: Floats, coding: Coding, style: Style, noises: list[Floats]) -> Ints:
+def _sample_switches(
+    logits: Floats, coding: Coding, style: PlayStyle, noises: list[Floats]
+) -> Ints:
     """Rivals are drawn as one choice. Drawn apart, a bot would walk off while it picks up."""
     taken = np.array([switch.rest for switch in coding.switches], int)
     chances = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)

@@ -10,7 +10,7 @@ from statistics import fmean
 import numpy as np
 
 from playmimic.agents.bots.encoding import FULL_TURNS
-from playmimic.agents.bots.manifest import Coding, Style
+from playmimic.agents.bots.manifest import Coding, PlayStyle
 from playmimic.agents.bots.sampling import Noise, noise_shapes
 from playmimic.core.arrays import Floats, Ints, clamp
 from playmimic.core.controls import Controls
@@ -29,7 +29,11 @@ class ActionSmoother:
     """For one match. At each decision call `noise`, then `decided`; at each step, `move`."""
 
     def __init__(
-        self, coding: Coding, style: Style, noise_shape: tuple[int, ...], rng: np.random.Generator
+        self,
+        coding: Coding,
+        style: PlayStyle,
+        noise_shape: tuple[int, ...],
+        rng: np.random.Generator,
     ) -> None:
         rate = (coding.spec.rate or DEFAULT_RATE) / coding.stride  # decisions a second
         longest = max(1.0, _LONGEST_HOLD_SECONDS * rate) if style.steady_hands else 1.0
@@ -73,7 +77,7 @@ class ActionSmoother:
 class _AxisSmoother:
     """A low-pass filter, which grows stronger while an axis travels further than the players'."""
 
-    def __init__(self, coding: Coding, style: Style, longest: float, gain: float) -> None:
+    def __init__(self, coding: Coding, style: PlayStyle, longest: float, gain: float) -> None:
         axes = coding.axes.each
         self._stride, self._longest, self._gain = coding.stride, longest, gain / coding.stride
         self._notches, self._rests = coding.axes.notch_values, coding.rests[: len(axes)]

@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from playmimic.agents.bots.manifest import (
     FEWEST_JUDGED,
-    ControlErrors,
     ControlQuality,
-    InGameEvaluation,
     Manifest,
     Quality,
     TrainedOn,
@@ -14,7 +12,7 @@ from playmimic.agents.bots.manifest import (
 from playmimic.core.words import count, duration, quoted
 
 _MOST_CONTROLS = 24
-_CLEARLY = 0.9  # of the other's misses
+_CLEARLY = 0.9  # of the other's error
 
 
 def describe_bot(manifest: Manifest) -> str:
@@ -22,21 +20,20 @@ def describe_bot(manifest: Manifest) -> str:
     seen = coding.frame_channels + coding.number_channels
     pace = "every step" if coding.stride == 1 else f"every {coding.stride} steps"
     rate = f", at {coding.spec.rate:.4g} steps a second" if coding.spec.rate else ""
-    return "\n".join(
-        [
-            describe_origin(manifest.method, manifest.trained_on),
-            "Sees: " + ", ".join(f'"{channel.name}" ({channel.form})' for channel in seen),
-            *([f"Does not see: {quoted(coding.without)}"] if coding.without else []),
-            "Controls: " + ", ".join(f'"{one.name}" ({one.form})' for one in coding.spec.action),
-            f"Decides: {pace}{rate}",
-            f"Style: history {_on(style.history)}, lead {_on(style.lead)}, "
-            f"temperatures {style.rest_temperature:g} (whether to act), "
-            f"{style.choice_temperature:g} (which choice), {style.axis_temperature:g} (axes), "
-            f"{style.press_temperature:g} (when to press); steady hands {_on(style.steady_hands)}",
-            "",
-            describe_quality(manifest),
-        ]
-    )
+    switch = {True: "on", False: "off"}
+    lines = [
+        describe_origin(manifest.method, manifest.trained_on),
+        "Sees: " + ", ".join(f'"{channel.name}" ({channel.form})' for channel in seen),
+        *([f"Does not see: {quoted(coding.without)}"] if coding.without else []),
+        "Controls: " + ", ".join(f'"{one.name}" ({one.form})' for one in coding.spec.action),
+        f"Decides: {pace}{rate}",
+        f"Style: history {switch[style.history]}, lead {switch[style.lead]}, "
+        f"temperatures {style.rest_temperature:g} (whether to act), "
+        f"{style.choice_temperature:g} (which choice), {style.axis_temperature:g} (axes), "
+        f"{style.press_temperature:g} (when to press); "
+        f"action smoothing {switch[style.steady_hands]}",
+    ]
+    return "\n".join([*lines, "", describe_quality(manifest)])
 
 
 def describe_origin(method: str, data: TrainedOn) -> str:
@@ -58,21 +55,13 @@ def describe_quality(manifest: Manifest) -> str:
         # A frozen encoder may have had no time to look at all of them.
         more = "Record more" if quality.held_out_steps < FEWEST_JUDGED else "Give more --minutes"
         parts.append(f'Too few steps were held out to test it against "do nothing". {more}.')
-    if quality.trial:
-        parts.append(in_play(quality.trial))
-    else:
-        parts.append("Only play shows how good a bot is: run a playtest, or train with --game.")
-    return "\n\n".join(parts)
+    return "\n\n".join([*parts, _in_game(quality)])
 
 
 def unread_text(names: Sequence[str]) -> list[str]:
     if not names:
         return []
     return [f"The bot leaves the text in {quoted(names)} unread, and plays alike whatever it says."]
-
-
-def _on(setting: bool) -> str:
-    return "on" if setting else "off"
 
 
 def _table(quality: Quality) -> Iterator[str]:
@@ -85,19 +74,16 @@ def _table(quality: Quality) -> Iterator[str]:
     yield f"How far it was from the player in {steps}{held_out} (less is better):"
     rows: list[tuple[str, ...]] = [("", "bot", "do nothing", "repeat the last action", "chance")]
     for control in quality.controls[:_MOST_CONTROLS]:
-        measure = "average miss" if control.kind == "axis" else "steps wrong"
-        rows.append((f"{control.label}, {measure}", *_figures(control, control.always)))
-        if control.at_changes:
-            rows.append(("  when the player changed it", *_figures(control, control.at_changes)))
+        is_axis = control.kind == "axis"
+        measure, form = ("average miss", ".3g") if is_axis else ("steps wrong", ".1%")
+        titles = f"{control.label}, {measure}", "  when the player changed it"
+        for title, errors in zip(titles, (control.always, control.at_changes), strict=True):
+            if errors:
+                rows.append((title, *(format(error, form) for _, error in errors)))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for title, *cells in rows:
         figures = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
         yield "  ".join(["", title.ljust(widths[0]), *figures])
-
-
-def _figures(control: ControlQuality, misses: ControlErrors) -> Iterator[str]:
-    form = "{:.3g}" if control.kind == "axis" else "{:.1%}"
-    return map(form.format, (misses.bot, misses.do_nothing, misses.repeat_last, misses.chance))
 
 
 def _verdict(controls: tuple[ControlQuality, ...]) -> Iterator[str]:
@@ -132,7 +118,9 @@ def _verdict(controls: tuple[ControlQuality, ...]) -> Iterator[str]:
             yield f'It uses "{control.label}" in {ours:.0%} of steps, the player in {theirs:.0%}.'
 
 
-def in_play(trial: InGameEvaluation) -> str:
+def _in_game(quality: Quality) -> str:
+    if not (trial := quality.trial):
+        return "Only play shows how good a bot is: run a playtest, or train with --game."
     others = {
         "the recordings": trial.score_of_recordings,
         "doing nothing": trial.score_doing_nothing,

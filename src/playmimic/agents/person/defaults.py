@@ -1,19 +1,86 @@
 """Default bindings for any game: its own keys where it gives them, and else a guess."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from string import ascii_lowercase
+from typing import Any, NamedTuple, TypeAlias
 
-from playmimic.agents.person import conventions
 from playmimic.agents.person.bindings import Binding, Bindings, Chord
-from playmimic.agents.person.conventions import Pair, mentions
 from playmimic.core.controls import Controls
 from playmimic.core.errors import InputError, describe
 from playmimic.core.game import Game
 from playmimic.core.input_names import MOTIONS, RESERVED, device_of, is_input
 from playmimic.core.spec import Channel, Spec
 
+Group: TypeAlias = tuple[str, ...]
+"""Inputs that do the same thing."""
+Pair: TypeAlias = tuple[Group, Group]
+"""For the low and the high end of an axis."""
+
+LEFT = ("left", "a", "left stick left", "dpad left")
+RIGHT = ("right", "d", "left stick right", "dpad right")
+UP = ("up", "w", "left stick up", "dpad up")
+DOWN = ("down", "s", "left stick down", "dpad down")
+GAS = ("up", "w", "right trigger", "left stick up", "dpad up")
+BRAKE = ("down", "s", "left trigger", "left stick down", "dpad down")
+FIRE = ("space", "left click", "pad a")
+OTHER_FIRE = ("e", "right click", "pad b")
+
+ACROSS: Pair = (LEFT, RIGHT)
+ALONG: Pair = (DOWN, UP)
+AIM_ACROSS: Pair = (("j", "right stick left"), ("l", "right stick right"))
+AIM_ALONG: Pair = (("k", "right stick down"), ("i", "right stick up"))
+TURN: Pair = (
+    ("mouse left", "right stick left", *LEFT),
+    ("mouse right", "right stick right", *RIGHT),
+)
+
+# By the words in a control's name. Where two controls want one input, the earlier row gets it.
+PAIRS: dict[str, Pair] = {
+    "strafe sidestep": (("a", "left stick left"), ("d", "left stick right")),
+    "steer steering wheel rudder horizontal x": ACROSS,
+    "turn yaw look": TURN,
+    "throttle accel accelerate acceleration gas pedal thrust drive": (BRAKE, GAS),
+    "move forward walk speed vertical y": ALONG,
+    "pitch": (("mouse down", *AIM_ALONG[0]), ("mouse up", *AIM_ALONG[1])),
+}
+GROUPS: dict[str, Group] = {
+    "throttle accel accelerate acceleration gas thrust": GAS,
+    "brake reverse": BRAKE,
+    "jump": ("space", "pad a"),
+    "secondary alt altattack": OTHER_FIRE,
+    "primary fire shoot attack": (*FIRE, "right shoulder"),
+    "left west": LEFT,
+    "right east": RIGHT,
+    "up north forward forwards": UP,
+    "down south back backward backwards": DOWN,
+    "wait pass noop stay": (".", "pad y"),
+}
+AIMING = "aim look camera turret"
+MOVING = "move walk direction"
+SIDEWAYS = "steer steering turn yaw"
+PLACES = "cursor pointer target position click"
+
+SPARE_PAIRS = (ACROSS, ALONG, AIM_ACROSS, AIM_ALONG)
+BUTTONS = (FIRE, OTHER_FIRE, ("q", "middle click", "pad x"), ("f", "pad y"), ("r",), ("c",))
+SPARES: dict[str, tuple[Group, ...]] = {"axis": (GAS, BRAKE), "button": BUTTONS}
+SPARE_PAD = (
+    *("pad a", "pad b", "pad x", "pad y", "left shoulder", "right shoulder"),
+    *("dpad left", "dpad right", "dpad up", "dpad down", "left trigger", "right trigger"),
+)
+PLAIN_KEYS = "1234567890" + ascii_lowercase
+SPARE_KEYS = (
+    *((key,) for key in PLAIN_KEYS),
+    *((shift, key) for shift in ("left shift", "left ctrl") for key in PLAIN_KEYS),
+)
+PAD_TWINS = {
+    key: tuple(name for name in group if name.startswith(("pad ", "dpad ", "left stick ")))
+    for group in (LEFT, RIGHT, UP, DOWN, FIRE)
+    for key in group[:2]
+}
+"""What stands for a key on a gamepad."""
 _LEAST_PIXELS = 32  # Two axes that run from 0 to this or more are taken for a place.
 _KEY_CODES = (
     {32: "space", 13: "return", 9: "tab", 127: "delete"}
@@ -84,7 +151,7 @@ def _unbound(channel: Channel) -> Iterator[Binding]:
             yield Binding(name, "button", 0, 1, 0, {"press": ()})
         elif channel.kind != "box":
             options = range(int(low), int(high) + 1)
-            steers = len(options) == 3 and mentions(name, conventions.SIDEWAYS)
+            steers = len(options) == 3 and _mentions(name, SIDEWAYS)
             rest = options[1] if steers else 0 if 0 in options else options[0]
             yield Binding(name, "choice", low, high, rest, dict.fromkeys(map(str, options), ()))
         else:
@@ -93,7 +160,7 @@ def _unbound(channel: Channel) -> Iterator[Binding]:
 
 def _axis(name: str, low: float, high: float, follow: str | None) -> Binding:
     rest = min(max(0.0, low), high)
-    if mentions(name, conventions.SIDEWAYS) and not low < 0 < high and math.isfinite(high - low):
+    if _mentions(name, SIDEWAYS) and not low < 0 < high and math.isfinite(high - low):
         rest = (low + high) / 2
     # An axis without an end is moved by 1.
     low, high = (low if math.isfinite(low) else rest - 1, high if math.isfinite(high) else rest + 1)
@@ -105,7 +172,7 @@ def _is_place(channel: Channel) -> bool:
     if channel.size != 2 or not math.isfinite((high - low).sum()):
         return False
     in_pixels = channel.name == "action" and not low.any() and high.min() >= _LEAST_PIXELS
-    return bool(in_pixels) or mentions(channel.name, conventions.PLACES)
+    return bool(in_pixels) or _mentions(channel.name, PLACES)
 
 
 class _Allocator:
@@ -121,7 +188,7 @@ class _Allocator:
         for chord in sorted(filter(None, hints.keys), key=len):
             if not set(chord).isdisjoint(RESERVED):
                 continue
-            twins = conventions.PAD_TWINS.get(chord[0], ()) if len(chord) == 1 else ()
+            twins = PAD_TWINS.get(chord[0], ()) if len(chord) == 1 else ()
             chords = (chord, *self._free(twins))
             for control, value in zip(self._controls, hints.keys[chord], strict=True):
                 slot = self._slot_for(control, value)
@@ -132,39 +199,39 @@ class _Allocator:
     def assign_by_name(self, vectors: list[Channel]) -> None:
         by_name = {control.name: control for control in self._controls}
         for vector in vectors:
-            aims = mentions(vector.name, conventions.AIMING)
-            if aims or mentions(vector.name, conventions.MOVING):
-                pairs = conventions.SPARE_PAIRS[2:] if aims else conventions.SPARE_PAIRS[:2]
+            aims = _mentions(vector.name, AIMING)
+            if aims or _mentions(vector.name, MOVING):
+                pairs = SPARE_PAIRS[2:] if aims else SPARE_PAIRS[:2]
                 for label, pair in zip(vector.labels, pairs, strict=True):
                     self._assign_pair(by_name[label], [pair])
-        for words, pair in conventions.PAIRS.items():
+        for words, pair in PAIRS.items():
             for control in self._controls:
-                if mentions(control.name, words):
+                if _mentions(control.name, words):
                     self._assign_pair(control, [pair])
-        for words, group in conventions.GROUPS.items():
+        for words, group in GROUPS.items():
             # "fire" has a better claim than "fire_back".
             for control, slot in sorted(self._empty_slots(), key=lambda each: len(each[0].name)):
                 # The name of a two-way control says nothing of one of its ways.
                 name = control.name if len(self._wanted(control)) == 1 else ""
-                if mentions(control.meanings.get(slot, name), words):
+                if _mentions(control.meanings.get(slot, name), words):
                     self._assign(control, slot, self._free(group))
 
     def assign_spares(self) -> None:
         for control in self._controls:
-            self._assign_pair(control, conventions.SPARE_PAIRS)
+            self._assign_pair(control, SPARE_PAIRS)
         for control, slot in self._empty_slots():
             if control.kind == "choice":
                 self._assign(control, slot, self._free([slot] if len(slot) == 1 else []))
             elif len(self._wanted(control)) == 1:
-                spares = conventions.SPARES[control.kind]
+                spares = SPARES[control.kind]
                 self._assign(control, slot, next(filter(_has_key, map(self._free, spares)), ()))
         for control in self._controls:
             for slot in self._wanted(control):
                 if not _has_key(control.slots[slot]):
-                    keys = [each for each in conventions.SPARE_KEYS if each not in self._taken]
+                    keys = [each for each in SPARE_KEYS if each not in self._taken]
                     self._assign(control, slot, keys[:1])
                 if not any(device_of(chord[0]) == "gamepad" for chord in control.slots[slot]):
-                    self._assign(control, slot, self._free(conventions.SPARE_PAD)[:1])
+                    self._assign(control, slot, self._free(SPARE_PAD)[:1])
 
     def _wanted(self, control: Binding) -> list[str]:
         """The slots that need an input. Resting needs none, unless it is a move."""
@@ -203,6 +270,12 @@ class _Allocator:
     def _assign(self, control: Binding, slot: str, chords: Iterable[Chord]) -> None:
         control.slots[slot] += tuple(chords)
         self._taken.update(control.slots[slot])
+
+
+def _mentions(name: str, words: str) -> bool:
+    """Whether a name such as "car.steerAngle" holds one of the words."""
+    parts = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
+    return not {part.lower() for part in parts}.isdisjoint(words.split())
 
 
 def _has_key(chords: Iterable[Chord]) -> bool:
