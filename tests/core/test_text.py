@@ -15,6 +15,10 @@ from playmimic.core.text import read_text
             for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
         ),
         ("cp1252", 'out = "Größe café €"\n'),
+        ("cp1252", "# the “fast” lane\n"),
+        ("cp1250", "prędkość gracza,x\n" + "1,2.5\n" * 50),
+        ("utf-16-le", "€,x\n" + "1,2.5\n" * 50),
+        ("utf-8", "größe,x\n1," + "\0" * 100),
         ("cp1251", "матч;скорость игрока;здоровье;поворот руля\n"),
         ("cp932", "試合,プレイヤーの速度,体力,ハンドルの角度\n"),
     ],

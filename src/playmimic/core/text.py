@@ -19,7 +19,7 @@ CODE_PAGES = (
 _UNICODE = "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 _PACKED = {"zip": "a workbook or a zip archive", "gzip": "a compressed file"}
 # Stretches of ASCII would drown a table's few accents, and a power cut's NULs look like binary.
-_NOISE = re.compile(rb"[\t-?][\t-\x7f]+[\t-?]|\0{8,}|(?<=[\t-\x7f]{4})\0+")
+_NOISE = re.compile(rb"(?<=[\t-?])[\t-\x7f]{2,}[\t-?]|\0{8,}|(?<=[\t-\x7f]{4})\0+")
 
 
 def read_text(path: Path) -> str:

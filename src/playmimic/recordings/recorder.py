@@ -38,11 +38,8 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         super().__init__(env)
         self._folder = Path(folder).absolute()
         self._game_spec = spec_of(env)
-        self._game_name = f"gym:{env.spec.id}" if env.spec else type(env.unwrapped).__name__
-        self._player = player
-        self._matches = 0
-        self._seed: int | None = None
-        self._level: str | None = None
+        game = f"gym:{env.spec.id}" if env.spec else type(env.unwrapped).__name__
+        self._header = Header(spec=self._game_spec, batch="", index=-1, game=game, player=player)
         self._shown_at = 0.0
         self._first_step: Step | None = None
         self._writer: MatchWriter | None = None
@@ -56,9 +53,9 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
     ) -> tuple[Any, dict[str, Any]]:
         self._finish("interrupted")
         result = self.env.reset(seed=seed, options=options)
-        self._seed = None if seed is None else int(seed)
-        level = (options or {}).get("level")
-        self._level = level if isinstance(level, str) else None
+        level = given if isinstance(given := (options or {}).get("level"), str) else None
+        seed = None if seed is None else int(seed)
+        self._header = self._header.model_copy(update={"seed": seed, "level": level})
         self._first_step = self._checked(read_reset(self._game_spec, result))
         self._shown_at = time.monotonic()
         return result
@@ -95,24 +92,15 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
     def _begin(self) -> MatchWriter:
         """Open the file at the first action, so that a reset alone leaves none."""
         assert self._first_step is not None
-        header = Header(
-            spec=self._game_spec,
-            batch=new_batch(),
-            index=self._matches,
-            seed=self._seed,
-            level=self._level,
-            game=self._game_name,
-            player=self._player,
-        )
+        numbering = {"batch": new_batch(), "index": self._header.index + 1}
+        self._header = header = self._header.model_copy(update=numbering)
         self._writer = MatchWriter(self._folder, header)
-        if (seed := self._seed) is not None:
+        if header.seed is not None:
+            lease = SeedLease(header.batch, range(header.seed, header.seed + 1))
             with seed_leases(self._folder):
-                take_lease(
-                    self._folder, SeedLease(header.batch, range(seed, seed + 1)), self._lease
-                )
+                take_lease(self._folder, lease, self._lease)
         self._writer.saw(self._first_step)
         self._first_step = None
-        self._matches += 1
         self._if_abandoned = weakref.finalize(self, self._writer.finish, "interrupted")
         return self._writer
 

@@ -147,6 +147,12 @@ def test_a_cut_last_row_is_named_and_the_rest_of_its_match_is_kept(tmp_path, cut
     assert endings(tmp_path) == ["finished", "interrupted"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_log_that_is_cut_within_a_letter_keeps_its_steps(tmp_path, encoding):
+    bring(tmp_path, (CLEAN.rstrip() + " é").encode(encoding)[:-1])
+    assert read_back(tmp_path) == MATCHES
+
+
 def test_a_cut_row_of_a_new_match_leaves_the_one_before_finished(tmp_path):
     assert "Row 5 of" in bring(tmp_path, CLEAN + "9,5")
     assert (read_back(tmp_path), endings(tmp_path)) == (MATCHES, ["finished"] * 2)

@@ -102,3 +102,11 @@ def test_options_choose_other_columns_of_a_tub(tmp_path):
     import_files(make_tub(tmp_path / "tub"), tmp_path / "out", options)
     (match,) = playmimic.load(tmp_path / "out")
     assert (match.observation(3), match.action(3), match.spec.rate) == ([-3], [0.5], 10)
+
+
+def test_notes_on_a_tub_speak_of_records(tmp_path):
+    tub = make_tub(tmp_path / "tub")
+    (tub / "images/7_cam_image_array_.jpg").unlink()
+    said = bring(tub, tmp_path / "out")[0].replace(str(tmp_path), "")
+    assert 'Record 0, column "_timestamp_ms"' in said and ", record 7, column" in said
+    assert "row" not in said.lower()

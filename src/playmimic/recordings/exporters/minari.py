@@ -18,8 +18,7 @@ from playmimic.core.progress import Advance
 from playmimic.core.spaces import space_of
 from playmimic.core.spec import Spec, nest, split
 from playmimic.core.words import quoted
-from playmimic.recordings.importers.minari import OURS
-from playmimic.recordings.importers.minari_sizes import HDF5_FILE
+from playmimic.recordings.importers.minari import HDF5_FILE, OURS
 from playmimic.recordings.match import Match
 
 _NOT_IN_HDF5 = re.compile("[\0\ud800-\udfff]")

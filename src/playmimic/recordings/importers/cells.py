@@ -60,21 +60,20 @@ class NumberReader:
 
     def __init__(self, sheet: Sheet, columns: Sequence[Column]) -> None:
         self.sheet, self._mark = sheet, _decimal_mark(sheet, columns)
-        self._thousands = "," if self._mark == "." else "."
+        self._thousands, self._name = "," if self._mark == "." else ".", MARK_NAMES[self._mark]
 
     def read(self, row: Row, column: Column) -> float:
-        text, mark = row.cells[column.place], MARK_NAMES[self._mark]
+        text = row.cells[column.place]
         if (number := numerals.read_number(text, self._mark)) is None:
             cell = Cell(self.sheet, row, column)
             if not text:
                 raise cell.error("is empty. Fill it in, or delete the row")
-            is_other = numerals.is_number(text)
-            cause = (
-                f"but the numbers before it have a {mark}" if is_other else "which is not a number"
-            )
+            cause = "which is not a number"
+            if numerals.is_number(text):
+                cause = f"but the numbers before it have a {self._name}"
             raise cell.error(f"holds {cell}, {cause}. Correct it, or delete the row")
         if self._thousands in text and reads_either_way(text):
-            how = f"which was read as {number:.0f}, because other numbers have a {mark}"
+            how = f"which was read as {number:.0f}, because other numbers have a {self._name}"
             Cell(self.sheet, row, column).note("thousands", f'holds "{text}", {how}')
         return number
 
@@ -210,7 +209,7 @@ class PictureReader:
         damage = []
         for row in self._sheet.whole_rows():
             try:
-                return np.shape(self._open(Cell(self._sheet, row, column), "RGB"))
+                return np.array(self._open(Cell(self._sheet, row, column), "RGB")).shape
             except DamagedError as error:
                 damage.append(error)
         raise damage[0] if damage else DamagedError(f"The {column} names no whole picture.")

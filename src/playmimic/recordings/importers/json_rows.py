@@ -10,7 +10,7 @@ from typing import Any
 from playmimic.core.errors import InputError, needs_extra
 from playmimic.core.progress import Advance
 from playmimic.core.text import open_text
-from playmimic.core.words import shortened
+from playmimic.core.words import brief, shortened
 from playmimic.recordings.importers.sheet import Row, Sheet, lines_and_gaps
 from playmimic.recordings.importers.source import DamagedError, EmptyError
 
@@ -91,8 +91,7 @@ def _objects(
     try:
         for number, item in list_items(path, "row", advance) if is_list else _lines(path, advance):
             if not isinstance(item, dict | DamagedError):
-                shown = shortened(repr(item), 40)
-                raise InputError(f"Row {number} of {path} is {shown}, and not a JSON object.")
+                raise InputError(f"Row {number} of {path} is {brief(item)}, and not a JSON object.")
             yield number, dict(flatten(item)) if isinstance(item, dict) else item
     except DamagedError as error:
         yield number + 1, error

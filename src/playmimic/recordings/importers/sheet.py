@@ -80,14 +80,16 @@ class Sheet:
                 raise InputError(f"Row {row.number} of {self.path} {problem}")
             else:
                 endings[_ending(row)] += 1
-            yield row._replace(cells=(row.cells + [""] * self.width)[: self.width])
+            if len(row.cells) != self.width:
+                row = row._replace(cells=(row.cells + [""] * self.width)[: self.width])
+            yield row
 
     def _written(self, advance: Advance | None) -> Iterator[Row]:
         with open_text(self.path) as text:
             for row in _split(self.path, text, self.separator, strict=True):
                 if advance and row.number % _ROWS_BETWEEN_PROGRESS == 0:
                     advance(text.buffer.tell() / self.path.stat().st_size, f"row {row.number:,}")
-                is_comment = len(row.filled) == 1 and row.cells[0].startswith("# ")
+                is_comment = row.cells[0].startswith("# ") and len(row.filled) == 1
                 if row.number >= self.first_row.number and not is_comment:
                     yield row
 

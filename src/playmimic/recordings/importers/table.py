@@ -27,6 +27,8 @@ from playmimic.recordings.importers.source import (
     Transition,
 )
 
+_ZERO_FRACTION = re.compile(r"[.,]0+$")
+
 
 def open_table(path: Path, options: ImportOptions, advance: Advance) -> Source:
     names = [name for each in COLUMN_OPTIONS for name in columns.names_in(getattr(options, each))]
@@ -146,7 +148,7 @@ class _RowReader:
 
     def _readers(self, filled: Filled) -> dict[str, Callable[[Row], Array]]:
         return {
-            channel.name: partial(self._pictures.read, channel, *own)
+            channel.name: partial(self._pictures.read, channel, own[0])
             if channel.is_picture
             else cells.ChannelReader(self._numbers, channel, own)
             for channel, own in filled
@@ -169,7 +171,7 @@ class _MatchCounter:
             if row.gap is not None:
                 return self.matches
             raise empty[0].error("is empty. Every row must name its match")
-        name = " ".join(re.sub(r"[.,]0+$", "", cell.text) for cell in own)
+        name = " ".join(_ZERO_FRACTION.sub("", cell.text) for cell in own)
         if name != self._current:
             if name in self._known:
                 self._came_back(own[0], name)

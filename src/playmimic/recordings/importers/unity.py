@@ -176,6 +176,7 @@ class _Scan:
 
     def observation_space(self) -> spaces.Space[Any]:
         parts: dict[str, spaces.Space[Any]] = {}
+        box: spaces.Space[Any]
         for number, (name, values) in enumerate(self._first.sensors):
             if (is_picture := self._is_picture[number]) or values.dtype == np.uint8:
                 box = spaces.Box(0, 255, values.shape, np.uint8)
