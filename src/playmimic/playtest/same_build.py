@@ -18,16 +18,9 @@ from playmimic.findings.replays import ReplaySession, first_difference, replay_s
 from playmimic.findings.trajectory import FAILURES
 from playmimic.recordings.match import Match
 from playmimic.recordings.run import BUILD_FILE
-from playmimic.runner.build import (
-    FOLDER,
-    UNKNOWN,
-    WRITTEN,
-    Digests,
-    current_digests,
-    is_games_code,
-    program_digests,
-)
+from playmimic.runner.build import FOLDER, UNKNOWN, WRITTEN, Digests, current_digests, is_games_code
 from playmimic.runner.executor import Executor
+from playmimic.runner.program_folders import program_digests
 from playmimic.runner.worker import GameConfig
 
 _AT_ONCE = 64

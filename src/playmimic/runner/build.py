@@ -16,19 +16,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from importlib.util import source_from_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
-from playmimic.connectors.programs.program import find_program
-from playmimic.connectors.registry import read_config
-from playmimic.connectors.window.config import WindowConfig
 from playmimic.core.constants import ACCEPTED_FILE
 from playmimic.core.game import Game
 from playmimic.core.heartbeat import Heartbeat, Phase
 from playmimic.core.user_code import file_named_by, names_program
 from playmimic.recordings.run import PLAN_FILE
-
-if TYPE_CHECKING:
-    from playmimic.runner.worker import GameConfig
 
 Digests: TypeAlias = Mapping[str, str]
 """By path. A game's own output has `WRITTEN`, and a file that changed under it `UNKNOWN`."""
@@ -163,20 +157,7 @@ class LoadedFiles:
             self._digests[name] = digest_of(path, unchanged_since=self._began)
 
 
-def program_digests(config: "GameConfig", game: Game, heartbeat: Heartbeat) -> Digests:
-    """Of the folders of its TOML file, its program and the files that its command names."""
-    home = Path(config.name).absolute().parent
-    plan = read_config(Path(config.name), config.options)
-    words = find_program(plan, home), *(word.rpartition("=")[2] for word in plan.command[1:])
-    named = [home / word for word in words if word and os.path.exists(home / word)]  # noqa: PTH110
-    folders = {home, *(path if path.is_dir() else path.parent for path in named)}
-    folders -= {Path(each) for each in (*os.get_exec_path(), "/usr/games")} - {home}
-    log = plan.log.file if isinstance(plan, WindowConfig) else None
-    outputs = {os.path.normpath(home / Path(log).expanduser()): WRITTEN} if log else {}
-    return outputs | {f"{each}{FOLDER}": _stamp(each, outputs) for each in folders}
-
-
-def _stamp(folder: Path, outputs: Digests) -> str:
+def folder_digest(folder: Path, outputs: Digests) -> str:
     """By sizes and times, since a build may have many gigabytes."""
     digest = hashlib.sha256()
     for number, path in enumerate(_program_files(folder)):
