@@ -7,6 +7,7 @@ import shutil
 import socket
 import struct
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -71,6 +72,8 @@ def private_display(width: int, height: int) -> Iterator[str]:
 
 def _admit_this_user(display: str, cookie: bytes) -> None:
     """As `xhost +si:localuser:#UID` does, so that no game has to be handed the cookie."""
+    if sys.platform != "linux":
+        raise InputError("A private display needs Linux.")
     user = b"localuser\0#%d" % os.geteuid()
     setup = struct.pack("<cx4H2x20s16s", b"l", 11, 0, len(_SCHEME), len(cookie), _SCHEME, cookie)
     # The request ChangeHosts (109), of 2 words and an address of the server-interpreted family (5).

@@ -2,6 +2,7 @@
 
 import copy
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -262,7 +263,7 @@ class _Hang(BaseException):
 @contextmanager
 def _time_limit(seconds: float) -> Iterator[None]:
     """Only the main thread can be interrupted, and not on Windows."""
-    if not hasattr(signal, "SIGALRM") or threading.current_thread() is not threading.main_thread():
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
         yield
         return
 

@@ -28,8 +28,8 @@ class Output:
         self._unread: deque[str] = deque(maxlen=_LINES_UNREAD)
         self._unfinished, self._lines_of_fault, self._is_in_match = b"", 0, False
         # Into a pipe, most programs would hold their lines back until there are kilobytes of them.
-        self._reader, writer = os.openpty() if hasattr(os, "openpty") else os.pipe()
-        self.writer = os.fdopen(writer, "wb")
+        ends: tuple[int, int] = os.openpty() if hasattr(os, "openpty") else os.pipe()
+        self._reader, self.writer = ends[0], os.fdopen(ends[1], "wb")
         self._lock = threading.Lock()
         threading.Thread(target=self._keep_reading, daemon=True).start()
 

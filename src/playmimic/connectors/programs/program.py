@@ -57,7 +57,7 @@ def find_program(config: ProgramConfig, folder: Path) -> str:
     name = os.path.expanduser(config.command[0])  # noqa: PTH111 (Path would drop a leading ./)
     # Debian keeps its games in a folder that is missing from a build server's PATH.
     search = os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/games"])
-    if found := shutil.which(folder / name) or shutil.which(name, path=search):
+    if found := shutil.which(str(folder / name)) or shutil.which(name, path=search):
         return str(Path(found).absolute())
     if (folder / name).is_file():
         raise InputError(f"{folder / name} may not be run. Make it executable, with chmod +x.")
