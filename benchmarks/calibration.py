@@ -6,8 +6,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-from playmimic.levels.calibration import Real, calibrate
-from playmimic.levels.rating import Level, Persona
+from playmimic.levels.calibration import calibrate
+from playmimic.levels.player_results import PlayerResult
+from playmimic.levels.rating import PersonaStats, RatedLevel
 
 UNKNOWN, BOTS_PLAYS, PLAYERS_PLAYS = 20, 400, 100
 # From the log odds that players win a level, and standard normal noise, to the bot's.
@@ -26,13 +27,13 @@ def trial(bot: str, known: int, rng: np.random.Generator) -> np.ndarray:
     rates = rng.binomial(BOTS_PLAYS, expit(BOTS[bot](odds, noise))) / BOTS_PLAYS
     figures = [{"win_rate": rate, "plays": BOTS_PLAYS} for rate in rates]
     levels = [
-        Level(name=str(place), personas=[Persona(name=bot, **own)], **own)
+        RatedLevel(name=str(place), personas=[PersonaStats(name=bot, **own)], **own)
         for place, own in enumerate(figures)
     ]
     wins = rng.binomial(PLAYERS_PLAYS, expit(odds[:known]))
-    real = {str(place): Real(won / PLAYERS_PLAYS, PLAYERS_PLAYS) for place, won in enumerate(wins)}
-    calibrated, _ = calibrate(levels, real)
-    ends = [each.interval for each in calibrated.values()][known:]
+    real = {str(n): PlayerResult(won / PLAYERS_PLAYS, PLAYERS_PLAYS) for n, won in enumerate(wins)}
+    calibrate(levels, real)
+    ends = filter(None, (level.calibrated_win_rate_interval for level in levels[known:]))
     pairs = zip(ends, expit(odds[known:]), strict=False)
     return np.array([(low <= rate <= high, high - low) for (low, high), rate in pairs])
 

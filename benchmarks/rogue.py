@@ -70,7 +70,8 @@ class Bench:
         features, legal = table["features"], table["legal"]
         if isinstance(guesser, Path):
             policy = self.player(guesser).bot.policy
-            liking = policy.chances(policy.seen(features, legal), legal, table["day"].astype("u8"))
+            seeds = table["day"].astype("u8")
+            liking = policy.probabilities(policy.seen(features, legal), legal, seeds)
         else:
             shortest = features[..., NAMES.index("the shortest way to the exit")]
             liking = {"ceiling": table["true"], "shortest": shortest, "chance": 0}[guesser] + legal

@@ -13,7 +13,7 @@ from rogue_plain import PlainDay
 
 from playmimic.agents.players import choose_player
 from playmimic.core.heartbeat import Heartbeat
-from playmimic.runner.plays import PlayLevel
+from playmimic.runner.rollouts import PlayLevel
 from playmimic.samples.rogue.levels import DAYS, Level, day_level
 from playmimic.samples.rogue.players import STYLES
 

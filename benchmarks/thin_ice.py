@@ -16,7 +16,7 @@ def main() -> None:
     game, rng = open_game(GAME, {}), np.random.default_rng(0)
     (levels := out / "levels").mkdir(parents=True, exist_ok=True)
     for number in range(LEVELS):
-        (levels / f"{number}.txt").write_text(game.offer("random_level")(rng))
+        (levels / f"{number}.txt").write_text(game.capabilities.random_level(rng))
 
     def win_rates(name: str, *who: object) -> np.ndarray:
         if not (file := out / f"rating-{name}" / "levels.json").exists():

@@ -1,9 +1,12 @@
 """A small rating's page, made without a game."""
 
+import numpy as np
+
 from playmimic.core.spec import Spec
-from playmimic.levels.page import render_rating
+from playmimic.levels.preview import Preview
 from playmimic.levels.rating import Rating, rate_level
-from playmimic.runner.play_results import Plays, Showing
+from playmimic.levels.report import write_rating
+from playmimic.runner.rollouts import Rollouts
 
 PLAYS, PERSONAS = 100, ("the-careful-newcomer", "expert")
 
@@ -12,18 +15,15 @@ def write_rating_page(out, losses, text="@..E"):
     """`losses` gives each level's share of plays that are lost, all at one place."""
     levels = []
     for name, share in losses.items():
-        plays = Plays.unplayed(range(PLAYS))
-        for play in range(PLAYS):
-            plays.note(play, -1234.5 * play, 100 * play, play >= share * PLAYS, (4, 6))
-        by_persona = dict.fromkeys(PERSONAS, plays)
-        levels.append(rate_level(name, by_persona, dict.fromkeys(PERSONAS), has_wins=True))
+        plays = Rollouts(range(PLAYS))
+        plays.scores[:], plays.steps[:] = -1234.5 * np.arange(PLAYS), 100 * np.arange(PLAYS)
+        plays.won[:], plays.ends[:] = np.arange(PLAYS) >= share * PLAYS, (4, 6)
+        levels.append(rate_level(name, dict.fromkeys(PERSONAS, plays)))
     rating = Rating(
         game="ice", options={}, personas=list(PERSONAS), matches=PLAYS, seed=0, levels=levels
     )
     spec = Spec(observation=(), action=(), bounds=((0, 0), (10, 10)))
-    showing = Showing(path=[(step, 6) for step in range(5)], notes=[text] * 5)
-    showings, texts = dict.fromkeys(losses, showing), dict.fromkeys(losses, text)
+    preview = Preview(text, path=[(step, 6) for step in range(5)], captions=[text] * 5)
     out.mkdir()
-    page = out / "report.html"
-    page.write_text(render_rating(rating, spec, showings, texts, None, out), "utf-8")
-    return page
+    write_rating(out, rating, spec, dict.fromkeys(losses, preview), None)
+    return out / "report.html"

@@ -3,18 +3,17 @@ import pytest
 from scipy.special import expit, logit
 
 from playmimic.core.errors import InputError
-from playmimic.levels.calibration import Real, calibrate
-from playmimic.levels.curve import changes, in_playing_order, spikes
-from playmimic.levels.level_results import read_level_results
-from playmimic.levels.rating import rate_level
-from playmimic.runner.play_results import Plays
+from playmimic.levels.calibration import calibrate
+from playmimic.levels.player_results import PlayerResult, read_player_results
+from playmimic.levels.rating import in_playing_order, mark_changes, mark_spikes, rate_level
+from playmimic.runner.rollouts import Rollouts
 
 
 def level(name, rate, plays=400):
-    own = Plays.unplayed(range(plays))
-    for play in range(plays):
-        own.note(play, 0, play, play < rate * plays, (1, 1) if play % 4 else (2, 2))
-    return rate_level(name, {"tester": own}, {"tester": None}, has_wins=True)
+    own = Rollouts(range(plays))
+    own.steps[:], own.won[:] = own.seeds, np.arange(plays) < rate * plays
+    own.ends[:], own.ends[::4] = (1, 1), (2, 2)
+    return rate_level(name, {"tester": own})
 
 
 def levels(rates, plays=400):
@@ -40,7 +39,8 @@ def test_a_typical_loss_ends_where_most_do_and_is_of_middling_length():
     ],
 )
 def test_dips_and_cliffs_are_spikes_but_a_slope_and_noise_are_not(rates, plays, found):
-    assert spikes(levels(rates, plays)) == found
+    mark_spikes(rated := levels(rates, plays))
+    assert {each.name for each in rated if each.is_spike} == found
 
 
 def test_a_shells_order_is_put_right_and_any_other_is_kept():
@@ -51,32 +51,33 @@ def test_a_shells_order_is_put_right_and_any_other_is_kept():
     assert order("cave", "beach", "castle") == ["cave", "beach", "castle"]
 
 
-def test_personas_with_the_same_luck_are_no_surer_than_one():
-    own = Plays.unplayed(range(100))
+def test_personas_with_the_same_results_are_no_surer_than_one():
+    own = Rollouts(range(100))
     own.won[:] = np.arange(100) < 50
-    twins = rate_level("it", {"a": own, "b": own}, {"a": None, "b": None}, has_wins=True)
+    twins = rate_level("it", {"a": own, "b": own})
     assert (twins.plays, twins.win_rate_interval) == (200, twins.personas[0].win_rate_interval)
 
 
 def test_only_a_clear_change_counts():
-    found = changes(levels([0.5, 0.52, 0.9]), levels([0.8, 0.5, 0.6]))
-    assert [change.verdict for change in found.values()] == ["harder", "same", "easier"]
-    assert found["0"].interval == pytest.approx((-0.36, -0.235), abs=0.005)
+    mark_changes(rated := levels([0.5, 0.52, 0.9]), levels([0.8, 0.5, 0.6]))
+    assert [each.change.verdict for each in rated] == ["harder", "same", "easier"]
+    assert rated[0].change.interval == pytest.approx((-0.36, -0.235), abs=0.005)
 
 
 def test_calibration_carries_over_to_the_other_levels():
     rates = np.linspace(0.1, 0.95, 12)
     truth = expit(0.7 * logit(rates) - 1)
-    real = {str(number): Real(truth[number], 500) for number in range(0, 12, 2)}
-    calibrated, errors = calibrate(levels(rates), real)
-    for (rate, (low, high)), true_rate in zip(calibrated.values(), truth, strict=True):
-        assert rate == pytest.approx(true_rate, abs=0.03)
+    real = {str(number): PlayerResult(truth[number], 500) for number in range(0, 12, 2)}
+    errors = calibrate(rated := levels(rates), real)
+    for each, true_rate in zip(rated, truth, strict=True):
+        low, high = each.calibrated_win_rate_interval
+        assert each.calibrated_win_rate == pytest.approx(true_rate, abs=0.03)
         assert low < true_rate < high < low + 0.3
     assert errors.error < 0.03 < 0.15 < errors.error_before
 
 
 def results(rates, plays=100):
-    return {str(number): Real(rate, plays) for number, rate in enumerate(rates)}
+    return {str(number): PlayerResult(rate, plays) for number, rate in enumerate(rates)}
 
 
 FROM_0_TO_73 = np.linspace(0, 0.73, 22)
@@ -95,9 +96,9 @@ FROM_0_TO_73 = np.linspace(0, 0.73, 22)
     ],
     ids=["never wins", "even", "even players", "wins once", "unrelated", "backwards", "few"],
 )
-def test_a_calibration_that_foresees_no_better_than_the_mean_gives_no_figure(bots, players, said):
-    calibrated, fit = calibrate(levels(bots, plays=100), results(players))
-    assert calibrated == {}
+def test_a_calibration_that_predicts_no_better_than_the_mean_gives_no_figure(bots, players, said):
+    fit = calibrate(rated := levels(bots, plays=100), results(players))
+    assert not any(x.calibrated_win_rate or x.calibrated_win_rate_interval for x in rated)
     assert said in fit.why_not
 
 
@@ -107,9 +108,9 @@ def test_calibrated_intervals_hold_the_players_rates_on_levels_without_results()
         odds = 1.3 * rng.standard_normal(28)
         bots = expit(odds - 1 + 0.4 * rng.standard_normal(28))
         real = results(rng.binomial(100, expit(odds[:8])) / 100)
-        calibrated, _ = calibrate(levels(bots, plays=100), real)
-        unknown = list(zip(calibrated.values(), expit(odds), strict=False))[8:]
-        held += [low <= rate <= high for (_, (low, high)), rate in unknown]
+        if not calibrate(rated := levels(bots, plays=100), real).why_not:
+            low, high = np.transpose([each.calibrated_win_rate_interval for each in rated[8:]])
+            held += list((low <= expit(odds[8:])) & (expit(odds[8:]) <= high))
     assert len(held) > 250
     assert np.mean(held) > 0.93
 
@@ -125,7 +126,7 @@ def test_calibrated_intervals_hold_the_players_rates_on_levels_without_results()
 )
 def test_real_results_are_read_as_people_save_them(tmp_path, text):
     (path := tmp_path / "real.csv").write_text(text, "utf-16")
-    results = read_level_results(path, ["cave", "beach"])
+    results = read_player_results(path, ["cave", "beach"])
     assert {name: each.win_rate for name, each in results.items()} == {"cave": 0.25, "beach": 0.5}
 
 
@@ -145,13 +146,13 @@ def test_real_results_are_read_as_people_save_them(tmp_path, text):
 def test_wrong_results_are_named(tmp_path, text, message):
     (path := tmp_path / "real.csv").write_text(text)
     with pytest.raises(InputError, match=message):
-        read_level_results(path, ["cave"])
+        read_player_results(path, ["cave"])
 
 
 def test_no_row_of_results_is_left_out_without_a_word(tmp_path, capsys):
     rows = "level,wins,plays,win_rate\n1,1,4,\ncave,,,\nsea,,,0.5\n1.5,3,4,\n"
     (path := tmp_path / "real.csv").write_text(rows)
-    assert read_level_results(path, ["1", "cave", "sea"]) == {"1": (0.25, 4), "sea": (0.5, None)}
+    assert read_player_results(path, ["1", "cave", "sea"]) == {"1": (0.25, 4), "sea": (0.5, None)}
     said = capsys.readouterr().err
     assert 'leaves out row 3 ("cave")' in said
     assert 'no level that is rated, such as "1.5"' in said

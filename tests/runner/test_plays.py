@@ -8,19 +8,19 @@ from playmimic.agents.players import UnsavedBot, choose_player
 from playmimic.connectors.catalog import open_game
 from playmimic.core.errors import InputError
 from playmimic.core.heartbeat import Heartbeat
-from playmimic.runner.plays import PlayLevel
 from playmimic.runner.record import record
+from playmimic.runner.rollouts import PlayLevel
 from playmimic.runner.worker import GameConfig
 from playmimic.samples.rogue.levels import free_level
-from playmimic.training.moves.training import MoveSettings, train_moves
+from playmimic.training.moves.train import MoveSettings, fit_move_bot
 from tests.command import THIN_ICE
 
 TABLE_2 = choose_player("table-2")
 
 
 @pytest.fixture
-def pulse(tmp_path):
-    return Heartbeat(tmp_path / "pulse")
+def heartbeat(tmp_path):
+    return Heartbeat(tmp_path / "heartbeat")
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +34,10 @@ def two_styles(tmp_path_factory):
     for style in ("collector", "novice"):
         game = GameConfig("rogue", {"days": 2, "first_day": 6})
         record(game, folder, player=style, matches=3, workers=1)
-    return train_moves(playmimic.load(folder), MoveSettings(styles=2), np.inf).manifest
+    return fit_move_bot(playmimic.load(folder), MoveSettings(styles=2), np.inf)[0]
 
 
-def moves_made(game, task, pulse, monkeypatch):
+def moves_made(game, task, heartbeat, monkeypatch):
     """Of each play, as the game got them, beside the results."""
     from playmimic.samples.rogue.game import DayBatch
 
@@ -46,7 +46,7 @@ def moves_made(game, task, pulse, monkeypatch):
         patch.setattr(
             DayBatch, "step", lambda days, moves: given.append(moves) or step(days, moves)
         )
-        plays = task(game, pulse)
+        plays = task(game, heartbeat)
     if not task.in_batches:
         return plays, [each.tolist() for each in np.split(np.hstack(given), plays.steps.cumsum())][
             :-1
@@ -60,7 +60,7 @@ def moves_made(game, task, pulse, monkeypatch):
 
 @pytest.mark.parametrize("method", ["choice", "q-mimic"])
 def test_the_fast_path_and_the_game_agree_move_for_move(
-    rogue, two_styles, pulse, monkeypatch, method
+    rogue, two_styles, heartbeat, monkeypatch, method
 ):
     player, rng = (
         UnsavedBot(two_styles) if method == "choice" else TABLE_2,
@@ -68,13 +68,17 @@ def test_the_fast_path_and_the_game_agree_move_for_move(
     )
     for level in (free_level(rng).text for _ in range(8)):
         (fast, ours), (slow, theirs) = (
-            moves_made(rogue, PlayLevel(player, level, range(7, 19), 60, way), pulse, monkeypatch)
+            moves_made(
+                rogue, PlayLevel(player, level, range(7, 19), 60, way), heartbeat, monkeypatch
+            )
             for way in (True, False)
         )
         assert ours == theirs
         for name in ("scores", "wins", "ends"):
             np.testing.assert_array_equal(getattr(fast, name), getattr(slow, name))
-        np.testing.assert_allclose(fast.situation, slow.situation, atol=1e-6)
+        assert fast.sampled_steps == slow.sampled_steps
+        gaps = (fast.feature_sums - slow.feature_sums) / fast.sampled_steps
+        np.testing.assert_allclose(gaps, 0, atol=1e-6)
 
 
 def test_a_bot_thinks_about_as_long_as_its_players(two_styles, rogue):
@@ -86,26 +90,26 @@ def test_a_bot_thinks_about_as_long_as_its_players(two_styles, rogue):
     assert 0.5 < np.median(seconds) < 2.5
 
 
-def test_look_ahead_fetches_the_food_without_which_the_exit_is_too_far(rogue, pulse):
+def test_look_ahead_fetches_the_food_without_which_the_exit_is_too_far(rogue, heartbeat):
     level = "food 7\n.......E\n" + "........\n" * 6 + "s...@...\n"
-    assert PlayLevel(LookAhead(TABLE_2, 5), level, range(1))(rogue, pulse).wins.all()
+    assert PlayLevel(LookAhead(TABLE_2, 5), level, range(1))(rogue, heartbeat).wins.all()
 
 
-def test_look_ahead_wins_whole_runs_that_its_bot_alone_loses(rogue, pulse):
+def test_look_ahead_wins_whole_runs_that_its_bot_alone_loses(rogue, heartbeat):
     alone, ahead = (
-        PlayLevel(player, None, range(6))(rogue, pulse).wins.sum()
+        PlayLevel(player, None, range(6))(rogue, heartbeat).wins.sum()
         for player in (TABLE_2, LookAhead(TABLE_2, 5))
     )
     assert alone <= 2 < 4 <= ahead
 
 
-def test_a_game_of_chance_is_searched_through_copies(tmp_path, pulse):
+def test_a_game_of_chance_is_searched_through_copies(tmp_path, heartbeat):
     record(GameConfig(THIN_ICE), tmp_path / "demos", player="skater", matches=40, workers=1)
     settings = MoveSettings("q-mimic", converge=True)
-    bot = UnsavedBot(train_moves(playmimic.load(tmp_path / "demos"), settings, np.inf).manifest)
+    bot = UnsavedBot(fit_move_bot(playmimic.load(tmp_path / "demos"), settings, np.inf)[0])
     game = open_game(THIN_ICE, {})
     # The short way is over thin ice, which a search that foresaw the game's luck would never break.
-    plays = PlayLevel(LookAhead(bot, 2), "S~G", range(60))(game, pulse)
+    plays = PlayLevel(LookAhead(bot, 2), "S~G", range(60))(game, heartbeat)
     assert 0.5 < plays.wins.mean() < 0.9
 
     game.env.unwrapped.__class__ = type("Pickled", (type(game.env.unwrapped), EzPickle), {})

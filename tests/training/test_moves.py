@@ -13,8 +13,8 @@ from playmimic.agents.bots.moves.words import describe_move_bot
 from playmimic.core.errors import InputError
 from playmimic.training.moves import q_mimic
 from playmimic.training.moves.decisions import read_decisions
-from playmimic.training.moves.logit import Logit, Shape
-from playmimic.training.moves.training import MoveSettings, learn_on, train_moves, untaught_bot
+from playmimic.training.moves.logit import Logit, Priors
+from playmimic.training.moves.train import MoveSettings, fit_move_bot, new_q_bot, update_q_bot
 
 
 class Market(gymnasium.Env):
@@ -61,34 +61,34 @@ def shop(folder, appeal, slip=0.0, matches=24, **options):
 
 
 def trained(matches, **settings):
-    return train_moves(matches, MoveSettings(**settings), deadline=np.inf).manifest
+    return fit_move_bot(matches, MoveSettings(**settings), deadline=np.inf)[0]
 
 
 def test_the_gradient_is_that_of_the_likelihood(tmp_path):
     decisions = read_decisions(shop(tmp_path, lambda f: f[:, 0], matches=1), [0, 1, 2])
-    logit, counts = Logit(decisions, 0, np.inf), np.linspace(0, 1, len(decisions))
-    guess = logit._start(Shape(1, 1), None) + 0.2
+    logit, weights = Logit(decisions, 0), np.linspace(0, 1, len(decisions))
+    guess = logit._initial(Priors(1, 1), []) + 0.2
 
-    def log_chance(at):
-        return logit._log_chance(at, decisions, logit._scaled(decisions), counts)
+    def log_likelihood(at):
+        return logit._log_likelihood(at, decisions, logit._standardized(decisions), weights)
 
-    slope = approx_fprime(guess, lambda at: log_chance(at)[0], 1e-7)
-    np.testing.assert_allclose(log_chance(guess)[1], slope, atol=1e-4)
+    slope = approx_fprime(guess, lambda at: log_likelihood(at)[0], 1e-7)
+    np.testing.assert_allclose(log_likelihood(guess)[1], slope, atol=1e-4)
 
 
 @pytest.mark.parametrize("scale", [1, 1000])
 def test_choice_finds_the_weights_and_the_slips_in_any_unit(tmp_path, scale):
     bot = trained(shop(tmp_path, lambda f: f @ [4, -2, 0], slip=0.15, matches=40, scale=scale))
-    (taste,) = bot.tastes
-    np.testing.assert_allclose(np.multiply(taste.weights, scale), [4, -2, 0], atol=0.6)
-    assert (taste.slip, taste.hunches) == (pytest.approx(0.15, abs=0.05), None)
+    (style,) = bot.styles
+    np.testing.assert_allclose(np.multiply(style.weights, scale), [4, -2, 0], atol=0.6)
+    assert (style.slip, style.hidden) == (pytest.approx(0.15, abs=0.05), None)
     words = describe_move_bot(bot)
     assert "strongly likes cheese" in words
     assert "avoids mould" in words
     assert "paper" not in words
 
 
-def test_hunches_are_learned_where_no_sum_of_features_will_do(tmp_path):
+def test_a_hidden_layer_is_learned_where_no_sum_of_features_will_do(tmp_path):
     bot = trained(shop(tmp_path / "demos", lambda f: -8 * np.abs(f[:, 0])))
     MoveFile(bot).save(tmp_path / "it.bot")
     played = playmimic.load_bot(tmp_path / "it.bot")
@@ -100,8 +100,8 @@ def test_hunches_are_learned_where_no_sum_of_features_will_do(tmp_path):
 def test_unlabelled_matches_fall_into_their_styles(tmp_path):
     ones = shop(tmp_path / "a", lambda f: 3 * f[:, 0], matches=12)
     others = shop(tmp_path / "b", lambda f: 3 * f[:, 1], matches=8)
-    bot, styles = train_moves(ones + others, MoveSettings(), np.inf)
-    assert [round(taste.share, 1) for taste in bot.tastes] == [0.6, 0.4]
+    bot, styles = fit_move_bot(ones + others, MoveSettings(), np.inf)
+    assert [round(style.share, 1) for style in bot.styles] == [0.6, 0.4]
     assert [styles[match] for match in ones + others] == [0] * 12 + [1] * 8
 
 
@@ -117,12 +117,12 @@ def test_a_bot_takes_only_legal_moves_in_the_games_own_numbering(tmp_path):
 
 def test_features_so_many_that_they_are_stored_as_frames_are_learned_from(tmp_path):
     bot = trained(shop(tmp_path, lambda f: 5 * f[:, 0], matches=1, steps=7, offers=1400))
-    assert bot.tastes[0].weights[0] > 1
+    assert bot.styles[0].weights[0] > 1
 
 
 def test_with_no_time_left_there_is_still_a_bot(tmp_path):
     matches = shop(tmp_path, lambda f: 3 * f[:, 0], matches=4)
-    assert train_moves(matches, MoveSettings(), time.monotonic()).manifest.tastes[0].weights[0] > 0
+    assert fit_move_bot(matches, MoveSettings(), time.monotonic())[0].styles[0].weights[0] > 0
 
 
 def test_one_update_of_q_mimic_is_the_papers(tmp_path):
@@ -138,9 +138,9 @@ def test_one_update_of_q_mimic_is_the_papers(tmp_path):
 
 def test_learning_match_by_match_is_the_same_as_all_at_once(tmp_path):
     matches = shop(tmp_path, lambda f: f[:, 1], matches=3)
-    bot = untaught_bot(matches[0].spec)
+    bot = new_q_bot(matches[0].spec)
     for match in matches:
-        bot = learn_on(bot, match)
+        bot = update_q_bot(bot, match)
     np.testing.assert_allclose(
         bot.values.weights, trained(matches, method="q-mimic").values.weights
     )
@@ -149,7 +149,7 @@ def test_learning_match_by_match_is_the_same_as_all_at_once(tmp_path):
 @pytest.mark.parametrize("learn", [q_mimic.learn, q_mimic.converge])
 def test_q_mimic_learns_the_reward_whoever_played_and_at_any_scale(tmp_path, learn):
     decisions = read_decisions(shop(tmp_path, lambda f: 2 * f[:, 1], scale=500), [0, 1, 2])
-    weights = learn(q_mimic.untaught(decisions), decisions).weights
+    weights = learn(q_mimic.initial(decisions), decisions).weights
     assert weights[0] > 2 * np.abs(weights[1:]).max()
 
 

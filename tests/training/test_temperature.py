@@ -1,20 +1,20 @@
 import numpy as np
 import pytest
 
-from playmimic.training.moves.temperature import clearly_differ, temperature_for
+from playmimic.training.moves.skill import means_differ, temperature_for
 
 
 def test_two_recordings_are_enough_where_the_bot_never_comes_near_them():
     ours = np.random.default_rng(0).exponential(30, 200)
-    assert clearly_differ(ours, np.array([400.0, 2500.0]))
-    assert not clearly_differ(ours, np.array([10.0, 70.0]))
+    assert means_differ(ours, np.array([400.0, 2500.0]))
+    assert not means_differ(ours, np.array([10.0, 70.0]))
 
 
 def test_players_who_won_all_of_a_few_matches_may_have_been_lucky():
     ours = (np.arange(200) < 170).astype(float)
-    assert not clearly_differ(ours, np.ones(8))
-    assert clearly_differ(ours, np.ones(60))
-    assert not clearly_differ(np.ones(50), (np.arange(200) < 198).astype(float))
+    assert not means_differ(ours, np.ones(8))
+    assert means_differ(ours, np.ones(60))
+    assert not means_differ(np.ones(50), (np.arange(200) < 198).astype(float))
 
 
 def test_one_lucky_try_does_not_set_the_temperature():

@@ -9,8 +9,7 @@ import numpy as np
 from gymnasium import Env
 from gymnasium.utils import EzPickle
 
-from playmimic.agents.bots.moves.bot import MoveBot
-from playmimic.agents.bots.moves.policy import worth_of
+from playmimic.agents.bots.moves.bot import MoveBot, q_values
 from playmimic.agents.players import MovePlayer, PlayerFactory
 from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.capabilities import Batch
@@ -92,7 +91,7 @@ class _TreeSearch:
         assert values
         features, masks = matches.look(policy.columns)
         legal = as_legal(masks)
-        q = worth_of(values, policy.seen(features, legal), legal)
+        q = q_values(values, policy.seen(features, legal), legal)
         outcomes = _OUTCOMES if self._is_stochastic else 1
         if depth == 0 or legal.sum() * outcomes > self._max_width:
             return q

@@ -11,7 +11,7 @@ import numpy as np
 from playmimic.agents.bots.file import BotFile, MoveFile, read_bot
 from playmimic.agents.bots.manifest import PlayStyle
 from playmimic.agents.bots.moves.bot import MoveBot
-from playmimic.agents.bots.moves.manifest import MoveManifest, Values
+from playmimic.agents.bots.moves.manifest import LinearQ, MoveManifest
 from playmimic.agents.person.link import window_link
 from playmimic.core.constants import PERSON
 from playmimic.core.controls import MASK, Controls
@@ -122,7 +122,7 @@ def _ready_made(name: str, weights: Mapping[str, float], spec: Spec) -> MoveMani
     if unknown := weights.keys() - {"bias", *names}:
         raise InputError(f'The game\'s bot {name} weighs "{min(unknown)}", which is no feature.')
     columns = tuple(column for column, feature in enumerate(names) if feature in weights)
-    values = Values(bias=weights.get("bias", 0), weights=tuple(weights[names[c]] for c in columns))
+    values = LinearQ(bias=weights.get("bias", 0), weights=tuple(weights[names[c]] for c in columns))
     return MoveManifest(method="q-mimic", spec=spec, columns=columns, values=values)
 
 

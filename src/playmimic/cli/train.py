@@ -131,9 +131,8 @@ def train(
     from playmimic.recordings.folder import load_some
     from playmimic.runner.record import with_recorded_options
     from playmimic.runner.worker import GameConfig
-    from playmimic.training.moves.training import MoveSettings
+    from playmimic.training.moves.train import MoveSettings, offers_moves, train_move_bot
     from playmimic.training.settings import SMALL_CNN, settings_for
-    from playmimic.training.train_moves import offers_moves, train_mover
 
     without = tuple(name.strip() for names in without for name in names.split(","))
     budget["game"] = (
@@ -165,5 +164,5 @@ def train(
             raise click.UsageError(f"{flag} is not for the method {method}.")
         fields: dict[str, Any] = {name: given[name] for name in own} | {"method": method}
         move_settings = MoveSettings(**fields, without=without, converge=converge)
-        words = describe_learning(train_mover(folders, out, move_settings, **budget))
+        words = describe_learning(train_move_bot(folders, out, move_settings, **budget))
     click.echo(f"{words}\n\nBot: {out}")

@@ -1,105 +1,113 @@
 """`levels rate`: let each persona play each level many times, and report."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from playmimic.agents.look_ahead import LookAhead
 from playmimic.core.errors import InputError
 from playmimic.core.files import lock_folder, make_folder
-from playmimic.core.game import Game
-from playmimic.core.heartbeat import Heartbeat
 from playmimic.core.privacy import masked
 from playmimic.core.progress import progress, remark
 from playmimic.core.spec import Spec
 from playmimic.core.words import count
-from playmimic.levels.calibration import FEWEST_LEVELS, Real, calibrate
-from playmimic.levels.curve import changes, spikes
-from playmimic.levels.level_files import LevelFile, Persona, patience, try_levels
-from playmimic.levels.level_results import read_level_results
-from playmimic.levels.novelty import unlike_recordings
-from playmimic.levels.rating import Level, Rating, rate_level
-from playmimic.levels.showing import ShowLevel
-from playmimic.levels.write import PLAYS_FOLDER, claim_folder, read_rating, write_rating
+from playmimic.levels.calibration import MIN_LEVELS, calibrate
+from playmimic.levels.inputs import LevelFile, Persona, check_levels, default_max_steps
+from playmimic.levels.player_results import read_player_results
+from playmimic.levels.preview import Preview, make_preview
+from playmimic.levels.rating import (
+    RatedLevel,
+    Rating,
+    mark_changes,
+    mark_spikes,
+    out_of_distribution,
+    rate_level,
+)
+from playmimic.levels.report import PLAYS_FOLDER, claim_folder, read_rating, write_rating
 from playmimic.recordings.schema import Header, new_batch
-from playmimic.runner.executor import Executor, ExecutorFactory, Pool
+from playmimic.runner.executor import Executor, ExecutorFactory
 from playmimic.runner.match import Job
-from playmimic.runner.play_results import Plays, Showing
-from playmimic.runner.plays import PlayLevel
+from playmimic.runner.rollouts import PlayLevel, Rollouts
 from playmimic.runner.worker import GameConfig, WorkerLostError
 
-_MOST_FILMS = 24
-_SOLVER_PLAYS = 5
-_K = TypeVar("_K")
+_MAX_CLIPS, _SOLVER_PLAYS = 24, 5
 
 
 @dataclass(frozen=True)
-class Request:
+class RatingPlan:
     game: GameConfig
-    levels: dict[str, LevelFile]
+    files: dict[str, LevelFile]
     personas: dict[str, Persona]
     seeds: range
     max_steps: int | None = None
     solver: LookAhead | None = None
 
-    def play(self, level: str, persona: str) -> PlayLevel:
-        player = self.personas[persona].player
-        return PlayLevel(player, self.levels[level].text, self.seeds, self.max_steps)
 
-
-def rate(
-    request: Request,
+def rate_levels(
+    plan: RatingPlan,
     out: Path,
-    *,
+    make_executor: ExecutorFactory,
+    workers: int | None = None,
     against: Path | None = None,
     results: Path | None = None,
-    workers: int | None = None,
-    hire: ExecutorFactory = Pool,
 ) -> Rating:
     earlier = read_rating(against) if against else None
-    real = _real_results(results, request) if results else None
+    real = read_player_results(results, plan.files) if results else {}
+    if results and len(real) < MIN_LEVELS:
+        raise InputError(
+            f"{results} has results for {count(len(real), 'level')} of those that are rated, and "
+            f"calibration needs {MIN_LEVELS} or more."
+        )
     stale = claim_folder(out)
     if earlier:
-        _tell_what_else_differs(request, earlier)
-    with hire(request.game, workers) as crew:
-        for player in (*(each.player for each in request.personas.values()), request.solver):
-            spec = crew.spec(player)
-        limit = request.max_steps or spec.max_steps or patience(request.personas.values())
-        request = replace(request, max_steps=limit)
-        begin_alike = try_levels(crew, request.levels, request.seeds[0])
+        _warn_of_other_changes(plan, earlier)
+    with make_executor(plan.game, workers) as executor:
+        for player in (*(each.player for each in plan.personas.values()), plan.solver):
+            spec = executor.spec(player)
+        limit = plan.max_steps or spec.max_steps or default_max_steps(plan.personas.values())
+        plan = replace(plan, max_steps=limit)
+        begin_alike = check_levels(executor, plan.files, plan.seeds[0])
         make_folder(out)
         with lock_folder(out, "rating"):
-            levels = _played(crew, request, spec)
-            if begin_alike and _went_alike(levels):
+            levels = _play(executor, plan, stopped_at=None if limit == spec.max_steps else limit)
+            if begin_alike and _have_equal_results(levels):
                 remark(
                     "The levels differ, yet all began alike and gave the same results. Does the "
                     'game read options["level"] in its reset()?'
                 )
-            levels = _solved(crew, request, levels)
-            crew.close()
+            _solve(executor, plan, levels)
+            executor.close()
             # A game that is opened for pictures may draw at every step.
-            with hire(replace(request.game, rendering=True), workers) as drawers:
-                showings = _shown(drawers, request, levels, spec, out / PLAYS_FOLDER)
-            rating = _rating(request, levels, showings, earlier, real)
+            with make_executor(replace(plan.game, rendering=True), workers) as rendering:
+                previews = _preview(rendering, plan, levels, spec, out.absolute() / PLAYS_FOLDER)
+            mark_spikes(levels)
+            mark_changes(levels, earlier.levels if earlier else [])
+            rating = Rating(
+                game=plan.game.name,
+                options=dict(plan.game.options),
+                personas=list(plan.personas),
+                matches=len(plan.seeds),
+                seed=plan.seeds[0],
+                calibration=calibrate(levels, real) if real else None,
+                levels=levels,
+            )
             with progress("Writing the report"):
-                texts = {name: level.text for name, level in request.levels.items()}
-                write_rating(out, rating, spec, showings, texts, earlier)
+                write_rating(out, rating, spec, previews, earlier)
             for path in stale:
                 path.unlink(missing_ok=True)
     return rating
 
 
-def _tell_what_else_differs(request: Request, earlier: Rating) -> None:
-    pairs = {
-        "game": (earlier.game, request.game.name),
-        "--set options": (masked(earlier.options), masked(request.game.options)),
-        "personas": (sorted(earlier.personas), sorted(request.personas)),
-    }
-    for what, (then, now) in pairs.items():
+def _warn_of_other_changes(plan: RatingPlan, earlier: Rating) -> None:
+    for what, then, now in (
+        ("game", earlier.game, plan.game.name),
+        ("--set options", masked(earlier.options), masked(plan.game.options)),
+        ("personas", sorted(earlier.personas), sorted(plan.personas)),
+    ):
         if then != now:
             remark(
                 f"The earlier rating had the {what} {then}, and this one has {now}. A change may "
@@ -107,131 +115,80 @@ def _tell_what_else_differs(request: Request, earlier: Rating) -> None:
             )
 
 
-def _real_results(path: Path, request: Request) -> dict[str, Real]:
-    real = {name: Real(*one) for name, one in read_level_results(path, request.levels).items()}
-    if len(real) < FEWEST_LEVELS:
-        raise InputError(
-            f"{path} has results for {count(len(real), 'level')} of those that are rated, and "
-            f"calibration needs {FEWEST_LEVELS} or more."
-        )
-    return real
+def _run(executor: Executor, title: str, tasks: Mapping[Any, Callable[..., Any]]) -> dict[Any, Any]:
+    """Each task's answer, under its key."""
+    keys, answers = {id(task): key for key, task in tasks.items()}, {}
+    if tasks:
+        with progress(title) as advance:
+            for task, answer in executor.ask_each(tasks.values()):
+                answers[keys[id(task)]] = answer
+                advance(len(answers) / len(tasks), f"{len(answers)} of {len(tasks)}")
+    return answers
 
 
-def _answers(
-    crew: Executor, title: str, tasks: Mapping[_K, Callable[[Game, Heartbeat], Any]]
-) -> Iterator[tuple[_K, Any]]:
-    if not tasks:
-        return
-    keys = {id(task): key for key, task in tasks.items()}
-    with progress(title) as advance:
-        for done, (task, answer) in enumerate(crew.ask_each(tasks.values()), start=1):
-            advance(done / len(tasks), f"{done} of {len(tasks)}")
-            yield keys[id(task)], answer
-
-
-def _played(crew: Executor, request: Request, spec: Spec) -> dict[str, Level]:
-    tasks = {(at, who): request.play(at, who) for at in request.levels for who in request.personas}
-    plays: dict[str, dict[str, Plays]] = defaultdict(dict)
-    problems: dict[str, str] = {}
-    for (level, persona), answer in _answers(crew, "Playing the levels", tasks):
-        if isinstance(answer, WorkerLostError):
-            problems[level] = f"The game {answer.how} while {persona} played."
-        else:
-            plays[level][persona] = answer
-    has_wins = any(np.isfinite(one.won).any() for each in plays.values() for one in each.values())
+def _play(executor: Executor, plan: RatingPlan, stopped_at: int | None) -> list[RatedLevel]:
+    tasks = {
+        (name, who): PlayLevel(persona.player, file.text, plan.seeds, plan.max_steps)
+        for name, file in plan.files.items()
+        for who, persona in plan.personas.items()
+    }
+    answers = _run(executor, "Playing the levels", tasks)
+    problems = {
+        name: f"The game {answer.how} while {who} played."
+        for (name, who), answer in answers.items()
+        if isinstance(answer, WorkerLostError)
+    }
+    has_wins = any(np.isfinite(x.won).any() for x in answers.values() if isinstance(x, Rollouts))
     if not has_wins and not problems:
         remark('The game never gave info["won"], so there are no win rates.')
 
-    def rated(level: str) -> Level:
-        if level in problems:
-            return Level(name=level, problem=problems[level])
-        own = {who: plays[level][who] for who in request.personas}
-        unlike = {
-            who: unlike_recordings(own[who].situation, persona.bot)
-            for who, persona in request.personas.items()
-        }
-        stopped_at = None if request.max_steps == spec.max_steps else request.max_steps
-        return rate_level(level, own, unlike, has_wins, stopped_at)
+    def rated(name: str) -> RatedLevel:
+        if name in problems:
+            return RatedLevel(name=name, problem=problems[name])
+        plays = {who: answers[name, who] for who in plan.personas}
+        level = rate_level(name, plays, has_wins, stopped_at)
+        for each, persona in zip(level.personas, plan.personas.values(), strict=True):
+            each.unlike_recordings = out_of_distribution(plays[each.name], persona.bot)
+        return level
 
-    return {level: rated(level) for level in request.levels}
+    return [rated(name) for name in plan.files]
 
 
-def _went_alike(levels: dict[str, Level]) -> bool:
-    first, *others = (level.model_copy(update={"name": ""}) for level in levels.values())
+def _have_equal_results(levels: list[RatedLevel]) -> bool:
+    first, *others = (level.model_copy(update={"name": ""}) for level in levels)
     return bool(first.plays) and all(other == first for other in others)
 
 
-def _solved(crew: Executor, request: Request, levels: dict[str, Level]) -> dict[str, Level]:
+def _solve(executor: Executor, plan: RatingPlan, levels: list[RatedLevel]) -> None:
     """A level that any persona has won needs no further proof."""
-    if not request.solver:
-        return levels
-    seeds = range(request.seeds[0], request.seeds[0] + _SOLVER_PLAYS)
-    task = PlayLevel(request.solver, "", seeds, request.max_steps, until_won=True)
+    seeds = range(plan.seeds[0], plan.seeds[0] + _SOLVER_PLAYS)
     tasks = {
-        name: replace(task, level=request.levels[name].text)
-        for name, level in levels.items()
-        if level.win_rate == 0
+        index: PlayLevel(plan.solver, file.text, seeds, plan.max_steps, until_won=True)
+        for index, file in enumerate(plan.files.values())
+        if plan.solver and levels[index].win_rate == 0
     }
-    return levels | {
-        name: levels[name].model_copy(update={"winnable": bool(answer.wins.any())})
-        for name, answer in _answers(crew, "Looking ahead", tasks)
-        if isinstance(answer, Plays)
-    }
+    for index, answer in _run(executor, "Looking ahead", tasks).items():
+        levels[index].winnable = bool(answer.wins.any()) if isinstance(answer, Rollouts) else None
 
 
-def _shown(
-    crew: Executor, request: Request, levels: dict[str, Level], spec: Spec, folder: Path
-) -> dict[str, Showing]:
-    hardest = sorted(levels, key=lambda name: levels[name].win_rate or 0)[:_MOST_FILMS]
-    game, tasks = request.game, {}
-    header = Header(spec=spec, batch=new_batch(), game=game.name, options=dict(game.options))
-    for index, (name, level) in enumerate(levels.items()):
+def _preview(
+    executor: Executor, plan: RatingPlan, levels: list[RatedLevel], spec: Spec, folder: Path
+) -> dict[str, Preview]:
+    """Each level's losing play is recorded in `folder`."""
+    hardest = sorted(levels, key=lambda level: level.win_rate or 0)[:_MAX_CLIPS]
+    game, tasks = plan.game, {}
+    header = partial(Header, spec=spec, batch=new_batch(), game=game.name, options={**game.options})
+    for index, level in enumerate(levels):
         loss = level.losing_play
-        who, seed = (loss.persona, loss.seed) if loss else (min(request.personas), request.seeds[0])
-        own = {"index": index, "seed": seed, "level": request.levels[name].text, "player": who}
-        player = request.personas[who].player
-        job = Job(
-            header.model_copy(update=own), player, folder.absolute(), False, request.max_steps
-        )
+        who, seed = (loss.persona, loss.seed) if loss else (min(plan.personas), plan.seeds[0])
+        own = header(index=index, seed=seed, level=plan.files[level.name].text, player=who)
+        job = Job(own, plan.personas[who].player, folder, False, plan.max_steps)
         if level.plays:
-            tasks[name] = ShowLevel(job, is_played=loss is not None, is_filmed=name in hardest)
-    answers = _answers(crew, "Showing a losing play of each", tasks)
-    return {name: answer for name, answer in answers if isinstance(answer, Showing)}
-
-
-def _rating(
-    request: Request,
-    levels: dict[str, Level],
-    showings: dict[str, Showing],
-    earlier: Rating | None,
-    real: dict[str, Real] | None,
-) -> Rating:
-    rated = list(levels.values())
-    sharp, changed = spikes(rated), changes(rated, earlier.levels if earlier else [])
-    calibrated, calibration = calibrate(rated, real) if real else ({}, None)
-
-    def completed(name: str, level: Level) -> Level:
-        loss, file = level.losing_play, showings.get(name, Showing()).file
-        if loss and file:
-            loss = loss.model_copy(update={"file": f"{PLAYS_FOLDER}/{file}"})
-        foreseen, interval = calibrated.get(name, (None, None))
-        return level.model_copy(
-            update={
-                "losing_play": loss,
-                "is_spike": name in sharp,
-                "change": changed.get(name),
-                "real_win_rate": real[name].win_rate if real and name in real else None,
-                "calibrated_win_rate": foreseen,
-                "calibrated_win_rate_interval": interval,
-            }
-        )
-
-    return Rating(
-        game=request.game.name,
-        options=dict(request.game.options),
-        personas=list(request.personas),
-        matches=len(request.seeds),
-        seed=request.seeds[0],
-        levels=[completed(*each) for each in levels.items()],
-        calibration=calibration,
-    )
+            tasks[index] = partial(make_preview, job, play=bool(loss), draw_steps=level in hardest)
+    previews = {name: Preview(file.text) for name, file in plan.files.items()}
+    for index, answer in _run(executor, "Showing a losing play of each", tasks).items():
+        if isinstance(answer, Preview):
+            previews[levels[index].name] = answer
+            if loss := levels[index].losing_play:
+                loss.file = f"{PLAYS_FOLDER}/{answer.file}"
+    return previews

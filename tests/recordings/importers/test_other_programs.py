@@ -12,7 +12,7 @@ from PIL import Image
 import playmimic
 from playmimic.core.spaces import channels_of
 from playmimic.core.spec import Spec
-from playmimic.levels.level_results import read_level_results
+from playmimic.levels.player_results import read_player_results
 from playmimic.recordings.importers.importing import import_files
 from playmimic.recordings.importers.source import ImportOptions
 from tests.recordings.importers.demos import (
@@ -187,7 +187,7 @@ def test_text_in_a_minari_observation_comes_in(tmp_path, data_format):
 
 def test_a_percent_sign_in_another_columns_name_leaves_win_rates_alone(tmp_path):
     (path := tmp_path / "results.csv").write_text("level,win_rate,quit %\ncave,0.5,12\n")
-    assert read_level_results(path, ["cave"])["cave"].win_rate == 0.5
+    assert read_player_results(path, ["cave"])["cave"].win_rate == 0.5
 
 
 def minari_set(data, space, seen, steps, data_format="hdf5", **more):

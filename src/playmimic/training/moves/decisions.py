@@ -1,7 +1,6 @@
 """Recorded steps as a table with a row for each legal move."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self
@@ -34,6 +33,10 @@ class Decisions:
     def __len__(self) -> int:
         return len(self.taken)
 
+    def __getitem__(self, kept: Bools) -> Self:
+        of_steps = (getattr(self, field.name)[kept] for field in fields(self)[1:])
+        return type(self)(self.features[kept.repeat(self.options)], *of_steps)
+
     @cached_property
     def options(self) -> Ints:
         return np.asarray(self.legal.sum(axis=1))
@@ -48,55 +51,38 @@ class Decisions:
         return np.nonzero(self.legal)[1]
 
     @cached_property
-    def match_places(self) -> Ints:
-        """As `match_of`, but counting only the matches that are here."""
-        return np.unique(self.match_of, return_inverse=True)[1]
-
-    @cached_property
-    def was_legal(self) -> Bools:
-        return self.legal[np.arange(len(self)), self.taken]
-
-    @cached_property
     def taken_rows(self) -> Ints:
         """Of `features`. It means nothing for a move that was not legal."""
         before = self.legal & (np.arange(self.legal.shape[1]) < self.taken[:, None])
         return np.asarray(self.starts + before.sum(axis=1))
 
     @cached_property
-    def situations(self) -> Floats:
+    def match_index(self) -> Ints:
+        """As `match_of`, but counting only the matches that are here."""
+        return np.unique(self.match_of, return_inverse=True)[1]
+
+    @cached_property
+    def mean_features(self) -> Floats:
         return np.add.reduceat(self.features, self.starts, dtype=float) / self.options[:, None]
 
     @cached_property
     def spreads(self) -> Floats:
-        """How much each feature differs between the moves of one step."""
-        gaps = self.features - self.situations.repeat(self.options, axis=0)
-        return np.asarray(np.sqrt(np.square(gaps).mean(axis=0)))
+        """Each feature's standard deviation between the moves of one step."""
+        deviations = self.features - self.mean_features.repeat(self.options, axis=0)
+        return np.asarray(np.sqrt(np.square(deviations).mean(axis=0)))
 
-    def where(self, kept: Bools) -> Self:
-        of_steps = (getattr(self, field.name)[kept] for field in fields(self)[1:])
-        return type(self)(self.features[kept.repeat(self.options)], *of_steps)
+    def is_legal(self, moves: Ints) -> Bools:
+        return self.legal[np.arange(len(self)), moves]
 
-    def padded(self) -> Floats:
-        """Steps x moves x features, as a policy takes them."""
-        padded = np.zeros((*self.legal.shape, self.features.shape[1]), self.features.dtype)
-        padded[self.legal] = self.features
+    def within_steps(self, reduction: np.ufunc, rows: Array) -> Array:
+        """For each row, the reduction over all the rows of its step."""
+        return np.asarray(reduction.reduceat(rows, self.starts).repeat(self.options))
+
+    def padded(self, rows: Array) -> Array:
+        """Steps x moves, with zeros for the moves that are not legal."""
+        padded = np.zeros(self.legal.shape + rows.shape[1:], rows.dtype)
+        padded[self.legal] = rows
         return padded
-
-
-def moves_of(matches: Sequence[Match]) -> Moves:
-    """As all the matches have them. Their other channels may differ."""
-    first, *others = matches
-    moves = Moves.of(first.spec, f"For this method, the game of {first.path}")
-    for match in others:
-        own = Moves.of(match.spec, f"For this method, the game of {match.path}")
-        sides = [(each.features, each.control) for each in (moves, own)]
-        difference = channel_difference(
-            sides[0], sides[1], noun="channel", we=str(first.path), they=str(match.path)
-        )
-        if difference or own.names != moves.names:
-            cause = difference or f"{first.path} and {match.path} name their features differently"
-            raise InputError(f"The recordings are not all of one game: {cause}.")
-    return moves
 
 
 def read_decisions(matches: Sequence[Match], columns: Sequence[int]) -> Decisions:
@@ -107,6 +93,19 @@ def read_decisions(matches: Sequence[Match], columns: Sequence[int]) -> Decision
             advance(number / len(matches))
     names = [field.name for field in fields(Decisions)]
     return Decisions(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+
+
+def shared_moves(matches: Sequence[Match]) -> Moves:
+    """The matches must agree in their moves. Their other channels may differ."""
+    first, *others = (Moves.of(m.spec, f"For this method, the game of {m.path}") for m in matches)
+    for match, other in zip(matches[1:], others, strict=True):
+        we, they = str(matches[0].path), str(match.path)
+        ours, theirs = (first.features, first.control), (other.features, other.control)
+        difference = channel_difference(ours, theirs, noun="channel", we=we, they=they)
+        if difference or other.names != first.names:
+            cause = difference or f"{we} and {they} name their features differently"
+            raise InputError(f"The recordings are not all of one game: {cause}.")
+    return first
 
 
 def read_match(match: Match, columns: Sequence[int], number: int = 0) -> Decisions:
@@ -146,6 +145,4 @@ def read_match(match: Match, columns: Sequence[int], number: int = 0) -> Decisio
 def _rows(match: Match, track: Track, channel: Channel) -> Array:
     if channel.name in track.observations:
         return track.observations[channel.name][: len(match)]
-    place = match.spec.observation.index(channel)  # So large an array is stored as frames.
-    with closing(match.connect()) as database:
-        return np.array([match.read_frame(database, place, step) for step in range(len(match))])
+    return np.array([*match.read_frames(channel.name, range(len(match)))])  # too large for a track

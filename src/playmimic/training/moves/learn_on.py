@@ -12,7 +12,7 @@ from playmimic.core.progress import remark
 from playmimic.core.words import count
 from playmimic.runner.executor import Pool
 from playmimic.runner.match import Result
-from playmimic.training.moves.training import learn_on, untaught_bot
+from playmimic.training.moves.train import new_q_bot, update_q_bot
 
 
 class OnlineLearner:
@@ -22,7 +22,7 @@ class OnlineLearner:
     def start(self, pool: Pool) -> None:
         spec = pool.spec()
         Moves.of(spec, "For --learn, the game")
-        self._bot = _q_mimic(self._path) if self._path.exists() else untaught_bot(spec)
+        self._bot = _q_mimic(self._path) if self._path.exists() else new_q_bot(spec)
         pool.spec(UnsavedBot(self._bot))
 
     def latest(self, player: PlayerFactory) -> PlayerFactory:
@@ -33,7 +33,7 @@ class OnlineLearner:
         has_saved = False
         for result in results:
             if not result.broke_its_spec and (match := result.match) is not None and len(match):
-                self._bot = learn_on(self._bot, match)
+                self._bot = update_q_bot(self._bot, match)
                 if not has_saved:
                     keep_earlier(self._path)
                 MoveFile(self._bot).save(self._path)

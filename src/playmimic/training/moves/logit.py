@@ -1,188 +1,235 @@
-"""One taste, fitted by maximum likelihood: a conditional logit, with slips."""
+"""A latent-class conditional logit with slips, fitted by maximum a posteriori."""
 
+import math
 import time
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.cluster.vq import kmeans2
 from scipy.optimize import minimize
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
-from playmimic.agents.bots.moves.manifest import Hunches, Taste
+from playmimic.agents.bots.moves.manifest import ChoiceModel, HiddenLayer
 from playmimic.core.arrays import Floats
 from playmimic.training.moves.decisions import Decisions
 
-UNITS = 16
-ROUNDS = 150
-_FIRST_SLIP, _SLIP_LIMITS = 0.05, (1e-5, 0.9)
-_MOST_CARE = 0.5  # Any more, and a slip could not be told from a meant move.
-_LEANING_PRIOR = 1.0
-_EXTREMES = np.minimum, np.maximum
+_HIDDEN_UNITS = 16
+_INITIAL_SLIP, _SLIP_BOUNDS = 0.05, (1e-5, 0.9)
+_MAX_SLIP_SCALE = 0.5  # Any more, and a slip could not be told from a meant move.
+_ITERATIONS, _M_STEP_ITERATIONS = 150, 20  # of L-BFGS
+_EM_RESTARTS, _EM_ROUNDS = 3, 12
+_EM_TOLERANCE = 0.02  # the most that any match's responsibilities still change
 
 
-class Shape(NamedTuple):
-    """How firmly weights are held near 0: the precision of their normal priors."""
+class Priors(NamedTuple):
+    """The precisions of the normal priors, which hold weights near 0."""
 
-    prior: float
-    hunch_prior: float | None = None  # None: no hunches
+    weights: float
+    hidden: float = 0.0  # 0: no hidden layer
 
 
 class _Parts(NamedTuple):
-    """Views of one vector of parameters, for features of a like spread."""
+    """Views of one vector of parameters, for standardized features."""
 
-    slip_and_care: Floats
+    slip: Floats  # its log odds, and its scale
     weights: Floats
-    leanings: Floats
+    move_biases: Floats
     inputs: Floats
     biases: Floats
     outputs: Floats
 
 
-@dataclass(frozen=True)
-class Fit:
-    shape: Shape
-    parameters: Floats
-
-
 class Logit:
-    """Every fit shares the scaling of the decisions that this is made with."""
+    """One style's likelihood. All fits share the standardization of the first `decisions`."""
 
-    def __init__(self, decisions: Decisions, seed: int, deadline: float) -> None:
-        self._width, self._moves = decisions.features.shape[1], decisions.legal.shape[1]
-        self._centre = decisions.features.mean(axis=0, dtype=float)
-        overall = decisions.features.std(axis=0, dtype=float)
-        ends = (each.reduceat(decisions.features, decisions.starts) for each in _EXTREMES)
-        differs = np.not_equal(*ends).mean(axis=0)
+    def __init__(self, decisions: Decisions, seed: int) -> None:
+        features, starts = decisions.features, decisions.starts
+        self.seed, self.deadline = seed, math.inf
+        self._width, self._moves = features.shape[1], decisions.legal.shape[1]
+        self._mean, overall = features.mean(axis=0, dtype=float), features.std(axis=0, dtype=float)
+        differs = np.minimum.reduceat(features, starts) != np.maximum.reduceat(features, starts)
         # Over the steps in which it differs, or a rare feature would be free to take any weight.
-        # One that never differs between the moves of a step matters only in a hunch.
-        scale = np.where(differs > 0, decisions.spreads / np.sqrt(differs + 1e-300), overall)
+        within = decisions.spreads / np.sqrt(differs.mean(axis=0) + 1e-300)
+        # One that never differs between the moves of a step matters only in the hidden layer.
+        scale = np.where(differs.any(axis=0), within, overall)
         self._scale = np.where(scale > 0, scale, 1)
-        self._narrowing = (self._scale / np.maximum(overall, self._scale))[:, None]
-        self._seed, self.deadline = seed, deadline
+        self._input_gain = (self._scale / np.maximum(overall, self._scale))[:, None]
 
     def fit(
-        self,
-        decisions: Decisions,
-        shape: Shape,
-        start: Fit | None = None,
-        counts: Floats | None = None,
-        rounds: int = ROUNDS,
-    ) -> Fit:
-        """`counts` says how much each step counts."""
-        features = self._scaled(decisions)
-        counts = np.ones(len(decisions)) if counts is None else counts
-        parameters = self._start(shape, start)
-        priors = np.zeros_like(parameters)
-        parts = self._parts(priors)
-        parts.weights[:], parts.leanings[:] = shape.prior, _LEANING_PRIOR
-        parts.inputs[:] = parts.biases[:] = shape.hunch_prior or 0
-        parts.outputs[:] = (shape.hunch_prior or 0) / UNITS
+        self, decisions: Decisions, weights: Floats, priors: Priors, start: Floats, iterations: int
+    ) -> Floats:
+        """`weights` has one for each step. What `start` lacks at its end is drawn."""
+        features, parameters = self._standardized(decisions), self._initial(priors, start)
+        parts = self._parts(precisions := np.zeros_like(parameters))
+        parts.weights[:], parts.move_biases[:] = priors.weights, 1
+        parts.inputs[:] = parts.biases[:] = priors.hidden
+        parts.outputs[:] = priors.hidden / _HIDDEN_UNITS
 
-        def cost(guess: Floats) -> tuple[float, Floats]:
-            log_chance, slope = self._log_chance(guess, decisions, features, counts)
-            return float(priors @ guess**2 / 2 - log_chance), priors * guess - slope
+        def loss(x: Floats) -> tuple[float, Floats]:
+            log_likelihood, gradient = self._log_likelihood(x, decisions, features, weights)
+            return float(precisions @ x**2 / 2 - log_likelihood), precisions * x - gradient
 
         def stop_when_late(xk: Floats) -> None:
             if time.monotonic() > self.deadline:
                 raise StopIteration
 
-        limits: list[Any] = [tuple(logit(_SLIP_LIMITS)), (0, _MOST_CARE)]
-        limits += [(None, None)] * (len(priors) - len(limits))
-        found = minimize(
-            cost,
+        bounds: list[Any] = [tuple(logit(_SLIP_BOUNDS)), (0, _MAX_SLIP_SCALE)]
+        return minimize(
+            loss,
             parameters,
             jac=True,
             method="L-BFGS-B",
-            bounds=limits,
+            bounds=bounds + [(None, None)] * (len(parameters) - len(bounds)),
             callback=stop_when_late,
-            options={"maxiter": rounds, "ftol": 1e-6},
-        )
-        return Fit(shape, found.x)
+            options={"maxiter": iterations, "ftol": 1e-6},
+        ).x
 
-    def chances(self, fit: Fit, decisions: Decisions) -> Floats:
+    def probabilities(self, parameters: Floats, decisions: Decisions) -> Floats:
         """Of each legal move."""
-        parts = self._parts(fit.parameters)
-        appeal, _ = self._appeal(parts, decisions, self._scaled(decisions))
-        slip, care = expit(parts.slip_and_care[0]), parts.slip_and_care[1]
-        meant, careless = _softmax(appeal, decisions), _softmax(care * appeal, decisions)
+        parts = self._parts(parameters)
+        _, _, meant, careless = self._forward(parts, decisions, self._standardized(decisions))
+        slip = expit(parts.slip[0])
         return np.asarray((1 - slip) * meant + slip * careless)
 
-    def taste(self, fit: Fit, share: float) -> Taste:
+    def export(self, parameters: Floats, share: float) -> ChoiceModel:
         """For the features as the game gives them."""
-        parts = self._parts(fit.parameters)
-        inputs = parts.inputs * self._narrowing / self._scale[:, None]
-        hunches = Hunches(
-            inputs=inputs.tolist(),
-            biases=(parts.biases - self._centre @ inputs).tolist(),
-            outputs=parts.outputs.tolist(),
-        )
-        return Taste(
-            share=share,
+        parts = self._parts(parameters)
+        inputs = parts.inputs * self._input_gain / self._scale[:, None]
+        biases = parts.biases - self._mean @ inputs
+        hidden = HiddenLayer(inputs=inputs.tolist(), biases=biases, outputs=parts.outputs.tolist())
+        return ChoiceModel(
+            share=min(share, 1),
             weights=(parts.weights / self._scale).tolist(),
-            leanings=parts.leanings.tolist(),
-            hunches=hunches if fit.shape.hunch_prior else None,
-            slip=expit(parts.slip_and_care[0]),
-            care=parts.slip_and_care[1],
+            move_biases=parts.move_biases.tolist(),
+            hidden=hidden if len(biases) else None,
+            slip=expit(parts.slip[0]),
+            slip_scale=parts.slip[1],
         )
 
-    def _scaled(self, decisions: Decisions) -> Floats:
-        return np.asarray((decisions.features - self._centre) / self._scale)
+    def _standardized(self, decisions: Decisions) -> Floats:
+        return np.asarray((decisions.features - self._mean) / self._scale)
 
     def _parts(self, parameters: Floats) -> _Parts:
-        plain = 2 + self._width + self._moves
-        units = (len(parameters) - plain) // (self._width + 2)
+        units = (len(parameters) - 2 - self._width - self._moves) // (self._width + 2)
         sizes = 2, self._width, self._moves, self._width * units, units
         parts = _Parts(*np.split(parameters, np.cumsum(sizes)))
         return parts._replace(inputs=parts.inputs.reshape(self._width, units))
 
-    def _start(self, shape: Shape, start: Fit | None) -> Floats:
-        units = UNITS if shape.hunch_prior else 0
+    def _initial(self, priors: Priors, start: Floats) -> Floats:
+        units, rng = _HIDDEN_UNITS if priors.hidden else 0, np.random.default_rng(self.seed)
         parameters = np.zeros(2 + self._width + self._moves + (self._width + 2) * units)
-        parts, rng = self._parts(parameters), np.random.default_rng(self._seed)
-        parts.slip_and_care[0] = logit(_FIRST_SLIP)
+        parts = self._parts(parameters)
+        parts.slip[0] = logit(_INITIAL_SLIP)
         parts.inputs[:] = rng.normal(0, self._width**-0.5, parts.inputs.shape)
         parts.biases[:], parts.outputs[:] = rng.normal(0, 0.5, units), rng.normal(0, 0.1, units)
-        if start:
-            known = start.parameters[: len(parameters)]
-            parameters[: len(known)] = known
+        parameters[: len(start)] = start
         return parameters
 
-    def _appeal(
-        self, parts: _Parts, decisions: Decisions, features: Floats
-    ) -> tuple[Floats, Floats]:
-        hidden = np.tanh(features @ (parts.inputs * self._narrowing) + parts.biases)
-        appeal = features @ parts.weights + parts.leanings[decisions.move_of_row]
-        appeal += hidden @ parts.outputs
-        top = np.maximum.reduceat(appeal, decisions.starts).repeat(decisions.options)
-        return appeal - top, hidden
+    def _forward(self, parts: _Parts, decisions: Decisions, features: Floats) -> tuple[Floats, ...]:
+        """The hidden units, the utilities, and the probabilities without a slip and with one."""
+        hidden = np.tanh(features @ (parts.inputs * self._input_gain) + parts.biases)
+        utility = features @ parts.weights + parts.move_biases[decisions.move_of_row]
+        utility += hidden @ parts.outputs
+        utility -= decisions.within_steps(np.maximum, utility)
+        odds = np.exp(utility), np.exp(parts.slip[1] * utility)
+        return hidden, utility, *(each / decisions.within_steps(np.add, each) for each in odds)
 
-    def _log_chance(
-        self, parameters: Floats, decisions: Decisions, features: Floats, counts: Floats
+    def _log_likelihood(
+        self, parameters: Floats, decisions: Decisions, features: Floats, weights: Floats
     ) -> tuple[float, Floats]:
         """Of the moves that were taken, and its gradient."""
         parts, taken, options = self._parts(parameters), decisions.taken_rows, decisions.options
-        appeal, hidden = self._appeal(parts, decisions, features)
-        slip, care = expit(parts.slip_and_care[0]), parts.slip_and_care[1]
-        meant, careless = _softmax(appeal, decisions), _softmax(care * appeal, decisions)
-        chance = (1 - slip) * meant[taken] + slip * careless[taken] + 1e-300
-        as_slip = counts * slip * careless[taken] / chance
-        as_meant = counts - as_slip
+        hidden, utility, meant, careless = self._forward(parts, decisions, features)
+        slip, scale = expit(parts.slip[0]), parts.slip[1]
+        likelihood = (1 - slip) * meant[taken] + slip * careless[taken] + 1e-300
+        as_slip = weights * slip * careless[taken] / likelihood
+        as_meant = weights - as_slip
 
-        pull = -as_meant.repeat(options) * meant - care * as_slip.repeat(options) * careless
-        pull[taken] += as_meant + care * as_slip
-        usual = np.add.reduceat(careless * appeal, decisions.starts)
-        behind = pull[:, None] * parts.outputs * (1 - hidden**2)
-        slopes = _Parts(
-            np.array([as_slip.sum() - slip * counts.sum(), as_slip @ (appeal[taken] - usual)]),
-            pull @ features,
-            np.bincount(decisions.move_of_row, pull, self._moves).astype(float),
-            features.T @ behind * self._narrowing,
-            behind.sum(axis=0),
-            pull @ hidden,
+        d_utility = -as_meant.repeat(options) * meant - scale * as_slip.repeat(options) * careless
+        d_utility[taken] += as_meant + scale * as_slip
+        d_hidden = d_utility[:, None] * parts.outputs * (1 - hidden**2)
+        expected = np.add.reduceat(careless * utility, decisions.starts)
+        gradient = (
+            [as_slip.sum() - slip * weights.sum(), as_slip @ (utility[taken] - expected)],
+            d_utility @ features,
+            np.bincount(decisions.move_of_row, d_utility, self._moves),
+            features.T @ d_hidden * self._input_gain,
+            d_hidden.sum(axis=0),
+            d_utility @ hidden,
         )
-        return float(counts @ np.log(chance)), np.concatenate([each.ravel() for each in slopes])
+        return float(weights @ np.log(likelihood)), np.concatenate(gradient, axis=None)
 
 
-def _softmax(appeal: Floats, decisions: Decisions) -> Floats:
-    odds = np.exp(appeal)
-    return np.asarray(odds / np.add.reduceat(odds, decisions.starts).repeat(decisions.options))
+@dataclass(frozen=True)
+class Mixture:
+    """Styles, of which each match was played in one. It begins as one, not yet fitted."""
+
+    logit: Logit
+    priors: Priors
+    parameters: tuple[Floats, ...] = (np.empty(0),)
+    shares: Floats = field(default_factory=lambda: np.ones(1))
+
+    def log_joint(self, decisions: Decisions) -> Floats:
+        """Matches x styles: the log probability that this style was drawn, and made these moves."""
+        of_steps = np.log(self.probabilities(decisions)[:, decisions.taken_rows] + 1e-300)
+        sums = [np.bincount(decisions.match_index, each) for each in of_steps]
+        return np.asarray(np.column_stack(sums) + np.log(self.shares + 1e-300))
+
+    def log_likelihoods(self, decisions: Decisions) -> Floats:
+        """Of each match."""
+        return np.asarray(np.logaddexp.reduce(self.log_joint(decisions), axis=1))
+
+    def probabilities(self, decisions: Decisions) -> Floats:
+        """Styles x legal moves."""
+        return np.array([self.logit.probabilities(each, decisions) for each in self.parameters])
+
+    def export(self) -> tuple[ChoiceModel, ...]:
+        """The commonest first."""
+        order = np.argsort(-self.shares)
+        return tuple(self.logit.export(self.parameters[at], self.shares[at]) for at in order)
+
+    def fit(self, decisions: Decisions) -> Self:
+        """One round of expectation-maximization, which is all that a single style needs."""
+        return self._m_step(decisions, self._e_step(decisions), _ITERATIONS)
+
+    def split(self, decisions: Decisions, styles: int) -> Self:
+        """From one style to several, by expectation-maximization with a few restarts."""
+        rng, mixtures = np.random.default_rng(self.logit.seed), []
+        residuals = self._residuals(decisions, styles)
+        for _ in range(_EM_RESTARTS):
+            # Without the jitter, equal matches would leave a cluster empty.
+            jittered = residuals + rng.normal(0, 1e-6, residuals.shape)
+            clusters = kmeans2(jittered, styles, minit="++", seed=rng)[1]
+            responsibilities: Floats = 0.9 * np.eye(styles)[clusters] + 0.1 / styles
+            mixture = replace(self, parameters=self.parameters[:1] * styles)
+            for _ in range(_EM_ROUNDS):
+                mixture = mixture._m_step(decisions, responsibilities, _M_STEP_ITERATIONS)
+                before, responsibilities = responsibilities, mixture._e_step(decisions)
+                has_converged = np.abs(responsibilities - before).max() < _EM_TOLERANCE
+                if has_converged or time.monotonic() > self.logit.deadline:
+                    break
+            mixtures.append(mixture)
+        return max(mixtures, key=lambda mixture: mixture.log_likelihoods(decisions).sum())
+
+    def _e_step(self, decisions: Decisions) -> Floats:
+        if len(self.parameters) == 1:
+            return np.ones((decisions.match_index.max() + 1, 1))
+        return np.asarray(softmax(self.log_joint(decisions), axis=1))
+
+    def _m_step(self, decisions: Decisions, responsibilities: Floats, iterations: int) -> Self:
+        fitted, of_steps = [], responsibilities[decisions.match_index]
+        for start, weights in zip(self.parameters, of_steps.T, strict=True):
+            own = weights >= min(1e-3, weights.max())
+            fitted += [self.logit.fit(decisions[own], weights[own], self.priors, start, iterations)]
+        return replace(self, parameters=tuple(fitted), shares=responsibilities.mean(axis=0))
+
+    def _residuals(self, decisions: Decisions, components: int) -> Floats:
+        """The principal components of how each match departs from the common style."""
+        probabilities, taken = self.probabilities(decisions)[0], decisions.taken_rows
+        expected = np.add.reduceat(decisions.features * probabilities[:, None], decisions.starts)
+        of_steps = np.c_[decisions.features[taken] - expected, np.log(probabilities[taken] + 1e-9)]
+        sums = np.column_stack([np.bincount(decisions.match_index, each) for each in of_steps.T])
+        means = sums / np.bincount(decisions.match_index)[:, None]
+        means = (means - means.mean(axis=0)) / (of_steps.std(axis=0) + 1e-12)
+        return np.asarray(means @ np.linalg.svd(means, full_matrices=False).Vh[:components].T)

@@ -1,9 +1,10 @@
-"""All that such a bot is: a few weights, which its file holds as JSON."""
+"""The parameters of a bot that weighs moves. Its file holds them as JSON."""
 
+from itertools import chain
 from typing import Annotated, Literal, Self, TypeAlias
 
 import numpy as np
-from pydantic import Field, FiniteFloat, NonNegativeFloat, NonNegativeInt, model_validator
+from pydantic import ConfigDict, Field, FiniteFloat, NonNegativeInt, model_validator
 
 from playmimic.agents.bots.manifest import VERSION, TrainedOn
 from playmimic.core.moves import Moves
@@ -15,34 +16,49 @@ SkillMeasure: TypeAlias = Literal["score", "wins", "moves"]
 Numbers: TypeAlias = tuple[FiniteFloat, ...]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
-_PLAIN_CUES = 4  # before the features: a constant, the first move, a change of move, and doubt
-_MOST_UNITS = 256  # Each takes memory for every move of thousands of matches at once.
+_TIMING_TERMS = 4  # before the features: a constant, the first move, a change of move, entropy
+_MAX_UNITS = 256  # Each takes memory for every move of thousands of matches at once.
+_STORED_AS = {
+    "styles": "tastes",
+    "fold_styles": "doubts",
+    "move_biases": "leanings",
+    "hidden": "hunches",
+    "slip_scale": "care",
+    "response_time": "thinking",
+    "feature_stats": "familiar",
+}
+_STORED_NAMES = ConfigDict(
+    alias_generator=lambda name: _STORED_AS.get(name, name),
+    validate_by_name=True,
+    serialize_by_alias=True,
+)
 
 
-class Hunches(Stored):
-    """Likings for combinations of features: one hidden layer of tanh units."""
+class HiddenLayer(Stored):
+    """Tanh units, for what no weighted sum of the features can express."""
 
     inputs: tuple[Numbers, ...]  # features x units
-    biases: Annotated[Numbers, Field(max_length=_MOST_UNITS)]
+    biases: Annotated[Numbers, Field(max_length=_MAX_UNITS)]
     outputs: Numbers
 
 
-class Taste(Stored):
-    """One style of play. A move's appeal is the sum of what it is liked for."""
+class ChoiceModel(Stored):
+    """One style of play: a conditional logit over the utilities of the legal moves."""
 
+    model_config = _STORED_NAMES
     share: Share = 1.0  # of the matches
     weights: Numbers  # for each feature
-    leanings: Numbers  # for each move, whatever its features
-    hunches: Hunches | None = None
-    slip: Share  # the chance of a careless move
-    care: Share  # how much of the appeal still counts in one; at 0 any legal move is as likely
+    move_biases: Numbers  # for each move, whatever its features
+    hidden: HiddenLayer | None = None
+    slip: Share  # the probability of a careless move
+    slip_scale: Share  # of the utilities in one; at 0 any legal move is as likely
 
     def slip_at(self, temperature: float) -> float:
         return min(self.slip * temperature**2, 1)
 
 
-class Values(Stored):
-    """The reward to come after a move is (bias + weights . features) / scale."""
+class LinearQ(Stored):
+    """A move's value is (bias + weights . features) / scale."""
 
     bias: FiniteFloat = 0.0
     weights: Numbers
@@ -50,19 +66,19 @@ class Values(Stored):
     discount: Share = 0.9
 
 
-class Thinking(Stored):
-    """The log of a move's seconds is normal, about a weighted sum of `cues`."""
+class ResponseTime(Stored):
+    """A move's seconds are log-normal, about a weighted sum of its `timing_features`."""
 
     weights: Numbers
-    spread: NonNegativeFloat
+    spread: Annotated[float, Field(ge=0)]
 
 
-class Familiar(Stored):
-    """For each feature, the ends of its average over a recorded level, and its usual effect."""
+class FeatureStats(Stored):
+    """For each feature, the range of its mean over the recorded levels."""
 
     lows: Numbers
     highs: Numbers
-    spreads: Numbers  # between the legal moves of one step
+    spreads: Numbers  # the standard deviation between the legal moves of one step
 
 
 class Skill(Stored):
@@ -72,11 +88,11 @@ class Skill(Stored):
     matches: int
     of_bot: float
     of_players: float
-    differs: bool  # by more than luck
+    differs: bool  # significantly
 
 
 class MoveQuality(Stored):
-    """Shares of the players' moves that were foreseen. For `choice`, in matches held out."""
+    """Shares of the players' moves that were predicted. For `choice`, in held-out matches."""
 
     seconds: float = 0.0
     moves: int = 0
@@ -87,16 +103,17 @@ class MoveQuality(Stored):
 
 
 class MoveManifest(Stored):
+    model_config = _STORED_NAMES
     version: int = VERSION
     method: MoveMethod
     spec: Spec
     columns: tuple[NonNegativeInt, ...]  # the features that it weighs
-    tastes: tuple[Taste, ...] = ()  # of `choice`, which draws one for each match
-    doubts: tuple[tuple[Taste, ...], ...] = ()  # the tastes again, from parts of the recordings
-    temperature: NonNegativeFloat = 1.0  # below 1 it is surer than it learned, and slips less
-    values: Values | None = None  # of `q-mimic`
-    thinking: Thinking | None = None
-    familiar: Familiar | None = None
+    styles: tuple[ChoiceModel, ...] = ()  # of `choice`, which draws one for each match
+    fold_styles: tuple[tuple[ChoiceModel, ...], ...] = ()  # as cross-validation fitted them
+    temperature: Annotated[float, Field(ge=0)] = 1.0  # below 1 it is greedier, and slips less
+    values: LinearQ | None = None  # of `q-mimic`
+    response_time: ResponseTime | None = None
+    feature_stats: FeatureStats | None = None
     trained_on: TrainedOn = TrainedOn(matches=0, steps=0, games=(), players=())
     quality: MoveQuality = MoveQuality()
 
@@ -111,18 +128,16 @@ class MoveManifest(Stored):
     @model_validator(mode="after")
     def _sizes_must_agree(self) -> Self:
         width, moves = len(self.columns), self.moves
-        tastes = [taste for each in (self.tastes, *self.doubts) for taste in each]
-        sizes = [(len(taste.weights), width) for taste in tastes]
-        sizes += [(len(taste.leanings), moves.count) for taste in tastes]
-        for hunches in filter(None, (taste.hunches for taste in tastes)):
-            units = np.shape(hunches.inputs)[-1]
-            sizes += [(len(hunches.inputs), width)]
-            sizes += [(len(hunches.biases), units), (len(hunches.outputs), units)]
-        sizes += [(len(self.values.weights), width)] if self.values else []
-        sizes += [(len(self.thinking.weights), _PLAIN_CUES + width)] if self.thinking else []
-        sizes += [(len(each), width) for _, each in self.familiar or ()]
-        has_weights = self.tastes if self.method == "choice" else self.values
-        if not (has_weights and all(self.doubts)) or any(found != due for found, due in sizes):
+        sizes = [(each, width) for _, each in self.feature_stats or ()]
+        sizes += [(self.values.weights, width)] if self.values else []
+        sizes += [(self.response_time.weights, _TIMING_TERMS + width)] if self.response_time else []
+        for style in chain(self.styles, *self.fold_styles):
+            sizes += [(style.weights, width), (style.move_biases, moves.count)]
+            if hidden := style.hidden:
+                units = np.shape(hidden.inputs)[-1]
+                sizes += [(hidden.inputs, width), (hidden.biases, units), (hidden.outputs, units)]
+        has_weights = self.styles if self.method == "choice" else self.values
+        if not (has_weights and all(self.fold_styles) and all(len(x) == due for x, due in sizes)):
             raise ValueError("its weights do not fit its features")
         if not self.columns or max(self.columns) >= len(moves.names):
             raise ValueError("it weighs a feature that its game lacks")

@@ -1,7 +1,7 @@
 const plays = JSON.parse(document.getElementById("data").textContent);
 const STEPS_A_SECOND = 4;
 
-async function setUpPlay(card, { first, notes, points, film }) {
+async function setUpPlay(card, { first, captions, points, sheet }) {
   const root = card.querySelector(".losing");
   if (!root) return;
   const board = card.querySelector(".board");
@@ -9,12 +9,12 @@ async function setUpPlay(card, { first, notes, points, film }) {
   await root.querySelector(".sheet")?.decode();
 
   function show(step) {
-    root.querySelector("output").textContent = notes.length ? `Step ${first + step}: ${notes[step]}` : "";
+    root.querySelector("output").textContent = captions.length ? `Step ${first + step}: ${captions[step]}` : "";
     walkTo?.(step);
-    if (film) drawFromSheet(root, film, step);
+    if (sheet) drawFromSheet(root, sheet, step);
   }
 
-  root.querySelector("input").max = Math.max(notes.length - 1, 0);
+  root.querySelector("input").max = Math.max(captions.length - 1, 0);
   timeline(root, show, STEPS_A_SECOND);
 }
 
