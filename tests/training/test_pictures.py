@@ -1,5 +1,7 @@
 import os
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -158,3 +160,14 @@ def test_stacked_and_tiny_pictures_are_seen(tmp_path, shape):
     show_pairs(tmp_path, spaces.Box(0, 255, shape, np.uint8), spaces.Discrete(2), pair, steps=10)
     bot = learned(tmp_path, 40, temperature=0)
     assert [bot.act(np.full(shape, level, np.uint8)) for level in (0, 200)] == [0, 1]
+
+
+def test_threads_read_the_right_pictures_from_more_files_than_may_be_open(demos, monkeypatch):
+    dataset = Dataset(playmimic.load(demos))
+    read = partial(dataset.read_frames, dataset.frame_channels[0], 1)
+    batches = np.random.default_rng(0).integers(300, size=(8, 20))
+    expected = [dataset.matches[row // 50].observation(row % 50) for row in batches.ravel()]
+    monkeypatch.setattr("playmimic.training.dataset._MOST_OPEN_FILES", 2)
+    with ThreadPoolExecutor(4) as threads:
+        frames = np.concatenate(list(threads.map(read, batches)))
+    assert np.array_equal(frames, [each[dataset.frame_channels[0].name] for each in expected])

@@ -135,9 +135,8 @@ def train(
     from playmimic.training.settings import SMALL_CNN, settings_for
 
     without = tuple(name.strip() for names in without for name in names.split(","))
-    budget["game"] = (
-        with_recorded_options(GameConfig(game, options, hang_seconds), folders) if game else None
-    )
+    if game:
+        budget["game"] = with_recorded_options(GameConfig(game, options, hang_seconds), folders)
     method = method or ("choice" if offers_moves(folders, without) else "evolute")
     if method in NETWORKS:
         from playmimic.training.train import train

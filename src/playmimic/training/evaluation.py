@@ -1,7 +1,9 @@
 """Measuring a network against the players, on recorded steps."""
 
+import timeit
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 import torch
@@ -21,6 +23,7 @@ from playmimic.training.networks.distributions import draw_index
 from playmimic.training.networks.policy import PolicyNetwork
 
 _BATCH_SIZE = 64
+_FEWEST_ROWS, _MOST_ROWS = 16, 1024
 _DRAWS = 16
 _CLEAR_MOVE = 0.1  # of the range that the players used
 _FEWEST_CHANGES = 30
@@ -34,6 +37,19 @@ class Evaluator:
     network: PolicyNetwork
     loader: Loader
     style: PlayStyle
+
+    def held_out(self, most: int) -> Ints:
+        return subsample(np.flatnonzero(self.loader.examples.held_out & self.loader.usable), most)
+
+    def seconds_a_row(self) -> float:
+        """With a search or a large backbone, a row takes hundreds of times as long."""
+        if not len(rows := self.held_out(_FEWEST_ROWS)):
+            return 0
+        # Twice, since the first warms up.
+        return min(timeit.repeat(lambda: self.error(rows), number=1, repeat=2)) / len(rows)
+
+    def affordable_rows(self, seconds: float) -> int:
+        return int(np.clip(seconds / (self.seconds_a_row() + 1e-9), _FEWEST_ROWS, _MOST_ROWS))
 
     def error(self, rows: Ints) -> float:
         """The Brier score of the switches plus the ranked probability score of the axes.
@@ -56,10 +72,10 @@ class Evaluator:
                 total += float((miss - spread / 2).sum())
         return total / len(rows)
 
-    def control_quality(self, rows: Ints) -> tuple[ControlQuality, ...]:
+    def control_quality(self, rows: Ints) -> Iterator[ControlQuality]:
         """The bot's error on each control, beside three baselines'."""
         if len(rows) < FEWEST_JUDGED:
-            return ()
+            return
         examples, coding = self.loader.examples, self.loader.examples.coding
         actions = np.hstack([examples.axes, examples.switches])
         targets = examples.next_decision[rows] if self.style.lead else rows
@@ -70,31 +86,25 @@ class Evaluator:
             "repeat_last": actions[examples.dataset.shifted(-coding.stride)[targets]],
             "chance": np.random.default_rng(0).permutation(played),
         }
-        gaps = {name: np.abs(truth - guess) for name, guess in guesses.items()}
-        axes, controls = coding.axes.each, examples.dataset.controls
-        for gap in gaps.values():
-            gap[:, len(axes) :] = gap[:, len(axes) :] > 0  # A switch is either right or wrong.
-        clearly = [_CLEAR_MOVE * (axis.high - axis.low) for axis in axes] + [0] * len(
-            coding.switches
-        )
-        changed = gaps["repeat_last"] > clearly
+        # A switch is either right or wrong, however far apart its options are numbered.
+        worst = [np.inf] * len(coding.axes.each) + [1] * len(coding.switches)
+        gaps = {name: np.abs(truth - guess).clip(max=worst) for name, guess in guesses.items()}
+        labels = examples.dataset.controls.axis_labels + examples.dataset.controls.switch_labels
 
         def errors(index: int, where: Bools | slice) -> ControlErrors:
             return ControlErrors(**{name: gap[where, index].mean() for name, gap in gaps.items()})
 
-        return tuple(
-            ControlQuality(
+        for index, (label, axis) in enumerate(zip_longest(labels, coding.axes.each)):
+            clearly = _CLEAR_MOVE * (axis.high - axis.low) if axis else 0
+            changed = gaps["repeat_last"][:, index] > clearly
+            yield ControlQuality(
                 label=label,
-                kind="axis" if index < len(axes) else "switch",
+                kind="axis" if axis else "switch",
                 always=errors(index, slice(None)),
-                at_changes=errors(index, moved) if moved.sum() >= _FEWEST_CHANGES else None,
-                in_use_by_players=(gaps["do_nothing"] > clearly)[:, index].mean(),
-                in_use_by_bot=(np.abs(played - coding.rests) > clearly)[:, index].mean(),
+                at_changes=errors(index, changed) if changed.sum() >= _FEWEST_CHANGES else None,
+                in_use_by_players=np.mean(gaps["do_nothing"][:, index] > clearly),
+                in_use_by_bot=np.mean(abs(played[:, index] - coding.rests[index]) > clearly),
             )
-            for index, (label, moved) in enumerate(
-                zip(controls.axis_labels + controls.switch_labels, changed.T, strict=True)
-            )
-        )
 
     def calibrated_style(self) -> PlayStyle:
         """With the parts that can only be measured on a trained network."""
@@ -174,7 +184,5 @@ class Evaluator:
             history, lead = (np.full(len(some), on) for on in (self.style.history, self.style.lead))
             batch = self.loader.batch(some, history, lead)
             noise = torch.rand(len(some), *self.network.noise_shape, generator=generator)
-            yield (
-                batch,
-                self.network.predict(batch.numbers, noise.to(self.loader.device), batch.frames),
-            )
+            noise = noise.to(self.loader.device)
+            yield batch, self.network.predict(batch.numbers, noise, batch.frames)

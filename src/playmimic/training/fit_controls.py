@@ -101,12 +101,8 @@ def fit_axes(dataset: Dataset, targets: Floats, levels: Floats, *, anchors: bool
     for index, values in enumerate(targets.T):
         low, high, notches = float(values.min()), float(values.max()), _notches(values)
         # An axis that names a place, such as a cursor, is learned as a step from where things are.
-        anchor, residual = (), values
-        if (
-            anchors
-            and explained[index] > _ANCHOR_EXPLAINS
-            and np.isin(values, notches).mean() < 0.05
-        ):
+        anchor, residual, in_notches = (), values, np.isin(values, notches).mean()
+        if anchors and explained[index] > _ANCHOR_EXPLAINS and in_notches < 0.05:
             anchor, notches = weights[:, index].tolist(), ()
             residual = values - levels @ weights[:, index]
         axis = Axis(

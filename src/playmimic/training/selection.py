@@ -158,10 +158,8 @@ def energy_distances(recordings: Sequence[Summary], players: Sequence[Sequence[S
     known, met = ({key for match in side for key in match} for side in (recordings, played))
     # An event that no player ever brings about still counts against them all.
     keys = sorted(key for key in known if key in met or key[0] == "events")
-    table = np.array(
-        [[match.get(key, 0) for key in keys] for match in (*recordings, *played)], float
-    )
-    table = np.nan_to_num(table).clip(-1e100, 1e100)
+    rows = [[match.get(key, 0.0) for key in keys] for match in (*recordings, *played)]
+    table = np.nan_to_num(np.array(rows, float)).clip(-1e100, 1e100)
     theirs, ours = np.split(table, [len(recordings)])
     # Where the recordings all agree, the players' own spread gives the scale.
     scale = np.hypot(theirs.std(axis=0), 0.25 * table.std(axis=0))
@@ -171,13 +169,9 @@ def energy_distances(recordings: Sequence[Summary], players: Sequence[Sequence[S
     scale = np.where(varies, scale, 1)
 
     def total(matches: Floats, others: Floats) -> Floats:
-        return np.array(
-            [(np.log1p(abs(others - each) / scale) @ weights).sum() for each in matches]
-        )
+        gaps = (np.log1p(np.abs(others - each) / scale) for each in matches)
+        return np.array([(gap @ weights).sum() for gap in gaps])
 
-    return np.array(
-        [
-            2 * total(own, theirs) / len(theirs) - total(own, own) / (len(own) - 1)
-            for own in np.split(ours, len(players))
-        ]
-    )
+    owns = np.split(ours, len(players))
+    to_recordings = np.array([total(own, theirs) / len(theirs) for own in owns])
+    return 2 * to_recordings - [total(own, own) / (len(own) - 1) for own in owns]

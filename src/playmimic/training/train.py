@@ -46,7 +46,8 @@ def train(
     if cache and (settings.fine_tune or not is_pretrained):
         raise InputError("--cache is for a pretrained --encoder that is --frozen.")
     dataset = Dataset(load_all(folders), settings.without)
-    warn_of_flaws(dataset.matches, settings.without, minutes)
+    matches = dataset.matches
+    warn_of_flaws(matches, settings.without, minutes)
     spec = _checked_spec(game, dataset, settings) if game else dataset.spec
     settings = settings.model_copy(update={"select_by_play": game is not None})
     if cache:
@@ -58,15 +59,15 @@ def train(
         began -= trainer.state.seconds
         reserve = _SECONDS_TO_FINISH_PRETRAINED if is_pretrained else _SECONDS_TO_FINISH
         deadline = began + 0.99 * 60 * minutes - reserve
-        trainer.fit(deadline - (_SELECTION_SHARE * 60 * minutes if game else 0), cache)
+        style = trainer.fit(deadline - (_SELECTION_SHARE * 60 * minutes if game else 0), cache)
 
-        examples, style = trainer.examples, trainer.style
+        examples = trainer.examples
         manifest = Manifest(
             method=settings.method,
             coding=examples.coding,
             style=style,
             settings=trainer.settings.model_dump(mode="json", by_alias=True),
-            trained_on=trained_on(dataset.matches),
+            trained_on=trained_on(matches),
             quality=Quality(),
         )
         networks = trainer.candidates if game else trainer.candidates[:1]
@@ -79,9 +80,7 @@ def train(
             changes = style_changes(style, examples, settings)
             until = deadline - trainer.seconds_to_evaluate
             with Pool(game, workers) as pool:
-                best, trial = select_by_play(
-                    pool, spec, dataset.matches, bots, style, changes, until
-                )
+                best, trial = select_by_play(pool, spec, matches, bots, style, changes, until)
             chosen, style = bots.index(best.path), best.style or style
 
         quality = trainer.evaluate(networks[chosen], style)

@@ -5,13 +5,11 @@ import ctypes
 import math
 import platform
 import time
-import timeit
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 from pkgutil import resolve_name
 
-import numpy as np
 import torch
 from torch import nn
 
@@ -21,7 +19,7 @@ from playmimic.core.progress import progress
 from playmimic.core.words import count
 from playmimic.training import NETWORKS
 from playmimic.training.checkpoint import checkpoint_path, resume, save_checkpoint
-from playmimic.training.dataset import Dataset, subsample
+from playmimic.training.dataset import Dataset
 from playmimic.training.evaluation import Evaluator
 from playmimic.training.examples import Examples
 from playmimic.training.loader import Batch, Loader
@@ -37,8 +35,7 @@ _WARM_UP_SHARE = 0.02
 _AVERAGE_EVERY = 4  # updates
 _VALIDATIONS = 12
 _VALIDATION_SHARE = 0.05  # of the time
-_SECONDS_TO_EVALUATE = 1.0
-_ROWS_TO_TIME, _FEWEST_ROWS_TO_EVALUATE, _MOST_ROWS = 16, 256, 1024
+_SECONDS_TO_EVALUATE, _FEWEST_ROWS_TO_EVALUATE = 1.0, 256
 _SECONDS_BETWEEN_SAVES = 10
 
 
@@ -52,7 +49,7 @@ class Trainer:
             settings = settings.model_copy(update={"fine_tune": device.type == "cuda"})
         self.settings = settings
         self.examples = with_pan(Examples(dataset, settings), settings)
-        self.style = default_style(self.examples, settings)
+        self._style = default_style(self.examples, settings)
         self.loader = Loader(self.examples, settings, device)
 
         torch.manual_seed(settings.seed)
@@ -79,17 +76,17 @@ class Trainer:
         self._path = checkpoint_path(folder, dataset, settings)
         self.state = resume(self._path, self._networks, self._optimizers)
 
-    def fit(self, deadline: float, cache: Path | None = None) -> None:
-        """Until the plan is done, or only `seconds_to_evaluate` are left before `deadline`."""
+    def fit(self, deadline: float, cache: Path | None = None) -> PlayStyle:
+        """Train until the plan is done or time is up, and give the style to play by."""
         state, saved = self.state, time.monotonic()
         began = saved - state.seconds
+        # The frozen backbones share half of the time at most.
         for index, backbone in (frozen := self.network.frozen).items():
             until = (now := time.monotonic()) + (deadline - now) / (2 * len(frozen))
             folder = cache or self._path.parent
             self.loader.precompute(int(index), backbone, folder, until, resumed=state.updates > 0)
-        self._held_out = np.flatnonzero(self.examples.held_out & self.loader.usable)
-        self._evaluator = Evaluator(self.average, self.loader, self.style)
-        self.seconds_to_evaluate = _FEWEST_ROWS_TO_EVALUATE * self._seconds_a_row()
+        evaluator = Evaluator(self.average, self.loader, self._style)
+        self.seconds_to_evaluate = _FEWEST_ROWS_TO_EVALUATE * evaluator.seconds_a_row()
         deadline -= self.seconds_to_evaluate
         schedule = Schedule(self._planned, state.updates, deadline)
 
@@ -100,29 +97,26 @@ class Trainer:
                 state.seconds = time.monotonic() - began
                 if int(state.share * _VALIDATIONS) > state.validations:
                     state.validations = int(state.share * _VALIDATIONS)
-                    if len(self._held_out) and time.monotonic() <= deadline + _SECONDS_TO_EVALUATE:
-                        self._validate()
+                    if time.monotonic() <= deadline + _SECONDS_TO_EVALUATE:
+                        self._validate(evaluator)
                 if state.share == 1 or time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
                     save_checkpoint(self._path, state, self._networks, self._optimizers)
                     saved = time.monotonic()
                 advance(state.share, count(state.updates, "update"))
-        self.style = self._evaluator.calibrated_style()
+        return evaluator.calibrated_style()
 
     def batches(self) -> Generator[Batch]:
         """Those of the updates to come."""
-        history, lead = flag_shares(self.style, self.settings)
-        return self.loader.stream(
-            self.state.updates, self._batch_size, history, lead, self._threads
-        )
+        shares = flag_shares(self._style, self.settings)
+        return self.loader.stream(self.state.updates, self._batch_size, *shares, self._threads)
 
     def update(self, batch: Batch, updates_left: float) -> None:
         """Learn from one batch, and move along the schedule so as to end after `updates_left`."""
         state = self.state
         state.updates += 1
         state.share = 1.0 if updates_left <= 1 else state.share + (1 - state.share) / updates_left
-        rate = min(1, state.share / _WARM_UP_SHARE) * (
-            0.51 + 0.49 * math.cos(math.pi * state.share)
-        )
+        warm_up = min(1, state.share / _WARM_UP_SHARE)
+        rate = warm_up * (0.51 + 0.49 * math.cos(math.pi * state.share))
         for batch_norm in self._batch_norms:
             # A plain mean at first, or the initial variance of 1 would drown a small one.
             batch_norm.momentum = max(0.1, 1 / state.updates)
@@ -143,11 +137,13 @@ class Trainer:
             weight = min(1.0, 20 * _AVERAGE_EVERY / state.updates)
             torch._foreach_lerp_(self._averaged, self._live, weight)
 
-    def _validate(self) -> None:
+    def _validate(self, evaluator: Evaluator) -> None:
         state = self.state
         if not state.validation_rows:  # The same every time, so that the errors can be compared.
-            state.validation_rows = self._affordable_rows(_VALIDATION_SHARE * state.seconds)
-        error = self._evaluator.error(subsample(self._held_out, state.validation_rows))
+            state.validation_rows = evaluator.affordable_rows(_VALIDATION_SHARE * state.seconds)
+        if not len(rows := evaluator.held_out(state.validation_rows)):
+            return
+        error = evaluator.error(rows)
         if error < min(state.errors, default=math.inf):
             self.best.load_state_dict(self.average.state_dict())
         state.errors.append(error)
@@ -160,24 +156,15 @@ class Trainer:
 
     def evaluate(self, network: PolicyNetwork, style: PlayStyle) -> Quality:
         seconds = _SECONDS_TO_EVALUATE + self.state.seconds * _VALIDATION_SHARE / _VALIDATIONS
-        rows = subsample(self._held_out, self._affordable_rows(seconds, _FEWEST_ROWS_TO_EVALUATE))
+        evaluator = Evaluator(network, self.loader, style)
+        rows = evaluator.held_out(max(evaluator.affordable_rows(seconds), _FEWEST_ROWS_TO_EVALUATE))
         return Quality(
             updates=self.state.updates,
             held_out_matches=self.examples.held_out_matches,
             held_out_steps=int(self.examples.held_out.sum()),
             judged_steps=len(rows),
-            controls=Evaluator(network, self.loader, style).control_quality(rows),
+            controls=tuple(evaluator.control_quality(rows)),
         )
-
-    def _affordable_rows(self, seconds: float, fewest: int = _ROWS_TO_TIME) -> int:
-        return int(np.clip(seconds / (self._seconds_a_row() + 1e-9), fewest, _MOST_ROWS))
-
-    def _seconds_a_row(self) -> float:
-        """With a search or a large backbone, a held-out row takes hundreds of times as long."""
-        if not len(probe := self._held_out[:_ROWS_TO_TIME]):
-            return 0
-        times = timeit.repeat(lambda: self._evaluator.error(probe), number=1, repeat=2)
-        return min(times) / len(probe)  # The first warms up.
 
 
 def _changing_floats(network: PolicyNetwork) -> list[torch.Tensor]:

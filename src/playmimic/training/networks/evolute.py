@@ -28,12 +28,8 @@ class EnergyHead(AxisHead):
     def __init__(self, examples: Examples, settings: Settings, view: ViewCnn | None) -> None:
         super().__init__()
         self.settings, self.prior = settings, Prior(examples)
-        inputs, width, (axes, slots) = (
-            settings.width,
-            settings.energy_width,
-            self.prior.usable.shape,
-        )
-        pan = examples.pan
+        inputs, width, pan = settings.width, settings.energy_width, examples.pan
+        axes, slots = self.prior.usable.shape
         pointer = Pointer(inputs, self.prior, view.across, pan) if view and pan else None
         if settings.proposal:
             self.mixture_weights = nn.Linear(inputs, _COMPONENTS)
@@ -57,9 +53,7 @@ class EnergyHead(AxisHead):
     def loss(self, encoded: Encoded, true: AxisValues) -> Tensor:
         """InfoNCE: tell the true value, which comes first, from the negatives."""
         proposal, negatives = self._proposal(encoded), self.settings.negatives
-        noise = torch.rand(
-            len(true.offsets), negatives, self.noise_width, device=true.offsets.device
-        )
+        noise = true.offsets.new_empty(len(true.offsets), negatives, self.noise_width).uniform_()
         with torch.no_grad():
             # Negatives near the true action, as the proposal's are, teach the most.
             from_prior = negatives // 2 if proposal else negatives

@@ -74,15 +74,11 @@ class Stream(nn.Module):
         first_layer = (Bilinear if settings.gated else dense)(fourier.outputs, width)
         self.telemetry, self.encoders = nn.Sequential(fourier, first_layer), nn.ModuleList(each)
         self.pooling = AttentionPooling(width) if examples.pan else None
-        self.cascade = nn.Sequential(
-            nn.Linear(width + sum(part.outputs for part in (*each, self.pooling) if part), width),
-            *(
-                SwiGluBlock(width) if settings.gated else dense(width, width)
-                for _ in range(_BLOCKS)
-            ),
-            nn.LayerNorm(width),
-            nn.SiLU(),
-        )
+        joined = width + sum(part.outputs for part in (*each, self.pooling) if part)
+        self.cascade = nn.Sequential(nn.Linear(joined, width))
+        for _ in range(_BLOCKS):
+            self.cascade.append(SwiGluBlock(width) if settings.gated else dense(width, width))
+        self.cascade.extend([nn.LayerNorm(width), nn.SiLU()])
 
     def forward(self, numbers: Tensor, frames: Sequence[Tensor]) -> Encoded:
         encoded = [encoder(frames) for encoder in self.encoders]
@@ -144,9 +140,8 @@ class SwitchHead(nn.Module):
         super().__init__()
         counts = torch.tensor(examples.dataset.controls.option_counts.tolist() or [1])
         self.weights = buffer(examples.switch_weights)
-        self.undeclared = nn.Buffer(
-            (torch.arange(int(counts.max())) >= counts[:, None]) * IMPOSSIBLE
-        )
+        options = torch.arange(int(counts.max()))
+        self.undeclared = nn.Buffer((options >= counts[:, None]) * IMPOSSIBLE)
         self.logits = nn.Linear(inputs, self.undeclared.numel())
         self.conditional = conditional and len(self.weights) > 0
         if self.conditional:
