@@ -13,7 +13,7 @@ from playmimic.core.heartbeat import Heartbeat
 from playmimic.recordings.schema import Header, new_batch
 from playmimic.runner.match import Job, play_match
 from playmimic.samples.rogue.game import Rogue
-from playmimic.samples.rogue.levels import Level
+from playmimic.samples.rogue.levels import RogueLevel
 
 
 class Day(NamedTuple):
@@ -42,7 +42,7 @@ def days_in(folder: Path) -> list[Day]:
         ends = [step for step, name in track.events if name in ("exit", "death")]
         for first, last in zip([0, *ends], ends, strict=False):
             tiles = track.observations["board"][first][::-1].tobytes().decode()
-            level = Level(tiles, int(track.observations["food"][first, 0]))
+            level = RogueLevel(tiles, int(track.observations["food"][first, 0]))
             days.append(
                 Day(
                     level.text,

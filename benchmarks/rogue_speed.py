@@ -14,7 +14,7 @@ from rogue_plain import PlainDay
 from playmimic.agents.players import choose_player
 from playmimic.core.heartbeat import Heartbeat
 from playmimic.runner.rollouts import PlayLevel
-from playmimic.samples.rogue.levels import DAYS, Level, day_level
+from playmimic.samples.rogue.levels import DAYS, RogueLevel, day_level
 from playmimic.samples.rogue.players import STYLES
 
 LEVELS, PLAYS = 30, (400, 2000)
@@ -31,7 +31,7 @@ def main() -> None:
         return len(steps) / (time.process_time() - began), steps.mean()
 
     def ours(bot: object, plays: int, in_batches: bool = True) -> tuple[float, float]:
-        def play(level: Level) -> np.ndarray:
+        def play(level: RogueLevel) -> np.ndarray:
             task = PlayLevel(choose_player(str(bot)), level.text, range(plays), None, in_batches)
             return task(bench.game, pulse).steps
 

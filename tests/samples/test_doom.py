@@ -17,10 +17,12 @@ pytest.importorskip("vizdoom")
 
 import vizdoom
 
+import playmimic
 from playmimic.core.arrays import Values
 from playmimic.samples.doom.game import Doom
 from playmimic.samples.doom.teacher import FloorPlan, ScreenObject, Teacher
 from playmimic.samples.realtime import Info
+from tests.command import run
 
 
 def controls(turn: float = 0, move: float = 0, fire: bool = False) -> Values:
@@ -214,3 +216,27 @@ def test_the_engine_ends_when_python_is_killed(tmp_path: Path) -> None:
     # A container may have nobody to reap an orphan.
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in left)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_bot_learns_from_the_pictures_when_to_fire_and_which_way_to_turn(tmp_path: Path) -> None:
+    demos, file = tmp_path / "demos", tmp_path / "doom.bot"
+    recorded = "--set", "match_seconds=60", "--matches", 4
+    run("record", "doom", "--player", "teacher", *recorded, "--out", demos)
+    run("train", demos, "--updates", 150, "--seed", 0, "--out", file)
+    bot, taught, learned = playmimic.load_bot(file), [], []
+    with closing(Doom(match_seconds=30)) as game:
+        for seed in range(100, 104):
+            (observation, info), teacher = game.reset(seed=seed), Teacher(seed)
+            bot.reset(seed)
+            for _ in range(game.metadata["max_steps"]):
+                taught.append(teacher(observation, info))
+                learned.append(bot.act(observation))
+                observation, *_, info = game.step(taught[-1])
+
+    def correlation(control: str) -> float:
+        sides = ([action[control][0] for action in side] for side in (taught, learned))
+        return np.corrcoef(*sides)[0, 1]
+
+    # Opponents show in the pictures only. Three seeds gave about 0.5 and 0.33; chance gives 0.
+    assert correlation("fire") > 0.25
+    assert correlation("turn") > 0.15

@@ -25,9 +25,11 @@ def open_game(
     if names_program(name):
         from playmimic.connectors.registry import open_program
 
-        company = SharedWith.NONE if is_alone else SharedWith.OTHER_WORKERS
-        return _read(open_program(Path(name), options, SharedWith.PERSON if rendering else company))
-    make = _maker(name)
+        shared = SharedWith.NONE if is_alone else SharedWith.OTHER_WORKERS
+        return _as_game(
+            open_program(Path(name), options, SharedWith.PERSON if rendering else shared)
+        )
+    make = _factory(name)
     _refuse_unknown_options(name, make, options)
     try:
         env, render_mode = _make(make, options, rendering)
@@ -35,10 +37,10 @@ def open_game(
         raise WontStartError(f"The game {name} failed to start: {describe(error)}") from error
     if not isinstance(env, gymnasium.Env):
         raise InputError(f"{name} gave {type(env).__name__}, not a gymnasium.Env.")
-    return _read(env, render_mode)
+    return _as_game(env, render_mode)
 
 
-def _read(env: gymnasium.Env[Any, Any], render_mode: str | None = None) -> Game:
+def _as_game(env: gymnasium.Env[Any, Any], render_mode: str | None = None) -> Game:
     try:
         return Game(env, render_mode)
     except InputError:
@@ -54,7 +56,7 @@ def _make(make: Callable[..., Any], options: Mapping[str, Any], rendering: bool)
     return make(**options), options.get("render_mode")
 
 
-def _maker(name: str) -> Callable[..., Any]:
+def _factory(name: str) -> Callable[..., Any]:
     if name in SAMPLES:
         return load_sample(name)
     if name.startswith("gym:"):

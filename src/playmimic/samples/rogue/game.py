@@ -15,7 +15,7 @@ from playmimic.core.text import read_text
 from playmimic.samples.options import as_path, check_whole_number
 from playmimic.samples.rogue import art, features, levels, rules
 from playmimic.samples.rogue.features import NAMES, PAPER_FEATURES
-from playmimic.samples.rogue.levels import MAX_FOOD, Level, day_level, read_level
+from playmimic.samples.rogue.levels import MAX_FOOD, RogueLevel, day_level, read_level
 from playmimic.samples.rogue.players import STYLES
 from playmimic.samples.rogue.rules import MOVES, SIDE, STATE
 
@@ -150,7 +150,7 @@ class Rogue(gymnasium.Env[Any, Any]):
     def vary_level(self, level: str, rng: np.random.Generator) -> str:
         return levels.varied(read_level(level), rng).text
 
-    def _begin(self, day: int, food: int, level: Level | None = None) -> None:
+    def _begin(self, day: int, food: int, level: RogueLevel | None = None) -> None:
         self._day, self._level = day, level or day_level(day, food, self.np_random)
         self._today = DayBatch(self._level.begin())
 

@@ -28,7 +28,7 @@ _INNER = [SIDE * y + x for y in range(1, SIDE - 1) for x in range(1, SIDE - 1)]
 _LEAST_FOOD = 25
 
 
-class Level(NamedTuple):
+class RogueLevel(NamedTuple):
     tiles: str  # one for each cell
     food: int = FOOD
 
@@ -73,7 +73,7 @@ def as_rows(tiles: str, between: str = "") -> str:
     return "\n".join(between.join(tiles[y * SIDE :][:SIDE]) for y in reversed(range(SIDE)))
 
 
-def read_level(text: object, source: str = "The level") -> Level:
+def read_level(text: object, source: str = "The level") -> RogueLevel:
     """`source` names the text in an error."""
     rows, food = [], FOOD
     for line in typed_rows(text, source):
@@ -98,24 +98,24 @@ def read_level(text: object, source: str = "The level") -> Level:
             raise found[most].error(f"a level has at most {most} {name}")
         if not found and most == 1:
             raise rows[-1][-1].error(f"the level ends without its {name}")
-    return Level("".join(map(signs_of, reversed(rows))), food)
+    return RogueLevel("".join(map(signs_of, reversed(rows))), food)
 
 
-def day_level(day: int, food: int, rng: np.random.Generator) -> Level:
+def day_level(day: int, food: int, rng: np.random.Generator) -> RogueLevel:
     """As in Unity's tutorial, with the paper's rocks: corner to corner, and a free outer ring."""
-    return Level(_scattered(day, 0, CELLS - 1, _INNER, rng), food)
+    return RogueLevel(_scattered(day, 0, CELLS - 1, _INNER, rng), food)
 
 
-def free_level(rng: np.random.Generator) -> Level:
+def free_level(rng: np.random.Generator) -> RogueLevel:
     """The things of any day, anywhere on the board, and as much food as a day may begin with."""
     start = int(rng.integers(CELLS))
     goal = int(rng.choice([cell for cell in range(CELLS) if manhattan(start, cell) >= SIDE]))
     room = [cell for cell in range(CELLS) if cell not in (start, goal)]
     tiles = _scattered(int(rng.integers(DAYS)) + 1, start, goal, room, rng)
-    return Level(tiles, int(rng.integers(_LEAST_FOOD, FOOD + 1)))
+    return RogueLevel(tiles, int(rng.integers(_LEAST_FOOD, FOOD + 1)))
 
 
-def varied(level: Level, rng: np.random.Generator) -> Level:
+def varied(level: RogueLevel, rng: np.random.Generator) -> RogueLevel:
     """One thing is moved, added or taken away, or the food changes."""
     tiles, change = list(level.tiles), rng.integers(4)
     things = [cell for cell, tile in enumerate(tiles) if tile in _THINGS]

@@ -27,7 +27,7 @@ Ranking: TypeAlias = Mapping[int, Any]
 
 
 @dataclass(unsafe_hash=True)
-class _Board:
+class _DayView:
     """A day as a scripted player sees it, with the reckoning that a person could do."""
 
     tiles: str
@@ -103,21 +103,21 @@ def _dijkstra(goal: int, entry_costs: Costs) -> Costs:
     return tuple(costs)
 
 
-def _runner(board: _Board) -> Ranking:
+def _runner(board: _DayView) -> Ranking:
     """Makes for the exit, and leaves the way for food only when it is close or needed."""
     costs, most = board.round_zombies(), 8 if board.food < 35 else 2
     routes = board.routes(board.goal(costs, lambda cost, detour, cell: detour <= most), costs)
     return {move: (cost, board.bite_after(move)) for move, cost in routes.items()}
 
 
-def _collector(board: _Board) -> Ranking:
+def _collector(board: _DayView) -> Ranking:
     """Goes for every food that is worth its detour, and steps aside only for a big zombie."""
     goal = board.goal(board.entry_costs(), lambda cost, detour, cell: detour < board.meals[cell])
     routes = board.routes(goal, board.round_zombies())
     return {move: cost + 0.15 * board.bite_after(move) for move, cost in routes.items()}
 
 
-def _cautious(board: _Board) -> Ranking:
+def _cautious(board: _DayView) -> Ranking:
     """Keeps far from zombies, and leaves food that one of them guards."""
     penalties: dict[float, int] = {0: 50, 1: 4, 2: 1}
     costs = board.entry_costs(lambda cell: penalties.get(board.gap(cell), 0))
@@ -126,7 +126,7 @@ def _cautious(board: _Board) -> Ranking:
     return {move: (board.bite_after(move), cost) for move, cost in routes.items()}
 
 
-def _reckless(board: _Board) -> Ranking:
+def _reckless(board: _DayView) -> Ranking:
     """Chops through sticks as if they cost nothing, ignores zombies, and cannot resist a soda."""
     costs = tuple(inf if tile == levels.ROCK else 1.0 for tile in board.tiles)
     reach = {levels.SODA: 5, levels.APPLE: 1}
@@ -134,7 +134,7 @@ def _reckless(board: _Board) -> Ranking:
     return board.routes(goal, costs)
 
 
-def _novice(board: _Board) -> Ranking:
+def _novice(board: _DayView) -> Ranking:
     """Plans no route, sees food only close by, and runs from a zombie that is next to it."""
     near = [cell for cell in board.meals if manhattan(cell, board.player) <= 3]
     goal = min(near, key=lambda cell: manhattan(cell, board.player), default=board.exit)
@@ -150,14 +150,14 @@ def _novice(board: _Board) -> Ranking:
     }
 
 
-def _impatient(board: _Board) -> Ranking:
+def _impatient(board: _DayView) -> Ranking:
     """After too much going back and forth, anyone makes for the exit and takes what comes."""
     routes = board.routes(board.exit, board.entry_costs())
     return {move: (board.turns_back(move), routes[move], board.bite_after(move)) for move in routes}
 
 
 class PlayStyle(NamedTuple):
-    rank: Callable[[_Board], Ranking]
+    rank: Callable[[_DayView], Ranking]
     slip: float  # the chance of any legal move in place of the one that was meant
     patience: int  # steps back onto a tile that it puts up with in a day
     seconds: float  # for an easy move
@@ -166,7 +166,7 @@ class PlayStyle(NamedTuple):
         return _StyledPlayer(self, np.random.default_rng([seed, 1]))
 
     def chances(self, observation: Any, info: dict[str, Any]) -> tuple[float, ...]:
-        return _chances(self, _Board.read(observation, info))
+        return _chances(self, _DayView.read(observation, info))
 
 
 class _StyledPlayer:
@@ -175,7 +175,7 @@ class _StyledPlayer:
         self.seconds = 0.0  # that the last move took to think of
 
     def __call__(self, observation: Any, info: dict[str, Any]) -> int:
-        board = _Board.read(observation, info)
+        board = _DayView.read(observation, info)
         draw, move = self._rng.random(), 0
         for move, chance in enumerate(_chances(self._style, board)):  # noqa: B007
             if chance and (draw := draw - chance) < 1e-12:
@@ -187,7 +187,7 @@ class _StyledPlayer:
 
 
 @lru_cache(maxsize=4096)
-def _chances(style: PlayStyle, board: _Board) -> tuple[float, ...]:
+def _chances(style: PlayStyle, board: _DayView) -> tuple[float, ...]:
     if not board.moves:
         return (1 / MOVES,) * MOVES
     ranking = (style.rank if board.returns <= style.patience else _impatient)(board)
