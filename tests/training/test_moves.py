@@ -1,4 +1,6 @@
+import json
 import time
+import zipfile
 
 import gymnasium
 import numpy as np
@@ -8,7 +10,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import softmax
 
 import playmimic
-from playmimic.agents.bots.file import MoveFile
+from playmimic.agents.bots.file import MoveFile, read_bot
 from playmimic.agents.bots.moves.words import describe_move_bot
 from playmimic.core.errors import InputError
 from playmimic.training.moves import q_mimic
@@ -95,6 +97,16 @@ def test_a_hidden_layer_is_learned_where_no_sum_of_features_will_do(tmp_path):
     played.reset(seed=0)
     seen = {"action_features": np.outer([-1.5, 0, 1.5, 0], [1, 0, 0]), "action_mask": [1, 1, 1, 0]}
     assert np.mean([played.act(seen) == 1 for _ in range(100)]) > 0.9
+
+
+def test_a_bots_file_has_the_documented_field_names(tmp_path):
+    bot = trained(shop(tmp_path, lambda f: f[:, 0], matches=1))
+    MoveFile(bot).save(tmp_path / "it.bot")
+    with zipfile.ZipFile(tmp_path / "it.bot") as archive:
+        stored = json.loads(archive.read("manifest.json"))
+    assert stored.keys() >= {"tastes", "doubts", "thinking", "familiar"}
+    assert list(stored["tastes"][0]) == ["share", "weights", "leanings", "hunches", "slip", "care"]
+    assert read_bot(tmp_path / "it.bot").manifest == bot
 
 
 def test_unlabelled_matches_fall_into_their_styles(tmp_path):

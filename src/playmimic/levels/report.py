@@ -66,7 +66,7 @@ def write_rating(
     levels = in_playing_order(rating.levels)
     shown = [previews[level.name] for level in levels]
     points = [spot.position for level in levels for spot in level.deaths]
-    board = _board(spec, points + [point for each in shown for point in each.path if point])
+    view = _viewport(spec, points + [point for each in shown for point in each.path if point])
     page = render(
         "rating",
         "playmimic.levels",
@@ -75,13 +75,13 @@ def write_rating(
         folder=out.resolve().name,
         levels=levels,
         previews=shown,
-        board=board,
+        view=view,
         words=words,
         label_every=math.ceil(len(levels) / _MAX_LABELS),
         gone=[one.name for one in earlier.levels if one.name not in previews] if earlier else [],
         address=partial(data_address, "webp"),
         command=lambda file: shlex.join(["playmimic", "replay", str(out / file), "--watch"]),
-        for_script=[_for_script(preview, board) for preview in shown],
+        for_script=[_for_script(preview, view) for preview in shown],
     )
     write_text(out / _JSON_FILE, rating.model_dump_json(indent=2) + "\n")
     write_text(out / PAGE_FILE, page)
@@ -110,7 +110,7 @@ def _csv_row(stats: PlayStats, **more: Any) -> list[object]:
     return [round(cell, 4) if isinstance(cell, float) else cell for cell in row]
 
 
-class _Board(NamedTuple):
+class _Viewport(NamedTuple):
     """The part of the map that an SVG of width 100 shows."""
 
     low: Point
@@ -126,20 +126,20 @@ class _Board(NamedTuple):
         return round(float(x * scale), 1), round(float(y * scale), 1)
 
 
-def _board(spec: Spec, points: list[Point]) -> _Board | None:
+def _viewport(spec: Spec, points: list[Point]) -> _Viewport | None:
     if (bounds := usable_bounds(spec.bounds)) is not None:
         if np.ptp(bounds, axis=0).all():
-            return _Board(*bounds)
+            return _Viewport(*bounds)
         points = [*points, *bounds]  # They enclose a line, to which the margin gives a width.
     if not points:
         return None
     margin = 0.06 * np.ptp(points, axis=0).max() or 1.0
-    return _Board(np.min(points, axis=0) - margin, np.max(points, axis=0) + margin)
+    return _Viewport(np.min(points, axis=0) - margin, np.max(points, axis=0) + margin)
 
 
-def _for_script(preview: Preview, board: _Board | None) -> dict[str, Any]:
+def _for_script(preview: Preview, view: _Viewport | None) -> dict[str, Any]:
     first = max(len(preview.path) - (preview.frames or _MAX_STEPS_SHOWN), 0)
-    path = [point and board and board.at(point) for point in preview.path[first:]]
+    path = [point and view and view.at(point) for point in preview.path[first:]]
     return {
         "first": first,
         "captions": [printable(caption) for caption in preview.captions[first:]],

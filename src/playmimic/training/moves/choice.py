@@ -17,7 +17,7 @@ from playmimic.core.arrays import Floats
 from playmimic.core.errors import InputError
 from playmimic.core.progress import Advance, progress, remark
 from playmimic.training.moves.decisions import Decisions
-from playmimic.training.moves.logit import Logit, Mixture, Priors
+from playmimic.training.moves.logit import Logit, Priors, StyleMixture
 
 _MAX_STYLES, _MIN_MATCHES_PER_STYLE = 8, 4
 _WEIGHT_PRIORS, _HIDDEN_PRIORS = (3.0, 0.3, 0.03, 0.003), (10.0, 3.0, 1.0)
@@ -36,7 +36,7 @@ class ChoiceFit(NamedTuple):
 
 
 class _Validated(NamedTuple):
-    mixtures: list[Mixture]  # one for each fold
+    mixtures: list[StyleMixture]  # one for each fold
     scores: Floats  # the log likelihood of each held-out match
 
 
@@ -51,7 +51,7 @@ def fit_choice(decisions: Decisions, seed: int, deadline: float, styles: int | N
     if styles and styles > len(matches):
         raise InputError(f"{len(matches)} matches cannot be put into {styles} styles.")
     began, logit = time.monotonic(), Logit(decisions, seed)
-    unfitted = Mixture(logit, Priors(_WEIGHT_PRIORS[1]))
+    unfitted = StyleMixture(logit, Priors(_WEIGHT_PRIORS[1]))
     with progress("Learning the players' choices") as advance:
         stride = math.ceil(len(decisions) / _FALLBACK_STEPS)
         fallback = unfitted.fit(decisions[np.arange(len(decisions)) % stride == 0])
@@ -89,7 +89,7 @@ class _CrossValidation:
         self._train = [decisions[fold_of != fold] for fold in range(folds)]
         self._test = [decisions[fold_of == fold] for fold in range(folds)]
 
-    def select(self, unfitted: Mixture, fewest: int, most: int) -> _Validated | None:
+    def select(self, unfitted: StyleMixture, fewest: int, most: int) -> _Validated | None:
         """The best model with that many styles."""
         grid = map(Priors, _WEIGHT_PRIORS)
         if not (linear := self._tune([unfitted] * len(self._train), grid, warm_start=True)):
@@ -122,7 +122,7 @@ class _CrossValidation:
         return deep if deep and self._beats(deep, linear, _HIDDEN_GAIN) else linear
 
     def _tune(
-        self, starts: list[Mixture], grid: Iterable[Priors], *, warm_start: bool
+        self, starts: list[StyleMixture], grid: Iterable[Priors], *, warm_start: bool
     ) -> _Validated | None:
         """The priors grow weaker, so the first that does worse than the last ends the search."""
         best = None
@@ -134,7 +134,7 @@ class _CrossValidation:
             best = model
         return best
 
-    def _score(self, fitting: Iterable[Mixture]) -> _Validated | None:
+    def _score(self, fitting: Iterable[StyleMixture]) -> _Validated | None:
         if not self._train or self._is_late():
             return None
         mixtures = list(fitting)
@@ -142,7 +142,7 @@ class _CrossValidation:
             return None
         self._tried += 1
         self._advance(self._tried / (self._tried + 4))
-        scores = map(Mixture.log_likelihoods, mixtures, self._test)
+        scores = map(StyleMixture.log_likelihoods, mixtures, self._test)
         return _Validated(mixtures, np.concatenate([*scores]))
 
     def _is_late(self) -> bool:

@@ -162,7 +162,7 @@ class Logit:
 
 
 @dataclass(frozen=True)
-class Mixture:
+class StyleMixture:
     """Styles, of which each match was played in one. It begins as one, not yet fitted."""
 
     logit: Logit
@@ -221,7 +221,8 @@ class Mixture:
         fitted, of_steps = [], responsibilities[decisions.match_index]
         for start, weights in zip(self.parameters, of_steps.T, strict=True):
             own = weights >= min(1e-3, weights.max())
-            fitted += [self.logit.fit(decisions[own], weights[own], self.priors, start, iterations)]
+            steps = decisions if own.all() else decisions[own]
+            fitted.append(self.logit.fit(steps, weights[own], self.priors, start, iterations))
         return replace(self, parameters=tuple(fitted), shares=responsibilities.mean(axis=0))
 
     def _residuals(self, decisions: Decisions, components: int) -> Floats:

@@ -65,11 +65,10 @@ def train_move_bot(
     settings: MoveSettings,
     *,
     minutes: float,
+    began: float,
     game: GameConfig | None = None,
     workers: int | None = None,
-    began: float | None = None,
 ) -> MoveManifest:
-    began = began or time.monotonic()
     deadline = began + 60 * minutes - SECONDS_TO_FINISH
     refuse_to_replace(out)
     matches = load_all(folders)

@@ -14,24 +14,12 @@ from playmimic.core.stored import Stored
 MoveMethod: TypeAlias = Literal["choice", "q-mimic"]
 SkillMeasure: TypeAlias = Literal["score", "wins", "moves"]
 Numbers: TypeAlias = tuple[FiniteFloat, ...]
+Styles: TypeAlias = tuple["ChoiceModel", ...]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
 _TIMING_TERMS = 4  # before the features: a constant, the first move, a change of move, entropy
 _MAX_UNITS = 256  # Each takes memory for every move of thousands of matches at once.
-_STORED_AS = {
-    "styles": "tastes",
-    "fold_styles": "doubts",
-    "move_biases": "leanings",
-    "hidden": "hunches",
-    "slip_scale": "care",
-    "response_time": "thinking",
-    "feature_stats": "familiar",
-}
-_STORED_NAMES = ConfigDict(
-    alias_generator=lambda name: _STORED_AS.get(name, name),
-    validate_by_name=True,
-    serialize_by_alias=True,
-)
+_BY_ALIAS = ConfigDict(validate_by_name=True, serialize_by_alias=True)  # the names in the file
 
 
 class HiddenLayer(Stored):
@@ -45,13 +33,13 @@ class HiddenLayer(Stored):
 class ChoiceModel(Stored):
     """One style of play: a conditional logit over the utilities of the legal moves."""
 
-    model_config = _STORED_NAMES
+    model_config = _BY_ALIAS
     share: Share = 1.0  # of the matches
     weights: Numbers  # for each feature
-    move_biases: Numbers  # for each move, whatever its features
-    hidden: HiddenLayer | None = None
+    move_biases: Annotated[Numbers, Field(alias="leanings")]  # whatever a move's features
+    hidden: Annotated[HiddenLayer | None, Field(alias="hunches")] = None
     slip: Share  # the probability of a careless move
-    slip_scale: Share  # of the utilities in one; at 0 any legal move is as likely
+    slip_scale: Annotated[Share, Field(alias="care")]  # of the utilities in one; 0 is uniform
 
     def slip_at(self, temperature: float) -> float:
         return min(self.slip * temperature**2, 1)
@@ -103,17 +91,17 @@ class MoveQuality(Stored):
 
 
 class MoveManifest(Stored):
-    model_config = _STORED_NAMES
+    model_config = _BY_ALIAS
     version: int = VERSION
     method: MoveMethod
     spec: Spec
     columns: tuple[NonNegativeInt, ...]  # the features that it weighs
-    styles: tuple[ChoiceModel, ...] = ()  # of `choice`, which draws one for each match
-    fold_styles: tuple[tuple[ChoiceModel, ...], ...] = ()  # as cross-validation fitted them
+    styles: Annotated[Styles, Field(alias="tastes")] = ()  # `choice` draws one for each match
+    fold_styles: Annotated[tuple[Styles, ...], Field(alias="doubts")] = ()  # of cross-validation
     temperature: Annotated[float, Field(ge=0)] = 1.0  # below 1 it is greedier, and slips less
     values: LinearQ | None = None  # of `q-mimic`
-    response_time: ResponseTime | None = None
-    feature_stats: FeatureStats | None = None
+    response_time: Annotated[ResponseTime | None, Field(alias="thinking")] = None
+    feature_stats: Annotated[FeatureStats | None, Field(alias="familiar")] = None
     trained_on: TrainedOn = TrainedOn(matches=0, steps=0, games=(), players=())
     quality: MoveQuality = MoveQuality()
 
