@@ -15,10 +15,10 @@ from tests.command import REPOSITORY
 
 SHORT_DEMO = """
 import pathlib, time
-from playmimic.runner.worker import GameChoice
+from playmimic.runner.worker import GameConfig
 from playmimic.playtest import demo
 assert "site-packages" in demo.__file__, demo.__file__
-demo._GAME = GameChoice("arena", {"frames_per_step": 6, "match_seconds": 15})
+demo._GAME = GameConfig("arena", {"frames_per_step": 6, "match_seconds": 15})
 size = demo.Size(recorded=2, played=1, played_again=1, seconds=0, least_training_seconds=1)
 demo.demo(pathlib.Path("demo"), size, time.monotonic())
 """
@@ -40,7 +40,7 @@ def install(python, *what):
     call(sys.executable, "-m", "pip", "--python", python, "install", *what, cwd=python.parent)
 
 
-def test_the_wheel_alone_plays_a_bot_and_reports_without_pytorch(python, tmp_path):
+def test_the_wheel_alone_plays_a_bot_and_reports_without_pytorch_or_numba(python, tmp_path):
     call(sys.executable, "-m", "pip", "wheel", "--no-deps", REPOSITORY, cwd=tmp_path)
     install(python, "--no-compile", *tmp_path.glob("*.whl"))
     (desk := tmp_path / "bureau de l'équipe").mkdir()
@@ -48,7 +48,8 @@ def test_the_wheel_alone_plays_a_bot_and_reports_without_pytorch(python, tmp_pat
     playmimic = python.with_name("playmimic")
     game = "arena", "--set", "frames_per_step=6", "--set", "match_seconds=2"
     given = "--bot", "driver.bot", "--reference", "recordings", "--matches", 1
-    call(playmimic, "playtest", *game, *given, "--out", "new", cwd=desk)
+    said = call(playmimic, "playtest", *game, *given, "--out", "new", cwd=desk)
+    assert said.count('pip install "playmimic[samples]"') == 1
     assert json.loads((desk / "new/report.json").read_text())["matches"][0]["steps"] == 20
     assert "Every match" in (desk / "new/report.html").read_text("utf-8")
     for extra, command in {
