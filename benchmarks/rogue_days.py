@@ -31,7 +31,9 @@ def record_days(style: str, days: int, first_seed: int, out: Path) -> list[Day]:
         game = open_game("rogue", {"days": min(left, 15)})
         seed = first_seed + len(playmimic.load(out))
         header = Header(spec=game.spec, batch=new_batch(), seed=seed, game="rogue", player=style)
-        play_match(Job(header, choose_player(style), out, False), game, Heartbeat(out / ".pulse"))
+        play_match(
+            Job(header, choose_player(style), out, False), game, Heartbeat(out / ".heartbeat")
+        )
     return recorded
 
 

@@ -22,7 +22,7 @@ LEVELS, PLAYS = 30, (400, 2000)
 
 def main() -> None:
     bench = Bench(parser_for("rogue", __doc__).parse_args().out)
-    rng, pulse = np.random.default_rng(0), Heartbeat(bench.out / ".pulse")
+    rng, heartbeat = np.random.default_rng(0), Heartbeat(bench.out / ".heartbeat")
     levels = [day_level(number % DAYS + 1, 100, rng) for number in range(LEVELS)]
 
     def rate_of(play) -> tuple[float, float]:
@@ -33,7 +33,7 @@ def main() -> None:
     def ours(bot: object, plays: int, in_batches: bool = True) -> tuple[float, float]:
         def play(level: RogueLevel) -> np.ndarray:
             task = PlayLevel(choose_player(str(bot)), level.text, range(plays), None, in_batches)
-            return task(bench.game, pulse).steps
+            return task(bench.game, heartbeat).steps
 
         play(levels[0])
         return rate_of(play)
