@@ -1,4 +1,4 @@
-"""Push-T, from recordings of real people. docs/benchmarks.md says what to install."""
+"""Push-T, from recordings of real people. See docs/method/benchmarks.md."""
 
 from pathlib import Path
 from statistics import fmean, stdev

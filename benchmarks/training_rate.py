@@ -12,7 +12,7 @@ from printed import AXES, BUTTONS, HEIGHT, TELEMETRY, WIDTH, Printed, untrained_
 
 import playmimic
 from playmimic.training.dataset import Dataset
-from playmimic.training.loader import Batch
+from playmimic.training.loader import Minibatch
 from playmimic.training.settings import Settings
 from playmimic.training.trainer import Trainer
 
@@ -24,7 +24,7 @@ def ours(demos: Path, out: Path, settings: Settings) -> tuple[int, dict[str, Cal
     from_disk = trainer.batches()
     in_memory = list(islice(from_disk, UPDATES))
 
-    def updating(batches: Iterator[Batch]) -> Callable[[], None]:
+    def updating(batches: Iterator[Minibatch]) -> Callable[[], None]:
         return lambda: trainer.update(next(batches), updates_left=10**6)
 
     ways = {"tensors in memory": cycle(in_memory), "recordings on disk": from_disk}

@@ -5,14 +5,13 @@ from gymnasium import spaces
 
 import playmimic
 from playmimic.agents.bots.file import read_bot
-from playmimic.agents.bots.network import OnnxNetwork
+from playmimic.agents.bots.network import OnnxNetwork, as_input
 from playmimic.agents.bots.summary import describe_quality
 from playmimic.core.errors import InputError
 from playmimic.training import NETWORKS
 from playmimic.training.dataset import Dataset
 from playmimic.training.examples import Examples
-from playmimic.training.export import to_onnx
-from playmimic.training.networks.policy import PolicyNetwork, RegressionHead
+from playmimic.training.networks.policy import PolicyNetwork, RegressionHead, to_onnx
 from playmimic.training.optimizers import Schedule
 from playmimic.training.settings import Settings, settings_for
 from playmimic.training.trainer import Trainer
@@ -73,7 +72,8 @@ def test_200_observations_give_the_same_through_pytorch_and_the_bots_file(demos,
         noise = rng.random((1, *network.noise_shape), np.float32)
         with torch.no_grad():
             ours = network(numbers, torch.from_numpy(noise), *frames)
-        theirs = exported(numbers.numpy(), noise, [frame.numpy() for frame in frames])
+        inputs = {f"frame_{place}": as_input(frame.numpy()) for place, frame in enumerate(frames)}
+        theirs, _ = exported.run({"numbers": numbers.numpy(), "noise": noise, **inputs})
         for mine, other in zip(ours, theirs, strict=True):
             np.testing.assert_allclose(mine[0], other, atol=2e-3, rtol=1e-3)
 
@@ -171,7 +171,7 @@ class MedianNetwork(PolicyNetwork):
 
 
 def test_a_new_learner_is_a_network_and_one_line_that_lists_it(tmp_path, monkeypatch):
-    monkeypatch.setitem(NETWORKS, "ff-bc", f"{__name__}:MedianNetwork")
+    monkeypatch.setitem(NETWORKS, "median", f"{__name__}:MedianNetwork")
     show_pairs(tmp_path, NUMBER, STICK, lambda rng: ([0], [0.5 if rng.random() < 0.7 else -1]))
-    bot = playmimic.load_bot(learn(tmp_path, 100, method="ff-bc"))
+    bot = playmimic.load_bot(learn(tmp_path, 100, method="median"))
     assert bot.act([0]) == pytest.approx([0.5], abs=0.1)  # The mean is 0.05.

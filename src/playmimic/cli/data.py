@@ -23,7 +23,12 @@ from playmimic.core.words import printable
 @click.option("--time", metavar="COL", help="When each row was, which also gives the rate.")
 @click.option("--reward", metavar="COL", help="The points that each row's action earned.")
 @click.option("--rate", type=shared.ABOVE_ZERO, metavar="HZ", help="Steps in a second of play.")
-@click.option("--game", metavar="GAME", help="The game whose spaces the values fill, in order.")
+@click.option(
+    "--game",
+    metavar="GAME",
+    callback=shared.hint_at_speed,
+    help="The game whose spaces the values fill, in order.",
+)
 @click.option("--played-by", "player", metavar="NAME", help="A label for the player.")
 @click.option(
     "--actions-from",

@@ -10,6 +10,7 @@ import click
 from click.core import ParameterSource
 
 from playmimic.core.constants import DEFAULT_MATCHES, DEFAULT_MAX_STEPS, HANG_SECONDS, PERSON
+from playmimic.samples import speed_hint
 
 GAME_HELP = "GAME is arena, rogue, doom, stk, gym:ID, gym:MODULE:ID, FILE.py:NAME or FILE.toml."
 PLAYER_HELP = "person, random, one of the game's scripted players, FILE.py:NAME, or a bot's file"
@@ -74,6 +75,12 @@ def _read_settings(context: click.Context, option: click.Parameter, typed: Any) 
         except ValueError:
             settings[key.strip()] = value
     return settings
+
+
+def hint_at_speed(context: click.Context, option: click.Parameter, game: str | None) -> str | None:
+    if game and (hint := speed_hint(game)):
+        click.echo(hint, err=True)
+    return game
 
 
 game_options = click.option(

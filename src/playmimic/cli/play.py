@@ -11,7 +11,7 @@ from playmimic.core.constants import PERSON
 
 
 @click.command(epilog=shared.GAME_HELP)
-@click.argument("game")
+@click.argument("game", callback=shared.hint_at_speed)
 @shared.game_options
 @click.option("--seed", type=shared.SEED, default=0, metavar="S", help="Of the first match.")
 @shared.hang_seconds
@@ -31,7 +31,7 @@ def check(game: str, options: dict[str, Any], seed: int, hang_seconds: float) ->
 
 
 @click.command(epilog=shared.GAME_HELP)
-@click.argument("game")
+@click.argument("game", callback=shared.hint_at_speed)
 @click.option("--out", type=shared.PATH, metavar="DIR", help="The folder to add to.  [required]")
 @click.option(
     "--player",

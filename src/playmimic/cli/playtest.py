@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @click.command(epilog=shared.GAME_HELP)
-@click.argument("game")
+@click.argument("game", callback=shared.hint_at_speed)
 @click.option("--bot", type=shared.PATH, metavar="BOT", help="The bot's file.")
 @click.option("--player", metavar="PLAYER", help=f"In place of --bot: {shared.PLAYER_HELP}.")
 @click.option("--out", type=shared.PATH, required=True, metavar="RUN", help="The run's folder.")
@@ -118,7 +118,12 @@ def report(run: Path, against: Path | None, accepted: Path | None) -> Status:
 @click.argument("source", type=shared.PATH, metavar="RUN FINDING_ID | RECORDING")
 @click.argument("finding", required=False, metavar="")
 @click.option("--watch", is_flag=True, help="Show it in a window, from shortly before a finding.")
-@click.option("--game", metavar="GAME", help="Another build to try, with its own --set options.")
+@click.option(
+    "--game",
+    metavar="GAME",
+    callback=shared.hint_at_speed,
+    help="Another build to try, with its own --set options.",
+)
 @shared.game_options
 @click.option(
     "--hang-seconds",

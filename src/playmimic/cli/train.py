@@ -21,7 +21,10 @@ from playmimic.training import NETWORKS
 )
 @shared.minutes
 @click.option(
-    "--game", metavar="GAME", help="Also play, and keep the bot most like the recordings."
+    "--game",
+    metavar="GAME",
+    callback=shared.hint_at_speed,
+    help="Also play, and keep the bot most like the recordings.",
 )
 @shared.game_options
 @shared.workers

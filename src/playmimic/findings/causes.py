@@ -44,7 +44,9 @@ _IN_A_TRACE = re.compile(r"(?:at:? |#\d+ |\[\d+\] )|.*\(at \S+:\d+\)$", re.IGNOR
 _FRAME = re.compile(r'^  File "(.*)", line \d+, in (.+)((?:\n    .+)*)', re.MULTILINE)
 _LIBRARY = re.compile(r"[/\\](?:site-packages|dist-packages|lib[/\\]python[\d.]+|Lib)[/\\]|^<")
 # Stored logs name these packages "games" and "running".
-_CONNECTOR = re.compile(r"playmimic[/\\](?:connectors|games)[/\\](?:engine|window|programs)[/\\]")
+_CONNECTOR = re.compile(
+    r"playmimic[/\\](?:connectors[/\\]\w+|games[/\\](?:engine|window|programs))[/\\]"
+)
 _OURS = re.compile(rf"playmimic[/\\](?:core|runner|running)[/\\]|{_CONNECTOR.pattern}")
 _COMMENT = re.compile(r"""('[^']*'|"[^"]*")|#.*""")
 _PASSES_ON = re.compile(r"""raise [^'"]*[^'"(]""")

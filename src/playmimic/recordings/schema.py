@@ -1,4 +1,4 @@
-"""What a recording holds. docs/formats.md is the written standard."""
+"""What a recording holds. docs/reference/file-formats.md is the written standard."""
 
 import re
 import sqlite3

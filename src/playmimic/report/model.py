@@ -1,4 +1,4 @@
-"""What report.json holds. docs/reference/reports.md describes each field."""
+"""What report.json holds. docs/reference/report.md describes each field."""
 
 from typing import Literal, TypeAlias
 

@@ -18,7 +18,7 @@ from playmimic.agents.bots.sampling import Noise, noise_shapes, sample_action
 from playmimic.agents.bots.smoothing import TRAVEL_TOLERANCE
 from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.training.dataset import subsample
-from playmimic.training.loader import Batch, Loader
+from playmimic.training.loader import Loader, Minibatch
 from playmimic.training.networks.distributions import draw_index
 from playmimic.training.networks.policy import PolicyNetwork
 
@@ -177,7 +177,7 @@ class Evaluator:
         return np.array(actions)
 
     @torch.no_grad()
-    def _predict(self, rows: Ints) -> Iterator[tuple[Batch, PolicyOutput[Tensor]]]:
+    def _predict(self, rows: Ints) -> Iterator[tuple[Minibatch, PolicyOutput[Tensor]]]:
         # Its own generator, so that when and whether it runs does not change the training.
         generator = torch.Generator().manual_seed(0)
         for some in np.split(rows, range(_BATCH_SIZE, len(rows), _BATCH_SIZE)):

@@ -26,7 +26,7 @@ _JITTER_OF_CHANGES = 0.2
 _PICTURES_AT_ONCE = 32
 
 
-class Batch(NamedTuple):
+class Minibatch(NamedTuple):
     numbers: Tensor
     frames: list[Tensor]  # for a frozen backbone, its features of them
     axes: AxisValues
@@ -49,7 +49,7 @@ class Loader:
 
     def batch(
         self, rows: Ints, history: Bools, lead: Bools, rng: np.random.Generator | None = None
-    ) -> Batch:
+    ) -> Minibatch:
         """With `rng`, the numbers are jittered. An anchored axis still names the same place."""
         examples = self.examples
         levels, changes = examples.levels[rows], examples.changes[rows]
@@ -58,7 +58,7 @@ class Loader:
             changes = changes + self._jitter[1] * rng.standard_normal(changes.shape, np.float32)
         targets = np.where(lead, examples.next_decision[rows], rows)
         offsets, notches = examples.coding.axes.encode(examples.axes[targets], levels)
-        return Batch(
+        return Minibatch(
             numbers=self._tensor(network_input(levels, changes, history[:, None], lead[:, None])),
             frames=[self._tensor(source(rows)) for source in self._sources],
             axes=AxisValues(self._tensor(offsets[:, None]), self._tensor(notches[:, None])),
@@ -67,11 +67,11 @@ class Loader:
 
     def stream(
         self, first: int, size: int, history_share: float, lead_share: float, threads: int
-    ) -> Generator[Batch]:
+    ) -> Generator[Minibatch]:
         """Random batches from number `first` on. With threads, a few are prefetched."""
         cumulative = np.cumsum(self.examples.weights * self.usable)
 
-        def make(number: int) -> Batch:
+        def make(number: int) -> Minibatch:
             rng = np.random.default_rng([self._settings.seed, number])
             row, history, lead = rng.random((3, size))
             rows = np.searchsorted(cumulative, np.sort(row) * cumulative[-1], side="right")

@@ -4,7 +4,6 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
 
-from playmimic.agents.bots.manifest import Method
 from playmimic.core.spec import Channel
 from playmimic.core.stored import Stored
 
@@ -20,7 +19,7 @@ class Paper(NamedTuple):
 class Settings(Stored, extra="forbid"):
     """None leaves the choice to training. An alias is the field's name in a bot's file."""
 
-    method: Method = "evolute"
+    method: str = "evolute"
     seed: int = 0
     without: tuple[str, ...] = ()
     decision_rate: float | None = None  # decisions a second

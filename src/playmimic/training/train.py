@@ -21,7 +21,7 @@ from playmimic.training.styles import style_changes
 
 with needs_extra("train", "Training"):
     from playmimic.training.checkpoint import training_folder
-    from playmimic.training.export import to_onnx
+    from playmimic.training.networks.policy import to_onnx
     from playmimic.training.trainer import Trainer
 
 _SELECTION_SHARE = 0.3  # of the time

@@ -22,7 +22,7 @@ from playmimic.training.checkpoint import checkpoint_path, resume, save_checkpoi
 from playmimic.training.dataset import Dataset
 from playmimic.training.evaluation import Evaluator
 from playmimic.training.examples import Examples
-from playmimic.training.loader import Batch, Loader
+from playmimic.training.loader import Loader, Minibatch
 from playmimic.training.networks.policy import PolicyNetwork
 from playmimic.training.optimizers import Schedule, make_optimizers
 from playmimic.training.panning import with_pan
@@ -105,12 +105,12 @@ class Trainer:
                 advance(state.share, count(state.updates, "update"))
         return evaluator.calibrated_style()
 
-    def batches(self) -> Generator[Batch]:
+    def batches(self) -> Generator[Minibatch]:
         """Those of the updates to come."""
         shares = flag_shares(self._style, self.settings)
         return self.loader.stream(self.state.updates, self._batch_size, *shares, self._threads)
 
-    def update(self, batch: Batch, updates_left: float) -> None:
+    def update(self, batch: Minibatch, updates_left: float) -> None:
         """Learn from one batch, and move along the schedule so as to end after `updates_left`."""
         state = self.state
         state.updates += 1

@@ -1,9 +1,9 @@
 """Everything in a bot's file but its network."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
-from pydantic import JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from playmimic.agents.bots.encoding import Axes, Features
 from playmimic.core.arrays import Floats
@@ -13,7 +13,6 @@ from playmimic.core.stored import Stored
 
 VERSION = 1
 FEWEST_JUDGED = 100  # steps. With fewer, a share of them may be off by over ten points.
-Method: TypeAlias = Literal["evolute", "ff-bc"]
 
 
 class PlayStyle(Stored):
@@ -131,7 +130,7 @@ class Quality(Stored):
 
 class Manifest(Stored):
     version: int = VERSION
-    method: Method
+    method: str = Field(pattern=r"^[\w-]+$")
     coding: Coding
     style: PlayStyle
     settings: dict[str, JsonValue]  # as trained, for the record

@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 import psutil
 
-from playmimic.core.arrays import Array, Floats, Values
+from playmimic.core.arrays import Array, Values
 from playmimic.core.limits import MAX_STEP_BYTES, LimitError, check_limit
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -38,10 +38,6 @@ class PolicyOutput(NamedTuple, Generic[_T]):
     notches: _T  # candidates x axes
     log_p: _T  # candidates: minus the energy
     log_q: _T  # candidates: the density that they were drawn from
-
-
-def input_names(frames: int) -> list[str]:
-    return ["numbers", "noise", *(f"frame_{place}" for place in range(frames))]
 
 
 def as_input(values: Array) -> Array:
@@ -82,13 +78,6 @@ class OnnxNetwork:
         outputs = dict(zip(self._outputs, arrays, strict=True))
         state = {name: outputs.pop(source) for source, name in self._carried.items()}
         return _completed({name: array[0] for name, array in outputs.items()}), state
-
-    def __call__(
-        self, numbers: Floats, noise: Floats, frames: Sequence[Array]
-    ) -> PolicyOutput[Array]:
-        """For a network without state, with the arguments of its PyTorch module."""
-        arrays = numbers, noise, *map(as_input, frames)
-        return self.run(dict(zip(input_names(len(frames)), arrays, strict=True)))[0]
 
     @contextmanager
     def time_limit(self) -> Iterator[None]:

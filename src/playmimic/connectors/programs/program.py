@@ -143,28 +143,29 @@ class Program:
             return False
         for member in self.members():
             if member.pid != self._process.pid and (status := reap(member)):
-                raise self.failure(f"The game {describe_exit(status)}.")
+                raise self.failure(f"The game {describe_exit(status)}.", status)
         return self.statuses() <= {psutil.STATUS_ZOMBIE}
 
     def check(self, *, may_exit: bool = True) -> None:
         """Raises if it has crashed, or printed a fatal line. `may_exit` allows the status 0."""
         status = self._process.poll()
         if status or (status == 0 and not may_exit):
-            raise self.failure(f"The game {describe_exit(status)}.")
+            raise self.failure(f"The game {describe_exit(status)}.", status)
         self.output.drain()
         if line := self.output.fatal_line:
             raise self.failure(f"The game printed: {line}")
 
-    def failure(self, cause: str) -> ProgramError:
+    def failure(self, cause: str, status: int | None = None) -> ProgramError:
         """Findings' ids are made from `cause`, so its wording must stay as it is."""
         time.sleep(_SECONDS_FOR_LAST_LINES)
-        error = ProgramError(cause)
+        error = ProgramError(cause, status)
         error.add_note("\n".join([PRINTED, *self.output.last_lines()]))
         return error
 
     def failure_to_start(self, cause: str) -> WontStartError:
         last = " | ".join([line for line in self.output.last_lines() if line.strip()][-3:])
-        return WontStartError(f"{cause} It last printed: {last}" if last else cause)
+        printed = f" It last printed: {last}" if last else ""
+        return WontStartError(cause + printed, self._process.poll())
 
     def wait(self) -> None:
         """Give it a moment to exit."""

@@ -1,6 +1,9 @@
 """The network that every method starts from. As it stands, it is the paper's baseline, FF-BC."""
 
+import copy
+import io
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -9,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from playmimic.agents.bots.network import PolicyOutput
+from playmimic.core.arrays import Array
 from playmimic.training.examples import Examples
 from playmimic.training.networks import encoders
 from playmimic.training.networks.distributions import IMPOSSIBLE, AxisValues, buffer
@@ -251,3 +255,27 @@ class PolicyNetwork(nn.Module):
         if axes.offsets.numel():
             loss += self.axes.loss(encoded[-1], axes)
         return loss
+
+
+def to_onnx(network: PolicyNetwork, samples: Sequence[Array]) -> bytes:
+    """The network for one observation at a time. `samples` holds frames of each picture channel."""
+    network = copy.deepcopy(network).cpu().eval()
+    inputs = (
+        torch.zeros(1, network.numbers),
+        torch.full((1, *network.noise_shape), 0.5),
+        *(torch.from_numpy(sample[:1]) for sample in samples),
+    )
+    file = io.BytesIO()
+    # Tracing takes a fifth of the newer exporter's time, which counts against --minutes. It warns
+    # of each size that it fixes, and all are meant to be fixed.
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            network,
+            inputs,
+            file,  # type: ignore[arg-type]
+            input_names=["numbers", "noise", *(f"frame_{place}" for place in range(len(samples)))],
+            output_names=list(PolicyOutput._fields),
+            dynamo=False,
+            opset_version=17,
+        )
+    return file.getvalue()
