@@ -18,7 +18,7 @@ def write_rating_page(out, losses, text="@..E"):
         plays = Rollouts(range(PLAYS))
         plays.scores[:], plays.steps[:] = -1234.5 * np.arange(PLAYS), 100 * np.arange(PLAYS)
         plays.won[:], plays.ends[:] = np.arange(PLAYS) >= share * PLAYS, (4, 6)
-        levels.append(rate_level(name, dict.fromkeys(PERSONAS, plays)))
+        levels.append(rate_level(name, dict.fromkeys(PERSONAS, plays), {}))
     rating = Rating(
         game="ice", options={}, personas=list(PERSONAS), matches=PLAYS, seed=0, levels=levels
     )

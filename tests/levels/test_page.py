@@ -16,7 +16,7 @@ from playmimic.runner.rollouts import Rollouts
 def test_a_level_that_is_a_line_gets_a_board(tmp_path, far_end):
     plays = Rollouts(range(2))
     plays.won[:], plays.ends[:] = [False, True], [(0, 0), far_end]
-    level = rate_level("line", {"bot": plays})
+    level = rate_level("line", {"bot": plays}, {})
     rating = Rating(game="line", options={}, personas=["bot"], matches=2, seed=0, levels=[level])
     channels = channels_of(spaces.Discrete(2), "action")
     spec = Spec(observation=channels, action=channels, bounds=((0, 0), far_end))

@@ -13,7 +13,7 @@ def level(name, rate, plays=400):
     own = Rollouts(range(plays))
     own.steps[:], own.won[:] = own.seeds, np.arange(plays) < rate * plays
     own.ends[:], own.ends[::4] = (1, 1), (2, 2)
-    return rate_level(name, {"tester": own})
+    return rate_level(name, {"tester": own}, {})
 
 
 def levels(rates, plays=400):
@@ -54,7 +54,7 @@ def test_a_shells_order_is_put_right_and_any_other_is_kept():
 def test_personas_with_the_same_results_are_no_surer_than_one():
     own = Rollouts(range(100))
     own.won[:] = np.arange(100) < 50
-    twins = rate_level("it", {"a": own, "b": own})
+    twins = rate_level("it", {"a": own, "b": own}, {})
     assert (twins.plays, twins.win_rate_interval) == (200, twins.personas[0].win_rate_interval)
 
 

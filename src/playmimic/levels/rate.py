@@ -19,14 +19,7 @@ from playmimic.levels.calibration import MIN_LEVELS, calibrate
 from playmimic.levels.inputs import LevelFile, Persona, check_levels, default_max_steps
 from playmimic.levels.player_results import read_player_results
 from playmimic.levels.preview import Preview, make_preview
-from playmimic.levels.rating import (
-    RatedLevel,
-    Rating,
-    mark_changes,
-    mark_spikes,
-    out_of_distribution,
-    rate_level,
-)
+from playmimic.levels.rating import RatedLevel, Rating, mark_changes, mark_spikes, rate_level
 from playmimic.levels.report import PLAYS_FOLDER, claim_folder, read_rating, write_rating
 from playmimic.recordings.schema import Header, new_batch
 from playmimic.runner.executor import Executor, ExecutorFactory
@@ -141,17 +134,13 @@ def _play(executor: Executor, plan: RatingPlan, stopped_at: int | None) -> list[
     has_wins = any(np.isfinite(x.won).any() for x in answers.values() if isinstance(x, Rollouts))
     if not has_wins and not problems:
         remark('The game never gave info["won"], so there are no win rates.')
-
-    def rated(name: str) -> RatedLevel:
-        if name in problems:
-            return RatedLevel(name=name, problem=problems[name])
-        plays = {who: answers[name, who] for who in plan.personas}
-        level = rate_level(name, plays, has_wins, stopped_at)
-        for each, persona in zip(level.personas, plan.personas.values(), strict=True):
-            each.unlike_recordings = out_of_distribution(plays[each.name], persona.bot)
-        return level
-
-    return [rated(name) for name in plan.files]
+    bots = {who: persona.bot for who, persona in plan.personas.items()}
+    return [
+        RatedLevel(name=name, problem=problems[name])
+        if name in problems
+        else rate_level(name, {who: answers[name, who] for who in bots}, bots, has_wins, stopped_at)
+        for name in plan.files
+    ]
 
 
 def _have_equal_results(levels: list[RatedLevel]) -> bool:

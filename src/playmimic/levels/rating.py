@@ -100,9 +100,13 @@ class Rating(Stored):
 
 
 def rate_level(
-    name: str, plays: Mapping[str, Rollouts], has_wins: bool = True, stopped_at: int | None = None
+    name: str,
+    plays: Mapping[str, Rollouts],
+    bots: Mapping[str, MoveManifest | None],
+    has_wins: bool = True,
+    stopped_at: int | None = None,
 ) -> RatedLevel:
-    """`plays` are by persona, each of which counts as much as any other."""
+    """`plays` and `bots` are by persona, each of which counts as much as any other."""
     every = list(plays.values())
     causes = [f"seed {seed}: {why}" for each in every for seed, why in each.crashes.items()]
     is_lost = np.concatenate([each.losses for each in every])
@@ -116,6 +120,8 @@ def rate_level(
         crashes=len(causes),
         problem=scrub(f"The game crashed with {causes[0]}") if causes else None,
     )
+    for stats, own in zip(level.personas, every, strict=True):
+        stats.unlike_recordings = out_of_distribution(own, bots.get(stats.name))
     if has_wins and is_lost.any():
         ends = _snapped(np.concatenate([each.ends for each in every]))
         level.deaths = _death_spots(ends[is_lost], len(ends))
