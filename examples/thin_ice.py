@@ -11,7 +11,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-SIDE, MOST_MOVES, BREAKS = 7, 24, 0.25
+SIDE, MAX_MOVES, BREAKS = 7, 24, 0.25
 MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
 FEATURES = "getting closer to the goal", "open water", "thin ice", "the water's edge", "old tracks"
 
@@ -33,7 +33,7 @@ def scripted(likings, slip):
 class ThinIce(gymnasium.Env):
     metadata = {
         "turn_based": True,
-        "max_steps": MOST_MOVES,
+        "max_steps": MAX_MOVES,
         "bounds": [[0, 0], [SIDE, SIDE]],
         "feature_names": FEATURES,
     }
@@ -62,7 +62,7 @@ class ThinIce(gymnasium.Env):
         self.cell = self.beside(self.cell)[action] or self.cell
         tile = self.tiles[self.cell]
         sinks = tile == "O" or (tile == "~" and self.np_random.random() < BREAKS)
-        is_dark = len(self.tracks) == MOST_MOVES
+        is_dark = len(self.tracks) == MAX_MOVES
         observation, info = self.look()
         if sinks or is_dark or tile == "G":
             info["won"] = tile == "G"

@@ -94,7 +94,7 @@ namespace Playmimic
                     var data = new MemoryStream(reader.ReadBytes(reader.ReadInt32()));
                     var request = (Request)Json<Request>.Serializer.ReadObject(data);
                     if (request.kind != "listen") return request;
-                    SendJson(new Hands { action = personsAction() });
+                    SendJson(new PersonsAction { action = personsAction() });
                 }
             }
             catch (IOException)
@@ -127,7 +127,7 @@ namespace Playmimic
         }
 
         [DataContract]
-        class Hands
+        class PersonsAction
         {
             [DataMember] public float[] action;
         }

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from playmimic.connectors.catalog import open_game
+from playmimic.core.capabilities import Capability
 from playmimic.core.errors import InputError
 
 GAME_FILE = """
@@ -82,14 +83,14 @@ def test_a_game_shows_what_it_renders_or_else_what_it_observes(
 ) -> None:
     with closing(open_game(name, {}, rendering=True)) as game:
         picture = game.picture(game.reset(0))
-        assert game.shows
+        assert Capability.RENDER in game.capabilities
     assert (picture.shape, picture.dtype) == ((*size, 3), np.uint8)
     assert picture.max() > 200
 
 
 @pytest.mark.parametrize("name", ["lake.py:make", "lake.py:Printed"])
 def test_a_game_that_takes_no_such_render_mode_still_opens(name: str) -> None:
-    assert not open_game(name, {}, rendering=True).shows
+    assert Capability.RENDER not in open_game(name, {}, rendering=True).capabilities
 
 
 def test_two_files_of_one_name_are_different_games(tmp_path: Path) -> None:

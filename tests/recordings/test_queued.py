@@ -25,8 +25,8 @@ SPEC = Spec(
 
 def play(writer, steps):
     for tick in range(steps):
-        writer.saw(Step({"rgb": np.full((8, 8, 3), tick, np.uint8)}))
-        writer.did({"action": np.array(tick)})
+        writer.on_step(Step({"rgb": np.full((8, 8, 3), tick, np.uint8)}))
+        writer.on_action({"action": np.array(tick)})
 
 
 def test_play_runs_a_second_ahead_of_a_stalled_disk_and_no_further(tmp_path, monkeypatch):

@@ -18,7 +18,7 @@ from playmimic.core.spec import Spec
 from playmimic.recordings import recorder
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Header
-from playmimic.recordings.signals import LONGEST_SIGNAL, MOST_SIGNALS
+from playmimic.recordings.signals import MAX_SIGNAL_LENGTH, MAX_SIGNALS
 from playmimic.recordings.summary import summarise
 from playmimic.recordings.writer import MatchWriter, QueuedWriter
 from tests.command import REPOSITORY
@@ -42,8 +42,8 @@ def begin(folder, rows, writer_type=MatchWriter):
     writer = writer_type(folder, Header(spec=SPEC, batch="b"))
     for number, signals in enumerate(rows):
         if number:
-            writer.did({"action": np.array(0)})
-        writer.saw(Step({"observation": np.array(0)}, signals=signals))
+            writer.on_action({"action": np.array(0)})
+        writer.on_step(Step({"observation": np.array(0)}, signals=signals))
     return writer
 
 
@@ -104,11 +104,11 @@ def test_a_released_file_has_none_and_a_file_with_some_keeps_its_version(tmp_pat
 
 
 def test_a_game_is_held_to_the_limits(tmp_path):
-    match = write(tmp_path / "a", [{"log": "x" * (LONGEST_SIGNAL + 1)}] * 2)
-    assert match.read_signals().texts("log")[1] == "x" * LONGEST_SIGNAL
+    match = write(tmp_path / "a", [{"log": "x" * (MAX_SIGNAL_LENGTH + 1)}] * 2)
+    assert match.read_signals().texts("log")[1] == "x" * MAX_SIGNAL_LENGTH
     with pytest.warns(UserWarning, match="Only 256 signals"):
-        match = write(tmp_path / "b", [{str(number): 1} for number in range(MOST_SIGNALS + 1)])
-    assert len(match.read_signals().names) == MOST_SIGNALS
+        match = write(tmp_path / "b", [{str(number): 1} for number in range(MAX_SIGNALS + 1)])
+    assert len(match.read_signals().names) == MAX_SIGNALS
 
 
 def test_inspect_lists_them(tmp_path):
@@ -118,8 +118,8 @@ def test_inspect_lists_them(tmp_path):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        (json.dumps({"log": "x" * (LONGEST_SIGNAL + 1)}), "too large to read: a signal has"),
-        (json.dumps(dict.fromkeys(range(MOST_SIGNALS + 1), 1)), "too large to read: it has"),
+        (json.dumps({"log": "x" * (MAX_SIGNAL_LENGTH + 1)}), "too large to read: a signal has"),
+        (json.dumps(dict.fromkeys(range(MAX_SIGNALS + 1), 1)), "too large to read: it has"),
         ("[" * 100_000, "is damaged"),
         ("7", "is damaged"),
     ],

@@ -65,10 +65,10 @@ def write_laps(folder: Path, laps: Sequence[Lap]) -> None:
         header = Header(spec=spec, batch="test", index=seed, seed=seed)
         writer = MatchWriter(folder, header.model_copy(update=lap.header))
         for t in range(lap.steps):
-            writer.saw(lap.step(t, seed))
-            writer.did({"action": np.ones(1, np.float32)})
+            writer.on_step(lap.step(t, seed))
+            writer.on_action({"action": np.ones(1, np.float32)})
         if lap.steps:
-            writer.saw(lap.step(lap.steps, seed))
+            writer.on_step(lap.step(lap.steps, seed))
         writer.finish(lap.ending, lap.cause, lap.cause and f"Traceback\n{lap.cause}")
 
 

@@ -54,8 +54,8 @@ def write_match(folder, steps, *, every=32, ending="finished", bounds=None):
     for t in range(steps):
         dial = np.float32([np.nan if t in BROKEN else np.cos(t / 3)])
         position = None if t in UNPLACED else (t, 300 * np.sin(t / 100))
-        writer.saw(Step({"observation": dial}, position=position))
-        writer.did(action_at(t, every))
+        writer.on_step(Step({"observation": dial}, position=position))
+        writer.on_action(action_at(t, every))
     writer.finish(ending, "It broke" if ending == "crash" else None)
 
 

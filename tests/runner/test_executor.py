@@ -134,7 +134,7 @@ def scanned(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(REPOSITORY), prepend=os.pathsep)
 
     def scanned(fault, trouble):
-        game = GameConfig(TRACK, {"faults": {"0": fault}}, hang_seconds=1, notes_loads=True)
+        game = GameConfig(TRACK, {"faults": {"0": fault}}, hang_seconds=1, tracks_loads=True)
         with Pool(game, 1) as pool:
             header = Header(spec=pool.spec(), batch=new_batch(), seed=0)
             afterwards = partial(scan, trouble, os.getpid())

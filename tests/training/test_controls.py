@@ -99,7 +99,7 @@ def test_a_bot_in_two_minds_does_not_brake_with_its_foot_on_the_throttle(tmp_pat
 
 
 def steadied(axis, decisions, stride=1, **switch):
-    """What steady hands make of decisions, each an axis and a button."""
+    """What action smoothing makes of decisions, each an axis and a button."""
     controls = channels_of(spaces.Tuple([STICK, spaces.MultiBinary(1)]), "action")
     coding = Coding.model_construct(
         spec=Spec(observation=(), action=controls, rate=60),
@@ -109,10 +109,10 @@ def steadied(axis, decisions, stride=1, **switch):
         rivals=[[0]],
     )
     style = PlayStyle.model_construct(steady_hands=True, shakiness=(4,))
-    hands, played = ActionSmoother(coding, style, (1, 1, 1), np.random.default_rng(0)), []
+    smoother, played = ActionSmoother(coding, style, (1, 1, 1), np.random.default_rng(0)), []
     for value, button in decisions:
-        hands.decided(np.array([value], float), np.array([button]))
-        played += [np.concatenate(hands.move()).tolist() for _ in range(stride)]
+        smoother.set_target(np.array([value], float), np.array([button]))
+        played += [np.concatenate(smoother.step()).tolist() for _ in range(stride)]
     return np.array(played).T.tolist()
 
 
@@ -214,8 +214,8 @@ def test_a_bot_that_waits_on_purpose_is_left_to_wait_and_a_respawn_ends_a_recove
     )
 
     def played(throttle, places):
-        impatience = StuckRecovery(reverse, np.random.default_rng(0))
-        return [impatience.overrule(np.array([x]), np.array([throttle]))[0] for x in places]
+        recovery = StuckRecovery(reverse, np.random.default_rng(0))
+        return [recovery.override(np.array([x]), np.array([throttle]))[0] for x in places]
 
     assert played(0, [5] * 8) == [0] * 8
     assert played(1, [5] * 6 + [50, 51]) == [1, 1, 1, 1, -1, -1, 1, 1]

@@ -167,7 +167,7 @@ def test_threads_read_the_right_pictures_from_more_files_than_may_be_open(demos,
     read = partial(dataset.read_frames, dataset.frame_channels[0], 1)
     batches = np.random.default_rng(0).integers(300, size=(8, 20))
     expected = [dataset.matches[row // 50].observation(row % 50) for row in batches.ravel()]
-    monkeypatch.setattr("playmimic.training.dataset._MOST_OPEN_FILES", 2)
+    monkeypatch.setattr("playmimic.training.dataset._MAX_OPEN_FILES", 2)
     with ThreadPoolExecutor(4) as threads:
         frames = np.concatenate(list(threads.map(read, batches)))
     assert np.array_equal(frames, [each[dataset.frame_channels[0].name] for each in expected])

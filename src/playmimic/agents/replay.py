@@ -56,7 +56,7 @@ class TakeoverTrigger:
     stay: int
     earliest: int = 0
 
-    def step_in(self, path: Floats) -> int | None:
+    def first_step(self, path: Floats) -> int | None:
         """The step of a path at which it fires."""
         left_at = -1
         for step, position in enumerate(path):

@@ -49,7 +49,7 @@ from playmimic.training import NETWORKS
     "--preset",
     type=click.Choice(["default", "paper"]),
     default="default",
-    help="paper is EVOLUTE as printed. Other options overrule it.",
+    help="paper is EVOLUTE as printed. Other options override it.",
 )
 @click.option(
     "--encoder",

@@ -12,9 +12,9 @@ from playmimic.core.spec import Channel, Channels, Spec
 
 DEAD_ZONE = 0.1  # of an axis's travel: a stick that is let go does not return to exactly 0
 _AT_THE_TARGET, _CLEAR_AGREEMENT = 0.02, 0.9
-_FEWEST_USES = 10
+_MIN_USES = 10
 _WEAKEST_PUSH = 0.3  # of the strongest control's
-MOST_SETTINGS = 512
+MAX_SETTINGS = 512
 _TELEPORT = 10  # times a brisk step: a respawn, and not speed
 
 
@@ -86,7 +86,7 @@ def _settings(channel: Channel, actions: Values, positions: Floats | None) -> In
     low, high = channel.limits
     rest = np.clip(0, low, high)
     if channel.kind != "box":
-        return np.asarray(((values - rest) % (high - low + 1)).clip(0, MOST_SETTINGS), np.int16)
+        return np.asarray(((values - rest) % (high - low + 1)).clip(0, MAX_SETTINGS), np.int16)
     if positions is not None and (to_go := _way_to_target(values, rest, positions)) is not None:
         return np.asarray(np.abs(to_go) > _AT_THE_TARGET * np.ptp(values, axis=0).max(), np.int16)
     travel = np.maximum(high - rest, rest - low)
@@ -131,26 +131,26 @@ def fit_motion_model(plays: Sequence[tuple[ControlSettings, Floats]]) -> MotionM
     """
     is_choice = np.array(plays[0][0].is_choice)
     settings = np.vstack([controls.settings[: len(speeds)] for controls, speeds in plays])
-    moves = np.ones((len(is_choice), MOST_SETTINGS + 1), bool)
+    moves = np.ones((len(is_choice), MAX_SETTINGS + 1), bool)
     moves[:, 0] = False
     steps, control = np.nonzero((settings > 0) | is_choice)
     places = np.ravel_multi_index((control, settings[steps, control]), moves.shape)
     used, column, uses = np.unique(places, return_inverse=True, return_counts=True)
-    if not 0 < len(used) <= MOST_SETTINGS:
+    if not 0 < len(used) <= MAX_SETTINGS:
         return MotionModel(moves, rest_is_idle=True)
     in_use = sparse.csr_array((np.ones(len(steps)), (steps, column)), (len(settings), len(used)))
     before = np.concatenate([np.append(0, speeds)[:-1] for _, speeds in plays])
     causes = sparse.hstack([in_use, sparse.csr_array(before[:, None])], format="csr")
     speeds = np.concatenate([speeds for _, speeds in plays])
     push = _fit((causes.T @ causes).toarray(), causes.T @ speeds)[:-1]
-    known = uses >= _FEWEST_USES
+    known = uses >= _MIN_USES
     if (strongest := push[known].max(initial=0)) > 0:
         movers = used[known & (push >= _WEAKEST_PUSH * strongest)]
         moves.flat[used[known]] = False
         # Where a choice's 0 is a move, any of its untried settings may be the one that waits.
         moves[np.isin(np.arange(len(moves)) * moves.shape[1], movers)] = False
         moves.flat[movers] = True
-    return MotionModel(moves, rest_is_idle=bool((~settings.any(axis=1)).sum() < _FEWEST_USES))
+    return MotionModel(moves, rest_is_idle=bool((~settings.any(axis=1)).sum() < _MIN_USES))
 
 
 def _fit(gram: Floats, moments: Floats) -> Floats:

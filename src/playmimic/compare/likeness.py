@@ -15,7 +15,7 @@ BANDWIDTH_SHARE = 0.03
 """The kernel's standard deviation, as a share of the longer side of the area visited."""
 CELLS_IN_BANDWIDTH = 3
 _MARGIN_CELLS = 3 * CELLS_IN_BANDWIDTH
-_LONGEST_SHAPE = 8  # a thinner area is stretched to this, or the kernel would blur its width away
+_MAX_SHAPE = 8  # a thinner area is stretched to this, or the kernel would blur its width away
 _FLAT = 1e-4  # a width below this share of the length is rounding, and is not stretched
 # Sets what a place that the bots never reach costs in KL. An average cell holds about 1e-4.
 _EPSILON = 1e-9
@@ -41,7 +41,7 @@ class Grid:
             stand_in = max(size, 1) if corners is None else np.ptp(corners, axis=0).max()
             sides = np.full(2, stand_in)
         longer = sides.max()
-        scale = np.where(sides > longer * _FLAT, np.minimum(longer, sides * _LONGEST_SHAPE), longer)
+        scale = np.where(sides > longer * _FLAT, np.minimum(longer, sides * _MAX_SHAPE), longer)
         if corners is not None:
             # Show the whole level, unless the play would be a speck in it.
             wide_low, wide_high = np.minimum(low, corners[0]), np.maximum(high, corners[1])

@@ -27,11 +27,11 @@ FALSE_ALARMS = 0.02
 # The tests share that chance, and those that can fail a run get the most.
 _FALLS = {"score": 6.0, "win_rate": 3.0, "time_alive": 1.5}
 _RISE, _MAP, _ALL_EVENTS = 0.5, 1.0, 1.5
-_FEWEST_TO_SETTLE = 7  # With fewer pairs, even a fall in every one could be chance.
+_MIN_TO_SETTLE = 7  # With fewer pairs, even a fall in every one could be chance.
 _POWER = 0.8
 # With fewer matches, and values that repeat, a permutation test is used.
-_FEWEST_FOR_STUDENT, _FEWEST_DISTINCT = 10, 5
-_MOST_MAPS = 200
+_MIN_FOR_STUDENT, _MIN_DISTINCT = 10, 5
+_MAX_MAPS = 200
 _PERMUTATIONS = 4096
 
 
@@ -117,7 +117,7 @@ class Samples:
         """Of a difference at least this far to that side, if the builds were alike."""
         if self.differing < 2:
             return 1.0
-        if self.differing >= _FEWEST_FOR_STUDENT or self._is_smooth:
+        if self.differing >= _MIN_FOR_STUDENT or self._is_smooth:
             toward = self.difference if side == "greater" else -self.difference
             if not self.error:
                 return 0.5**self.differing if toward > 0 else 1.0
@@ -141,7 +141,7 @@ class Samples:
     @property
     def _is_smooth(self) -> bool:
         sizes = np.abs(self._differences) if self.is_paired else self.now
-        return len(set(sizes.tolist()) - {0}) >= _FEWEST_DISTINCT
+        return len(set(sizes.tolist()) - {0}) >= _MIN_DISTINCT
 
     @property
     def _freedom(self) -> int:
@@ -169,7 +169,7 @@ def map_change(
     """A permutation test on whole matches, since the steps of one are not independent."""
     seeds = pairs_of(now, before)
     ours, theirs = (
-        [side[seed]() for seed in [*(seeds or side)][:_MOST_MAPS]] for side in (now, before)
+        [side[seed]() for seed in [*(seeds or side)][:_MAX_MAPS]] for side in (now, before)
     )
     if min(len(ours), len(theirs)) < 2:
         return None
@@ -252,7 +252,7 @@ def judge(
     if any(change.direction for change in changes) or (moved and moved.is_significant):
         return Judgement("changed", changes, moved, None)
     main = {key: measures[key] for key in _FALLS if key in measures}
-    more = max(map(_more_to_settle, main, main.values()), default=_FEWEST_TO_SETTLE)
+    more = max(map(_more_to_settle, main, main.values()), default=_MIN_TO_SETTLE)
     if played_alike or not more:
         return Judgement("same", changes, moved, None)
     return Judgement("undecided", changes, moved, more)
@@ -302,7 +302,7 @@ def _change(
 
 def _more_to_settle(measure: str, samples: Samples) -> int:
     """Until the difference, if it stays as it is, is significant or surely within the margin."""
-    short = max(_FEWEST_TO_SETTLE - samples.matches, 0)
+    short = max(_MIN_TO_SETTLE - samples.matches, 0)
     if samples.matches < 2:
         return short
     size, room = abs(samples.difference), margin_of(measure, samples) - abs(samples.difference)
@@ -312,7 +312,7 @@ def _more_to_settle(measure: str, samples: Samples) -> int:
     ):
         return short if room >= 0 else max(short, 1)
     share = (_FALLS[measure] if samples.difference < 0 else _RISE) / sum(_FALLS.values())
-    student = scipy.stats.t(max(samples.matches, _FEWEST_TO_SETTLE) - 1)
+    student = scipy.stats.t(max(samples.matches, _MIN_TO_SETTLE) - 1)
     times = min(
         (float(student.ppf(sure) + student.ppf(_POWER)) * samples.error / gap) ** 2
         for gap, sure in ((size, 1 - FALSE_ALARMS * share), (room, CONFIDENCE))

@@ -106,20 +106,10 @@ class Game:
         self._rgb = next((c.name for c in self.spec.observation if c.role == "rgb"), None)
         self._can_skip_pictures = hasattr(env.unwrapped, "draws_pictures")
         self.capabilities = Capabilities.of(
-            env.unwrapped, has_bounds=self.spec.bounds is not None, renders=self.shows
+            env.unwrapped,
+            has_bounds=self.spec.bounds is not None,
+            renders=self._renders or self._rgb is not None,
         )
-
-    @property
-    def shows(self) -> bool:
-        return self._renders or self._rgb is not None
-
-    @property
-    def scripted_players(self) -> Mapping[str, Player]:
-        return self.capabilities.scripted_players
-
-    def offer(self, name: str) -> Any:
-        """One of the game's optional methods or attributes, or None."""
-        return getattr(self.env.unwrapped, name, None)
 
     def want_pictures(self, wanted: bool) -> None:
         """Say whether the coming observations' pictures will be looked at, if the game cares."""

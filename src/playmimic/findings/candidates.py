@@ -32,7 +32,7 @@ def _split(
     candidate: Candidate, context: Context, accepted: Sequence[Acceptance]
 ) -> list[Candidate]:
     """A part for each known finding that it spans, and one for what is new."""
-    fewest, scale = DETECTORS[candidate.kind].fewest_to_split, context.scale
+    fewest, scale = DETECTORS[candidate.kind].min_to_split, context.scale
     if not (fewest and scale) or candidate.signature or candidate.blame != "game":
         return [candidate]
     known = [

@@ -11,8 +11,8 @@ from playmimic.core.constants import LAST_STEP, PRINTED, STACK
 from playmimic.recordings.schema import Outcome
 
 _FRAMES, _LAST_WORDS, _LAST_LINES = 3, 3, 5
-_LONGEST = 1000  # of a message. The search for paths grows by the square of it.
-_LARGEST_SHIFT = 10  # of a line's number, by an edit above it
+_MAX_LENGTH = 1000  # of a message. The search for paths grows by the square of it.
+_MAX_SHIFT = 10  # of a line's number, by an edit above it
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _SOURCE_FILE = (
@@ -85,7 +85,7 @@ class Cause:
         """As it may have been before an edit."""
         if self.line is None:
             return []
-        lines = range(self.line - _LARGEST_SHIFT, self.line + _LARGEST_SHIFT + 1)
+        lines = range(self.line - _MAX_SHIFT, self.line + _MAX_SHIFT + 1)
         return [replace(self, line=line) for line in lines if line != self.line]
 
 
@@ -114,7 +114,7 @@ def cause_of(outcome: Outcome) -> Cause:
 
 def template(text: str) -> str:
     """Without the numbers, paths and times that change from one time to the next."""
-    plain = " ".join(_VARIABLE.sub(lambda found: found["kept"] or "#", text[:_LONGEST]).split())
+    plain = " ".join(_VARIABLE.sub(lambda found: found["kept"] or "#", text[:_MAX_LENGTH]).split())
     # Numbers are padded to a width, and come in lists of any length.
     return re.sub(r"\[[#,]+\]", "[#]", re.sub(" ?# ?", "#", plain))
 

@@ -15,12 +15,12 @@ from scipy import ndimage
 from playmimic.compare.paths import DistanceScale, area_visited, strides_of
 from playmimic.core.arrays import Bools, Floats, Ints
 
-_CELLS_ALONG_DIAGONAL, _FEWEST_CELLS = 120, 30
+_CELLS_ALONG_DIAGONAL, _MIN_CELLS = 120, 30
 _REACHES = (0, 1, 2, 4, 8)  # in cells: a doorway, and a hall that each match crosses another way
 _REACH_OF_AREAS = 2
 _PERMUTATIONS, _AT_ONCE = 2000, 250
 _SIGNIFICANT = 0.004  # for a busy spot, and again for a wide area
-_MOST_MATCHES = 60
+_MAX_MATCHES = 60
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Raster:
     def around(cls, paths: Sequence[Floats], scale: DistanceScale) -> "Raster":
         low, high = area_visited(np.concatenate(paths))
         size = max(scale.size, float(np.hypot(*(high - low))))
-        cell = float(np.clip(scale.pace, size / _CELLS_ALONG_DIAGONAL, size / _FEWEST_CELLS))
+        cell = float(np.clip(scale.pace, size / _CELLS_ALONG_DIAGONAL, size / _MIN_CELLS))
         across, up = np.rint((high - low) / cell).astype(int) + 3
         return cls(low - cell, cell, (int(across), int(up)), scale.teleport)
 
@@ -62,8 +62,8 @@ def dilated(area: Bools, cells: int) -> Bools:
 
 def lost_ground(before: Sequence[Floats], now: Sequence[Floats], raster: Raster) -> list[Bools]:
     """The areas that `before` went to and `now` did not, each in one piece."""
-    theirs, ours = (list(map(raster.covered_by, side[:_MOST_MATCHES])) for side in (before, now))
-    reached = reduce(np.logical_or, chain(ours, map(raster.covered_by, now[_MOST_MATCHES:])))
+    theirs, ours = (list(map(raster.covered_by, side[:_MAX_MATCHES])) for side in (before, now))
+    reached = reduce(np.logical_or, chain(ours, map(raster.covered_by, now[_MAX_MATCHES:])))
     both = np.array([*theirs, *ours])
     near = {reach: dilated(both, reach) for reach in _REACHES}
     busiest, widest = _by_chance(near, len(theirs))

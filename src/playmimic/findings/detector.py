@@ -75,8 +75,8 @@ class Detector(ABC):
     is_per_match: ClassVar = True  # Else it is true of a whole run.
     is_of_path: ClassVar = False  # A match that keeps to its old path still has it.
     without_place: ClassVar = ""  # follows the title where there is no place
-    most_replays: ClassVar = 3
-    fewest_to_split: ClassVar[int | None] = 1  # incidents beside a known finding, to be a new one
+    max_replays: ClassVar = 3
+    min_to_split: ClassVar[int | None] = 1  # incidents beside a known finding, to be a new one
 
     def lacks(self, sources: Sources) -> str | None:
         """What it needs and a run does not give, in words."""

@@ -15,7 +15,7 @@ from playmimic.findings.triage_log import Escape, TriageLog
 from playmimic.runner.match import Job
 
 _SECONDS_TO_GIVE_UP, _SECONDS_OF_AN_ATTEMPT = 60, 20
-_MOST_ATTEMPTS, _MOST_MISSES = 8, 5
+_MAX_ATTEMPTS, _MAX_MISSES = 8, 5
 
 
 class Attempts(NamedTuple):
@@ -43,7 +43,7 @@ class Attempts(NamedTuple):
         if self.got_free or self.seconds_in_vain >= _SECONDS_TO_GIVE_UP:
             return False
         # A spot that the player met once is not met again by playing on and hoping.
-        return self.made < _MOST_ATTEMPTS and self.missed < (1 if is_rare else _MOST_MISSES)
+        return self.made < _MAX_ATTEMPTS and self.missed < (1 if is_rare else _MAX_MISSES)
 
 
 def try_to_escape(
@@ -83,7 +83,7 @@ def _plan(
 
 def _result(incident: Incident, trigger: TakeoverTrigger, path: Floats, rule: StuckRule) -> Escape:
     file, step, then = incident.trajectory.file, incident.step, incident.trajectory.path
-    taken_at = trigger.step_in(path)
+    taken_at = trigger.first_step(path)
     # Near the spot is not in it: a game that does not repeat may have brought it there free.
     if taken_at is None or (trigger.earliest and not _is_same(then, path, taken_at)):
         return Escape(file=file, step=step, result="missed")

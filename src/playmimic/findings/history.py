@@ -23,7 +23,7 @@ from playmimic.findings.identity import Identity, identify
 from playmimic.findings.places import gaps_between, new_places, spots
 from playmimic.findings.trajectory import matches_of, paths_of, went_alike
 
-_MOST_PLACES = 50
+_MAX_PLACES = 50
 _LUCK = 0.05  # A fault is gone once chance would miss it in so many matches this seldom.
 
 
@@ -104,7 +104,7 @@ def _finding(candidate: Candidate, identity: Identity, context: Context) -> Find
         cause=outcome.cause if candidate.cause else None,
         log=outcome.log if candidate.cause else None,
         seeds=tuple(seed for seed in seeds if seed is not None),
-        places=tuple(places[:: len(places) // _MOST_PLACES + 1]),
+        places=tuple(places[:: len(places) // _MAX_PLACES + 1]),
         radius=None if candidate.signature else near,
         is_scattered=bool(candidate.signature and near and len(spots(places, near)) > 1),
         moment=Moment.of(typical),

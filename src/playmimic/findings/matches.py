@@ -28,7 +28,7 @@ from playmimic.findings.trajectory import FAILURES, Rows, Trajectory, placed
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Ending
 
-_LARGEST_SCORE = 1e150  # its square must stay finite
+_MAX_SCORE = 1e150  # its square must stay finite
 _T = TypeVar("_T")
 
 
@@ -62,7 +62,7 @@ class Extract(NamedTuple):
     @classmethod
     def read(cls, match: Match, cache: DiskCache) -> "Extract":
         track, motion = match.read_track(), None
-        has_score = match.header.has_rewards and (np.abs(track.rewards) < _LARGEST_SCORE).all()
+        has_score = match.header.has_rewards and (np.abs(track.rewards) < _MAX_SCORE).all()
         if track.positions is not None and np.isfinite(track.positions).all(axis=1).any():
             controls = ControlSettings.read(match.spec.action, track.actions, track.positions)
             motion = Motion(track.positions, controls)

@@ -18,12 +18,12 @@ from playmimic.findings.trajectory import Trajectory, placed
 
 POSITION = "the position"
 _ROWS_OF_A_MATCH = 240
-_MOST_VALUES = 128  # of one channel
-_MOST_ROWS = 20_000
+_MAX_VALUES = 128  # of one channel
+_MAX_ROWS = 20_000
 _DIMENSIONS = 12  # A tree is no quicker than a scan in more.
 _USUAL = 0.99  # the share of the recordings' own states that count as in distribution
 _FURTHEST = 20.0  # standard deviations
-_MOST_GAPS = 5
+_MAX_GAPS = 5
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class States:
         tables = {}
         for name, rows in given.items():
             table = rows[::every].reshape(len(rows[::every]), -1 if len(rows) else 0)
-            sample = table[:, :: table.shape[1] // _MOST_VALUES + 1].astype(float)
+            sample = table[:, :: table.shape[1] // _MAX_VALUES + 1].astype(float)
             tables[name] = np.nan_to_num(sample).clip(-1e30, 1e30)
         return cls(every, tables)
 
@@ -71,7 +71,7 @@ class OodScorer:
         self._names = names
         tables = [np.hstack([one.tables[name] for name in names]) for one in recorded]
         match_of = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
-        thinned = slice(None, None, len(match_of) // _MOST_ROWS + 1)
+        thinned = slice(None, None, len(match_of) // _MAX_ROWS + 1)
         table, match_of = np.vstack(tables)[thinned], match_of[thinned]
         widths = [recorded[0].tables[name].shape[1] for name in names]
         self._channel_of = np.repeat(np.arange(len(names)), widths)
@@ -136,7 +136,7 @@ def data_gaps(
             every = states[match].every
             steps = (every * np.flatnonzero(is_out[::every])).tolist()
             moments += [_Moment(match, t, as_point(match.path[t]), scores[t]) for t in steps]
-    thinned_by = len(moments) // _MOST_ROWS + 1
+    thinned_by = len(moments) // _MAX_ROWS + 1
     moments, ranked = moments[::thinned_by], []
     for spot in spots([one.place for one in moments], 2 * scale.near):
         here = [moments[number] for number in spot]
@@ -151,6 +151,6 @@ def data_gaps(
             strangeness=score,
             channel=scorer.oddest_channel([(states[one.match], one.step) for one in here[:200]]),
         )
-        for seconds, score, here in ranked[:_MOST_GAPS]
+        for seconds, score, here in ranked[:_MAX_GAPS]
         if seconds >= 1
     ]

@@ -11,9 +11,9 @@ from playmimic.compare.paths import DistanceScale, distances_from, runs_of, stri
 from playmimic.core.arrays import Bools, Floats
 from playmimic.core.spec import Point
 
-FEWEST_AT_A_PLACE = 3  # incidents, to show that a fault is bound to it
-_MOST_LINKED, _CELLS_IN_A_LINK = 500, 8
-_MOST_TRIPS, _MOST_PATHS = 40, 60
+MIN_AT_A_PLACE = 3  # incidents, to show that a fault is bound to it
+_MAX_LINKED, _CELLS_IN_A_LINK = 500, 8
+_MAX_TRIPS, _MAX_PATHS = 40, 60
 _DETOUR = 2  # A way that is this many times as long is another way.
 
 
@@ -37,7 +37,7 @@ def chains(points: Sequence[Point], link: float) -> list[list[int]]:
     if not points:
         return []
     table, stand_in = np.array(points), np.arange(len(points))
-    if len(points) > _MOST_LINKED:
+    if len(points) > _MAX_LINKED:
         # Their pairs would grow by the square, so one point stands for all in its cell.
         cells = np.rint(table / (link / _CELLS_IN_A_LINK))
         _, kept, stand_in = np.unique(cells, axis=0, return_index=True, return_inverse=True)
@@ -84,7 +84,7 @@ def new_places(now: Sequence[Point], before: Sequence[Point], near: float) -> li
     if len(before) < 2 or len(spots(before, near)) > 1:
         return []
     elsewhere = [place for place in now if not is_near([place], before, 2 * near)]
-    has_spot = any(len(spot) >= FEWEST_AT_A_PLACE for spot in spots(elsewhere, near))
+    has_spot = any(len(spot) >= MIN_AT_A_PLACE for spot in spots(elsewhere, near))
     return elsewhere if has_spot else []
 
 
@@ -105,8 +105,8 @@ def trips_through(
     `holds` says which rows of a path are in the place. A match counts with four at most.
     """
     trips = [t for path in before for t in list(_trips(path, holds(path), scale.near))[:4]]
-    trips = trips[:: len(trips) // _MOST_TRIPS + 1]
-    ways = [(path, _way_along(path)) for path in now[:_MOST_PATHS]]
+    trips = trips[:: len(trips) // _MAX_TRIPS + 1]
+    ways = [(path, _way_along(path)) for path in now[:_MAX_PATHS]]
     lost = sum(not any(_makes(*way, trip, scale.near / 2) for way in ways) for trip in trips)
     return len(trips), lost
 

@@ -16,7 +16,7 @@ from playmimic.findings.triage_log import Divergence, Recheck, Replay, ReplayRes
 from playmimic.recordings.match import Match
 from playmimic.runner.executor import Executor
 
-_MOST_REPLAYED = 12
+_MAX_REPLAYED = 12
 _LEEWAY = 1e-3  # of a stride: any more, and a replay may pass beside the fault
 
 
@@ -81,11 +81,11 @@ def _regression_replays(analysis: Analysis, game: ReplaySession) -> Iterator[Tri
 def _replays(analysis: Analysis, game: ReplaySession) -> Iterator[TriageLog]:
     log, scale, plans = analysis.triage, analysis.context.scale, []
     done = {(one.file, one.step) for one in log.replays}
-    for candidate in analysis.candidates[:_MOST_REPLAYED]:
+    for candidate in analysis.candidates[:_MAX_REPLAYED]:
         detector, typical = DETECTORS[candidate.kind], candidate.typical
         others = (one for one in candidate.incidents if one.trajectory is not typical.trajectory)
         chosen = [typical, *sorted(others, key=lambda one: one.until)]
-        for incident in chosen[: detector.most_replays if candidate.blame == "game" else 1]:
+        for incident in chosen[: detector.max_replays if candidate.blame == "game" else 1]:
             match, moment = incident.trajectory.match, Moment.of(incident)
             if (moment.file, moment.step) not in done:
                 job = game.replay_job(match, moment.until, needs_pictures=detector.reads_pictures)

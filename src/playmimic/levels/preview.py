@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from playmimic.core.arrays import Array, Values
+from playmimic.core.capabilities import Capability
 from playmimic.core.errors import InputError
 from playmimic.core.game import Game, Step
 from playmimic.core.heartbeat import Heartbeat
@@ -48,14 +49,15 @@ def make_preview(
 ) -> Preview:
     """With `play`, the match is also played, and recorded in the job's folder."""
     preview = Preview(job.header.level or "")
+    renders = Capability.RENDER in game.capabilities
     with suppress(Exception, SystemExit):  # The rating already tells of a crash.
         start = game.reset(job.seed, job.header.level)
         if (picture := game.level_picture()) is not None:
             preview.top_view = _webp(_thumbnail(picture))
-        elif game.shows and not play:
+        elif renders and not play:
             preview.set_frames([_thumbnail(game.picture(start))])
     if play:
-        writer = _PreviewWriter(job, game, preview, draw_steps and game.shows)
+        writer = _PreviewWriter(job, game, preview, draw_steps and renders)
         preview.file = writer.finish(observe_match(job, game, writer, heartbeat)[0]).name
         preview.set_frames(writer.frames)
     return preview
@@ -68,16 +70,16 @@ class _PreviewWriter(MatchWriter):
         self._meanings = list((game.capabilities.get_action_meanings or list)())
         self.frames: deque[Image.Image] = deque(maxlen=_MAX_FRAMES)
 
-    def saw(self, step: Step) -> None:
-        super().saw(step)
+    def on_step(self, step: Step) -> None:
+        super().on_step(step)
         self._preview.path.append(step.position)
         self._preview.captions.append(", ".join([self._move, *step.events]))
         if self._draws:
             with suppress(InputError):  # A rating is worth having without its pictures.
                 self.frames.append(_thumbnail(self._game.picture(step)))
 
-    def did(self, action: Values, manner: ActionInfo = NO_INFO) -> None:
-        super().did(action, manner)
+    def on_action(self, action: Values, action_info: ActionInfo = NO_INFO) -> None:
+        super().on_action(action, action_info)
         values = np.concatenate(list(action.values()), axis=None)
         self._move = " ".join(f"{value:.3g}" for value in values[:4])
         index = int(values[0] - self._game.spec.action[0].low[0]) if self._meanings else -1

@@ -19,12 +19,12 @@ from playmimic.findings.analysis import Analysis
 from playmimic.findings.trajectory import FAILURES, Incident
 from playmimic.recordings.clips import clip_around, clip_stride, drawn_clip_folder, keep_pictures
 from playmimic.recordings.writer import ActionInfo
-from playmimic.report.clips import MOST_CLIPS, clip_frames
+from playmimic.report.clips import MAX_CLIPS, clip_frames
 from playmimic.runner.executor import Executor, ExecutorFactory
 from playmimic.runner.match import Job, observe_match
 from playmimic.runner.worker import GameConfig
 
-_LARGEST = 480, 360
+_MAX_SIZE = 480, 360
 
 
 def keep_pictures_of_findings(analysis: Analysis) -> None:
@@ -43,7 +43,7 @@ def draw_missing_clips(
     repeats = {(one.file, one.step) for one in analysis.triage.replays if not one.divergence}
     wanted = [
         one
-        for one in (candidate.typical for candidate in analysis.candidates[:MOST_CLIPS])
+        for one in (candidate.typical for candidate in analysis.candidates[:MAX_CLIPS])
         if (one.trajectory.file, one.step) in repeats and one.step > 1
         if not clip_frames(analysis.run, one.trajectory.match, one.step)
     ]
@@ -90,15 +90,15 @@ class _Camera:
     wanted: range
     pictures: dict[int, bytes] = field(default_factory=dict)
     steps: int = 0
-    film_every: int = 0
-    keeps_manner: bool = False
+    picture_stride: int = 0
+    keeps_action_info: bool = False
 
-    def saw(self, step: Step) -> None:
+    def on_step(self, step: Step) -> None:
         if self.steps in self.wanted:
             picture, file = Image.fromarray(self.game.picture(step)), io.BytesIO()
-            picture.thumbnail(_LARGEST)
+            picture.thumbnail(_MAX_SIZE)
             picture.save(file, "JPEG", quality=88)
             self.pictures[self.steps] = file.getvalue()
 
-    def did(self, action: Values, manner: ActionInfo) -> None:
+    def on_action(self, action: Values, action_info: ActionInfo) -> None:
         self.steps += 1

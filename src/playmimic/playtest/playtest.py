@@ -41,7 +41,7 @@ from playmimic.runner.match import Job
 from playmimic.runner.viewer import Viewer
 from playmimic.runner.worker import GameConfig
 
-_LARGEST_LEVEL_PICTURE = 1200, 1200
+_MAX_LEVEL_PICTURE = 1200, 1200
 
 
 class _UnfinishedError(InputError):
@@ -76,7 +76,7 @@ def playtest(
         raise InputError("Nobody can play or --watch a match on a --cluster.")
     workers = 1 if matches == 1 else workers
     with (
-        make_executor(replace(game, rendering=shown, notes_loads=True), workers) as executor,
+        make_executor(replace(game, rendering=shown, tracks_loads=True), workers) as executor,
         ExitStack() as window,
     ):
         spec, viewer = executor.spec(player), None
@@ -172,7 +172,13 @@ def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerFactory) -> list[J
     )
     scan = partial(scan_match, drops_pictures=not plan.keeps_pictures)
     job = Job(
-        header, player, folder, plan.keeps_pictures, plan.max_steps, films=True, afterwards=scan
+        header,
+        player,
+        folder,
+        plan.keeps_pictures,
+        plan.max_steps,
+        keeps_clips=True,
+        afterwards=scan,
     )
     missing = (index for index in range(plan.matches) if index not in done)
     return [replace(job, header=header.numbered(index, plan.seed)) for index in missing]
@@ -184,7 +190,7 @@ def _save_level_picture(executor: Executor, run: Path, seed: int) -> None:
         pixels = executor.ask(partial(_level_picture, seed))
     if pixels is not None:
         picture = Image.fromarray(pixels)
-        picture.thumbnail(_LARGEST_LEVEL_PICTURE)
+        picture.thumbnail(_MAX_LEVEL_PICTURE)
         with atomic_write(run / LEVEL_FILE) as draft:
             picture.save(draft, "PNG")
 

@@ -69,7 +69,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
             raise BrokenStepError(f"In the action, {error}.") from error
         seconds = time.monotonic() - self._shown_at if self._game_spec.turn_based else None
         writer = self._writer or self._begin()
-        writer.did(values, ActionInfo(seconds))
+        writer.on_action(values, ActionInfo(seconds))
         try:
             result = self.env.step(action)
             step = self._checked(read_step(self._game_spec, result))
@@ -79,7 +79,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         except BaseException:
             self._finish("interrupted")
             raise
-        writer.saw(step)
+        writer.on_step(step)
         if step.is_last:
             self._finish("finished")
         self._shown_at = time.monotonic()
@@ -99,7 +99,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
             lease = SeedLease(header.batch, range(header.seed, header.seed + 1))
             with seed_leases(self._folder):
                 take_lease(self._folder, lease, self._lease)
-        self._writer.saw(self._first_step)
+        self._writer.on_step(self._first_step)
         self._first_step = None
         self._if_abandoned = weakref.finalize(self, self._writer.finish, "interrupted")
         return self._writer

@@ -14,8 +14,8 @@ from typing import Self
 
 from playmimic.core.limits import check_limit
 
-MOST_SIGNALS = 256  # names in one match
-LONGEST_SIGNAL = 1 << 16  # characters of a text
+MAX_SIGNALS = 256  # names in one match
+MAX_SIGNAL_LENGTH = 1 << 16  # characters of a text
 _Value = float | str | None  # None where a step lacks the signal
 
 
@@ -27,10 +27,10 @@ class SignalEncoder:
         """Call it once for each row, in order. None where nothing has changed."""
         now: dict[str, _Value] = dict.fromkeys(self._last)
         for name, value in signals.items():
-            if name in now or len(now) < MOST_SIGNALS:
-                now[name] = value[:LONGEST_SIGNAL] if isinstance(value, str) else float(value)
+            if name in now or len(now) < MAX_SIGNALS:
+                now[name] = value[:MAX_SIGNAL_LENGTH] if isinstance(value, str) else float(value)
             else:  # A person's match is too dear to stop for that.
-                warnings.warn(f"Only {MOST_SIGNALS} signals of a match are kept.", stacklevel=1)
+                warnings.warn(f"Only {MAX_SIGNALS} signals of a match are kept.", stacklevel=1)
         changes = {name: value for name, value in now.items() if value != self._last.get(name)}
         self._last = now
         if not changes:
@@ -55,9 +55,9 @@ class Signals:
                 raise ValueError(f"the signals of step {row} fail their checksum")
             for name, value in dict(json.loads(blob[4:], parse_int=float)).items():
                 if isinstance(value, str):
-                    check_limit(LONGEST_SIGNAL, len(value), "characters", "a signal")
+                    check_limit(MAX_SIGNAL_LENGTH, len(value), "characters", "a signal")
                 changes.setdefault(name, []).append((row, value))
-            check_limit(MOST_SIGNALS, len(changes), "signals")
+            check_limit(MAX_SIGNALS, len(changes), "signals")
         return cls(changes, range(rows))
 
     @property

@@ -18,7 +18,7 @@ from playmimic.recordings.folder import group_by_spec
 from playmimic.recordings.match import Match, Track
 from playmimic.recordings.schema import InputStats
 
-_MOST_LISTED, _SHOWN_TEXTS, _SHOWN_LETTERS = 24, 3, 80
+_MAX_LISTED, _SHOWN_TEXTS, _SHOWN_LETTERS = 24, 3, 80
 
 
 class ValueSummary(Stored):
@@ -33,7 +33,7 @@ class ValueSummary(Stored):
     def in_words(self) -> str:
         if self.pressed is not None:
             return f"on in {self.pressed:.1%} of steps"
-        if self.options and len(self.options) <= _MOST_LISTED:
+        if self.options and len(self.options) <= _MAX_LISTED:
             return ", ".join(f"{option} in {share:.1%}" for option, share in self.options.items())
         if self.low is None:
             return "nothing recorded"
@@ -253,7 +253,7 @@ class _GroupStats:
 class _ChannelStats:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        is_short = channel.kind != "box" or channel.size <= _MOST_LISTED
+        is_short = channel.kind != "box" or channel.size <= _MAX_LISTED
         is_listed = channel.columns or (channel.role == "numbers" and is_short)
         self._labels = [] if channel.is_text else channel.labels if is_listed else [channel.name]
         self._low = self._high = np.full(len(self._labels), np.nan)

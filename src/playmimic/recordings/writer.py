@@ -30,10 +30,10 @@ NO_INFO = ActionInfo()
 
 
 class MatchWriter:
-    """Call `saw` and `did` in turn, then `finish`. Each `did` survives a kill once it returns."""
+    """Call `on_step` and `on_action` in turn, then `finish`. A stored action survives a kill."""
 
-    keeps_manner = True
-    film_every = 0
+    keeps_action_info = True
+    picture_stride = 0
     """Without `keep_pictures`, the first `rgb` picture is still kept in every so many steps."""
 
     def __init__(self, folder: Path, header: Header, *, keep_pictures: bool = True) -> None:
@@ -45,7 +45,7 @@ class MatchWriter:
         frames = [(at, c) for at, c in enumerate(header.spec.observation) if c.role != "numbers"]
         self._frames = [(at, c) for at, c in frames if keep_pictures or not c.is_picture]
         view = [(at, c) for at, c in frames if c.role == "rgb" and not keep_pictures]
-        self._filmed = self._frames + view[:1]
+        self._frames_with_view = self._frames + view[:1]
         self._seen: Step | None = None
         self._late_steps: int | None = None
         self._signals, self._has_signals = SignalEncoder(), False
@@ -62,12 +62,12 @@ class MatchWriter:
             database.execute("PRAGMA journal_mode = WAL")
             database.execute("SELECT * FROM steps")  # Makes the log file.
 
-    def saw(self, step: Step) -> None:
+    def on_step(self, step: Step) -> None:
         self._seen = step
         if step.clock is not None and not self._is_imported:
             self._late_steps = (self._late_steps or 0) + step.is_late
 
-    def did(self, action: Values, info: ActionInfo = NO_INFO) -> None:
+    def on_action(self, action: Values, info: ActionInfo = NO_INFO) -> None:
         """Store an action with the observation that it was taken on, before the game gets it."""
         assert self._seen is not None, "an action needs an observation before it"
         self._store(self.steps, self._seen, codec.pack(self._spec.action, action), info)
@@ -122,8 +122,8 @@ class MatchWriter:
                 "events, seconds, clock, by_bot, checksum) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (number, *blobs, codec.checksum(*blobs)),
             )
-            is_filmed = self.film_every and number % self.film_every == 0
-            for place, channel in self._filmed if is_filmed else self._frames:
+            keeps_view = self.picture_stride and number % self.picture_stride == 0
+            for place, channel in self._frames_with_view if keeps_view else self._frames:
                 data = codec.encode_frame(channel, step.values[channel.name])
                 database.execute(
                     "INSERT OR REPLACE INTO frames VALUES (?, ?, ?, ?)",
@@ -146,7 +146,7 @@ class MatchWriter:
 class QueuedWriter(MatchWriter):
     """Writes from a thread, so that a slow disk does not hold up a person's game.
 
-    A kill loses at most a second of play: beyond that, `did` waits for the disk.
+    A kill loses at most a second of play: beyond that, `on_action` waits for the disk.
     """
 
     def __init__(self, folder: Path, header: Header, *, keep_pictures: bool = True) -> None:

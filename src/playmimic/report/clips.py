@@ -22,8 +22,8 @@ from playmimic.recordings.clips import clip_around, clip_stride, drawn_clip_fold
 from playmimic.recordings.match import Match, Track
 from playmimic.report.maps import FINENESS, Projection, as_address, teleports_in
 
-MOST_CLIPS = 12
-_LARGEST = 320, 240
+MAX_CLIPS = 12
+_MAX_SIZE = 320, 240
 _COLUMNS = 8
 
 
@@ -120,7 +120,7 @@ def clip_of(
     path = MapPath.of(rows, level, analysis.context.scale) if level and len(rows) else None
     frames = clip_frames(analysis.run, match, moment.step) if with_pictures else {}
     for frame in frames.values():
-        frame.thumbnail(_LARGEST)
+        frame.thumbnail(_MAX_SIZE)
     return make_clip(match, match.read_track(), steps, range(step, step + 1), frames, path)
 
 

@@ -18,8 +18,8 @@ from playmimic.report.clips import Clip, MapPath, make_clip
 from playmimic.report.html import render
 from playmimic.report.maps import Projection
 
-_MOST_WARNINGS, _MOST_MATCHES, _MOST_FRAMES = 30, 24, 64
-_LARGEST = 240, 180
+_MAX_WARNINGS, _MAX_MATCHES, _MAX_FRAMES = 30, 24, 64
+_MAX_SIZE = 240, 180
 _SIGNATURE = b'<p class="eyebrow"><b>playmimic</b> recordings</p>'  # in health.html, near its top
 
 
@@ -33,8 +33,8 @@ def render_health(
     folder: Path, matches: Sequence[Match], summary: RecordingsSummary, flaws: Sequence[Flaw]
 ) -> str:
     by_name = {match.path.name: match for match in matches}
-    warnings = [(flaw, _clip_of(flaw, by_name)) for flaw in flaws[:_MOST_WARNINGS]]
-    picks = np.unique(np.linspace(0, len(matches) - 1, _MOST_MATCHES).round().astype(int))
+    warnings = [(flaw, _clip_of(flaw, by_name)) for flaw in flaws[:_MAX_WARNINGS]]
+    picks = np.unique(np.linspace(0, len(matches) - 1, _MAX_MATCHES).round().astype(int))
     shown = [(matches[at], _clip(matches[at], range(len(matches[at]) + 1))) for at in picks]
     return render(
         "health",
@@ -60,7 +60,7 @@ def _clip_of(flaw: Flaw, matches: dict[str, Match]) -> Clip | None:
 
 
 def _clip(match: Match, steps: range, fault: range | None = None) -> Clip:
-    spread = np.linspace(steps[0], steps[-1], _MOST_FRAMES).round().astype(int).tolist()
+    spread = np.linspace(steps[0], steps[-1], _MAX_FRAMES).round().astype(int).tolist()
     # Without these, a picture from one side of the fault's edge would stand for the other.
     edges = (fault.start, min(fault.stop, steps[-1])) if fault else ()
     frames, track = _frames(match, sorted({*spread, *edges})), match.read_track()
@@ -75,7 +75,7 @@ def _frames(match: Match, steps: list[int]) -> dict[int, Image.Image]:
             for step in steps:
                 if (pixels := match.read_frame(database, place, step)) is not None:
                     frames[step] = picture = Image.fromarray(as_rgb(pixels))
-                    picture.thumbnail(_LARGEST)
+                    picture.thumbnail(_MAX_SIZE)
     return frames
 
 

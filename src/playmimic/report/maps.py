@@ -22,7 +22,7 @@ RAMP = ("#141826", "#33307a", "#8a3a94", "#dd5270", "#fb9b4f", "#fdf0b0")
 """Lightness only rises along it, so it reads in grey and without colour vision."""
 DIFFERENCE = "#3d9bff", "#ff8a3d"  # less time, and more
 _PIXELS_IN_CELL = 4
-_MOST_PATHS = 300
+_MAX_PATHS = 300
 _POINTS_OF_A_PATH = 1200
 FINENESS = 8  # A path is stored in eighths of the map's units, as int16.
 _WIDTH = 1000  # of the map, in its own units
@@ -114,7 +114,7 @@ class Level(Projection):
         side = self._tested
         rows = [row for row, match in enumerate(side.trajectories) if match.share_placed]
         rows.sort(key=lambda row: side.results[row].ending == "finished")
-        return {row: self._route(side.trajectories[row].path) for row in rows[:_MOST_PATHS]}
+        return {row: self._route(side.trajectories[row].path) for row in rows[:_MAX_PATHS]}
 
     def _route(self, path: Floats) -> dict[str, Any]:
         """For the page's script."""

@@ -10,27 +10,27 @@ from playmimic.findings.accepted import line_for
 from playmimic.findings.detectors import DETECTORS
 from playmimic.findings.finding import Finding
 from playmimic.report import charts, tickets, words
-from playmimic.report.clips import MOST_CLIPS, Clip, clip_of
+from playmimic.report.clips import MAX_CLIPS, Clip, clip_of
 from playmimic.report.html import render
 from playmimic.report.maps import FINENESS, RAMP, Level, map_pictures
 from playmimic.report.measures import Measure
 from playmimic.report.model import KILL
 from playmimic.report.report import Report
 
-_MOST_EVENT_CHARTS = 12
-_MOST_CHARTS_OF_A_KIND = 8
-_MOST_FINDINGS = 100
-_MOST_ROWS = 300
+_MAX_EVENT_CHARTS = 12
+_MAX_CHARTS_OF_A_KIND = 8
+_MAX_FINDINGS = 100
+_MAX_ROWS = 300
 
 
 def render_page(report: Report) -> str:
     analysis, context = report.analysis, report.analysis.context
     event_keys = [measure.key for measure in report.measures if measure.event is not None]
-    left_out = set(event_keys[_MOST_EVENT_CHARTS:])
+    left_out = set(event_keys[_MAX_EVENT_CHARTS:])
     charted = [one for one in report.measures if one.key not in left_out and not _is_dull(one)]
     likeness = report.data.likeness
     level = Level(analysis, report.maps) if report.maps else None
-    findings = report.data.findings[:_MOST_FINDINGS]
+    findings = report.data.findings[:_MAX_FINDINGS]
     clips = _clips(report, findings, level)
     routes = level.routes if level else {}
     return render(
@@ -88,13 +88,13 @@ def _rows(report: Report, routes: Container[int]) -> list[int]:
     rows = sorted(
         range(len(results)), key=lambda row: (results[row].ending == "finished", row not in routes)
     )
-    return sorted(rows[:_MOST_ROWS])
+    return sorted(rows[:_MAX_ROWS])
 
 
 def _clips(report: Report, findings: list[Finding], level: Level | None) -> dict[str, Clip]:
     return {
         finding.id: clip_of(
-            report.analysis, finding.moment, level, with_pictures=number < MOST_CLIPS
+            report.analysis, finding.moment, level, with_pictures=number < MAX_CLIPS
         )
         for number, finding in enumerate(findings)
         if finding.moment
@@ -103,7 +103,7 @@ def _clips(report: Report, findings: list[Finding], level: Level | None) -> dict
 
 def _some_of_each_kind(measures: list[Measure]) -> list[Measure]:
     kinds = groupby(measures, key=lambda measure: measure.key)
-    return [one for _, alike in kinds for one in islice(alike, _MOST_CHARTS_OF_A_KIND)]
+    return [one for _, alike in kinds for one in islice(alike, _MAX_CHARTS_OF_A_KIND)]
 
 
 def _is_dull(measure: Measure) -> bool:

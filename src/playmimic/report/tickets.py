@@ -14,7 +14,7 @@ from playmimic.findings.finding import Finding
 from playmimic.recordings.run import RunPlan
 
 _BLAMES = {"game": "the game's fault", "unclear": "fault unclear", "bot": "the {}'s fault"}
-_MOST_NAMED, _MOST_SEEDS = 3, 200
+_MAX_NAMED, _MAX_SEEDS = 3, 200
 
 
 def place(point: Point) -> str:
@@ -66,14 +66,14 @@ def ticket(finding: Finding, analysis: Analysis) -> str:
     matches = len(analysis.context.now)
     moment, before = finding.moment, finding.matches_before
     secrets = missing_secrets(masked(plan.options))
-    seeds = ", ".join(map(str, sorted(finding.seeds)[:_MOST_SEEDS]))
+    seeds = ", ".join(map(str, sorted(finding.seeds)[:_MAX_SEEDS]))
     facts = {
         "Build": plan.build,
         "Game": " ".join([plan.game, *options_of(plan)]),
         "Finding": f"{finding.id} ({label_of(finding, player)})",
         "How often": f"{finding.matches} of {count(matches, 'match')}, played by {plan.player}",
         "In the earlier build": before is not None and count(before, "match"),
-        "Seeds": seeds + ", and more in report.json" * (len(finding.seeds) > _MOST_SEEDS),
+        "Seeds": seeds + ", and more in report.json" * (len(finding.seeds) > _MAX_SEEDS),
         "Where": finding.position and place(finding.position),
         "When": moment and f"step {moment.step} of the match with seed {moment.seed}",
         "Cause": finding.cause,
@@ -93,7 +93,7 @@ def on_faults(findings: Sequence[Finding], matches: int) -> list[str]:
         groups.setdefault(_standing_of(finding), []).append(finding)
     sentences = []
     for standing, alike in groups.items():
-        told = [_in_brief(finding, matches) for finding in alike[:_MOST_NAMED]]
+        told = [_in_brief(finding, matches) for finding in alike[:_MAX_NAMED]]
         more = f"; and {len(alike) - len(told)} more" * (len(alike) > len(told))
         sentences.append(f"{standing}: {'; '.join(told)}{more}.")
     return sentences

@@ -12,14 +12,14 @@ from playmimic.report.model import ControlStats, Likeness, ReportData
 from playmimic.report.verdict import BuildComparison
 
 FEW_MATCHES = 5
-_MOST_NAMED, _MOST_REASONS = 4, 3
+_MAX_NAMED, _MAX_REASONS = 4, 3
 # Among a game's many events some always differ by chance, so they do not decide the headline.
 _MAIN_RESULTS = ("score", "win_rate", "time_alive", "kills")
 _MUCH_ALIKE = 0.9  # of the SIM that can be expected
 _PARTLY_ALIKE = 0.6
 _SAME_SPOTS = 0.8  # of the ceiling's CC
 LIKE_CONTROLS = 1.5  # at most this many times as much, or as little
-_LEAST_ROOM = 0.05  # in SIM, between the floor and the ceiling
+_MIN_ROOM = 0.05  # in SIM, between the floor and the ceiling
 
 
 def number(value: float) -> str:
@@ -46,7 +46,7 @@ def headline(context: Context, data: ReportData, measures: list[Measure]) -> str
     if data.likeness and (ceiling := data.likeness.between_references):
         sim, floor = data.likeness.sim, data.likeness.floor.sim
         expected = max(ceiling.sim, floor)
-        only_wanders = ceiling.sim - floor >= _LEAST_ROOM and sim < (floor + ceiling.sim) / 2
+        only_wanders = ceiling.sim - floor >= _MIN_ROOM and sim < (floor + ceiling.sim) / 2
         # A few matches spent in one spot hardly lower SIM, but CC shows them.
         same_spots = data.likeness.cc >= _SAME_SPOTS * ceiling.cc
         if sim >= _MUCH_ALIKE * expected and same_spots and not only_wanders:
@@ -70,7 +70,7 @@ def on_likeness(likeness: Likeness) -> str:
     if ceiling is None:
         return f"{overlap} Roaming evenly would give {floor.sim:.0%}."
     scale = f"{overlap} Two halves of the recordings overlap by {ceiling.sim:.0%}"
-    if ceiling.sim - floor.sim < _LEAST_ROOM:
+    if ceiling.sim - floor.sim < _MIN_ROOM:
         return (
             f"{scale}, but roaming evenly would give {floor.sim:.0%}, so here the map shows "
             "whether a player gets around, not whether it has the same habits."
@@ -111,8 +111,8 @@ def on_results(context: Context, measures: list[Measure]) -> str | None:
     ]
     if not clear:
         return f"These matches show no clear difference from the {context.reference} in results."
-    more = f", and {len(clear) - _MOST_NAMED} more" if len(clear) > _MOST_NAMED else ""
-    return f"Clear differences in results: {', '.join(clear[:_MOST_NAMED])}{more}."
+    more = f", and {len(clear) - _MAX_NAMED} more" if len(clear) > _MAX_NAMED else ""
+    return f"Clear differences in results: {', '.join(clear[:_MAX_NAMED])}{more}."
 
 
 def on_verdict(against: BuildComparison, findings: Sequence[Finding]) -> str:
@@ -147,7 +147,7 @@ def reasons_for(against: BuildComparison) -> list[str]:
         for need, checks in by_need(comparison.lost_checks).items()
     ]
     clear = sorted((c for c in comparison.changes if c.direction), key=lambda c: not c.is_worse)
-    reasons += [_on_change(change, against) for change in clear[:_MOST_REASONS]]
+    reasons += [_on_change(change, against) for change in clear[:_MAX_REASONS]]
     if comparison.map and comparison.map.is_significant:
         reasons.append(f"{comparison.map.moved:.0%} of the time is spent in other places.")
     return reasons

@@ -15,8 +15,8 @@ from playmimic.report.junit import junit_xml
 from playmimic.report.page import render_page
 from playmimic.report.report import Report, build_report
 
-_MOST_MEASURES = 8
-_MOST_LESSER_FINDINGS = 5
+_MAX_MEASURES = 8
+_MAX_LESSER_FINDINGS = 5
 
 
 def write_report(run: Path, against: Path | None = None, accepted: Path | None = None) -> Report:
@@ -45,7 +45,7 @@ def summary_of(report: Report) -> str:
         reasons = report.lead if report.against else []
         lines += [report.headline, *(f"  {reason}" for reason in reasons)]
     lines += _likeness(report)
-    lesser = [one for one in data.findings if one.blame != "game"][_MOST_LESSER_FINDINGS:]
+    lesser = [one for one in data.findings if one.blame != "game"][_MAX_LESSER_FINDINGS:]
     for finding in (one for one in data.findings if one not in lesser):
         lines += _finding(finding, report)
     if lesser:
@@ -62,7 +62,7 @@ def summary_of(report: Report) -> str:
 def _likeness(report: Report) -> Iterator[str]:
     context = report.analysis.context
     yield report.likeness_headline
-    for measure in [measure for measure in report.measures if measure.tested][:_MOST_MEASURES]:
+    for measure in [measure for measure in report.measures if measure.tested][:_MAX_MEASURES]:
         ours, theirs = (
             sample and words.amount(sample.estimate.mean, measure.scale)
             for sample in (measure.tested, measure.reference)

@@ -29,9 +29,9 @@ from playmimic.core.words import count, quoted
 from playmimic.runner.executor import Pool
 from playmimic.runner.worker import GameConfig
 
-_MOST_STEPS = 3000
-_MOST_MATCHES = 20
-_MOST_STEPS_REPEATED = 300
+_MAX_STEPS = 3000
+_MAX_MATCHES = 20
+_MAX_STEPS_REPEATED = 300
 _CAN = {
     Capability.RENDER: "give pictures",
     Capability.COPY: "copy a match",
@@ -125,16 +125,16 @@ class _Checker:
         self._first_match: list[tuple[Any, int]] = []  # each action, and a digest of its result
 
     def play(self, first_seed: int, deadline: float) -> None:
-        for seed in range(first_seed, first_seed + _MOST_MATCHES):
+        for seed in range(first_seed, first_seed + _MAX_MATCHES):
             act, action = random_player(self._game.spec)(seed), None
-            for number in range((self._game.spec.max_steps or _MOST_STEPS) + 1):
+            for number in range((self._game.spec.max_steps or _MAX_STEPS) + 1):
                 step, seconds = self._advance(seed, number, copy.deepcopy(action))
-                if seed == first_seed and number < _MOST_STEPS_REPEATED:
+                if seed == first_seed and number < _MAX_STEPS_REPEATED:
                     self._first_match.append((action, step.digest))
                 self._ended += step.is_last
                 if number:
                     self._steps, self._seconds = self._steps + 1, self._seconds + seconds
-                    if self._steps >= _MOST_STEPS or time.monotonic() > deadline:
+                    if self._steps >= _MAX_STEPS or time.monotonic() > deadline:
                         return
                 if step.is_last:
                     break

@@ -62,13 +62,13 @@ def serve(scratch: Path) -> None:
     faulthandler.enable()
     if hasattr(signal, "SIGUSR1"):
         faulthandler.register(signal.SIGUSR1, all_threads=False)
-    window_link.tell, window_link.hear = supervisor.send, supervisor.receive
+    window_link.send, window_link.receive = supervisor.send, supervisor.receive
     keep_alive.beat = lambda: heartbeat.beat(heartbeat.phase)
     config, is_alone = supervisor.receive()
     remember_secrets(config.options)
     watched = heartbeat, scratch / "stack", config.hang_seconds
     Thread(target=sample_hangs, args=watched, daemon=True).start()
-    if config.notes_loads:
+    if config.tracks_loads:
         track_loads(scratch / "loaded", heartbeat)
     game = None
     for task in iter(supervisor.receive, None):

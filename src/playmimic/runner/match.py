@@ -46,7 +46,7 @@ class Job:
     keep_pictures: bool
     max_steps: int | None = None
     shown_from: int | None = None  # the step from which the supervisor is shown the game
-    films: bool = False  # keeps enough pictures for a clip, of those that are drawn anyway
+    keeps_clips: bool = False  # keeps enough pictures for a clip, of those that are drawn anyway
     # Runs in the worker. If that is lost, it runs (again) in the pool on the same machine.
     afterwards: Callable[[Match], None] | None = None
 
@@ -87,12 +87,12 @@ class Result:
 
 class Observer(Protocol):
     steps: int
-    film_every: int
-    keeps_manner: bool
+    picture_stride: int
+    keeps_action_info: bool
 
-    def saw(self, step: Step) -> None: ...
+    def on_step(self, step: Step) -> None: ...
 
-    def did(self, action: Values, manner: ActionInfo) -> None: ...
+    def on_action(self, action: Values, action_info: ActionInfo) -> None: ...
 
 
 @lru_cache(maxsize=16)
@@ -162,8 +162,8 @@ def _play(job: Job, game: Game, observer: Observer, heartbeat: Heartbeat) -> Non
     shown_from = math.inf if job.shown_from is None else job.shown_from
     is_masked = job.shown_from is not None and Controls(spec).is_masked
     skip = act.every if isinstance(act, FrameSkip) else 1
-    if skip and job.films:
-        observer.film_every = skip * max(1, round(clip_stride(spec) / skip))
+    if skip and job.keeps_clips:
+        observer.picture_stride = skip * max(1, round(clip_stride(spec) / skip))
 
     def needs_pictures(number: int) -> bool:
         return job.keep_pictures or number >= shown_from or (skip > 0 and number % skip == 0)
@@ -173,21 +173,21 @@ def _play(job: Job, game: Game, observer: Observer, heartbeat: Heartbeat) -> Non
     with games_fault:
         step = _checked_step(game.reset(job.seed, job.header.level), 0)
     while True:
-        observer.saw(step)
+        observer.on_step(step)
         if observer.steps >= shown_from:
             # Not a crash: watching must find nothing that a playtest without it would not.
             with _Blame("interrupted"):
                 view = game.view(step)
             mask = step.values[MASK] if is_masked else None
-            window_link.tell(FrameUpdate(view, step.reward, mask))
+            window_link.send(FrameUpdate(view, step.reward, mask))
         if step.is_last:
             return
         heartbeat.beat(players_phase)
         with players_fault:
             action = _checked_action(spec, act(step.observation, step.info))
-            manner = _manner_of(act) if observer.keeps_manner else ActionInfo()
+            action_info = _action_info(act) if observer.keeps_action_info else ActionInfo()
         heartbeat.beat(Phase.GAME)
-        observer.did(action, manner)
+        observer.on_action(action, action_info)
         game.want_pictures(needs_pictures(observer.steps))
         with games_fault:
             # As it was recorded, so that playing the recording again gives the same match.
@@ -218,7 +218,7 @@ class _Blame:
             raise _MatchError("interrupted" if isinstance(error, StoppedError) else ending, error)
 
 
-def _manner_of(act: Act) -> ActionInfo:
+def _action_info(act: Act) -> ActionInfo:
     seconds, by_bot = getattr(act, "seconds", None), getattr(act, "by_bot", None)
     return ActionInfo(float(seconds) if isinstance(seconds, Real) else None, by_bot is True)
 

@@ -123,13 +123,13 @@ class _Tally:
     results: Rollouts
     bot: MoveBot | None  # whose features are sampled
     steps: int = 0
-    film_every: int = 0
-    keeps_manner: bool = False
+    picture_stride: int = 0
+    keeps_action_info: bool = False
     score: float = 0.0
     won: bool | None = None
     position: Point | None = None
 
-    def saw(self, step: Step) -> None:
+    def on_step(self, step: Step) -> None:
         self.score += step.reward
         self.won, self.position = step.won, step.position or self.position
         if self.bot and not step.is_last:
@@ -137,7 +137,7 @@ class _Tally:
             if np.isfinite(features[legal]).all():
                 self.results.sample(self.bot.policy.seen(features, legal), legal)
 
-    def did(self, *_: object) -> None:
+    def on_action(self, *_: object) -> None:
         self.steps += 1
 
 

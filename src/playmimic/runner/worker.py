@@ -42,13 +42,13 @@ class GameConfig:
     hang_seconds: float = HANG_SECONDS
     rendering: bool = False  # whether a window will want its pictures
     folder: Path | None = None  # to run in, where that is not the working folder
-    notes_loads: bool = False  # whether results say which files the game has loaded
+    tracks_loads: bool = False  # whether results say which files the game has loaded
 
 
 class Display(Protocol):
     """A window or terminal that a task talks to. The time that it takes is never a hang."""
 
-    def hear(self, message: FrameUpdate | WindowRequest) -> Any: ...
+    def handle(self, message: FrameUpdate | WindowRequest) -> Any: ...
 
     def idle(self) -> None: ...
 
@@ -102,7 +102,7 @@ class Worker:
                 raise reply
             if not (display and isinstance(reply, FrameUpdate | WindowRequest)):
                 return reply
-            answer = display.hear(reply)
+            answer = display.handle(reply)
             if isinstance(reply, WindowRequest):
                 self._send(answer)
                 display.idle()

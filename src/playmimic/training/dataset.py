@@ -18,7 +18,7 @@ from playmimic.core.spec import Channel, Spec
 from playmimic.core.words import did_you_mean, quoted
 from playmimic.recordings.match import Match
 
-_MOST_OPEN_FILES = 200  # macOS allows a process 256
+_MAX_OPEN_FILES = 200  # macOS allows a process 256
 
 
 class Dataset:
@@ -77,7 +77,7 @@ class Dataset:
             index = [other.name for other in match.spec.observation].index(channel.name)
             frame = match.read_frame(connection, index, int(self.step_of[row]), shrink_by)
             self._connections[key] = connection
-            if len(self._connections) > _MOST_OPEN_FILES:
+            if len(self._connections) > _MAX_OPEN_FILES:
                 self._connections.popitem(last=False)[1].close()
             if frame is None:
                 raise InputError(

@@ -12,7 +12,7 @@ from scipy.special import expit
 from torch import Tensor
 from torch.nn import functional
 
-from playmimic.agents.bots.manifest import FEWEST_JUDGED, ControlErrors, ControlQuality, PlayStyle
+from playmimic.agents.bots.manifest import MIN_JUDGED, ControlErrors, ControlQuality, PlayStyle
 from playmimic.agents.bots.network import PolicyOutput
 from playmimic.agents.bots.sampling import Noise, noise_shapes, sample_action
 from playmimic.agents.bots.smoothing import TRAVEL_TOLERANCE
@@ -23,13 +23,13 @@ from playmimic.training.networks.distributions import draw_index
 from playmimic.training.networks.policy import PolicyNetwork
 
 _BATCH_SIZE = 64
-_FEWEST_ROWS, _MOST_ROWS = 16, 1024
+_MIN_ROWS, _MAX_ROWS = 16, 1024
 _DRAWS = 16
 _CLEAR_MOVE = 0.1  # of the range that the players used
-_FEWEST_CHANGES = 30
+_MIN_CHANGES = 30
 _ROWS_FOR_SHAKINESS, _ROWS_FOR_PIVOTS = 128, 512
-_MOST_USE_TO_SHARPEN = 0.4  # of the steps
-_LARGEST_LOG_ODDS = 30.0
+_MAX_USE_TO_SHARPEN = 0.4  # of the steps
+_MAX_LOG_ODDS = 30.0
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,13 @@ class Evaluator:
 
     def seconds_a_row(self) -> float:
         """With a search or a large backbone, a row takes hundreds of times as long."""
-        if not len(rows := self.held_out(_FEWEST_ROWS)):
+        if not len(rows := self.held_out(_MIN_ROWS)):
             return 0
         # Twice, since the first warms up.
         return min(timeit.repeat(lambda: self.error(rows), number=1, repeat=2)) / len(rows)
 
     def affordable_rows(self, seconds: float) -> int:
-        return int(np.clip(seconds / (self.seconds_a_row() + 1e-9), _FEWEST_ROWS, _MOST_ROWS))
+        return int(np.clip(seconds / (self.seconds_a_row() + 1e-9), _MIN_ROWS, _MAX_ROWS))
 
     def error(self, rows: Ints) -> float:
         """The Brier score of the switches plus the ranked probability score of the axes.
@@ -74,7 +74,7 @@ class Evaluator:
 
     def control_quality(self, rows: Ints) -> Iterator[ControlQuality]:
         """The bot's error on each control, beside three baselines'."""
-        if len(rows) < FEWEST_JUDGED:
+        if len(rows) < MIN_JUDGED:
             return
         examples, coding = self.loader.examples, self.loader.examples.coding
         actions = np.hstack([examples.axes, examples.switches])
@@ -101,7 +101,7 @@ class Evaluator:
                 label=label,
                 kind="axis" if axis else "switch",
                 always=errors(index, slice(None)),
-                at_changes=errors(index, changed) if changed.sum() >= _FEWEST_CHANGES else None,
+                at_changes=errors(index, changed) if changed.sum() >= _MIN_CHANGES else None,
                 in_use_by_players=np.mean(gaps["do_nothing"][:, index] > clearly),
                 in_use_by_bot=np.mean(abs(played[:, index] - coding.rests[index]) > clearly),
             )
@@ -122,7 +122,7 @@ class Evaluator:
         examples, coding = self.loader.examples, self.loader.examples.coding
         is_pressed = examples.switches > 0
         use = is_pressed.mean(axis=0)
-        sharpen = examples.dataset.controls.is_button & (use > 0) & (use < _MOST_USE_TO_SHARPEN)
+        sharpen = examples.dataset.controls.is_button & (use > 0) & (use < _MAX_USE_TO_SHARPEN)
         # A button that moves the player must not wait for a surer moment.
         moving = [push[0] for push in coding.recoveries.pushes] if coding.recoveries else []
         sharpen &= ~np.isin(np.arange(len(use)) + len(coding.axes.each), moving)
@@ -133,7 +133,7 @@ class Evaluator:
         p = importance * (examples.weights > 0) * self.loader.usable
         rows = np.sort(np.random.default_rng(0).choice(len(p), _ROWS_FOR_PIVOTS, p=p / p.sum()))
         logits = torch.cat([output.logits for _, output in self._predict(rows)]).cpu()
-        odds = (logits[..., 1] - logits[..., 0]).clamp(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
+        odds = (logits[..., 1] - logits[..., 0]).clamp(-_MAX_LOG_ODDS, _MAX_LOG_ODDS)
 
         def excess(pivot: float, column: Floats) -> float:
             sharpened = pivot + (column - pivot) / self.style.press_temperature

@@ -16,10 +16,10 @@ from playmimic.training.settings import Settings
 
 HIGH_RESOLUTION, LOW_RESOLUTION = 192, 96  # pixels along the longer side of a picture, at least
 _HELD_OUT_SHARE = 0.08
-_FEWEST_MATCHES_TO_SPARE_ONE = 5
+_MIN_MATCHES_TO_SPARE_ONE = 5
 _OPENING_DECISIONS = 3
-_MOST_RARITY_WEIGHT = 4
-_SHARE_OF_CORRECTIONS, _MOST_CORRECTION_WEIGHT = 1 / 3, 5
+_MAX_RARITY_WEIGHT = 4
+_SHARE_OF_CORRECTIONS, _MAX_CORRECTION_WEIGHT = 1 / 3, 5
 
 
 class Pan(NamedTuple):
@@ -88,7 +88,7 @@ class Examples:
 
 def _hold_out(dataset: Dataset, seed: int) -> tuple[Bools, int]:
     """Whole matches: a step's neighbours are near copies of it, and would give it away."""
-    if (matches := len(dataset.matches)) < _FEWEST_MATCHES_TO_SPARE_ONE:
+    if (matches := len(dataset.matches)) < _MIN_MATCHES_TO_SPARE_ONE:
         lengths = dataset.step_of + dataset.steps_left + 1
         held_out, spared = dataset.steps_left < np.floor(_HELD_OUT_SHARE * lengths), 0
     else:
@@ -106,7 +106,7 @@ def correction_weights(dataset: Dataset) -> Floats:
     is_correction = is_assisted[dataset.match_of] & ~dataset.by_bot
     ordinary = np.count_nonzero(~is_assisted[dataset.match_of])
     due = ordinary * _SHARE_OF_CORRECTIONS / (1 - _SHARE_OF_CORRECTIONS)
-    each = np.clip(due / max(is_correction.sum(), 1), 1, _MOST_CORRECTION_WEIGHT)
+    each = np.clip(due / max(is_correction.sum(), 1), 1, _MAX_CORRECTION_WEIGHT)
     return np.asarray(np.where(is_correction, each, 1.0) * ~dataset.by_bot)
 
 
@@ -137,5 +137,5 @@ def _rarity_weights(levels: Floats) -> Floats:
         counts = np.bincount(bins)
         usual = len(column) / np.count_nonzero(counts)
         weights = np.maximum(weights, np.sqrt(usual / counts[bins]))
-    weights = np.minimum(weights, _MOST_RARITY_WEIGHT)
+    weights = np.minimum(weights, _MAX_RARITY_WEIGHT)
     return np.asarray(weights / weights.mean())

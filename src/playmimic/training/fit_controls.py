@@ -6,21 +6,21 @@ from scipy.ndimage import median_filter
 from playmimic.agents.bots.encoding import Axes, Axis
 from playmimic.agents.bots.manifest import Coding, Recoveries, Switch
 from playmimic.agents.bots.policy import is_trying_to_move
-from playmimic.compare.controls import DEAD_ZONE, MOST_SETTINGS, ControlSettings, fit_motion_model
+from playmimic.compare.controls import DEAD_ZONE, MAX_SETTINGS, ControlSettings, fit_motion_model
 from playmimic.core.arrays import Array, Floats, Ints
 from playmimic.core.errors import InputError
 from playmimic.training.dataset import Dataset, subsample
 from playmimic.training.fit_features import ridge
 from playmimic.training.settings import Settings
 
-_LEAST_DECISION_RATE = 15
-_MOST_NOTCHES, _LEAST_NOTCH_VISITS = 12, 3
-_LEAST_NOTCH_SHARE, _LEAST_END_SHARE = 0.04, 0.005  # of the steps
+_MIN_DECISION_RATE = 15
+_MAX_NOTCHES, _MIN_NOTCH_VISITS = 12, 3
+_MIN_NOTCH_SHARE, _MIN_END_SHARE = 0.04, 0.005  # of the steps
 _ANCHOR_EXPLAINS = 0.75  # of an axis's variance
 _CRAWL, _LEAP = 0.1, 10.0  # times the players' usual speed
-_SHORTEST_STUCK_SECONDS, _LEAST_PATIENCE_SECONDS = 0.4, 0.8
+_SHORTEST_STUCK_SECONDS, _MIN_PATIENCE_SECONDS = 0.4, 0.8
 _SECONDS_BEFORE, _SECONDS_AFTER = 0.2, 1.3  # of a recovery, from the moment that it works
-_FEWEST_RECOVERIES, _MOST_RECOVERIES = 5, 24
+_MIN_RECOVERIES, _MAX_RECOVERIES = 5, 24
 
 
 def _runs(values: Array) -> tuple[Ints, Ints]:
@@ -58,7 +58,7 @@ def fit_stride(dataset: Dataset, switches: tuple[Switch, ...], settings: Setting
     if not (dataset.frame_channels and settings.frame_skip and spec.rate):
         return 1
     presses = [switch.press for switch in switches if switch.travel]
-    longest = min([int(spec.rate / _LEAST_DECISION_RATE), *presses])
+    longest = min([int(spec.rate / _MIN_DECISION_RATE), *presses])
     for stride in range(1 if spec.turn_based or is_masked else longest, 1, -1):
         later = dataset.shifted(stride)
         moved = np.square(dataset.axes[later] - dataset.axes).mean(axis=0)
@@ -123,17 +123,17 @@ def fit_axes(dataset: Dataset, targets: Floats, levels: Floats, *, anchors: bool
 def _notches(values: Floats) -> tuple[float, ...]:
     """The values that players keep coming back to exactly, commonest first."""
     distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) > _MOST_NOTCHES:
+    if len(distinct) > _MAX_NOTCHES:
         _, visits = np.unique(values[_runs(values)[0]], return_counts=True)
         # On a pixel grid every value repeats, so a notch must stand out from its neighbours.
         stands_out = counts > 4 * median_filter(counts, size=9, mode="mirror")
         is_notch = np.where(
             np.isin(distinct, [0, distinct[0], distinct[-1]]),
-            counts >= _LEAST_END_SHARE * len(values),
-            stands_out & (counts >= _LEAST_NOTCH_SHARE * len(values)),
-        ) & (visits >= _LEAST_NOTCH_VISITS)
+            counts >= _MIN_END_SHARE * len(values),
+            stands_out & (counts >= _MIN_NOTCH_SHARE * len(values)),
+        ) & (visits >= _MIN_NOTCH_VISITS)
         distinct, counts = distinct[is_notch], counts[is_notch]
-    return tuple(distinct[np.argsort(-counts, kind="stable")[:_MOST_NOTCHES]].tolist())
+    return tuple(distinct[np.argsort(-counts, kind="stable")[:_MAX_NOTCHES]].tolist())
 
 
 def usual_wait(dataset: Dataset, coding: Coding) -> int:
@@ -172,16 +172,16 @@ def fit_recoveries(
     is_whole = dataset.steps_left[ends] > _SECONDS_AFTER * rate
     rows, lengths = ends[is_whole, None] + window, lengths[is_whole]
     freed = np.flatnonzero((moved[rows].max(axis=1) < leap) & (moved[rows].mean(axis=1) > crawl))
-    if len(freed) < _FEWEST_RECOVERIES:
+    if len(freed) < _MIN_RECOVERIES:
         return None
-    patience = max(np.quantile(lengths[freed], 0.9), _LEAST_PATIENCE_SECONDS * rate)
+    patience = max(np.quantile(lengths[freed], 0.9), _MIN_PATIENCE_SECONDS * rate)
     return Recoveries(
         place=columns,
         crawl=crawl,
         leap=leap,
         pushes=pushes,
         patience=int(np.ceil(patience / stride)),
-        moves=actions[rows[subsample(freed, _MOST_RECOVERIES)]].tolist(),
+        moves=actions[rows[subsample(freed, _MAX_RECOVERIES)]].tolist(),
     )
 
 
@@ -192,7 +192,7 @@ def _moving_ranges(
     axes, controls = coding.axes.each, dataset.controls
     dead_zones = [DEAD_ZONE * max(axis.high - axis.rest, axis.rest - axis.low) for axis in axes]
     off_rest = np.abs(dataset.axes - coding.rests[: len(axes)]) > dead_zones
-    settings = np.hstack([off_rest, dataset.switches.clip(0, MOST_SETTINGS)])
+    settings = np.hstack([off_rest, dataset.switches.clip(0, MAX_SETTINGS)])
     is_choice = (False,) * len(axes) + tuple((~controls.is_button).tolist())
     moves = fit_motion_model([(ControlSettings(settings, is_choice), speeds)]).moves
     ranges = []

@@ -7,9 +7,9 @@ from playmimic.core.arrays import Bools, Floats
 from playmimic.core.spec import Channels
 from playmimic.training.dataset import Dataset, subsample
 
-_MOST_CATEGORIES = 1024
-_MOST_CELLS = 10_000_000  # of a table that anything is fitted on
-_MOST_FITTED_COLUMNS = 512
+_MAX_CATEGORIES = 1024
+_MAX_CELLS = 10_000_000  # of a table that anything is fitted on
+_MAX_FITTED_COLUMNS = 512
 _OUTLIER_SHARE = 0.005
 _MARGIN = 0.25  # beyond the recorded range, as a share of it, that a value may go in play
 
@@ -25,13 +25,13 @@ def fit_features(dataset: Dataset, stride: int) -> tuple[Features, Floats, Float
     )
     levels, changes = np.empty((2, len(now), features.size), np.float32)
     # In chunks, since the intermediate results take many times the memory of the last.
-    for rows in np.array_split(every, 1 + 10 * levels.size // _MOST_CELLS):
+    for rows in np.array_split(every, 1 + 10 * levels.size // _MAX_CELLS):
         levels[rows], changes[rows] = features(now[rows], before[rows])
     return features, levels, changes
 
 
 def _most_rows(table: Floats) -> int:
-    return _MOST_CELLS // max(int(table.shape[1]), 1)
+    return _MAX_CELLS // max(int(table.shape[1]), 1)
 
 
 def _fit_columns(channels: Channels, now: Floats, before: Floats) -> ColumnEncoder:
@@ -42,7 +42,7 @@ def _fit_columns(channels: Channels, now: Floats, before: Floats) -> ColumnEncod
     ):
         values, earlier = (np.clip(table[:, column], -largest, largest) for table in (now, before))
         is_choice = kind in ("discrete", "multi_discrete")
-        if is_choice and len(seen := np.unique(values)) <= _MOST_CATEGORIES:
+        if is_choice and len(seen := np.unique(values)) <= _MAX_CATEGORIES:
             categories += [(column, float(value)) for value in seen]
         elif full_turn := _full_turn(values, values - earlier):
             angles.append((column, full_turn))
@@ -86,7 +86,7 @@ def _varies(table: Floats) -> Bools:
 
 def ridge(levels: Floats, targets: Floats) -> tuple[Floats, Floats]:
     """Ridge regression's weights, and the share of each target's variance that they explain."""
-    if not targets.size or levels.shape[1] > _MOST_FITTED_COLUMNS:
+    if not targets.size or levels.shape[1] > _MAX_FITTED_COLUMNS:
         return np.zeros((levels.shape[1], targets.shape[1])), np.zeros(targets.shape[1])
     some = subsample(np.arange(len(levels)), _most_rows(levels))
     x, y = (each[some] - each[some].mean(axis=0, dtype=np.float64) for each in (levels, targets))
@@ -99,7 +99,7 @@ def ridge(levels: Floats, targets: Floats) -> tuple[Floats, Floats]:
 
 def shows_motion(levels: Floats, changes: Floats) -> bool:
     """Whether the observation already holds a speed: a column that tells how another changes."""
-    if len(levels) < 2 or levels.shape[1] > _MOST_FITTED_COLUMNS:
+    if len(levels) < 2 or levels.shape[1] > _MAX_FITTED_COLUMNS:
         return False
     moving = (changes != np.median(changes, axis=0)).mean(axis=0) > 0.5
     # A value that flips at every step also gives away its own change, and is no speed.

@@ -21,7 +21,7 @@ from playmimic.training.examples import Examples
 from playmimic.training.networks.distributions import AxisValues
 from playmimic.training.settings import Settings
 
-_MOST_JITTER = 0.03  # of a standard deviation, and never more than a usual step
+_MAX_JITTER = 0.03  # of a standard deviation, and never more than a usual step
 _JITTER_OF_CHANGES = 0.2
 _PICTURES_AT_ONCE = 32
 
@@ -45,7 +45,7 @@ class Loader:
         features = examples.coding.features
         level_gain, change_gain = np.array([features.levels.gain, features.changes.gain])
         step = np.divide(level_gain, change_gain, out=0 * level_gain, where=change_gain > 0)
-        self._jitter = np.minimum(step, _MOST_JITTER), _JITTER_OF_CHANGES * (change_gain > 0)
+        self._jitter = np.minimum(step, _MAX_JITTER), _JITTER_OF_CHANGES * (change_gain > 0)
 
     def batch(
         self, rows: Ints, history: Bools, lead: Bools, rng: np.random.Generator | None = None

@@ -16,7 +16,7 @@ _BACKBONE_LR_SCALE = 0.2  # Pretrained weights are nearly right already.
 _MUON_LR_SCALE, _MUON_MOMENTUM = 3.0, 0.9
 _NARROWEST_FOR_MUON = 16
 _ADAM_RMS = 0.2  # the usual root mean square of Adam's step, so that both take like rates
-_FEWEST_UPDATES = 20  # so that even a budget spent on starting up leaves a bot
+_MIN_UPDATES = 20  # so that even a budget spent on starting up leaves a bot
 _UNTIMED_UPDATES = 5  # The first ones also load libraries and fill caches.
 
 
@@ -88,4 +88,4 @@ class Schedule:
             self._since = now
             return by_plan
         by_clock = (self._deadline - now) * (done - self._timed_from) / (now - self._since + 1e-9)
-        return min(by_plan, max(by_clock, _FEWEST_UPDATES - done))
+        return min(by_plan, max(by_clock, _MIN_UPDATES - done))

@@ -12,11 +12,11 @@ from playmimic.training.examples import HIGH_RESOLUTION, Examples, Pan
 from playmimic.training.settings import SMALL_CNN, Settings
 
 _LOWEST_VIEW = 24  # pixels; the middle of a lower one has too few rows to find anything in
-_FEWEST_PAIRS, _MOST_PAIRS = 30, 200  # of frames
-_LEAST_CORRELATION = 0.5
+_MIN_PAIRS, _MAX_PAIRS = 30, 200  # of frames
+_MIN_CORRELATION = 0.5
 _DECISIONS_AT_REST = 9
-_LEAST_REACH = 0.25  # of the picture's width, at the end of the axis's travel
-_CHANGE_GAIN, _LARGEST_CHANGE = 1.5, 4  # times the mean change
+_MIN_REACH = 0.25  # of the picture's width, at the end of the axis's travel
+_CHANGE_GAIN, _MAX_CHANGE = 1.5, 4  # times the mean change
 _RARE_USE, _RARE_SWITCH_WEIGHT = 0.03, 4.0
 
 
@@ -54,20 +54,20 @@ def _fit_pan(examples: Examples, view: int, usable: Bools, delay: int) -> Pan | 
     """From the slide that comes `delay` decisions after each of some rows."""
     stride = examples.coding.stride
     has_time = examples.dataset.steps_left >= (delay + 1) * stride
-    rows = subsample(np.flatnonzero(usable & has_time), _MOST_PAIRS)
-    if len(rows) < _FEWEST_PAIRS:
+    rows = subsample(np.flatnonzero(usable & has_time), _MAX_PAIRS)
+    if len(rows) < _MIN_PAIRS:
         return None
     slides = _slides(*(examples.frames(view, rows + n * stride) for n in (delay, delay + 1)))
     found = []
     for index, axis in enumerate(examples.coding.axes.each):
         is_free = ~np.isin(examples.axes[rows, index], axis.notches)
         values, seen = examples.axes[rows[is_free], index], slides[is_free]
-        if axis.anchor or len(values) < _FEWEST_PAIRS or not (np.ptp(values) and np.ptp(seen)):
+        if axis.anchor or len(values) < _MIN_PAIRS or not (np.ptp(values) and np.ptp(seen)):
             continue
         correlation = scipy.stats.spearmanr(values, seen).statistic
-        if abs(correlation) >= _LEAST_CORRELATION:
+        if abs(correlation) >= _MIN_CORRELATION:
             # Where one step turns the view only a little, the player still steers by the whole.
-            least = _LEAST_REACH / max(axis.high - axis.rest, axis.rest - axis.low)
+            least = _MIN_REACH / max(axis.high - axis.rest, axis.rest - axis.low)
             slope = max(abs(scipy.stats.siegelslopes(seen, values).slope), least)
             slope = float(np.copysign(slope, correlation))
             pan = Pan(view, index, slope * (axis.centre - axis.rest), slope * axis.scale)
@@ -102,7 +102,7 @@ def reaction_weights(examples: Examples, *, lead: bool) -> tuple[Floats, Floats]
     # Stopping and setting off keep their weight, so that waits and moves keep their lengths.
     is_under_way = is_used.any(axis=1) & by_player
     changes *= is_under_way & is_under_way[earlier]
-    gains = 1 + _CHANGE_GAIN * np.minimum(changes / (changes.mean() + 1e-12), _LARGEST_CHANGE)
+    gains = 1 + _CHANGE_GAIN * np.minimum(changes / (changes.mean() + 1e-12), _MAX_CHANGE)
     gains /= gains.mean()
     # A rare switch would have no say in what the encoder looks for.
     is_rare = is_used[by_player, axes.shape[1] :].mean(axis=0) < _RARE_USE

@@ -27,11 +27,11 @@ Summary: TypeAlias = dict[tuple[str, str], float]
 _SCREENING_SEEDS, _FINAL_SEEDS = range(1_000_000, 1_000_060), range(1_000_060, 1_000_210)
 _IDLE_SEEDS = _SCREENING_SEEDS[:3]
 _SCREENING_SHARE = 0.55  # of the time; the final has the rest
-_LONGEST = 4  # times the longest recording: a bot that stands still must not use up the time
+_MAX_LENGTH = 4  # times the longest recording: a bot that stands still must not use up the time
 _SCORE = ("score", "total")
 # A bot can match the map without ever using its pictures, so results count the most.
 _WEIGHTS = {"score": 2, "events": 1, "length": 0.5, "position": 1, "state": 1, "controls": 0.5}
-_MOST_COLUMNS, _MOST_RECORDINGS = 64, 200
+_MAX_COLUMNS, _MAX_RECORDINGS = 64, 200
 
 
 def select_by_play(
@@ -45,7 +45,7 @@ def select_by_play(
 ) -> tuple[BotPlayer, InGameEvaluation | None]:
     """Try each change to the first bot alone. A final on new seeds decides whether to make any."""
     began, reference = time.monotonic(), [summarise(match) for match in recordings]
-    max_steps, folder = _LONGEST * max(map(len, recordings)), bots[0].parent / "trials"
+    max_steps, folder = _MAX_LENGTH * max(map(len, recordings)), bots[0].parent / "trials"
     played: dict[PlayerFactory, dict[int, Summary]] = defaultdict(dict)
     idle: PlayerFactory = IdlePlayer(bots[0])
     failures: list[str] = []
@@ -133,7 +133,7 @@ def summarise(match: Match) -> Summary:
                 summary[aspect, f"{channel} {kind} {column}"] = value
 
     for name, rows in track.observations.items():
-        table = rows.reshape(len(rows), -1)[:, :_MOST_COLUMNS].astype(float)
+        table = rows.reshape(len(rows), -1)[:, :_MAX_COLUMNS].astype(float)
         add("state", name, mean=table.mean(axis=0), last=table[-1])
     if track.positions is not None:
         path = track.positions[np.isfinite(track.positions).all(axis=1)]
@@ -153,7 +153,7 @@ def energy_distances(recordings: Sequence[Summary], players: Sequence[Sequence[S
     The mean of a row is least for a player whose matches are spread as the recordings are, so
     one that always plays the average match does not win. All need the same two or more matches.
     """
-    recordings = recordings[:: -(-len(recordings) // _MOST_RECORDINGS)]
+    recordings = recordings[:: -(-len(recordings) // _MAX_RECORDINGS)]
     played = [match for matches in players for match in matches]
     known, met = ({key for match in side for key in match} for side in (recordings, played))
     # An event that no player ever brings about still counts against them all.

@@ -29,13 +29,13 @@ from playmimic.training.panning import with_pan
 from playmimic.training.settings import Settings
 from playmimic.training.styles import default_style, flag_shares
 
-_EPOCHS, _FEWEST_PLANNED_UPDATES = 250, 3000
-_DECAY_EPOCHS, _MOST_DECAY = 20, 0.7
+_EPOCHS, _MIN_PLANNED_UPDATES = 250, 3000
+_DECAY_EPOCHS, _MAX_DECAY = 20, 0.7
 _WARM_UP_SHARE = 0.02
 _AVERAGE_EVERY = 4  # updates
 _VALIDATIONS = 12
 _VALIDATION_SHARE = 0.05  # of the time
-_SECONDS_TO_EVALUATE, _FEWEST_ROWS_TO_EVALUATE = 1.0, 256
+_SECONDS_TO_EVALUATE, _MIN_ROWS_TO_EVALUATE = 1.0, 256
 _SECONDS_BETWEEN_SAVES = 10
 
 
@@ -66,11 +66,11 @@ class Trainer:
         self._batch_norms = [each for each in network.modules() if isinstance(each, nn.BatchNorm2d)]
 
         rows = self.examples.weights.sum()
-        planned = max(_FEWEST_PLANNED_UPDATES, round(_EPOCHS * rows / self._batch_size))
+        planned = max(_MIN_PLANNED_UPDATES, round(_EPOCHS * rows / self._batch_size))
         self._planned = settings.updates or planned
         # Weights fade over a fixed number of epochs, so that little data is not memorised.
         decay = 1 / (settings.learning_rate * (_DECAY_EPOCHS * rows / self._batch_size))
-        decay = min(decay, _MOST_DECAY) if settings.weight_decay else 0.0
+        decay = min(decay, _MAX_DECAY) if settings.weight_decay else 0.0
         # Muon halves the updates that a CNN needs, but would double the cost of one without.
         self._optimizers = make_optimizers(network, decay, muon=settings.muon and has_pictures)
         self._path = checkpoint_path(folder, dataset, settings)
@@ -86,7 +86,7 @@ class Trainer:
             folder = cache or self._path.parent
             self.loader.precompute(int(index), backbone, folder, until, resumed=state.updates > 0)
         evaluator = Evaluator(self.average, self.loader, self._style)
-        self.seconds_to_evaluate = _FEWEST_ROWS_TO_EVALUATE * evaluator.seconds_a_row()
+        self.seconds_to_evaluate = _MIN_ROWS_TO_EVALUATE * evaluator.seconds_a_row()
         deadline -= self.seconds_to_evaluate
         schedule = Schedule(self._planned, state.updates, deadline)
 
@@ -157,7 +157,7 @@ class Trainer:
     def evaluate(self, network: PolicyNetwork, style: PlayStyle) -> Quality:
         seconds = _SECONDS_TO_EVALUATE + self.state.seconds * _VALIDATION_SHARE / _VALIDATIONS
         evaluator = Evaluator(network, self.loader, style)
-        rows = evaluator.held_out(max(evaluator.affordable_rows(seconds), _FEWEST_ROWS_TO_EVALUATE))
+        rows = evaluator.held_out(max(evaluator.affordable_rows(seconds), _MIN_ROWS_TO_EVALUATE))
         return Quality(
             updates=self.state.updates,
             held_out_matches=self.examples.held_out_matches,

@@ -9,7 +9,7 @@ import playmimic
 from playmimic.recordings.checks.suite import find_flaws
 from tests.command import COURIER, HURDLES, run, start
 
-STEPS, SPELL = 600, range(200, 400)
+STEPS, FLAWED = 600, range(200, 400)
 SCENERY = np.random.default_rng(0).integers(20, 256, (16, 400, 3), np.uint8).repeat(8, axis=1)
 
 
@@ -29,19 +29,19 @@ class Road(gymnasium.Env):
 
     def step(self, action):
         t = len(self.places) - 1
-        self.push = 1 if self.flaw == "blank input" and t in SPELL else float(action["stick"][0])
+        self.push = 1 if self.flaw == "blank input" and t in FLAWED else float(action["stick"][0])
         self.places.append(self.places[-1] + 4 * self.push)
         observation, info = self.look()
         return observation, 0, False, t == STEPS - 1, info
 
     def look(self):
         t = shown = len(self.places) - 1
-        shown = 200 if self.flaw == "frozen pictures" and t in SPELL[:100] else shown
+        shown = 200 if self.flaw == "frozen pictures" and t in FLAWED[:100] else shown
         shown = max(t - 5, 0) if self.flaw == "lag" else shown
         rgb = np.roll(SCENERY, round(self.places[shown]), axis=1)[:, :64]
-        rgb = rgb * (self.flaw != "black pictures" or t not in SPELL)
+        rgb = rgb * (self.flaw != "black pictures" or t not in FLAWED)
         dial = {"constant channel": 5, "leak": 9 * self.push}.get(self.flaw, np.sin(t / 9))
-        dial = np.nan if self.flaw == "nan" and t in SPELL else dial
+        dial = np.nan if self.flaw == "nan" and t in FLAWED else dial
         clock = (t + t // 10 * (self.flaw == "dropped steps")) / 30
         info = {"position": (self.places[-1], 0), "clock": clock}
         return {"rgb": rgb, "dial": np.float32([dial])}, info
@@ -57,7 +57,7 @@ def record(folder, flaw, matches):
             horn = {"stuck button": True, "rare button": (number, t) == (0, 7)}.get(
                 flaw, t % 50 < 3
             )
-            resting = SPELL if flaw == "blank input" else range(100, 500) if flaw == "idle" else ()
+            resting = FLAWED if flaw == "blank input" else range(100, 500) if flaw == "idle" else ()
             tilt = stick or 0.04 * (flaw == "stick drift")
             env.step({"stick": [tilt * (t not in resting)], "horn": [horn and t not in resting]})
     env.close()

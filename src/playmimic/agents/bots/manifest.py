@@ -12,7 +12,7 @@ from playmimic.core.spec import Channels, Spec
 from playmimic.core.stored import Stored
 
 VERSION = 1
-FEWEST_JUDGED = 100  # steps. With fewer, a share of them may be off by over ten points.
+MIN_JUDGED = 100  # steps. With fewer, a share of them may be off by over ten points.
 
 
 class PlayStyle(Stored):

@@ -20,9 +20,9 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # The variable does not reach its events on Windows.
 
-_MOST_WORKING_MEMORY = 1 << 30  # beside its weights
+_MAX_WORKING_MEMORY = 1 << 30  # beside its weights
 _COPIES_OF_WEIGHTS = 4  # that ONNX Runtime may hold while it loads them
-_LARGEST_FOLDED = 16 << 20
+_MAX_FOLDED = 16 << 20
 _OUT_OF_MEMORY = "Available memory of", "Failed to allocate", "bad_alloc", "bad allocation"
 _SECONDS_TO_TRY = 60
 _cap_lock = threading.Lock()  # Two threads at once would restore each other's cap.
@@ -119,12 +119,12 @@ def _session_options() -> onnxruntime.SessionOptions:
         "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
     )
     with suppress(RuntimeError):  # Older releases keep the first, which all networks then share.
-        arena = onnxruntime.OrtArenaCfg({"max_mem": _MOST_WORKING_MEMORY})
+        arena = onnxruntime.OrtArenaCfg({"max_mem": _MAX_WORKING_MEMORY})
         onnxruntime.create_and_register_allocator(memory, arena)
     options.add_session_config_entry("session.use_env_allocators", "1")
     # Constants are worked out while it loads, outside the arena. Large ones are left for later.
     options.add_session_config_entry(
-        "optimization.constant_folding_max_output_size_in_bytes", str(_LARGEST_FOLDED)
+        "optimization.constant_folding_max_output_size_in_bytes", str(_MAX_FOLDED)
     )
     return options
 
@@ -137,7 +137,7 @@ def _out_of_memory_as_limit() -> Iterator[None]:
     except Exception as error:
         if isinstance(error, MemoryError) or any(words in str(error) for words in _OUT_OF_MEMORY):
             raise LimitError(
-                f"its network asks for more memory than the limit of {_MOST_WORKING_MEMORY >> 30} "
+                f"its network asks for more memory than the limit of {_MAX_WORKING_MEMORY >> 30} "
                 "GiB, or than is free"
             ) from error
         raise
@@ -152,7 +152,7 @@ def capped_for_loading(model_bytes: int) -> Iterator[None]:
     process = psutil.Process()
     with _cap_lock:
         soft, hard = process.rlimit(psutil.RLIMIT_DATA)
-        cap = process.memory_info().data + _MOST_WORKING_MEMORY + _COPIES_OF_WEIGHTS * model_bytes
+        cap = process.memory_info().data + _MAX_WORKING_MEMORY + _COPIES_OF_WEIGHTS * model_bytes
         process.rlimit(psutil.RLIMIT_DATA, (cap if soft < 0 else min(cap, soft), hard))
         try:
             yield

@@ -54,13 +54,13 @@ class NetworkPolicy:
             output.logits[0, ~legal & legal.any()] = -np.inf
         axes, switches = sample_action(output, levels, self._coding, self._style, noise, cap)
         if self._recovery:
-            action = self._recovery.overrule(levels, np.concatenate([axes, switches]))
+            action = self._recovery.override(levels, np.concatenate([axes, switches]))
             axes, switches = action[: len(axes)], action[len(axes) :].astype(int)
-        self._smoother.decided(axes, switches)
+        self._smoother.set_target(axes, switches)
 
     def step(self) -> tuple[Floats, Ints]:
         self._steps += 1
-        return self._smoother.move()
+        return self._smoother.step()
 
     def dry_run(self) -> None:
         """Raises if the network does not fit the manifest. Some shapes show only when it runs."""
@@ -107,7 +107,7 @@ class StuckRecovery:
         self._in_vain = 0
         self._to_play: list[tuple[float, ...]] = []
 
-    def overrule(self, levels: Floats, action: Floats) -> Floats:
+    def override(self, levels: Floats, action: Floats) -> Floats:
         known = self._recoveries
         place = levels[list(known.place)]
         moved = np.inf if self._place is None else np.linalg.norm(place - self._place)

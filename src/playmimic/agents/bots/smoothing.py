@@ -17,16 +17,16 @@ from playmimic.core.controls import Controls
 from playmimic.core.spec import DEFAULT_RATE
 
 TRAVEL_TOLERANCE = 1.1  # A control is smoothed if it travels this many times as far as players'.
-_LONGEST_HOLD_SECONDS = 0.5
+_MAX_HOLD_SECONDS = 0.5
 _LOWEST_TEMPERATURE = 0.5  # Any lower, and it would never take the rarer route.
 _LAG_SHARE = 0.3  # of the time for which noise is held
-_SECONDS_TO_ADAPT, _FEWEST_DECISIONS_TO_ADAPT = 5.0, 50
+_SECONDS_TO_ADAPT, _MIN_DECISIONS_TO_ADAPT = 5.0, 50
 _DEBOUNCE_SECONDS = 0.1
 _SNAP = 0.06  # of an axis's range
 
 
 class ActionSmoother:
-    """For one match. At each decision call `noise`, then `decided`; at each step, `move`."""
+    """For one match. At each decision call `noise`, then `set_target`; at each step, `step`."""
 
     def __init__(
         self,
@@ -36,9 +36,9 @@ class ActionSmoother:
         rng: np.random.Generator,
     ) -> None:
         rate = (coding.spec.rate or DEFAULT_RATE) / coding.stride  # decisions a second
-        longest = max(1.0, _LONGEST_HOLD_SECONDS * rate) if style.steady_hands else 1.0
+        longest = max(1.0, _MAX_HOLD_SECONDS * rate) if style.steady_hands else 1.0
         # The share by which a hold changes in a decision, at most downward.
-        gain = 1 / max(_SECONDS_TO_ADAPT * rate, _FEWEST_DECISIONS_TO_ADAPT)
+        gain = 1 / max(_SECONDS_TO_ADAPT * rate, _MIN_DECISIONS_TO_ADAPT)
         self._axes = _AxisSmoother(coding, style, longest, gain)
         self._switches = _SwitchSmoother(coding, rate, longest, gain)
         candidates, axes, switches = noise_shapes(coding, noise_shape)
@@ -62,7 +62,7 @@ class ActionSmoother:
         """Much of what shakes a stick is the network's doubt, and not the players' variety."""
         return None if self._waited else max(1 / self._axes.hold, _LOWEST_TEMPERATURE)
 
-    def decided(self, axes: Floats, switches: Ints) -> None:
+    def set_target(self, axes: Floats, switches: Ints) -> None:
         self._axes.set_target(axes, lets_go=self._switches.set_target(switches))
         is_waiting = (np.concatenate([axes, switches]) == self._rests).all()
         self._waited = self._waited + 1 if is_waiting else 0
@@ -70,7 +70,7 @@ class ActionSmoother:
         if self._waited > self._usual_wait:
             self._decisions_left = [0.0] * len(self._noise)
 
-    def move(self) -> tuple[Floats, Ints]:
+    def step(self) -> tuple[Floats, Ints]:
         return self._axes.step(), self._switches.step()
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from playmimic.agents.bots.manifest import (
-    FEWEST_JUDGED,
+    MIN_JUDGED,
     ControlQuality,
     Manifest,
     Quality,
@@ -11,7 +11,7 @@ from playmimic.agents.bots.manifest import (
 )
 from playmimic.core.words import count, duration, quoted
 
-_MOST_CONTROLS = 24
+_MAX_CONTROLS = 24
 _CLEARLY = 0.9  # of the other's error
 
 
@@ -49,11 +49,11 @@ def describe_quality(manifest: Manifest) -> str:
         f"{duration(quality.seconds)}, with {count(quality.updates, 'update')}."
     ]
     parts += unread_text(data.unread)
-    if quality.controls and quality.held_out_steps >= FEWEST_JUDGED:
+    if quality.controls and quality.held_out_steps >= MIN_JUDGED:
         parts += ["\n".join(_table(quality)), " ".join(_verdict(quality.controls))]
     else:
         # A frozen encoder may have had no time to look at all of them.
-        more = "Record more" if quality.held_out_steps < FEWEST_JUDGED else "Give more --minutes"
+        more = "Record more" if quality.held_out_steps < MIN_JUDGED else "Give more --minutes"
         parts.append(f'Too few steps were held out to test it against "do nothing". {more}.')
     return "\n\n".join([*parts, _in_game(quality)])
 
@@ -73,7 +73,7 @@ def _table(quality: Quality) -> Iterator[str]:
     steps = f"{count(quality.judged_steps, 'step')} of " if quality.judged_steps else ""
     yield f"How far it was from the player in {steps}{held_out} (less is better):"
     rows: list[tuple[str, ...]] = [("", "bot", "do nothing", "repeat the last action", "chance")]
-    for control in quality.controls[:_MOST_CONTROLS]:
+    for control in quality.controls[:_MAX_CONTROLS]:
         is_axis = control.kind == "axis"
         measure, form = ("average miss", ".3g") if is_axis else ("steps wrong", ".1%")
         titles = f"{control.label}, {measure}", "  when the player changed it"

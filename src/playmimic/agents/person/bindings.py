@@ -26,7 +26,7 @@ from playmimic.core.words import did_you_mean, quoted
 Chord: TypeAlias = tuple[str, ...]
 """Inputs that must be down together. Most chords are one key."""
 
-_MOST_LISTED = 12
+_MAX_LISTED = 12
 _DEVICES = ("keyboard", "mouse", "gamepad")
 _GLOSSARY = (
     "A key is its character, or a name such as up, space, return, tab, left ctrl, f1 or keypad 1. "
@@ -245,5 +245,5 @@ def _number(given: Any, where: str, low: float, high: float) -> float:
 def _refuse_unknown(given: Collection[str], known: Collection[str], lack: str) -> None:
     for key in given:
         if key not in known:
-            listed = f" (only {quoted(known)})" if len(known) <= _MOST_LISTED else ""
+            listed = f" (only {quoted(known)})" if len(known) <= _MAX_LISTED else ""
             raise InputError(f'{lack} "{key}"{listed}.{did_you_mean(key, known)}')

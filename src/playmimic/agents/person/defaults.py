@@ -81,7 +81,7 @@ PAD_TWINS = {
     for key in group[:2]
 }
 """What stands for a key on a gamepad."""
-_LEAST_PIXELS = 32  # Two axes that run from 0 to this or more are taken for a place.
+_MIN_PIXELS = 32  # Two axes that run from 0 to this or more are taken for a place.
 _KEY_CODES = (
     {32: "space", 13: "return", 9: "tab", 127: "delete"}
     | dict(enumerate(("right", "left", "down", "up"), 2**30 + 79))
@@ -171,7 +171,7 @@ def _is_place(channel: Channel) -> bool:
     low, high = channel.limits
     if channel.size != 2 or not math.isfinite((high - low).sum()):
         return False
-    in_pixels = channel.name == "action" and not low.any() and high.min() >= _LEAST_PIXELS
+    in_pixels = channel.name == "action" and not low.any() and high.min() >= _MIN_PIXELS
     return bool(in_pixels) or _mentions(channel.name, PLACES)
 
 

@@ -16,7 +16,7 @@ Levels: TypeAlias = dict[str, float]
 
 _DOWN = 0.5  # From this level a stick or a trigger counts as a pressed button.
 _UP = 0.35  # It must fall to this one before it can be pressed again, so that jitter is no press.
-_LEAST_DRIFT, _MOST_DRIFT = 0.02, 0.35
+_MIN_DRIFT, _MAX_DRIFT = 0.02, 0.35
 _SHARE_AT_REST = 0.2
 
 
@@ -88,10 +88,10 @@ class InputState:
         """Where each stick or trigger rests, if not at 0: its commonest small value."""
         drifts = {}
         for axis, tilts in self._tilts.items():
-            small = Counter({tilt: n for tilt, n in tilts.items() if abs(tilt) <= _MOST_DRIFT})
+            small = Counter({tilt: n for tilt, n in tilts.items() if abs(tilt) <= _MAX_DRIFT})
             for rest, _ in small.most_common(1):
-                near = sum(n for tilt, n in small.items() if abs(tilt - rest) < _LEAST_DRIFT)
-                if abs(rest) >= _LEAST_DRIFT and near >= _SHARE_AT_REST * tilts.total():
+                near = sum(n for tilt, n in small.items() if abs(tilt - rest) < _MIN_DRIFT)
+                if abs(rest) >= _MIN_DRIFT and near >= _SHARE_AT_REST * tilts.total():
                     drifts[axis] = rest
         return drifts
 

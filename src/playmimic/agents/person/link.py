@@ -37,12 +37,12 @@ class WindowRequest(Enum):
 class _WindowLink:
     """Each worker process has one, which it connects when it starts."""
 
-    tell: Callable[[FrameUpdate | WindowRequest], None]
-    hear: Callable[[], Any]
+    send: Callable[[FrameUpdate | WindowRequest], None]
+    receive: Callable[[], Any]
 
     def ask(self, request: WindowRequest) -> Any:
-        self.tell(request)
-        return self.hear() or None
+        self.send(request)
+        return self.receive() or None
 
     def take_turn(self) -> TurnReply:
         turn: TurnReply | None = self.ask(WindowRequest.TURN)

@@ -11,8 +11,8 @@ from playmimic.core.spec import Point
 
 _HEADLESS_DRIVERS = ("dummy", "offscreen", "evdev")
 _FIRST_SIZE = (1280, 960)  # at most
-_LEAST_SIZE = (560, 400)
-_MOST_ROWS = 20  # in a table, before only its keys are listed, in columns
+_MIN_SIZE = (560, 400)
+_MAX_ROWS = 20  # in a table, before only its keys are listed, in columns
 _TEXT_WIDTH = 760
 _WHITE, _GREY, _GOLD, _SHADE = "#f2f2f2", "#a9b1bd", "#ffd166", (14, 17, 23, 232)
 
@@ -86,7 +86,7 @@ def _open(width: int, height: int) -> pygame.Surface:
     sides = zip((width, height), _FIRST_SIZE, desktop, strict=True)
     room = min(min(most, 0.9 * whole) / side for side, most, whole in sides)
     zoom = int(room) or room  # Whole pixels stay sharp.
-    size = max(round(width * zoom), _LEAST_SIZE[0]), max(round(height * zoom), _LEAST_SIZE[1])
+    size = max(round(width * zoom), _MIN_SIZE[0]), max(round(height * zoom), _MIN_SIZE[1])
     canvas = pygame.display.set_mode(size, pygame.RESIZABLE)
     pygame.key.stop_text_input()  # An input method would swallow the letters.
     return canvas
@@ -95,10 +95,10 @@ def _open(width: int, height: int) -> pygame.Surface:
 def _render(overlay: Overlay) -> pygame.Surface:
     large, plain, small = (pygame.Font(None, size) for size in (44, 27, 23))
     parts = [_write(large, overlay.heading)]
-    if len(overlay.table) > _MOST_ROWS:
+    if len(overlay.table) > _MAX_ROWS:
         entries = [f"{row[0]}: {row[1]}" for row in overlay.table[1:]]
-        starts = range(0, len(entries), _MOST_ROWS)
-        columns = ("\n".join(entries[start : start + _MOST_ROWS]) for start in starts)
+        starts = range(0, len(entries), _MAX_ROWS)
+        columns = ("\n".join(entries[start : start + _MAX_ROWS]) for start in starts)
         parts.append(_grid([[_write(small, column) for column in columns]]))
     elif overlay.table:
         heads, *rows = overlay.table

@@ -44,7 +44,7 @@ class Terminal:
         self._frame = FrameUpdate("", 0, None)
         self.is_discarded = False
 
-    def hear(self, message: FrameUpdate | WindowRequest) -> Any:
+    def handle(self, message: FrameUpdate | WindowRequest) -> Any:
         if isinstance(message, FrameUpdate):
             self._frame, self._score = message, self._score + message.reward
         return self._turn() if message is WindowRequest.TURN else DECLINED

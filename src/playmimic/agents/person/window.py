@@ -19,7 +19,7 @@ from playmimic.recordings.schema import InputStats
 from playmimic.recordings.summary import drift_in_words
 
 _RATE, _MOVES_A_SECOND = 30.0, 3.0  # for a game that names no rate
-_MOST_TO_CATCH_UP = 0.05  # seconds. A longer burst of steps would be played blind.
+_MAX_TO_CATCH_UP = 0.05  # seconds. A longer burst of steps would be played blind.
 _POLL_SECONDS = 0.01
 _SECONDS_AFTER_THE_LAST = 10.0
 _ENTER, _ESCAPE, _BACKSPACE = "Enter, or pad Start", "Esc, or pad Start", "Backspace, or pad Back"
@@ -37,7 +37,7 @@ class StepClock:
 
     def step(self, now: float) -> None:
         late = now - self.due
-        missed = int(late / self.seconds) if late > _MOST_TO_CATCH_UP else 0
+        missed = int(late / self.seconds) if late > _MAX_TO_CATCH_UP else 0
         self.dropped += missed
         self.due += (missed + 1) * self.seconds
 
@@ -83,7 +83,7 @@ class Window:
         self._clock.dropped = 0
         self._frame: FrameUpdate | None = None  # The last picture stays until the game is reset.
 
-    def hear(self, message: FrameUpdate | WindowRequest) -> Any:
+    def handle(self, message: FrameUpdate | WindowRequest) -> Any:
         """Returns the reply, if the message needs one."""
         if message is WindowRequest.HANDLING:
             dead_zone, drift = self._mapper.bindings.dead_zone, self._mapper.inputs.drift()

@@ -14,7 +14,7 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError, model_validator
 
-from playmimic.connectors.programs.game import LARGEST_SIDE, Positive
+from playmimic.connectors.programs.game import MAX_SIDE, Positive
 from playmimic.connectors.programs.output import Output
 from playmimic.connectors.programs.program import Program, ProgramConfig
 from playmimic.core.arrays import Array
@@ -25,8 +25,8 @@ from playmimic.core.words import shortened
 
 VERSION = 1
 _Name = Annotated[str, Field(min_length=1, max_length=100)]
-_Side = Annotated[int, Field(ge=1, le=LARGEST_SIDE)]
-_LARGEST_MESSAGE = 1 << 20
+_Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
+_MAX_MESSAGE = 1 << 20
 _POLL_SECONDS, _SECONDS_TO_SEND = 0.1, 2.0  # The second is for its hello, and for our requests.
 _M = TypeVar("_M", bound=BaseModel)
 
@@ -201,9 +201,9 @@ class EngineProgram(Program):
         self._socket.settimeout(_POLL_SECONDS)
 
     def _receive_json(self, deadline: float = math.inf) -> dict[str, Any]:
-        if (length := int.from_bytes(self._receive(4, deadline), "little")) > _LARGEST_MESSAGE:
+        if (length := int.from_bytes(self._receive(4, deadline), "little")) > _MAX_MESSAGE:
             raise BrokenStepError(
-                f"The engine sent a message of {length:,} bytes. The most is {_LARGEST_MESSAGE:,}."
+                f"The engine sent a message of {length:,} bytes. The most is {_MAX_MESSAGE:,}."
             )
         data = self._receive(length, deadline)
         with suppress(ValueError, RecursionError):

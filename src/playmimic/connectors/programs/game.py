@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 
 from playmimic.core.arrays import Array
 
-LARGEST_SIDE = 4096  # of a picture
+MAX_SIDE = 4096  # of a picture
 Positive = Annotated[FiniteFloat, Field(gt=0)]
 
 

@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 
 _LINES_KEPT, _LINES_UNREAD = 40, 100_000
-_MOST_READS = 64  # more than empty a terminal's buffer, so that a flood cannot hold a step up
-_MOST_BYTES, _OVERLAP = 1 << 20, 64  # of a log file: read at a time, and read again to compare
+_MAX_READS = 64  # more than empty a terminal's buffer, so that a flood cannot hold a step up
+_MAX_BYTES, _OVERLAP = 1 << 20, 64  # of a log file: read at a time, and read again to compare
 _LINE = re.compile(rb"[^\n]{0,4095}\n|[^\n]{1,4096}")  # A longer one is cut.
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _GODOTS_BACKTRACE = "handle_crash: Program crashed"
@@ -74,7 +74,7 @@ class Output:
     def _read_printed(self) -> None:
         # A step reads for itself: to wait for the thread would take as long as the whole step.
         with self._lock:
-            for _ in range(_MOST_READS):
+            for _ in range(_MAX_READS):
                 if self.writer.closed or not _is_readable(self._reader, seconds=0):
                     return
                 lines = _LINE.findall(self._unfinished + os.read(self._reader, 1 << 14))
@@ -121,9 +121,9 @@ class LogFile:
             file.seek(self._offset - len(self._overlap))
             if is_anew or file.read(len(self._overlap)) != self._overlap:
                 self._offset, self._overlap = file.seek(0), b""
-            if data := file.read(_MOST_BYTES):
+            if data := file.read(_MAX_BYTES):
                 self._old_mtime = 0  # It is then of this launch.
-            whole = data[: data.rfind(b"\n") + 1] or (data if len(data) == _MOST_BYTES else b"")
+            whole = data[: data.rfind(b"\n") + 1] or (data if len(data) == _MAX_BYTES else b"")
             self._offset += len(whole)
             self._overlap = (self._overlap + whole)[-_OVERLAP:]
             return whole.replace(b"\0", b"").decode(errors="replace").splitlines()  # UTF-16 too

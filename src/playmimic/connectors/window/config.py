@@ -6,12 +6,12 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from playmimic.connectors.programs.game import LARGEST_SIDE, Positive, TomlTable
+from playmimic.connectors.programs.game import MAX_SIDE, Positive, TomlTable
 from playmimic.connectors.programs.program import ProgramConfig
 from playmimic.core.errors import InputError
 from playmimic.core.spec import Point
 
-_Side = Annotated[int, Field(ge=8, le=LARGEST_SIDE)]
+_Side = Annotated[int, Field(ge=8, le=MAX_SIDE)]
 _AS_LIST = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 _Words = Annotated[tuple[str, ...], _AS_LIST]
 

@@ -24,7 +24,7 @@ from playmimic.core.game import STILL_VIEW_SECONDS
 from playmimic.core.heartbeat import keep_alive
 
 _LATE = 0.5  # of a step
-_MOST_TIME_AWAY = 0.1  # of a match
+_MAX_TIME_AWAY = 0.1  # of a match
 # Seconds of one and the same picture, before keys are pressed to see whether the game still runs.
 _STILL, _STILL_AT_THE_END, _STILL_FROM_THE_START = STILL_VIEW_SECONDS + 1, 1, 12
 _PROBE_PIXELS = 30
@@ -113,7 +113,7 @@ class WindowGame(ProgramGame):
         is_over = "won" in info or program.is_over()
         program.check()
         # A bot that another window kept from playing has tested nothing by its low score.
-        was_kept_out = self._seconds_away > _MOST_TIME_AWAY * self.config.match_seconds
+        was_kept_out = self._seconds_away > _MAX_TIME_AWAY * self.config.match_seconds
         if (
             is_out_of_time
             and was_kept_out

@@ -14,8 +14,8 @@ from playmimic.core.arrays import Values
 from playmimic.core.errors import InputError, StopKeyError
 from playmimic.core.words import did_you_mean
 
-_MOST_PIXELS = 500  # in a step. The rest of a longer flick goes into the next.
-_LEAST_TOUCH = 3  # pixels; less is a knock against the desk
+_MAX_PIXELS = 500  # in a step. The rest of a longer flick goes into the next.
+_MIN_TOUCH = 3  # pixels; less is a knock against the desk
 _CLICKS = {"left click": -1, "middle click": -2, "right click": -3}
 _CLICKS |= {f"button{-code}": code for code in _CLICKS.values()}
 _ALIASES = {"enter": "Return", "esc": "Escape", "ctrl": "Control_L", "control": "Control_L"}
@@ -34,7 +34,7 @@ class WindowInput:
         lows = np.array([-("stick" in name) for name in self._pad.axes], np.float32)
         parts: dict[str, Any] = {
             "keys": self.codes and spaces.MultiBinary(len(self.codes)),
-            "mouse": self._axes and spaces.Box(-_MOST_PIXELS, _MOST_PIXELS, (len(self._axes),)),
+            "mouse": self._axes and spaces.Box(-_MAX_PIXELS, _MAX_PIXELS, (len(self._axes),)),
             "sticks": len(lows) and spaces.Box(lows, np.ones_like(lows)),
             "buttons": self._pad.buttons and spaces.MultiBinary(len(self._pad.buttons)),
         }
@@ -60,7 +60,7 @@ class WindowInput:
         keys = np.ravel(action["keys"]) if self.codes else ()
         self.hold(code for code, is_down in zip(self.codes, keys, strict=True) if is_down)
         if self._axes:
-            self._unsent[self._axes] += np.clip(action["mouse"], -_MOST_PIXELS, _MOST_PIXELS)
+            self._unsent[self._axes] += np.clip(action["mouse"], -_MAX_PIXELS, _MAX_PIXELS)
             self.move_mouse(*(whole := self._unsent.round()))
             self._unsent -= whole
         self._pad.send(*(np.ravel(action.get(name, ())).tolist() for name in ("sticks", "buttons")))
@@ -99,14 +99,14 @@ class WindowInput:
 
     def is_touched(self) -> bool:
         self._poll()
-        has_moved = np.abs(self._moved[self._axes]).sum() >= _LEAST_TOUCH
+        has_moved = np.abs(self._moved[self._axes]).sum() >= _MIN_TOUCH
         tilts, presses = self._pad.read()
         return bool(self._held or self._tapped or has_moved or any(tilts) or any(presses))
 
     def read(self) -> Values:
         """What the person holds, and whatever they tapped or moved since the last call."""
         self._poll()
-        moved, down = self._moved.clip(-_MOST_PIXELS, _MOST_PIXELS), self._held | self._tapped
+        moved, down = self._moved.clip(-_MAX_PIXELS, _MAX_PIXELS), self._held | self._tapped
         self._moved -= moved
         self._tapped.clear()
         values = [code in down for code in self.codes], moved[self._axes], *self._pad.read()

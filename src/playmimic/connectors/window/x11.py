@@ -28,7 +28,7 @@ _RAW_EVENT = struct.Struct("=HIIHHI4x")  # device, time, detail, source, words o
 _FIXED_POINT = struct.Struct("=iI")
 _ABSOLUTE, _SECONDS_TO_ANSWER = 1, 2.0
 _EXTENSIONS = xtest.extname, xinput.extname, composite.extname
-_MOST_ABOVE = 8  # hidden windows, each of which has to be asked
+_MAX_ABOVE = 8  # hidden windows, each of which has to be asked
 _ROWS_A_REPLY, _ALL_PLANES = 60, 0xFFFFFFFF  # Xlib is slow to read a long reply.
 _WHOLE_WINDOW = {"subwindow_mode": X.IncludeInferiors, "graphics_exposures": False}
 _KEYSYMS = {name[3:].casefold(): getattr(XK, name) for name in sorted(dir(XK)) if name[:3] == "XK_"}
@@ -100,7 +100,7 @@ class X11Desktop:
             return (
                 0 <= rect.left <= screen.width - rect.width
                 and 0 <= rect.top <= screen.height - rect.height
-                and len(above) <= _MOST_ABOVE
+                and len(above) <= _MAX_ABOVE
                 and all(each.get_attributes().map_state != X.IsViewable for each in above)
             )
         return False

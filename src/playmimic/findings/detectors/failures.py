@@ -16,7 +16,7 @@ from playmimic.findings.finding import (
     Moment,
     digest_of,
 )
-from playmimic.findings.places import FEWEST_AT_A_PLACE, is_near, new_places, spots
+from playmimic.findings.places import MIN_AT_A_PLACE, is_near, new_places, spots
 from playmimic.findings.released import may_be_the_same
 from playmimic.findings.trajectory import Incident, Trajectory, places_of, visits_to
 from playmimic.recordings.match import Match
@@ -28,7 +28,7 @@ _SHARE_AT_PLACES = 0.75
 class _Failure(Detector):
     verb: ClassVar[str]
     ends_match = True
-    fewest_to_split = None
+    min_to_split = None
 
     def scan(self, match: Trajectory) -> Iterator[Incident]:
         if match.outcome.ending == self.kind:
@@ -99,7 +99,7 @@ class Hang(_Failure):
     noun = "a hang"
     check = "The game does not hang"
     verb = "stopped answering"
-    most_replays = 2  # Each takes --hang-seconds.
+    max_replays = 2  # Each takes --hang-seconds.
 
 
 def _by_place(candidate: Candidate, cause: Cause, context: Context) -> list[Candidate]:
@@ -111,9 +111,9 @@ def _by_place(candidate: Candidate, cause: Cause, context: Context) -> list[Cand
     for spot in spots(candidate.places, near):
         here = [located[number] for number in spot]
         passed = visits_to(places_of(here), near / 4, context.now).passed
-        if len(spot) >= FEWEST_AT_A_PLACE or (len(spot) > 1 and not passed):
+        if len(spot) >= MIN_AT_A_PLACE or (len(spot) > 1 and not passed):
             bound.append(here)
-    if len(bound) > FEWEST_AT_A_PLACE or sum(map(len, bound)) < _SHARE_AT_PLACES * len(located):
+    if len(bound) > MIN_AT_A_PLACE or sum(map(len, bound)) < _SHARE_AT_PLACES * len(located):
         return [candidate]
     parts = [
         replace(candidate, incidents=each, signature=None, variant=cause.signature)

@@ -24,7 +24,7 @@ class OutOfBounds(Detector):
     check = "The player stays on the map"
     needs = Capability.POSITION | Capability.BOUNDS
     is_of_path = True
-    fewest_to_split = 3
+    min_to_split = 3
 
     def scan(self, match: Trajectory) -> Iterator[Incident]:
         for step in match.exits:

@@ -43,11 +43,11 @@ from playmimic.recordings.match import Match
 
 _ANYWHERE, _STILL_VIEW = "anywhere", "a still view"  # signatures
 _OBSTACLE = "obstacle"  # the variant of a spot that has a way out
-_FEWEST_SECONDS_IN_VAIN = 8
+_MIN_SECONDS_IN_VAIN = 8
 # Strict, because the spot is tested only after it has stood out from all others.
 _SIGNIFICANT = 0.001
 _LINK = 2.5  # times a spot's radius: the rim of one large trap is one finding
-_FEWEST_SCATTERED, _FEWEST_LOST_TRIPS = 3, 10
+_MIN_SCATTERED, _MIN_LOST_TRIPS = 3, 10
 _SECONDS_BEFORE = 2
 _RARE_SPOTS_IN_REAL_TIME = 2  # Each attempt takes a whole match.
 
@@ -102,7 +102,7 @@ class _Spot:
 
     @property
     def is_trap(self) -> bool:
-        return not self.has_way_out and self.attempts.seconds_in_vain >= _FEWEST_SECONDS_IN_VAIN
+        return not self.has_way_out and self.attempts.seconds_in_vain >= _MIN_SECONDS_IN_VAIN
 
     @property
     def is_bound_to_place(self) -> bool:
@@ -125,7 +125,7 @@ class _Spot:
             for interval in match.stuck
             if interval.release == "by a respawn"
         ]
-        is_short = self.attempts.longest < max([_FEWEST_SECONDS_IN_VAIN, *waits])
+        is_short = self.attempts.longest < max([_MIN_SECONDS_IN_VAIN, *waits])
         is_for_good = any(one.detail.release == "never" for one in self.incidents)
         froze_before = any(
             old.matches == 1 or old.may_be_luck
@@ -148,7 +148,7 @@ class _Spot:
         made, lost = trips_through(
             lambda path: np.asarray(tree.query(path)[0] <= reach), before, now, self.scale
         )
-        return not self.earlier.stuck and lost >= max(_FEWEST_LOST_TRIPS, made / 2)
+        return not self.earlier.stuck and lost >= max(_MIN_LOST_TRIPS, made / 2)
 
     @cached_property
     def is_out_of_distribution(self) -> bool | None:
@@ -243,7 +243,7 @@ class Stuck(Detector):
         loners = [spot for spot in found if spot.is_trap and not spot.is_bound_to_place]
         anywhere = id_of_cause(self.kind, _ANYWHERE)
         was_anywhere = any(old.id == anywhere for old in context.earlier_findings)
-        if len(loners) >= _FEWEST_SCATTERED or (loners and was_anywhere):
+        if len(loners) >= _MIN_SCATTERED or (loners and was_anywhere):
             yield _scattered(loners, context)
             found = [spot for spot in found if spot not in loners]
         faults = [spot for spot in found if spot.candidate.blame == "game"]

@@ -29,12 +29,12 @@ from playmimic.findings.trajectory import (
 )
 from playmimic.recordings.match import Match
 
-_MOST_WITHOUT_PROOF = 3
+_MAX_WITHOUT_PROOF = 3
 _SECONDS_APART = 3
 _ENOUGH_TRIPS = 20
 _WIDE = 1.5  # times a spot's radius
 _ON_THE_SPOT = 0.25  # of a finding's radius
-_LEAST_REACHED = 0.2  # of an area, for it to count as open again
+_MIN_REACHED = 0.2  # of an area, for it to count as open again
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +104,7 @@ class Unreached(Detector):
     check = "The player reaches every place"
     needs = Capability.POSITION
     is_per_match = False
-    fewest_to_split = None
+    min_to_split = None
 
     def lacks(self, sources: Sources) -> str | None:
         baseline = "positions to compare with, from --reference or --against"
@@ -135,7 +135,7 @@ class Unreached(Detector):
         missed = areas(recorded)
         closed = areas(earlier, missed)
         missed = [area for area in missed if not area.overlaps(closed)]
-        for area in (*closed, *missed[:_MOST_WITHOUT_PROOF]):
+        for area in (*closed, *missed[:_MAX_WITHOUT_PROOF]):
             found = _merged(_judged(area, context, was_open=area in closed), area, found)
         return found
 
@@ -149,7 +149,7 @@ class Unreached(Detector):
         reached = 1.0
         if old.radius and old.places and (paths := paths_of(context.now)):
             reached = (gaps_between(old.places, paths) < _ON_THE_SPOT * old.radius).mean()
-        if reached >= _LEAST_REACHED and not went_alike(context.now, context.earlier):
+        if reached >= _MIN_REACHED and not went_alike(context.now, context.earlier):
             return 0, "No match of the earlier build went there, and matches of this one do."
         matches = len(context.now)
         return matches, f"As in the earlier build, no match of these {matches} went there."

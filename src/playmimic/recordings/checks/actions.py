@@ -15,7 +15,7 @@ from playmimic.recordings.match import Match, Track
 _BLANK_STEPS, _BLANK_SECONDS, _IDLE_STEPS, _IDLE_SECONDS = 100, 3, 150, 10
 _STUCK_STEPS, _STUCK_SECONDS = 50, 20
 _DRIFT_FROM, _DRIFT_TO, _STEADY, _OFTEN = 0.01, 0.2, 0.01, 0.15
-_MOST_LATE, _GAP = 0.02, 1.75
+_MAX_LATE, _GAP = 0.02, 1.75
 
 
 class ActionTrace:
@@ -112,7 +112,7 @@ def dropped_steps(trace: ActionTrace) -> Iterator[Flaw]:
     missing = round(float(np.sum(gaps[holes] / usual - 1))) if len(holes) else 0
     in_window = outcome.handling.dropped_steps if outcome.handling else 0
     dropped = max(missing, outcome.late_steps or 0, in_window)
-    if dropped > max(_MOST_LATE * outcome.steps, 2):
+    if dropped > max(_MAX_LATE * outcome.steps, 2):
         text = f"{dropped:,} steps were dropped or late, and {outcome.steps:,} were kept."
         advice = "Record at a lower rate, or on a machine that does less else."
         steps = range(holes[0], holes[-1] + 1) if len(holes) else None

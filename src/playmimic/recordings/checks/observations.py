@@ -17,11 +17,11 @@ from playmimic.recordings.codec import number_channels
 from playmimic.recordings.match import Match, Track
 
 _LEAK = 0.995  # in correlation. A place that follows the mouse closely stays below it.
-_FEWEST_STEPS, _MOST_CELLS = 200, 4_000_000
+_MIN_STEPS, _MAX_CELLS = 200, 4_000_000
 _FROZEN_STEPS, _CHANGES_WHILE_STANDING, _BLACK = 60, 5, 8 / 255
-_LONGEST_STRIDE, _SMALLEST_SIDE = 20, 24
-_MATCHES_FOR_LAG, _STEPS_FOR_LAG, _LONGEST_LAG, _MOST_OPTIONS = 4, 400, 12, 20
-_LEAST_FIT, _CLEARLY, _USUAL_LATENCY = 0.2, 3, 0.1
+_MAX_STRIDE, _SMALLEST_SIDE = 20, 24
+_MATCHES_FOR_LAG, _STEPS_FOR_LAG, _MAX_LAG, _MAX_OPTIONS = 4, 400, 12, 20
+_MIN_FIT, _CLEARLY, _USUAL_LATENCY = 0.2, 3, 0.1
 
 
 def nans(match: Match, track: Track) -> Iterator[Flaw]:
@@ -48,7 +48,7 @@ class NumberSample:
         # What describes the moves is meant to give them away.
         self._channels = tuple(c for c in number_channels(spec) if c.name not in (FEATURES, MASK))
         width = sum(each.size for each in self._channels)
-        self._stride, self._steps = 1 + steps * width // _MOST_CELLS, steps
+        self._stride, self._steps = 1 + steps * width // _MAX_CELLS, steps
         self._firsts: dict[str, Floats] = {}
         self._varying: set[str] = set()
         self._samples: list[tuple[Floats, Floats, Floats]] = []
@@ -64,13 +64,13 @@ class NumberSample:
         self._samples.append((seen, done[later], done[later - 1]))
 
     def flaws(self) -> Iterator[Flaw]:
-        if self._steps < _FEWEST_STEPS:
+        if self._steps < _MIN_STEPS:
             return
         for name in (each.name for each in self._channels if each.name not in self._varying):
             advice = "A bot ignores it. If it matters, record play in which it changes."
             yield Flaw("constant channel", f'The channel "{name}" is constant.', advice, name)
         seen, now, before = map(np.concatenate, zip(*self._samples, strict=True))
-        if len(seen) < _FEWEST_STEPS / 2:
+        if len(seen) < _MIN_STEPS / 2:
             return
         values = [(each.name, label) for each in self._channels for label in each.labels]
         controls = [*self._controls.axis_labels, *self._controls.switch_labels]
@@ -97,7 +97,7 @@ def _unit(table: Floats) -> Floats:
 def dead_pictures(trace: ActionTrace) -> Iterator[Flaw]:
     """Black ones, and frozen ones."""
     match, rate = trace.match, trace.match.spec.nominal_rate
-    stride = int(np.clip(rate / 2, 1, _LONGEST_STRIDE))
+    stride = int(np.clip(rate / 2, 1, _MAX_STRIDE))
     thumbnails = _thumbnails(match, range(0, len(match), stride))
     if len(thumbnails) < 2:
         return
@@ -129,16 +129,16 @@ def _stands(speeds: Floats | None, steps: range) -> bool:
 
 def lag(traces: Sequence[ActionTrace]) -> Iterator[Flaw]:
     """The picture should start and stop moving in the step in which the controls do."""
-    first, lags = traces[0].match, range(-_LONGEST_LAG, _LONGEST_LAG + 1)
+    first, lags = traces[0].match, range(-_MAX_LAG, _MAX_LAG + 1)
     causes, effects = [], []
     for trace in sorted(traces, key=lambda each: -len(each.match))[:_MATCHES_FOR_LAG]:
         thumbnails = _thumbnails(trace.match, range(min(len(trace.match), _STEPS_FOR_LAG)))
-        if len(thumbnails) > 4 * _LONGEST_LAG:
+        if len(thumbnails) > 4 * _MAX_LAG:
             motion = np.abs(np.diff(thumbnails, axis=0)).mean(axis=1)
-            options = [each[:, None] == np.arange(1, _MOST_OPTIONS) for each in trace.switches.T]
+            options = [each[:, None] == np.arange(1, _MAX_OPTIONS) for each in trace.switches.T]
             use = np.hstack([np.abs(np.nan_to_num(trace.axes)), *options])
             change = np.diff(use[: len(motion)], axis=0)
-            inner = np.arange(_LONGEST_LAG, len(change) - _LONGEST_LAG)
+            inner = np.arange(_MAX_LAG, len(change) - _MAX_LAG)
             effects.append(np.diff(motion)[inner])
             causes.append(np.stack([change[inner - each] for each in lags]))
     if not effects:
@@ -149,7 +149,7 @@ def lag(traces: Sequence[ActionTrace]) -> Iterator[Flaw]:
     fits = {each: _fit(cause, effect) for each, cause in zip(lags, np.hstack(causes), strict=True)}
     best = max(fits, key=fits.__getitem__)
     usual = range(max(round(_USUAL_LATENCY * first.spec.nominal_rate), 1) + 1)
-    if fits[best] > max(_LEAST_FIT, _CLEARLY * max(fits[each] for each in usual if each in fits)):
+    if fits[best] > max(_MIN_FIT, _CLEARLY * max(fits[each] for each in usual if each in fits)):
         when = f"{count(abs(best), 'step')} {'after' if best > 0 else 'before'}"
         fix = first.edit.action_lag - best  # What was measured is after any edit.
         text = f"There is likely a lag: the picture moves {when} the controls do."

@@ -14,7 +14,7 @@ from playmimic.recordings.checks.flaw import HARMLESS, Flaw, FlawKind
 from playmimic.recordings.folder import group_by_spec
 from playmimic.recordings.match import Match
 
-_MOST_OF_A_KIND = 5
+_MAX_OF_A_KIND = 5
 _SHARE_OF_TRAINING = 0.01
 
 
@@ -29,7 +29,7 @@ def find_flaws(matches: Sequence[Match], seconds: float = math.inf) -> list[Flaw
 
 def warning_lines(flaws: Sequence[Flaw]) -> Iterator[str]:
     for _, (*alike,) in groupby(flaws, lambda flaw: flaw.kind):
-        for flaw, after in zip_longest(shown := alike[:_MOST_OF_A_KIND], shown[1:]):
+        for flaw, after in zip_longest(shown := alike[:_MAX_OF_A_KIND], shown[1:]):
             yield f"Warning: {flaw.text}" + (f" In {flaw.where}." if flaw.where else "")
             if after is None and len(alike) > len(shown):
                 yield f"  `inspect --json` lists {len(alike) - len(shown):,} more like it."

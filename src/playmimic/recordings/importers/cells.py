@@ -28,7 +28,7 @@ from playmimic.recordings.importers.source import DamagedError
 PICTURE_PATH = re.compile(r".\.(jpe?g|png|bmp|webp|tiff?)$", re.IGNORECASE)
 _MILLISECONDS = re.compile(r"(?:\b|_)ms(?:ec)?\b|milli|[a-z](?-i:Ms)$", re.IGNORECASE)
 _TIME_OF_DAY = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
-_ROWS_TO_GUESS_FROM, _LONGEST_USUAL_GAP = 2000, 5
+_ROWS_TO_GUESS_FROM, _MAX_USUAL_GAP = 2000, 5
 
 
 class Cell:
@@ -161,7 +161,7 @@ class TimeReader:
             raise cell.error(
                 "begins times that mostly do not rise from step to step, so give --rate"
             )
-        if usual >= _LONGEST_USUAL_GAP:
+        if usual >= _MAX_USUAL_GAP:
             raise cell.error(
                 f"begins times that are usually {usual:g} seconds apart. If they are milliseconds, "
                 'put "ms" into its name. If the game has no steady rate, give --rate'

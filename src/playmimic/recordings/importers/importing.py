@@ -38,7 +38,7 @@ _SUFFIXES = ".demo", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".catalog"
 _UNITY_START = re.compile(rb"[\x02-\x20]\x08\x01\x12|\x00{33}[^\x00]")
 _GODOT_START = re.compile(r"\s*\[\s*[\[\]]")
 _HALF = 32  # A source's digest is that of its bytes, and then that of how they were read.
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 _Item = TypeVar("_Item")
 
 
@@ -153,7 +153,7 @@ def _add(source: Source, header: Header, there: set[int], folder: Path) -> list[
             named[0] if named else EmptyError(f"{source.path} is empty: it holds no step of play.")
         )
     if named:
-        source.notes.extend(map(str, named[:_MOST_NAMED]))
+        source.notes.extend(map(str, named[:_MAX_NAMED]))
         source.notes.append(
             f"It is damaged in {count(len(named), 'place')}. A match that was cut there is kept "
             "as far as it goes, and ends as interrupted."
@@ -165,11 +165,11 @@ def _write(writer: MatchWriter, episode: Episode, damage: list[DamagedError]) ->
     was_stopped, known = False, len(damage)
     try:
         for step, action in _until_damage(episode.transitions, damage):
-            writer.saw(step)
+            writer.on_step(step)
             if action is None:
                 was_stopped = not step.is_last
             else:
-                writer.did(action)
+                writer.on_action(action)
     except BaseException:
         writer.discard()
         raise

@@ -19,7 +19,7 @@ from playmimic.recordings.importers.table import open_sheet
 _MANIFEST, _CATALOG = "manifest.json", ".catalog"
 _INDEX, _TIME, _SESSION, _MODE = "_index", "_timestamp_ms", "_session_id", "user/mode"
 _PICTURE, _CONTROLS = "cam/image_array", "user/angle,user/throttle"
-_LONGEST_PAUSE_MS = 1000  # A car records only while its throttle is pressed.
+_MAX_PAUSE_MS = 1000  # A car records only while its throttle is pressed.
 # After a power cut the car writes on where the file ends: past NULs, or within a record.
 _BETWEEN_RECORDS = re.compile(rb'\n|(\0+)|(?=\{"_index")')
 
@@ -124,7 +124,7 @@ def _follows(before: dict[str, Any], record: dict[str, Any]) -> bool:
         return False
     then, now = before.get(_TIME), record.get(_TIME)
     has_times = isinstance(then, int | float) and isinstance(now, int | float)
-    return not has_times or 0 <= record[_TIME] - before[_TIME] <= _LONGEST_PAUSE_MS
+    return not has_times or 0 <= record[_TIME] - before[_TIME] <= _MAX_PAUSE_MS
 
 
 def _row(record: dict[str, Any], names: list[str]) -> Row:

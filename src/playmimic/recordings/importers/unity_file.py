@@ -22,7 +22,7 @@ from playmimic.core.text import open_bytes
 from playmimic.recordings.importers.source import DamagedError, EmptyError
 
 _FIRST_MESSAGE = 33  # after a summary, which a recorder that was killed never filled in
-_LARGEST_MESSAGE = 1 << 28
+_MAX_MESSAGE = 1 << 28
 _FURTHEST_CHOICE = 255  # past its branch's declared size. Any further is damage.
 _PNG = b"\x89PNG\r\n\x1a\n"
 
@@ -190,7 +190,7 @@ def _messages(file: BinaryIO) -> Iterator[bytes]:
         while byte >= b"\x80" and shift < 63:
             byte, shift = file.read(1), shift + 7
             length |= (int.from_bytes(byte) & 0x7F) << shift
-        if length > _LARGEST_MESSAGE:
+        if length > _MAX_MESSAGE:
             raise ValueError("its length is impossible")
         if not byte or len(data := file.read(length)) < length:
             raise ValueError("the file ends inside it")

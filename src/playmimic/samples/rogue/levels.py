@@ -25,7 +25,7 @@ _LIMITS = (
 )
 _THINGS = ROCK, STICKS, APPLE, SODA, ZOMBIE, BIG_ZOMBIE
 _INNER = [SIDE * y + x for y in range(1, SIDE - 1) for x in range(1, SIDE - 1)]
-_LEAST_FOOD = 25
+_MIN_FOOD = 25
 
 
 class RogueLevel(NamedTuple):
@@ -112,7 +112,7 @@ def free_level(rng: np.random.Generator) -> RogueLevel:
     goal = int(rng.choice([cell for cell in range(CELLS) if manhattan(start, cell) >= SIDE]))
     room = [cell for cell in range(CELLS) if cell not in (start, goal)]
     tiles = _scattered(int(rng.integers(DAYS)) + 1, start, goal, room, rng)
-    return RogueLevel(tiles, int(rng.integers(_LEAST_FOOD, FOOD + 1)))
+    return RogueLevel(tiles, int(rng.integers(_MIN_FOOD, FOOD + 1)))
 
 
 def varied(level: RogueLevel, rng: np.random.Generator) -> RogueLevel:

@@ -156,7 +156,7 @@ def _impatient(board: _DayView) -> Ranking:
     return {move: (board.turns_back(move), routes[move], board.bite_after(move)) for move in routes}
 
 
-class PlayStyle(NamedTuple):
+class ScriptedStyle(NamedTuple):
     rank: Callable[[_DayView], Ranking]
     slip: float  # the chance of any legal move in place of the one that was meant
     patience: int  # steps back onto a tile that it puts up with in a day
@@ -170,7 +170,7 @@ class PlayStyle(NamedTuple):
 
 
 class _StyledPlayer:
-    def __init__(self, style: PlayStyle, rng: np.random.Generator) -> None:
+    def __init__(self, style: ScriptedStyle, rng: np.random.Generator) -> None:
         self._style, self._rng = style, rng
         self.seconds = 0.0  # that the last move took to think of
 
@@ -187,7 +187,7 @@ class _StyledPlayer:
 
 
 @lru_cache(maxsize=4096)
-def _chances(style: PlayStyle, board: _DayView) -> tuple[float, ...]:
+def _chances(style: ScriptedStyle, board: _DayView) -> tuple[float, ...]:
     if not board.moves:
         return (1 / MOVES,) * MOVES
     ranking = (style.rank if board.returns <= style.patience else _impatient)(board)
@@ -203,9 +203,9 @@ def _chances(style: PlayStyle, board: _DayView) -> tuple[float, ...]:
 
 
 STYLES = {
-    "runner": PlayStyle(_runner, slip=0.03, patience=3, seconds=0.3),
-    "collector": PlayStyle(_collector, slip=0.05, patience=8, seconds=0.55),
-    "cautious": PlayStyle(_cautious, slip=0.03, patience=8, seconds=0.8),
-    "reckless": PlayStyle(_reckless, slip=0.08, patience=4, seconds=0.25),
-    "novice": PlayStyle(_novice, slip=0.2, patience=12, seconds=1.0),
+    "runner": ScriptedStyle(_runner, slip=0.03, patience=3, seconds=0.3),
+    "collector": ScriptedStyle(_collector, slip=0.05, patience=8, seconds=0.55),
+    "cautious": ScriptedStyle(_cautious, slip=0.03, patience=8, seconds=0.8),
+    "reckless": ScriptedStyle(_reckless, slip=0.08, patience=4, seconds=0.25),
+    "novice": ScriptedStyle(_novice, slip=0.2, patience=12, seconds=1.0),
 }

@@ -14,7 +14,7 @@ from playmimic.core.errors import InputError, describe
 from playmimic.core.words import did_you_mean, shortened
 
 BIAS_GAIN = 4  # A bias over positions has further to go than a weight, in as many steps.
-_MOST_TINT = 0.2
+_MAX_TINT = 0.2
 _PATCHES_ACROSS = 34  # along the longer side, which sets the small CNN's cost
 _KEYPOINTS, _KEYPOINT_FEATURES = 4, 4
 _DEPTH_CNN_SIDE = 25  # the longer side after the first layer
@@ -132,7 +132,7 @@ class PatchEmbedding(nn.Module):
             images = [each.abs_().sqrt_() for each in images]
         if self.is_view and self.training:
             hue, brightness = (torch.rand_like(images[0][:, :n, :1, :1]) for n in (None, 1))
-            images[0] *= 1 + _MOST_TINT * (hue + brightness - 1)
+            images[0] *= 1 + _MAX_TINT * (hue + brightness - 1)
         return images
 
 

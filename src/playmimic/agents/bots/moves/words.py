@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from playmimic.agents.bots.manifest import FEWEST_JUDGED
+from playmimic.agents.bots.manifest import MIN_JUDGED
 from playmimic.agents.bots.moves.manifest import ChoiceModel, MoveManifest, Skill
 from playmimic.agents.bots.summary import describe_origin, unread_text
 from playmimic.core.words import count, duration
@@ -27,7 +27,7 @@ def describe_learning(bot: MoveManifest) -> str:
     for number, style in enumerate(bot.styles, start=1):
         title = f"Style {number}, in {style.share:.0%} of matches:" if style.share < 1 else "It:"
         parts.append("\n  ".join([title, *describe_style(style, bot)]))
-    if quality.accuracy is not None and quality.moves >= FEWEST_JUDGED:
+    if quality.accuracy is not None and quality.moves >= MIN_JUDGED:
         where = "that it never saw" if bot.styles else "that it learned from"
         parts.append(
             f"In play {where}, it predicted {quality.accuracy:.0%} of {quality.moves:,} moves. "
