@@ -50,7 +50,7 @@ def _level_files(given: Path) -> list[Path]:
     else:  # No shell on Windows expands a pattern.
         found = list(map(Path, glob.glob(str(given))))  # noqa: PTH207 (it may be absolute)
     if files := [path for path in found if path.is_file()]:
-        return sorted(files, key=lambda path: natural_key(path.name))
+        return sorted(files, key=lambda path: (natural_key(path.stem), path))
     raise InputError(f"{given} {'holds no files' if given.is_dir() else 'does not exist'}.")
 
 
