@@ -62,7 +62,7 @@ def _why_not(first: float, x: Floats, y: Floats, errors: Floats, baseline: Float
     gains = baseline - errors
     is_chance = gains.mean() <= gains.std(ddof=1) / np.sqrt(len(gains))
     if is_chance or errors.mean() >= np.abs(y - y.mean()).mean():
-        return "The bots predict the players' win rates no better than their mean, but for chance."
+        return "The bots do not predict the players' win rates significantly better than the mean."
     return None
 
 

@@ -72,9 +72,9 @@ def _describe_calibration(fit: Calibration) -> str:
     if fit.error is None or fit.error_of_mean is None or fit.error_before is None:
         return lead
     return (
-        f"{lead} Predicting each of the {fit.levels} levels with real results from the others, a "
-        f"calibration is off by {100 * fit.error:.0f} points of win rate on average, their mean "
-        f"by {100 * fit.error_of_mean:.0f}, and the bots' own rate by {100 * fit.error_before:.0f}."
+        f"{lead} Mean error on the {fit.levels} levels with real results, each held out in turn: "
+        f"{100 * fit.error:.0f} percentage points calibrated, {100 * fit.error_before:.0f} "
+        f"uncalibrated, and {100 * fit.error_of_mean:.0f} for the mean of the other levels."
     )
 
 
