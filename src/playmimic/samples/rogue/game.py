@@ -114,9 +114,9 @@ class Rogue(gymnasium.Env[Any, Any]):
         (reward,), (is_over,), (has_won,) = self._today.step(np.array([action]))
         state = self._today.states[0]
         events = [_MEALS[state["ate"]]] if state["ate"] else []
-        events += ["bite"] * bool(state["bitten"]) + ["exit" if has_won else "death"] * bool(
-            is_over
-        )
+        events += ["bite"] * bool(state["bitten"])
+        if is_over:
+            events.append("exit" if has_won else "death")
         if has_won and self._day != self._days[-1]:
             self._begin(self._day + 1, int(state["food"]))
             is_over = False
