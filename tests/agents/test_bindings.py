@@ -126,8 +126,8 @@ def test_drift_is_told_from_steering():
 
 def test_the_mouse_turns_by_how_far_it_went_in_the_step():
     person = Person(game_of(spaces.Dict(turn=axis())))
-    person.inputs.slide(-40, 5)
-    person.inputs.slide(15, 0)
+    person.inputs.move_mouse(-40, 5)
+    person.inputs.move_mouse(15, 0)
     assert [person.step(), person.step()] == [[-0.25], [0]]
 
 
@@ -160,7 +160,7 @@ def test_in_a_turn_based_game_each_press_is_one_move():
     assert person.does("+1, +1, +x, +return, +2, -1, -2, +2").moves() == [1, 2, 2]
     for tilt in (0.6, 0.55, 0.6, 0.55):  # a thumb that trembles where a press begins
         person.inputs.tilt("right trigger", tilt)
-    assert [stroke.is_press for stroke in person.inputs.strokes] == [True]
+    assert [event.is_press for event in person.inputs.events] == [True]
 
 
 def test_a_move_of_several_controls_is_made_of_the_keys_held_together():

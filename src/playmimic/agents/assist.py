@@ -10,9 +10,9 @@ from playmimic.core.controls import Controls
 from playmimic.core.errors import InputError
 from playmimic.core.game import Act, Game, Player
 
-_SECONDS_KEPT = 1.0  # after the last touch, since to let go may be the correction
+_TAKEOVER_SECONDS = 1.0  # after the last touch, since to let go may be the correction
 _REACTION_SECONDS = 0.3
-_FAR = 0.3  # of an axis's range
+_MARGIN = 0.3  # of an axis's range
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,11 @@ class _SharedControl:
     def __init__(self, game: Game, bot: Act, helper: Act, is_person: bool) -> None:
         self._bot, self._helper, self._controls = bot, helper, Controls(game.spec)
         self._is_touched = game.capabilities.is_touched if is_person else None
-        self._steps_kept = max(round(_SECONDS_KEPT * game.spec.nominal_rate), 1)
+        self._takeover_steps = max(round(_TAKEOVER_SECONDS * game.spec.nominal_rate), 1)
         self._reaction = 0 if game.spec.turn_based else _REACTION_SECONDS * game.spec.nominal_rate
-        self._steps_left = self._steps_apart = 0
+        self._steps_left = self._steps_differing = 0
         low, high = self._controls.finite_ranges
-        self._far = _FAR * (high - low)
+        self._margin = _MARGIN * (high - low)
         self.by_bot = True
 
     def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
@@ -49,13 +49,13 @@ class _SharedControl:
         return own if self._takes_over(self._disagrees(own, bots)) else bots
 
     def _takes_over(self, wants_to: bool) -> bool:
-        self._steps_left = self._steps_kept if wants_to else self._steps_left - 1
+        self._steps_left = self._takeover_steps if wants_to else self._steps_left - 1
         self.by_bot = self._steps_left <= 0
         return not self.by_bot
 
     def _disagrees(self, own: Any, bots: Any) -> bool:
         """Whether the bot has done something else than the script would, for long enough to see."""
         (axes, switches), (bot_axes, bot_switches) = map(self._controls.flatten_one, (own, bots))
-        is_apart = (np.abs(axes - bot_axes) > self._far).any() or (switches != bot_switches).any()
-        self._steps_apart = self._steps_apart + 1 if is_apart else 0
-        return self._steps_apart > self._reaction
+        differs = (np.abs(axes - bot_axes) > self._margin).any() or (switches != bot_switches).any()
+        self._steps_differing = self._steps_differing + 1 if differs else 0
+        return self._steps_differing > self._reaction

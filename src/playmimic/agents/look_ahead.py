@@ -1,4 +1,4 @@
-"""Look-ahead: trying every run of moves to some depth, and judging the ends by a learned value."""
+"""Look-ahead: a depth-limited tree search, with a learned value function at the leaves."""
 
 import copy
 from collections.abc import Collection
@@ -19,7 +19,7 @@ from playmimic.core.moves import as_legal
 from playmimic.core.spec import Spec
 
 DEPTH = 6
-_OUTCOMES = 3  # that are tried of each move, in a game of chance
+_CHANCE_SAMPLES = 3  # of each move, in a stochastic game
 _MAX_WIDTH, _MAX_WIDTH_OF_COPIES = 200_000, 1_000  # matches at one depth
 _TIE = 1e-9
 
@@ -54,7 +54,7 @@ class _TreeSearch:
         self._max_width = _MAX_WIDTH if self._copy_match else _MAX_WIDTH_OF_COPIES
         self._rng = np.random.default_rng([seed, 4])
         self._is_stochastic = False
-        self._made: dict[bytes, set[int]] = {}  # the moves in each situation, since the last gain
+        self._tried_moves: dict[bytes, set[int]] = {}  # by state, since the last reward
 
     def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
         features, legal = self._bot.moves.read(observation)
@@ -69,16 +69,16 @@ class _TreeSearch:
                 "Look-ahead must copy the game and play on in the copies, which failed "
                 f"({describe(error)}). {way} copy_match() method, or play without look-ahead."
             ) from error
-        # A search puts off for ever what hurts only beyond its depth, and so walks in circles.
-        situation = self._bot.policy.seen(features, legal)[legal].tobytes()
-        made = self._made.setdefault(situation, set())
-        fresh = [move for move in np.flatnonzero(legal[0] & ~is_fatal) if move not in made]
-        if made and fresh and not self._is_stochastic:
-            q[np.setdiff1d(np.arange(len(q)), fresh)] = -np.inf
+        # The horizon effect: a search puts off what hurts beyond its depth, and walks in circles.
+        state = self._bot.policy.seen(features, legal)[legal].tobytes()
+        tried_moves = self._tried_moves.setdefault(state, set())
+        untried = [move for move in np.flatnonzero(legal[0] & ~is_fatal) if move not in tried_moves]
+        if tried_moves and untried and not self._is_stochastic:
+            q[np.setdiff1d(np.arange(len(q)), untried)] = -np.inf
         move = int(self._rng.choice(np.flatnonzero(q >= q.max() - _TIE)))
-        made.add(move)
+        tried_moves.add(move)
         if rewards[move] > 0:
-            self._made.clear()
+            self._tried_moves.clear()
         return self._bot.as_action(move)
 
     def _deep_copies(self, observation: Any) -> Batch:
@@ -92,17 +92,17 @@ class _TreeSearch:
         features, masks = matches.look(policy.columns)
         legal = as_legal(masks)
         q = q_values(values, policy.seen(features, legal), legal)
-        outcomes = _OUTCOMES if self._is_stochastic else 1
-        if depth == 0 or legal.sum() * outcomes > self._max_width:
+        samples = _CHANCE_SAMPLES if self._is_stochastic else 1
+        if depth == 0 or legal.sum() * samples > self._max_width:
             return q
-        rows, moves = (each.repeat(outcomes) for each in np.nonzero(legal))
+        rows, moves = (each.repeat(samples) for each in np.nonzero(legal))
         after = matches.take(rows)
         rewards, is_over, _ = after.step(moves)
-        gains = np.array(rewards, float)
-        if len(going := np.flatnonzero(~is_over)):
-            onward = self._q_values(after.take(going), depth - 1).max(axis=1)
-            gains[going] += values.discount * onward
-        tried = gains.reshape(-1, outcomes)
+        returns = np.array(rewards, float)
+        if len(ongoing := np.flatnonzero(~is_over)):
+            next_values = self._q_values(after.take(ongoing), depth - 1).max(axis=1)
+            returns[ongoing] += values.discount * next_values
+        tried = returns.reshape(-1, samples)
         q[legal] = tried.min(axis=1) if self._plan.expects_worst else tried.mean(axis=1)
         return q
 

@@ -24,7 +24,7 @@ from playmimic.training.networks.policy import PolicyNetwork
 
 _BATCH_SIZE = 64
 _MIN_ROWS, _MAX_ROWS = 16, 1024
-_DRAWS = 16
+_QUANTILES = 16
 _CLEAR_MOVE = 0.1  # of the range that the players used
 _MIN_CHANGES = 30
 _ROWS_FOR_SHAKINESS, _ROWS_FOR_PIVOTS = 128, 512
@@ -64,11 +64,11 @@ class Evaluator:
                 total += float((output.logits.softmax(-1) - taken).square().sum())
             if batch.axes.offsets.numel():
                 chances = (output.log_p - output.log_q).softmax(-1)
-                evenly = (torch.arange(_DRAWS, device=chances.device) + 0.5) / _DRAWS
-                drawn = draw_index(chances[:, None], evenly.expand(len(chances), -1))
+                quantiles = (torch.arange(_QUANTILES, device=chances.device) + 0.5) / _QUANTILES
+                drawn = draw_index(chances[:, None], quantiles.expand(len(chances), -1))
                 offsets = output.offsets.take_along_dim(drawn[..., None], dim=1)
                 miss = (offsets - batch.axes.offsets).abs().mean(dim=1)
-                spread = (offsets - offsets.roll(_DRAWS // 2, dims=1)).abs().mean(dim=1)
+                spread = (offsets - offsets.roll(_QUANTILES // 2, dims=1)).abs().mean(dim=1)
                 total += float((miss - spread / 2).sum())
         return total / len(rows)
 

@@ -16,7 +16,7 @@ from playmimic.training.settings import Settings
 
 HIGH_RESOLUTION, LOW_RESOLUTION = 192, 96  # pixels along the longer side of a picture, at least
 _HELD_OUT_SHARE = 0.08
-_MIN_MATCHES_TO_SPARE_ONE = 5
+_MIN_MATCHES_TO_HOLD_OUT = 5
 _OPENING_DECISIONS = 3
 _MAX_RARITY_WEIGHT = 4
 _SHARE_OF_CORRECTIONS, _MAX_CORRECTION_WEIGHT = 1 / 3, 5
@@ -57,7 +57,7 @@ class Examples:
             shrink_by=shrink_by,
             axes=fit_controls.fit_axes(dataset, self.axes, self.levels, anchors=settings.anchors),
             switches=switches,
-            rivals=fit_controls.fit_rivals(self.switches, switches),
+            rivals=fit_controls.group_switches(self.switches, switches),
         )
         wait = fit_controls.usual_wait(dataset, coding)
         recoveries = fit_controls.fit_recoveries(dataset, coding, self.levels, columns)
@@ -88,16 +88,16 @@ class Examples:
 
 def _hold_out(dataset: Dataset, seed: int) -> tuple[Bools, int]:
     """Whole matches: a step's neighbours are near copies of it, and would give it away."""
-    if (matches := len(dataset.matches)) < _MIN_MATCHES_TO_SPARE_ONE:
+    if (matches := len(dataset.matches)) < _MIN_MATCHES_TO_HOLD_OUT:
         lengths = dataset.step_of + dataset.steps_left + 1
-        held_out, spared = dataset.steps_left < np.floor(_HELD_OUT_SHARE * lengths), 0
+        held_out, number = dataset.steps_left < np.floor(_HELD_OUT_SHARE * lengths), 0
     else:
-        spared = max(1, round(_HELD_OUT_SHARE * matches))
-        chosen = np.random.default_rng(seed).choice(matches, spared, replace=False)
+        number = max(1, round(_HELD_OUT_SHARE * matches))
+        chosen = np.random.default_rng(seed).choice(matches, number, replace=False)
         held_out = np.isin(dataset.match_of, chosen)
     if (held_out | dataset.by_bot).all():  # Nothing would be left to learn from.
         return np.zeros_like(held_out), 0
-    return held_out & ~dataset.by_bot, spared
+    return held_out & ~dataset.by_bot, number
 
 
 def correction_weights(dataset: Dataset) -> Floats:

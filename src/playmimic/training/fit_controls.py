@@ -79,7 +79,7 @@ def switch_targets(dataset: Dataset, switches: tuple[Switch, ...], stride: int) 
     return targets
 
 
-def fit_rivals(targets: Ints, switches: tuple[Switch, ...]) -> tuple[tuple[int, ...], ...]:
+def group_switches(targets: Ints, switches: tuple[Switch, ...]) -> tuple[tuple[int, ...], ...]:
     """Group the switches that are used together far more seldom than chance would have it."""
     in_use = (targets != [switch.rest for switch in switches]).astype(np.float32)
     by_chance = np.outer(in_use.sum(axis=0), in_use.mean(axis=0))

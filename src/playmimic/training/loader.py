@@ -40,7 +40,7 @@ class Loader:
         self._sources: list[Callable[[Ints], Array]] = [
             partial(examples.frames, index) for index in range(len(examples.coding.frame_channels))
         ]
-        # A bot drifts off its players' paths, so it is taught their actions beside the paths too.
+        # Input noise, against covariate shift: a bot drifts off its players' paths.
         # A column that changes at a fixed pace, or not at all within a match, is left exact.
         features = examples.coding.features
         level_gain, change_gain = np.array([features.levels.gain, features.changes.gain])

@@ -1,4 +1,4 @@
-"""Finding the axis that turns the view, from how the picture slides when it is used."""
+"""Finding the axis that turns the view, from the optical flow when it is used."""
 
 from copy import copy
 
@@ -36,32 +36,32 @@ def with_pan(examples: Examples, settings: Settings) -> Examples:
     shrink_by = coding.shrink_by | {
         each.name: shrink_factor(each, HIGH_RESOLUTION) for each in alike
     }
-    sharp = copy(examples)
-    sharp.coding = coding.model_copy(update={"shrink_by": shrink_by})
+    high_res = copy(examples)
+    high_res.coding = coding.model_copy(update={"shrink_by": shrink_by})
 
     is_pressed = (examples.switches != [switch.rest for switch in coding.switches]).any(axis=1)
     at_rest = ~scipy.ndimage.maximum_filter1d(is_pressed, _DECISIONS_AT_REST * coding.stride)
     # A car that reverses turns the other way, and a camera that trails it turns late.
     for usable, delay in (np.ones_like(at_rest), 0), (at_rest, 1), (at_rest, 2):
-        if pan := _fit_pan(sharp, views[0], usable, delay):
-            gains, sharp.switch_weights = reaction_weights(sharp, lead=bool(settings.lead))
-            sharp.pan, sharp.weights = pan, examples.weights * gains
-            return sharp
+        if pan := _fit_pan(high_res, views[0], usable, delay):
+            gains, high_res.switch_weights = reaction_weights(high_res, lead=bool(settings.lead))
+            high_res.pan, high_res.weights = pan, examples.weights * gains
+            return high_res
     return examples
 
 
 def _fit_pan(examples: Examples, view: int, usable: Bools, delay: int) -> Pan | None:
-    """From the slide that comes `delay` decisions after each of some rows."""
+    """From the flow that comes `delay` decisions after each of some rows."""
     stride = examples.coding.stride
     has_time = examples.dataset.steps_left >= (delay + 1) * stride
     rows = subsample(np.flatnonzero(usable & has_time), _MAX_PAIRS)
     if len(rows) < _MIN_PAIRS:
         return None
-    slides = _slides(*(examples.frames(view, rows + n * stride) for n in (delay, delay + 1)))
+    flows = _flows(*(examples.frames(view, rows + n * stride) for n in (delay, delay + 1)))
     found = []
     for index, axis in enumerate(examples.coding.axes.each):
         is_free = ~np.isin(examples.axes[rows, index], axis.notches)
-        values, seen = examples.axes[rows[is_free], index], slides[is_free]
+        values, seen = examples.axes[rows[is_free], index], flows[is_free]
         if axis.anchor or len(values) < _MIN_PAIRS or not (np.ptp(values) and np.ptp(seen)):
             continue
         correlation = scipy.stats.spearmanr(values, seen).statistic
@@ -75,8 +75,8 @@ def _fit_pan(examples: Examples, view: int, usable: Bools, delay: int) -> Pan | 
     return max(found)[1] if found else None
 
 
-def _slides(before: Array, after: Array) -> Floats:
-    """How far the view moved to the right, in widths."""
+def _flows(before: Array, after: Array) -> Floats:
+    """Optical flow: how far the view moved to the right, in widths."""
     height, width = before.shape[1:3]
     # The middle rows: above and below them a game draws its gauges, which do not move.
     bands = np.nan_to_num([frames[:, height // 4 : height // 2 + 1] for frames in (before, after)])

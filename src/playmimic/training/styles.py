@@ -70,6 +70,6 @@ def style_changes(
     if coding.switches or samples_axes:
         changes.append(("rest_temperature", 0.6))
     ways_to_act = examples.dataset.controls.option_counts - 1
-    if any(ways_to_act[list(rivals)].sum() > 1 for rivals in coding.rivals):
+    if any(ways_to_act[list(group)].sum() > 1 for group in coding.rivals):
         changes += [("choice_temperature", 1.0), ("choice_temperature", 0.2)]
     return changes

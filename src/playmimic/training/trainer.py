@@ -32,7 +32,7 @@ from playmimic.training.styles import default_style, flag_shares
 _EPOCHS, _MIN_PLANNED_UPDATES = 250, 3000
 _DECAY_EPOCHS, _MAX_DECAY = 20, 0.7
 _WARM_UP_SHARE = 0.02
-_AVERAGE_EVERY = 4  # updates
+_EMA_EVERY = 4  # updates
 _VALIDATIONS = 12
 _VALIDATION_SHARE = 0.05  # of the time
 _SECONDS_TO_EVALUATE, _MIN_ROWS_TO_EVALUATE = 1.0, 256
@@ -55,20 +55,20 @@ class Trainer:
         torch.manual_seed(settings.seed)
         network_type: type[PolicyNetwork] = resolve_name(NETWORKS[settings.method])
         self.network = network = network_type(self.examples, settings).to(device)
-        # A moving average of the weights plays more steadily than the last ones. `best` is that
-        # average as it was at its least held-out error.
+        # An exponential moving average (EMA) of the weights plays more steadily than the last
+        # ones. `best` is that average as it was at its least held-out error.
         self.average, self.best = (
             copy.deepcopy(network, {id(network.frozen): network.frozen}).eval() for _ in range(2)
         )
         self._networks = nn.ModuleList([network, self.average, self.best])
-        self._live, self._averaged = _changing_floats(network), _changing_floats(self.average)
+        self._live, self._averaged = _ema_tensors(network), _ema_tensors(self.average)
         self._parameters = [each for each in network.parameters() if each.requires_grad]
         self._batch_norms = [each for each in network.modules() if isinstance(each, nn.BatchNorm2d)]
 
         rows = self.examples.weights.sum()
         planned = max(_MIN_PLANNED_UPDATES, round(_EPOCHS * rows / self._batch_size))
         self._planned = settings.updates or planned
-        # Weights fade over a fixed number of epochs, so that little data is not memorised.
+        # Weight decay has a time scale in epochs, so that a small data set is not overfitted.
         decay = 1 / (settings.learning_rate * (_DECAY_EPOCHS * rows / self._batch_size))
         decay = min(decay, _MAX_DECAY) if settings.weight_decay else 0.0
         # Muon halves the updates that a CNN needs, but would double the cost of one without.
@@ -132,9 +132,9 @@ class Trainer:
                 group["lr"] = self.settings.learning_rate * rate * group["lr_scale"]
             optimizer.step()
 
-        if state.updates % _AVERAGE_EVERY == 0 or state.share == 1:
+        if state.updates % _EMA_EVERY == 0 or state.share == 1:
             # It spans about the last twentieth of the updates so far.
-            weight = min(1.0, 20 * _AVERAGE_EVERY / state.updates)
+            weight = min(1.0, 20 * _EMA_EVERY / state.updates)
             torch._foreach_lerp_(self._averaged, self._live, weight)
 
     def _validate(self, evaluator: Evaluator) -> None:
@@ -167,7 +167,7 @@ class Trainer:
         )
 
 
-def _changing_floats(network: PolicyNetwork) -> list[torch.Tensor]:
+def _ema_tensors(network: PolicyNetwork) -> list[torch.Tensor]:
     state = network.state_dict().items()
     return [each for name, each in state if each.is_floating_point() and "frozen." not in name]
 

@@ -53,12 +53,12 @@ class Coding(Stored):
 
     spec: Spec
     without: tuple[str, ...]
-    stride: PositiveInt  # steps from one decision to the next
+    stride: PositiveInt  # the frame skip: steps from one decision to the next
     features: Features
     shrink_by: dict[str, PositiveInt]  # for each frame channel
     axes: Axes
     switches: tuple[Switch, ...]
-    rivals: tuple[tuple[int, ...], ...]  # all switches, in groups that are used one at a time
+    rivals: tuple[tuple[int, ...], ...]  # all switches, in mutually exclusive groups
     usual_wait: int = 0  # steps for which the players left every control at rest, in mid-match
     recoveries: Recoveries | None = None
 
@@ -121,7 +121,7 @@ class Quality(Stored):
 
     updates: int = 0
     seconds: float = 0.0
-    held_out_matches: int = 0  # 0: too few to spare one, so the end of each was held out
+    held_out_matches: int = 0  # 0: too few for a whole one, so the end of each was held out
     held_out_steps: int = 0
     judged_steps: int | None = None  # those of them that `controls` rests on
     controls: tuple[ControlQuality, ...] = ()

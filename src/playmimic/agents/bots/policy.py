@@ -104,21 +104,21 @@ class StuckRecovery:
     def __init__(self, recoveries: Recoveries, rng: np.random.Generator) -> None:
         self._recoveries, self._rng = recoveries, rng
         self._place: Floats | None = None
-        self._in_vain = 0
-        self._to_play: list[tuple[float, ...]] = []
+        self._stuck_for = 0
+        self._queued: list[tuple[float, ...]] = []
 
     def override(self, levels: Floats, action: Floats) -> Floats:
-        known = self._recoveries
-        place = levels[list(known.place)]
+        stats = self._recoveries
+        place = levels[list(stats.place)]
         moved = np.inf if self._place is None else np.linalg.norm(place - self._place)
         self._place = place
-        if moved > known.leap:
-            self._to_play.clear()
-        is_trying = not self._to_play and is_trying_to_move(known.pushes, action)
-        self._in_vain = self._in_vain + 1 if is_trying and moved < known.crawl else 0
-        if self._in_vain > known.patience:
-            self._to_play = list(known.moves[self._rng.integers(len(known.moves))])
-        return np.array(self._to_play.pop(0)) if self._to_play else action
+        if moved > stats.leap:
+            self._queued.clear()
+        is_trying = not self._queued and is_trying_to_move(stats.pushes, action)
+        self._stuck_for = self._stuck_for + 1 if is_trying and moved < stats.crawl else 0
+        if self._stuck_for > stats.patience:
+            self._queued = list(stats.moves[self._rng.integers(len(stats.moves))])
+        return np.array(self._queued.pop(0)) if self._queued else action
 
 
 def is_trying_to_move(pushes: Iterable[tuple[int, float, float]], actions: Floats) -> Bools:

@@ -17,12 +17,12 @@ class Noise(NamedTuple, Generic[_T]):
 
     candidates: _T  # The network draws them with it.
     axes: _T
-    switches: list[_T]  # for each group of rivals
+    switches: list[_T]  # for each group of mutually exclusive switches
 
 
 def noise_shapes(coding: Coding, network_noise: tuple[int, ...]) -> Noise[tuple[int, ...]]:
     options = int(Controls(coding.spec).option_counts.max(initial=1))
-    switches: list[tuple[int, ...]] = [(2, len(rivals) * options + 1) for rivals in coding.rivals]
+    switches: list[tuple[int, ...]] = [(2, len(group) * options + 1) for group in coding.rivals]
     return Noise(network_noise, (2, network_noise[-2]), switches)
 
 
@@ -44,8 +44,8 @@ def sample_action(
     temperatures, logits = (style.rest_temperature, style.axis_temperature), output.logits
     if temperature_cap is not None:
         logits = _sharpen_presses(logits, style)
-        coolest = min(*temperatures, temperature_cap)
-        temperatures = coolest, coolest
+        lowest = min(*temperatures, temperature_cap)
+        temperatures = lowest, lowest
     groups = _group_by_notches(output.notches)
     chosen = _resample(output.log_p, output.log_q, groups, temperatures, noise.axes)
     axes = coding.axes.decode(output.offsets[chosen], output.notches[chosen], levels)
@@ -55,7 +55,7 @@ def sample_action(
 def _resample(
     log_p: Floats, log_q: Floats, groups: Array, temperatures: tuple[float, float], noise: Floats
 ) -> int:
-    """Draw a candidate by the model's density p, where the candidates came from the density q.
+    """Importance resampling: draw by the model's density p, of candidates that came from q.
 
     It takes two steps, a group and then a member, each with its own temperature. Resting and
     acting are different groups: a player who moves off once in 60 steps must not be sharpened
@@ -89,23 +89,23 @@ def _sharpen_presses(logits: Floats, style: PlayStyle) -> Floats:
 def _sample_switches(
     logits: Floats, coding: Coding, style: PlayStyle, noises: list[Floats]
 ) -> Ints:
-    """Rivals are drawn as one choice. Drawn apart, a bot would walk off while it picks up."""
+    """One draw for each exclusive group, or a bot would walk off while it picks up."""
     taken = np.array([switch.rest for switch in coding.switches], int)
     chances = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
     chances /= chances.sum(axis=1, keepdims=True)
     temperatures = style.rest_temperature, style.choice_temperature
-    for rivals, noise in zip(map(list, coding.rivals), noises, strict=True):
-        acting = chances[rivals]
-        rests = np.arange(len(rivals)), taken[rivals]
-        resting = acting[rests].sum() - (len(rivals) - 1)
+    for group, noise in zip(map(list, coding.rivals), noises, strict=True):
+        acting = chances[group]
+        rests = np.arange(len(group)), taken[group]
+        resting = acting[rests].sum() - (len(group) - 1)
         acting[rests] = 0
         with np.errstate(divide="ignore"):
             log_p = np.log(np.append(acting, max(resting, 0)))
         is_rest = np.arange(len(log_p)) == acting.size
         chosen = _resample(log_p, np.zeros(len(log_p)), is_rest.astype(int), temperatures, noise)
         if not is_rest[chosen]:
-            rival, option = divmod(chosen, acting.shape[1])
-            taken[rivals[rival]] = option
+            member, option = divmod(chosen, acting.shape[1])
+            taken[group[member]] = option
     return taken
 
 

@@ -63,7 +63,7 @@ class ActionSmoother:
         return None if self._waited else max(1 / self._axes.hold, _LOWEST_TEMPERATURE)
 
     def set_target(self, axes: Floats, switches: Ints) -> None:
-        self._axes.set_target(axes, lets_go=self._switches.set_target(switches))
+        self._axes.set_target(axes, releases=self._switches.set_target(switches))
         is_waiting = (np.concatenate([axes, switches]) == self._rests).all()
         self._waited = self._waited + 1 if is_waiting else 0
         # With noise that is held, a chance to move off of 1 in 60 steps is one of 1 in 60 draws.
@@ -95,12 +95,12 @@ class _AxisSmoother:
         """Decisions for which noise is held. 1 is no smoothing at all."""
         return fmean(self._holds.tolist() or [1])
 
-    def set_target(self, target: Floats, *, lets_go: bool) -> None:
-        """With `lets_go`, an axis that is to rest does so at once, as a foot goes to the brake."""
+    def set_target(self, target: Floats, *, releases: bool) -> None:
+        """With `releases`, an axis that is to rest does so at once, as a foot goes to the brake."""
         self._target = target
         if not len(self._output):
             self._output = self._filtered = target
-        jumps = self._is_angle | (lets_go & (target == self._rests))
+        jumps = self._is_angle | (releases & (target == self._rests))
         self._filtered = np.where(jumps, target, self._filtered)
         self._snaps = (target[:, None] == self._notches).any(axis=1) & ~self._is_key
 
@@ -121,7 +121,7 @@ class _AxisSmoother:
 
 
 class _SwitchSmoother:
-    """The hold of each group of rivals grows in the same way, up to half of the players' press."""
+    """The hold of each exclusive group grows in the same way, up to half of the players' press."""
 
     def __init__(self, coding: Coding, rate: float, longest: float, gain: float) -> None:
         switches, stride = coding.switches, coding.stride
@@ -130,7 +130,7 @@ class _SwitchSmoother:
         # A button that is only ever tapped comes up again between two decisions.
         is_held = np.array([switch.long_press >= stride for switch in switches], bool)
         self._steps_down = np.where(is_held, stride, np.minimum(presses, stride))
-        self._groups = groups = [list(rivals) for rivals in coding.rivals]
+        self._groups = groups = [list(group) for group in coding.rivals]
         travels = np.array([switch.travel for switch in switches])
         self._allowances = [TRAVEL_TOLERANCE * stride * travels[g].sum() + 1e-12 for g in groups]
         self._longest = [float(np.clip(presses[g].min() / stride / 2, 1, longest)) for g in groups]

@@ -75,7 +75,7 @@ SPARE_KEYS = (
     *((key,) for key in PLAIN_KEYS),
     *((shift, key) for shift in ("left shift", "left ctrl") for key in PLAIN_KEYS),
 )
-PAD_TWINS = {
+PAD_EQUIVALENTS = {
     key: tuple(name for name in group if name.startswith(("pad ", "dpad ", "left stick ")))
     for group in (LEFT, RIGHT, UP, DOWN, FIRE)
     for key in group[:2]
@@ -188,8 +188,8 @@ class _Allocator:
         for chord in sorted(filter(None, hints.keys), key=len):
             if not set(chord).isdisjoint(RESERVED):
                 continue
-            twins = PAD_TWINS.get(chord[0], ()) if len(chord) == 1 else ()
-            chords = (chord, *self._free(twins))
+            on_pad = PAD_EQUIVALENTS.get(chord[0], ()) if len(chord) == 1 else ()
+            chords = (chord, *self._free(on_pad))
             for control, value in zip(self._controls, hints.keys[chord], strict=True):
                 slot = self._slot_for(control, value)
                 # A game lists "up + fire" beside "up", which tells a throttle nothing new.

@@ -48,7 +48,7 @@ class Devices:
         match event.type:
             case pygame.MOUSEMOTION:
                 self._inputs.pointer = self._screen.to_picture(event.pos)
-                self._inputs.slide(*event.rel)
+                self._inputs.move_mouse(*event.rel)
             case pygame.MOUSEWHEEL if event.y:
                 for level in (1, 0):
                     self._inputs.set(WHEEL[event.y < 0], level)

@@ -14,13 +14,13 @@ from playmimic.core.spec import Point, Spec
 Levels: TypeAlias = dict[str, float]
 """The inputs that are not at 0, the latest to be pressed last."""
 
-_DOWN = 0.5  # From this level a stick or a trigger counts as a pressed button.
-_UP = 0.35  # It must fall to this one before it can be pressed again, so that jitter is no press.
+_PRESS_LEVEL = 0.5  # From this level a stick or a trigger counts as a pressed button.
+_RELEASE_LEVEL = 0.35  # Hysteresis, so that a stick's jitter is no new press.
 _MIN_DRIFT, _MAX_DRIFT = 0.02, 0.35
 _SHARE_AT_REST = 0.2
 
 
-class Stroke(NamedTuple):
+class InputEvent(NamedTuple):
     """A press or a release."""
 
     name: str
@@ -32,7 +32,7 @@ class Stroke(NamedTuple):
 class InputState:
     def __init__(self, dead_zone: float) -> None:
         self.pointer: Point = (0.5, 0.5)  # as shares of the picture's width and height
-        self.strokes: deque[Stroke] = deque()
+        self.events: deque[InputEvent] = deque()
         self._dead_zone = dead_zone
         self._levels: Levels = {}
         self._down: Levels = {}
@@ -42,14 +42,14 @@ class InputState:
 
     def set(self, name: str, level: float) -> bool:
         """Returns whether this is a new press."""
-        is_press = level >= _DOWN and name not in self._down
+        is_press = level >= _PRESS_LEVEL and name not in self._down
         if is_press:
             self._down[name] = 1.0
             self._fresh[name] = level
             self._levels.pop(name, None)
-            self.strokes.append(Stroke(name, True, dict(self._down), self.pointer))
-        elif level <= _UP and name in self._down:
-            self.strokes.append(Stroke(name, False, dict(self._down), self.pointer))
+            self.events.append(InputEvent(name, True, dict(self._down), self.pointer))
+        elif level <= _RELEASE_LEVEL and name in self._down:
+            self.events.append(InputEvent(name, False, dict(self._down), self.pointer))
             del self._down[name]
         if level:
             self._levels[name] = level
@@ -66,7 +66,7 @@ class InputState:
             if half:
                 self.set(half, level if sign * value > 0 else 0.0)
 
-    def slide(self, right: float, down: float) -> None:
+    def move_mouse(self, right: float, down: float) -> None:
         """The mouse has moved by so many pixels."""
         for name, pixels in zip(MOTIONS, (-right, right, -down, down), strict=True):
             self._pixels[name] += pixels
@@ -81,7 +81,7 @@ class InputState:
     def flush(self) -> None:
         """Keep only what is still held."""
         self._fresh.clear()
-        self.strokes.clear()
+        self.events.clear()
         self._pixels = dict.fromkeys(MOTIONS, 0.0)
 
     def drift(self) -> dict[str, float]:
@@ -123,8 +123,8 @@ class InputMapper:
 
     def move(self, mask: Array | None) -> Values | None:
         """The next move of a turn-based game, if one has been made. A held key makes one."""
-        while self.inputs.strokes:
-            name, is_press, levels, pointer = self.inputs.strokes.popleft()
+        while self.inputs.events:
+            name, is_press, levels, pointer = self.inputs.events.popleft()
             if not (chords := [chord for chord in self._chords if name in chord]):
                 continue
             self._is_armed |= is_press
@@ -173,7 +173,7 @@ def _value(control: Binding, levels: Levels, pointer: Point) -> float:
     pressed = [
         (len(chord), max(map(list(levels).index, chord)), slot)
         for slot, chord in control.chords()
-        if _level(chord, levels) >= _DOWN
+        if _level(chord, levels) >= _PRESS_LEVEL
     ]
     return control.value_of(max(pressed)[-1]) if pressed else control.rest
 

@@ -21,7 +21,7 @@ _MIN_STEPS, _MAX_CELLS = 200, 4_000_000
 _FROZEN_STEPS, _CHANGES_WHILE_STANDING, _BLACK = 60, 5, 8 / 255
 _MAX_STRIDE, _SMALLEST_SIDE = 20, 24
 _MATCHES_FOR_LAG, _STEPS_FOR_LAG, _MAX_LAG, _MAX_OPTIONS = 4, 400, 12, 20
-_MIN_FIT, _CLEARLY, _USUAL_LATENCY = 0.2, 3, 0.1
+_MIN_R2, _CLEARLY, _USUAL_LATENCY = 0.2, 3, 0.1
 
 
 def nans(match: Match, track: Track) -> Iterator[Flaw]:
@@ -146,10 +146,10 @@ def lag(traces: Sequence[ActionTrace]) -> Iterator[Flaw]:
     effect = np.concatenate(effects)
     # A cut to another scene would outweigh all else.
     effect = effect.clip(*np.quantile(effect, [0.01, 0.99]))
-    fits = {each: _fit(cause, effect) for each, cause in zip(lags, np.hstack(causes), strict=True)}
+    fits = {each: _r2(cause, effect) for each, cause in zip(lags, np.hstack(causes), strict=True)}
     best = max(fits, key=fits.__getitem__)
     usual = range(max(round(_USUAL_LATENCY * first.spec.nominal_rate), 1) + 1)
-    if fits[best] > max(_MIN_FIT, _CLEARLY * max(fits[each] for each in usual if each in fits)):
+    if fits[best] > max(_MIN_R2, _CLEARLY * max(fits[each] for each in usual if each in fits)):
         when = f"{count(abs(best), 'step')} {'after' if best > 0 else 'before'}"
         fix = first.edit.action_lag - best  # What was measured is after any edit.
         text = f"There is likely a lag: the picture moves {when} the controls do."
@@ -157,8 +157,8 @@ def lag(traces: Sequence[ActionTrace]) -> Iterator[Flaw]:
         yield Flaw("lag", text, advice, _cameras(first)[0].name)
 
 
-def _fit(causes: Floats, effect: Floats) -> float:
-    """The share of the effect that a line explains, less what so many causes would by chance."""
+def _r2(causes: Floats, effect: Floats) -> float:
+    """The R squared of a linear fit, less what so many causes would explain by chance."""
     causes = causes[:, causes.any(axis=0)]
     if not (causes.size and effect.any()):
         return 0

@@ -79,17 +79,17 @@ class NumberReader:
 
 
 def _decimal_mark(sheet: Sheet, columns: Sequence[Column]) -> str:
-    doubtful: list[Cell] = []
+    ambiguous: list[Cell] = []
     for row in sheet.whole_rows():
         if proven := numerals.proven_decimal_mark(row.cells[column.place] for column in columns):
             return proven
-        if not doubtful:
-            doubtful = [
+        if not ambiguous:
+            ambiguous = [
                 Cell(sheet, row, c) for c in columns if reads_either_way(row.cells[c.place])
             ]
-    if not doubtful:
+    if not ambiguous:
         return "."
-    cell, mark = doubtful[0], doubtful[0].text[-4]
+    cell, mark = ambiguous[0], ambiguous[0].text[-4]
     if sheet.separator == ";":
         how = f"which was read with a {MARK_NAMES[mark]}, not as thousands"
         cell.note("decimal", f"holds {cell}, {how}")
@@ -239,13 +239,13 @@ class PictureReader:
         # Path.is_file raises for another user's home folder.
         if path := next(filter(os.path.isfile, (*places, Path(text))), None):
             return path
-        namesakes = self._nearby.get(_folded(parts[-1]), []) if parts else []
+        same_name = self._nearby.get(_folded(parts[-1]), []) if parts else []
         if len(parts) > 1 and (own := _folded(parts[-2])) in self._folders:
             # A picture that its own folder lacks must not be taken from another camera's.
-            namesakes = [path for path in namesakes if _folded(path.parent.name) == own]
-        if len(namesakes) == 1:
-            return namesakes[0]
-        problem = f"which {'is in several folders' if namesakes else 'is not'} beside the table"
+            same_name = [path for path in same_name if _folded(path.parent.name) == own]
+        if len(same_name) == 1:
+            return same_name[0]
+        problem = f"which {'is in several folders' if same_name else 'is not'} beside the table"
         raise cell.error(f'names the picture "{shortened(text, 200)}", {problem}')
 
     @cached_property

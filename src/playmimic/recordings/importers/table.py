@@ -162,7 +162,7 @@ class _MatchCounter:
         self._sheet, self._columns = sheet, ids
         self._known: set[str] = set()
         self._current: str | None = None
-        self.matches = self._rows_in_match = self._returns = self._hasty_returns = 0
+        self.matches = self._rows_in_match = self._repeats = self._interleaved = 0
 
     def count(self, row: Row) -> int:
         """The number of the match that a row is in. Call it once for each row, in order."""
@@ -174,18 +174,18 @@ class _MatchCounter:
         name = " ".join(_ZERO_FRACTION.sub("", cell.text) for cell in own)
         if name != self._current:
             if name in self._known:
-                self._came_back(own[0], name)
+                self._on_repeated_id(own[0], name)
             self._known.add(name)
             self._current, self._rows_in_match = name, 0
             self.matches += 1
         self._rows_in_match += 1
         return self.matches
 
-    def _came_back(self, cell: cells.Cell, name: str) -> None:
-        self._returns += 1
-        self._hasty_returns += self._rows_in_match == 1
+    def _on_repeated_id(self, cell: cells.Cell, name: str) -> None:
+        self._repeats += 1
+        self._interleaved += self._rows_in_match == 1
         what = f'goes back to "{shortened(name, 40)}"'
-        if self._hasty_returns > max(1, self._returns / 2):
+        if self._interleaved > max(1, self._repeats / 2):
             raise cell.error(
                 f"{what} after a single {self._sheet.row_noun}, so the matches seem to be mixed "
                 "together. Sort the rows by match and then by time, or give --match another column"

@@ -15,8 +15,8 @@ from playmimic.agents.bots.encoding import Axis
 from playmimic.core.arrays import Floats
 from playmimic.training.examples import Examples
 
-NARROWEST = 0.01
-IMPOSSIBLE = -1e4  # a logarithm of 0 that gives no NaN in a gradient
+MIN_WIDTH = 0.01
+LOG_ZERO = -1e4  # a logarithm of 0 that gives no NaN in a gradient
 # To compare a notch's chance with a density, it is given a width, in standard deviations.
 _LOG_NOTCH_WIDTH = float(np.log(0.25))
 _BINS = 48
@@ -37,13 +37,13 @@ def draw_index(chances: Tensor, uniform: Tensor) -> Tensor:
 
 
 class Prior(nn.Module):
-    """The paper's negatives: a bell for a stick, a decaying tail for a trigger, and notches."""
+    """The paper's negatives: Gaussian for a stick, exponential for a trigger, and notches."""
 
     def __init__(self, examples: Examples) -> None:
         super().__init__()
         axes = examples.coding.axes
         offsets, notches = axes.encode(examples.axes, examples.levels)
-        low, high = offsets.min(axis=0) - NARROWEST, offsets.max(axis=0) + NARROWEST
+        low, high = offsets.min(axis=0) - MIN_WIDTH, offsets.max(axis=0) + MIN_WIDTH
         slots = axes.notch_values.shape[1]
         shares = np.array([np.bincount(used, minlength=slots) for used in notches.T]) / len(notches)
         usable = shares > 0
@@ -68,8 +68,8 @@ class Prior(nn.Module):
         bins = ((at.offsets - self.low) / bin_width).floor()
         in_notch = at.notches > 0
         slots = torch.where(in_notch, at.notches + _BINS - 1, bins.clamp(0, _BINS - 1).long())
-        log_chance = _look_up(self.chances.log().clamp(min=IMPOSSIBLE), slots)
-        free = torch.where((bins >= 0) & (bins <= _BINS), -bin_width.log(), IMPOSSIBLE)
+        log_chance = _look_up(self.chances.log().clamp(min=LOG_ZERO), slots)
+        free = torch.where((bins >= 0) & (bins <= _BINS), -bin_width.log(), LOG_ZERO)
         return (log_chance + torch.where(in_notch, -_LOG_NOTCH_WIDTH, free)).sum(-1)
 
     def snap(self, offsets: Tensor, notches: Tensor) -> AxisValues:
@@ -108,8 +108,8 @@ class Mixture(NamedTuple):
     @classmethod
     def of(cls, log_weights: Tensor, raw: Tensor, prior: Prior) -> Self:
         """The last dimension of `raw` has a centre, a width, and a logit for each notch number."""
-        centres, widths = raw[..., 0], NARROWEST + functional.softplus(raw[..., 1] - 1)
-        log_notches = (raw[..., 2:] + (1 - prior.usable) * IMPOSSIBLE).log_softmax(-1)
+        centres, widths = raw[..., 0], MIN_WIDTH + functional.softplus(raw[..., 1] - 1)
+        log_notches = (raw[..., 2:] + (1 - prior.usable) * LOG_ZERO).log_softmax(-1)
         return cls(log_weights, centres, widths, log_notches)
 
     def draw(self, noise: Tensor, prior: Prior) -> AxisValues:

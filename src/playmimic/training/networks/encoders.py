@@ -14,7 +14,7 @@ from playmimic.core.errors import InputError, describe
 from playmimic.core.words import did_you_mean, shortened
 
 BIAS_GAIN = 4  # A bias over positions has further to go than a weight, in as many steps.
-_MAX_TINT = 0.2
+_COLOUR_JITTER = 0.2
 _PATCHES_ACROSS = 34  # along the longer side, which sets the small CNN's cost
 _KEYPOINTS, _KEYPOINT_FEATURES = 4, 4
 _DEPTH_CNN_SIDE = 25  # the longer side after the first layer
@@ -93,7 +93,7 @@ class PatchEmbedding(nn.Module):
     """Cuts pictures into patches, and whitens each: most of a raw patch is just its brightness.
 
     Several pictures of one size, such as colour and depth, are seen as one. Of a view it sees the
-    square roots, in which a thing in the dark keeps its contrast, and trains in varying light.
+    square roots, in which a thing in the dark keeps its contrast, and trains with colour jitter.
     """
 
     def __init__(
@@ -104,7 +104,7 @@ class PatchEmbedding(nn.Module):
         height, width = self.to_images[0].size
         self.shape = min(height, side), min(width, side)
         self.rows, self.columns = height // self.shape[0], width // self.shape[1]
-        # Tinted too, or whitening would blow up the colours that only tinting brings in.
+        # With jitter too, or whitening would blow up the colours that only jitter brings in.
         images = self._images([torch.from_numpy(sample) for sample in samples])
         patches = functional.unfold(torch.cat(images, 1), self.shape, stride=self.shape)
         patches = patches.transpose(1, 2).flatten(0, 1).double()
@@ -132,7 +132,7 @@ class PatchEmbedding(nn.Module):
             images = [each.abs_().sqrt_() for each in images]
         if self.is_view and self.training:
             hue, brightness = (torch.rand_like(images[0][:, :n, :1, :1]) for n in (None, 1))
-            images[0] *= 1 + _MAX_TINT * (hue + brightness - 1)
+            images[0] *= 1 + _COLOUR_JITTER * (hue + brightness - 1)
         return images
 
 

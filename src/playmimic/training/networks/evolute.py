@@ -17,7 +17,7 @@ from playmimic.training.settings import Settings
 _COMPONENTS = 5
 _CANDIDATES = 1024
 _PROPOSED_CANDIDATES = 128  # A proposal puts nearly all of them where they count.
-_MAX_GRID_AXES, _MAX_PINS = 4, 201
+_MAX_GRID_AXES, _MAX_POINTS = 4, 201
 _NO_GRAD_ROUNDS, _NO_GRAD_ETA = 3, 0.5
 _NO_GRAD_SIGMA = 0.16  # of each axis's range
 
@@ -126,17 +126,17 @@ class Evolute(PolicyNetwork):
 
 
 def _grid(prior: Prior) -> AxisValues:
-    """The paper's Algorithm 2 searches these: evenly spaced pins, and the notches."""
+    """The paper's Algorithm 2 searches these: evenly spaced points ("pins"), and the notches."""
     if len(prior.usable) > _MAX_GRID_AXES:
         raise InputError(
             f"A grid over {len(prior.usable)} axes is too large to search. "
             "Use --inference sample or --inference no-grad."
         )
-    free_axes = max(1, int(prior.usable[:, 0].sum()))  # A key needs no pins.
-    pins = min(_MAX_PINS, math.ceil(_CANDIDATES ** (1 / free_axes)))
+    free_axes = max(1, int(prior.usable[:, 0].sum()))  # A key is all notches.
+    points = min(_MAX_POINTS, math.ceil(_CANDIDATES ** (1 / free_axes)))
     along = []
     for low, high, usable in zip(prior.low, prior.high, prior.usable, strict=True):
-        free = torch.linspace(low, high, pins).tolist() if usable[0] else []
+        free = torch.linspace(low, high, points).tolist() if usable[0] else []
         notched = [(0.0, number) for number in range(1, len(usable)) if usable[number]]
         along.append([(offset, 0) for offset in free] + notched)
     grid = torch.tensor(list(product(*along)))[None]

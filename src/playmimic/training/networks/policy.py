@@ -15,7 +15,7 @@ from playmimic.agents.bots.network import PolicyOutput
 from playmimic.core.arrays import Array
 from playmimic.training.examples import Examples
 from playmimic.training.networks import encoders
-from playmimic.training.networks.distributions import IMPOSSIBLE, AxisValues, buffer
+from playmimic.training.networks.distributions import LOG_ZERO, AxisValues, buffer
 from playmimic.training.networks.encoders import Backbone, Encoded, Encoder, dense
 from playmimic.training.networks.view import AttentionPooling, ViewCnn
 from playmimic.training.settings import Settings
@@ -145,7 +145,7 @@ class SwitchHead(nn.Module):
         counts = torch.tensor(examples.dataset.controls.option_counts.tolist() or [1])
         self.weights = buffer(examples.switch_weights)
         options = torch.arange(int(counts.max()))
-        self.undeclared = nn.Buffer((options >= counts[:, None]) * IMPOSSIBLE)
+        self.undeclared = nn.Buffer((options >= counts[:, None]) * LOG_ZERO)
         self.logits = nn.Linear(inputs, self.undeclared.numel())
         self.conditional = conditional and len(self.weights) > 0
         if self.conditional:

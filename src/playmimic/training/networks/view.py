@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from playmimic.core.arrays import Array
 from playmimic.training.examples import Pan
-from playmimic.training.networks.distributions import NARROWEST, Mixture, Prior
+from playmimic.training.networks.distributions import MIN_WIDTH, Mixture, Prior
 from playmimic.training.networks.encoders import (
     BIAS_GAIN,
     Columns,
@@ -66,9 +66,9 @@ class ViewCnn(Encoder):
         bands = [frame[:, self.band] for frame in frames]
         if self.training:
             # A thing looks much the same in a mirror, even where the right action does not.
-            bands = [_mirror_half(band[:, :, : len(across) * self.side]) for band in bands]
+            bands = [_flip_half(band[:, :, : len(across) * self.side]) for band in bands]
         cells = self.finder(bands).permute(0, 2, 3, 1)
-        cells = _mirror_half(cells) if self.training else cells
+        cells = _flip_half(cells) if self.training else cells
         saliency = 2 * (self.saliency(cells) + BIAS_GAIN * self.row_bias) + _BACKGROUND
         features = (saliency.softmax(dim=1) * cells).sum(dim=1)
         return Encoded(layout, Columns(saliency.logsumexp(dim=1)[..., 0], features, across))
@@ -90,11 +90,11 @@ def _at_every_shift(pictures: Array, side: int) -> Array:
     return torch.cat([_shifted(one, *divmod(index % side**2, side)) for index, one in each]).numpy()
 
 
-def _mirror_half(batch: Tensor) -> Tensor:
+def _flip_half(batch: Tensor) -> Tensor:
     """Every other picture of a batch, left for right."""
-    mirrored = batch.clone()
-    mirrored[::2] = batch[::2].flip(2)
-    return mirrored
+    flipped = batch.clone()
+    flipped[::2] = batch[::2].flip(2)
+    return flipped
 
 
 class AttentionPooling(nn.Module):
@@ -147,7 +147,7 @@ class Pointer(nn.Module):
         # A column that is further round than one step can turn puts the axis at its end.
         facing = (across[:, None] - pan.centre) / pan.scale
         reached = facing.clamp(prior.low[pan.axis], prior.high[pan.axis])
-        at_end = (prior.notch_offsets[pan.axis, 1:] - reached).abs() < 2 * NARROWEST
+        at_end = (prior.notch_offsets[pan.axis, 1:] - reached).abs() < 2 * MIN_WIDTH
         bias = torch.zeros(len(across), *self.shape)
         bias[:, pan.axis, 3:] = torch.where(at_end, 0.5, -0.5)
         self.column_bias = nn.Parameter(bias.flatten(1))
