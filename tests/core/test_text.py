@@ -16,6 +16,8 @@ from playmimic.core.text import read_text
         ),
         ("cp1252", 'out = "Größe café €"\n'),
         ("cp1252", "# the “fast” lane\n"),
+        ("cp1252", '[playtest]\nbot = "José.bot"\n'),
+        ("cp1252", "x,año,steer\n" + "1.5,2,0.5\n" * 500),
         ("cp1250", "prędkość gracza,x\n" + "1,2.5\n" * 50),
         ("utf-16-le", "€,x\n" + "1,2.5\n" * 50),
         ("utf-8", "größe,x\n1," + "\0" * 100),

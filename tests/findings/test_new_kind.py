@@ -27,8 +27,8 @@ class WhiteOut(Detector):
     reads_pictures = True
 
     def scan(self, match):
-        for step, _ in sorted(match.match.picture_checksums()):
-            if match.match.observation(step)["rgb"].min() > 240:
+        for step, picture in match.match.pictures():
+            if picture.min() > 240:
                 yield Incident(match, step, step, match.place_at(step))
                 return
 """
@@ -74,3 +74,10 @@ def test_it_is_reported_replayed_accepted_and_fixed(with_new_kind):
         keep_pictures(match, [])
     Path("accepted-findings.txt").write_text(f"{found['id']}  # a camera's flash")
     assert f"{found['id']} (accepted" in run("report", "broken")
+
+
+def test_it_sees_the_pictures_that_the_player_does_not_look_at(with_new_kind):
+    blind = "lambda seed: FrameSkip(lambda *_: [0.5], every=0)"
+    Path("blind.py").write_text(f"from playmimic.core.game import FrameSkip\nwalker = {blind}")
+    options = "--set", "sees=true", "--set", "fault=flash", "--matches", 1, "--out", "run"
+    assert "turns white" in run("playtest", GAME, "--player", "blind.py:walker", *options, status=1)

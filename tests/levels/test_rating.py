@@ -156,3 +156,11 @@ def test_no_row_of_results_is_left_out_without_a_word(tmp_path, capsys):
     said = capsys.readouterr().err
     assert 'leaves out row 3 ("cave")' in said
     assert 'no level that is rated, such as "1.5"' in said
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_players_results_may_be_percentages_with_any_separator(tmp_path, separator):
+    table = "level,win rate\neasy,90%\nhard,15%\n".replace(",", separator)
+    (tmp_path / "results.csv").write_text(table)
+    results = read_player_results(tmp_path / "results.csv", ["easy", "hard"])
+    assert {name: one.win_rate for name, one in results.items()} == {"easy": 0.9, "hard": 0.15}

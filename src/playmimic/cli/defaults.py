@@ -46,7 +46,7 @@ def _defaults(
 def _options(command: click.Command) -> dict[str, click.Parameter]:
     if isinstance(command, click.Group):
         return dict(pair for each in command.commands.values() for pair in _options(each).items())
-    return {_spelling(option.opts[0]): option for option in command.params}
+    return {_spelling(name): option for option in command.params for name in option.opts}
 
 
 def _spelling(key: str) -> str:

@@ -24,7 +24,7 @@ def levels() -> None:
 
 
 @levels.command(epilog=shared.GAME_HELP)
-@click.argument("game")
+@click.argument("game", callback=shared.hint_at_speed)
 @click.argument("files", nargs=-1, required=True, type=shared.PATH, metavar="FILE...")
 @_paths_option(
     "--bot", "bots", metavar="BOT", help="A persona's bot, or a folder of them. May be repeated."
@@ -59,7 +59,13 @@ def levels() -> None:
 @shared.workers
 @shared.cluster
 @shared.hang_seconds
-@shared.max_steps
+@click.option(
+    "--max-steps",
+    type=shared.COUNT,
+    metavar="N",
+    help="End a play after N steps.  [default: the game's limit, or else 20 times a typical "
+    "recorded match, or 2000]",
+)
 def rate(
     game: str, files: tuple[Path, ...], out: Path, seed: int, solver: Path | None, **given: Any
 ) -> Status:
@@ -108,7 +114,7 @@ def _share(context: click.Context, option: click.Parameter, typed: str) -> float
 
 
 @levels.command(epilog=shared.GAME_HELP)
-@click.argument("game")
+@click.argument("game", callback=shared.hint_at_speed)
 @_path_option("--bot", required=True, metavar="BOT", help="The bot's file.")
 @click.option("--win-rate", callback=_share, required=True, metavar="P", help="Such as 0.6.")
 @click.option("--count", "wanted", type=shared.COUNT, required=True, metavar="N", help="Of levels.")
@@ -154,7 +160,12 @@ def generate(game: str, bot: Path, options: Any, hang_seconds: float, **rest: An
 )
 @_seed(help="Of training's randomness.")
 @shared.minutes
-@click.option("--game", metavar="GAME", help="Also play, and make each as good as its players.")
+@click.option(
+    "--game",
+    metavar="GAME",
+    callback=shared.hint_at_speed,
+    help="Also play, and make each as good as its players.",
+)
 @shared.game_options
 @shared.workers
 @shared.hang_seconds

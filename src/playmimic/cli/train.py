@@ -91,7 +91,9 @@ from playmimic.training import NETWORKS
     help="1 is as varied as it learned; 0 always takes the likeliest action.",
 )
 @click.option(
+    "--action-smoothing/--no-action-smoothing",
     "--steady-hands/--no-steady-hands",
+    "steady_hands",
     default=None,
     help="Whether its controls are kept as calm as the players' were.  [default: yes, "
     "except for ff-bc and in a turn-based game]",

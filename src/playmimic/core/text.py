@@ -17,6 +17,9 @@ CODE_PAGES = (
 )
 """What Windows calls "ANSI" in one country or another."""
 _UNICODE = "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
+_PRIOR: dict[str | None, int] = {
+    "Windows-1252": 3
+}  # One accent fits many, and this is the commonest.
 _PACKED = {"zip": "a workbook or a zip archive", "gzip": "a compressed file"}
 # Stretches of ASCII would drown a table's few accents, and a power cut's NULs look like binary.
 _NOISE = re.compile(rb"(?<=[\t-?])[\t-\x7f]{2,}[\t-?]|\0{8,}|(?<=[\t-\x7f]{4})\0+")
@@ -51,7 +54,10 @@ def open_text(
     import chardet  # Slow to import, and most commands read no text.
 
     with open_bytes(path) as file:
-        found = chardet.detect(_sample(file), include_encodings=(*_UNICODE, *CODE_PAGES))
+        guesses = chardet.detect_all(
+            _sample(file), ignore_threshold=True, include_encodings=(*_UNICODE, *CODE_PAGES)
+        )
+        found = max(guesses, key=lambda one: one["confidence"] * _PRIOR.get(one["encoding"], 1))
         if not found["encoding"]:
             kind = _PACKED.get(str(found["mime_type"]).rpartition("/")[2], "a workbook or binary")
             raise InputError(f"{path} is {kind}, not a text file. Save or unpack it as one.")

@@ -214,6 +214,8 @@ def _unchecked(side: MatchSet, has_baseline: bool) -> dict[str, str]:
         capabilities |= Capability.BOUNDS
     if any(channel.role == "rgb" for spec in specs[:1] for channel in spec.observation):
         capabilities |= Capability.RENDER
+    if all(match.outcome.late_steps is None for match in side.matches):
+        capabilities |= Capability.REPEAT  # Until a replay shows otherwise.
     sources = Sources(capabilities, any(spec.watches_view for spec in specs), has_baseline)
     return {kind: need for kind, one in DETECTORS.items() if (need := one.lacks(sources))}
 

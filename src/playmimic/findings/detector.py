@@ -24,6 +24,7 @@ NEEDS = {
     Capability.POSITION: 'the player\'s place in info["position"]',
     Capability.BOUNDS: 'the map\'s corners in metadata["bounds"]',
     Capability.RENDER: 'pictures in the observation\'s "rgb"',
+    Capability.REPEAT: "a game that waits for each action, and plays the same from the same seed",
 }
 
 
@@ -69,7 +70,7 @@ class Detector(ABC):
     title: ClassVar[str]  # as "The {player} gets stuck"; its place follows
     noun: ClassVar[str]  # as in "New: a crash"
     check: ClassVar[str]  # what holds where there is none, as "The game does not crash"
-    needs: ClassVar = Capability(0)
+    needs: ClassVar = Capability(0)  # any of `NEEDS`, which a run's files show
     reads_pictures: ClassVar = False  # The worker's scan is then stored, with `detail` as JSON.
     ends_match: ClassVar = False  # The game never finishes the step.
     is_per_match: ClassVar = True  # Else it is true of a whole run.

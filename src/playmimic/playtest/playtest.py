@@ -24,6 +24,7 @@ from playmimic.core.user_code import file_named_by
 from playmimic.core.words import count
 from playmimic.findings.accepted import read_accepted
 from playmimic.findings.analysis import Analysis, accepted_file, analyse, load_matches, read_earlier
+from playmimic.findings.detectors import DETECTORS
 from playmimic.findings.scan import scan_match
 from playmimic.findings.triage import triage
 from playmimic.findings.triage_log import TriageLog
@@ -171,15 +172,9 @@ def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerFactory) -> list[J
         spec=spec, batch=plan.batch, game=plan.game, options=plan.options, player=plan.player
     )
     scan = partial(scan_match, drops_pictures=not plan.keeps_pictures)
-    job = Job(
-        header,
-        player,
-        folder,
-        plan.keeps_pictures,
-        plan.max_steps,
-        keeps_clips=True,
-        afterwards=scan,
-    )
+    is_scanned = any(detector.reads_pictures for detector in DETECTORS.values())
+    keeps = plan.keeps_pictures or is_scanned
+    job = Job(header, player, folder, keeps, plan.max_steps, keeps_clips=True, afterwards=scan)
     missing = (index for index in range(plan.matches) if index not in done)
     return [replace(job, header=header.numbered(index, plan.seed)) for index in missing]
 

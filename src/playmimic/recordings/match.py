@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from playmimic.core.arrays import Array, Bools, Floats, Values
 from playmimic.core.errors import InputError, too_new
 from playmimic.core.limits import limit_error_in
+from playmimic.core.pictures import as_rgb
 from playmimic.core.spec import Spec, array_to_text, join
 from playmimic.core.words import shortened
 from playmimic.recordings import codec, schema
@@ -162,6 +163,15 @@ class Match:
         with closing(self.connect()) as database:
             frames = (self.read_frame(database, place, t, shrink_by) for t in steps)
             yield from (frame for frame in frames if frame is not None)
+
+    def pictures(self, steps: Iterable[int] | None = None) -> Iterator[tuple[int, Array]]:
+        """Those that were kept, each with its step, as H x W x 3 bytes. Colour before depth."""
+        channels = [each for each in enumerate(self.spec.observation) if each[1].is_picture]
+        for place, _ in sorted(channels, key=lambda each: each[1].role != "rgb")[:1]:
+            with closing(self.connect()) as database:
+                for step in range(len(self) + 1) if steps is None else steps:
+                    if (frame := self.read_frame(database, place, step)) is not None:
+                        yield step, as_rgb(frame)
 
     def picture_checksums(self) -> dict[tuple[int, str], int]:
         """Of each picture that was kept, by its step and its channel's name."""

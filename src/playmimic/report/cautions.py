@@ -112,7 +112,7 @@ def _lacks(analysis: Analysis, likeness: Likeness | None) -> Iterator[tuple[str,
         yield "How the game plays", "No step was played in this run."
         return
     for need, kinds in by_need(analysis.unchecked).items():
-        yield f"The check for {kinds}", f"It needs {need}."
+        yield f"Findings of the kind{'s' * (',' in kinds)} {kinds}", f"That needs {need}."
     if not tested.paths and tested.matches[0].spec.watches_view:
         remedy = "Let the game print the player's place, and give its pattern in [window.log]."
         yield "Where players get stuck and whose fault that is; the map, and KL, CC and SIM", remedy

@@ -3,7 +3,7 @@
 import base64
 import zlib
 from collections.abc import Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,6 @@ from playmimic.core.arrays import Floats
 from playmimic.core.controls import stack_channels
 from playmimic.core.limits import LimitError
 from playmimic.core.picture_files import open_picture
-from playmimic.core.pictures import as_rgb
 from playmimic.findings.analysis import Analysis
 from playmimic.findings.finding import Moment
 from playmimic.recordings.clips import clip_around, clip_stride, drawn_clip_folder
@@ -126,17 +125,12 @@ def clip_of(
 
 def clip_frames(run: Path, match: Match, step: int) -> dict[int, Image.Image]:
     """By step: those that the match kept, or else those that a replay drew."""
-    steps, frames = clip_around(step, match.spec), {}
-    channels = list(enumerate(match.spec.observation))
-    for place, channel in [each for each in channels if each[1].role == "rgb"][:1]:
-        kept = sorted(
-            t for t, name in match.picture_checksums() if name == channel.name and t in steps
-        )
+    steps, checksums, frames = clip_around(step, match.spec), match.picture_checksums(), {}
+    if name := next((c.name for c in match.spec.observation if c.role == "rgb"), None):
+        kept = [t for t in steps if (t, name) in checksums]
         every = max(1, round(len(kept) * clip_stride(match.spec) / len(steps)))
-        with closing(match.connect()) as database, suppress(ValueError):
-            for t in kept[::every]:
-                pixels = np.asarray(match.read_frame(database, place, t))
-                frames[t] = Image.fromarray(as_rgb(pixels))
+        with suppress(ValueError):
+            frames = {t: Image.fromarray(pixels) for t, pixels in match.pictures(kept[::every])}
     for t in () if frames else steps:
         with suppress(OSError, LimitError):
             frames[t] = open_picture(drawn_clip_folder(run, match) / f"{t}.jpg", ("JPEG",))

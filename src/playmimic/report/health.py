@@ -1,7 +1,6 @@
 """The page of `inspect`: the warnings and the matches, each with a clip."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ from PIL import Image
 from playmimic.compare.likeness import Grid
 from playmimic.compare.paths import DistanceScale, known_rows
 from playmimic.core.files import has_signature
-from playmimic.core.pictures import as_rgb
 from playmimic.recordings.checks.flaw import HARMLESS, Flaw
 from playmimic.recordings.match import Match, Track
 from playmimic.recordings.summary import RecordingsSummary
@@ -63,20 +61,11 @@ def _clip(match: Match, steps: range, fault: range | None = None) -> Clip:
     spread = np.linspace(steps[0], steps[-1], _MAX_FRAMES).round().astype(int).tolist()
     # Without these, a picture from one side of the fault's edge would stand for the other.
     edges = (fault.start, min(fault.stop, steps[-1])) if fault else ()
-    frames, track = _frames(match, sorted({*spread, *edges})), match.read_track()
+    frames = {t: Image.fromarray(pixels) for t, pixels in match.pictures(sorted({*spread, *edges}))}
+    for frame in frames.values():
+        frame.thumbnail(_MAX_SIZE)
+    track = match.read_track()
     return make_clip(match, track, steps, fault, frames, _path(match, track, steps))
-
-
-def _frames(match: Match, steps: list[int]) -> dict[int, Image.Image]:
-    frames = {}
-    pictures = [each for each in enumerate(match.spec.observation) if each[1].is_picture]
-    for place, _ in sorted(pictures, key=lambda each: each[1].role != "rgb")[:1]:
-        with closing(match.connect()) as database:
-            for step in steps:
-                if (pixels := match.read_frame(database, place, step)) is not None:
-                    frames[step] = picture = Image.fromarray(as_rgb(pixels))
-                    picture.thumbnail(_MAX_SIZE)
-    return frames
 
 
 def _path(match: Match, track: Track, steps: range) -> MapPath | None:

@@ -183,6 +183,11 @@ def test_no_match_runs_across_the_nuls_of_a_power_cut(tmp_path, table):
     assert endings(tmp_path) == ["interrupted"] * 2
 
 
+def test_a_first_row_that_a_power_cut_damaged_is_told_of(tmp_path):
+    assert "damaged" in bring(tmp_path, "run,x,höhe,steer\n1,1,1\0\n1,2,2,2\n1,4,4,4\n")
+    assert read_back(tmp_path) == [[[2, 2, 2], [4, 4, 4]]]
+
+
 @pytest.mark.parametrize("rows", ["7,1,2,3,4\n8,5,6,7,8\n", "7,1.0,2,3,\n8,5,6,7,ok\n"])
 @pytest.mark.parametrize("separator", ",;")
 def test_a_header_with_a_name_too_few_says_so_and_goes_by_number(tmp_path, rows, separator):

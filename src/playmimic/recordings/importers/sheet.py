@@ -56,6 +56,7 @@ class Sheet:
     separator: str = ","
     least_width: int = 0  # Some programs leave out the empty remarks at the end of a row.
     titles: Sequence[Row] = ()
+    start: int = 0  # the number of the first row of data, which may be a gap before `first_row`
     notes: dict[object, str] = field(default_factory=dict)  # by topic, on how its cells were read
 
     def rows(self) -> Iterator[Row]:
@@ -90,7 +91,7 @@ class Sheet:
                 if advance and row.number % _ROWS_BETWEEN_PROGRESS == 0:
                     advance(text.buffer.tell() / self.path.stat().st_size, f"row {row.number:,}")
                 is_comment = row.cells[0].startswith("# ") and len(row.filled) == 1
-                if row.number >= self.first_row.number and not is_comment:
+                if row.number >= self.start and not is_comment:
                     yield row
 
     def _is_cut(self, last: Row, endings: Counter[tuple[int, int | None]]) -> bool:
@@ -145,7 +146,8 @@ def find_sheet(path: Path, names: Collection[str]) -> Sheet:
     with open_text(path) as text:
         lines = list(islice(text, _LINES_TO_GUESS_FROM))
     separator = _separator(path, lines)
-    rows = [row for row in _split(path, lines, separator) if row.gap is None]
+    written = list(_split(path, lines, separator))
+    rows = [row for row in written if row.gap is None]
     if not rows:
         raise EmptyError(f"{path} is empty.")
     if rows[0].filled[0].startswith(("{", "[[", "[{", "<")) or rows[0].filled == ["["]:
@@ -168,7 +170,10 @@ def find_sheet(path: Path, names: Collection[str]) -> Sheet:
                 "name, or give the columns by number."
             )
     least_width = max(_number_columns(data, width), default=width - 1) + 1
-    return Sheet(path, header, width, data[0], separator, least_width, rows[: start - has_header])
+    # A damaged row at the top is part of the table, and must be told of like any other.
+    first = next(row for row in written if not start or row.number > rows[start - 1].number)
+    titles = rows[: start - has_header]
+    return Sheet(path, header, width, data[0], separator, least_width, titles, first.number)
 
 
 def _cells_beyond(header: list[str], data: list[Row], separator: str) -> int | None:
@@ -229,7 +234,9 @@ def _separator(path: Path, lines: list[str]) -> str:
             rows = [row for row in _split(path, lines, separator) if len(row.cells) > 1]
         except InputError:
             return 0
-        return sum(len(cell) for row in rows for cell in row.cells if is_number(cell))
+        return sum(
+            len(cell) for row in rows for cell in row.cells if is_number(cell.rstrip("% \xa0"))
+        )
 
     return max(_SEPARATORS, key=length_of_numbers)
 

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import signal
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from typing import NamedTuple, Self
 
 from playmimic.core.arrays import Values
 from playmimic.core.errors import InputError
+from playmimic.core.processes import signal_name
 from playmimic.core.xvfb import private_display
 from playmimic.samples.realtime import HEIGHT, WIDTH, ActionLayout
 
@@ -128,7 +128,7 @@ class EngineProcess:
         coloured = self._log.read().decode(errors="replace")
         printed = re.sub(r"\x1b\[[\d;]*m", "", coloured).strip()
         if status < 0:
-            how = f"was ended by {signal.Signals(-status).name}."
+            how = f"was ended by {signal_name(status) or -status}."
         else:
             how = f"exited with status {status}: " + printed.rpartition("\n")[2]
         error = EngineExitError(f"The SuperTuxKart engine {how}")
