@@ -33,6 +33,7 @@ def test_a_build_without_a_baseline_fails_and_does_not_become_it(tmp_path):
     assert not (tmp_path / "playtests").exists()
 
 
+@pytest.mark.slow
 def test_each_build_is_held_against_the_last_that_passed(tmp_path):
     assert ci(tmp_path, "first", FIRST_BASELINE="true").returncode == 0
     assert ci(tmp_path, "good").returncode == 0

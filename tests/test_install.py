@@ -13,6 +13,8 @@ import pytest
 
 from tests.command import REPOSITORY
 
+pytestmark = pytest.mark.slow
+
 SHORT_DEMO = """
 import pathlib, time
 from playmimic.runner.worker import GameConfig

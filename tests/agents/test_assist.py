@@ -8,6 +8,8 @@ from tests.command import HURDLES, REPOSITORY, run
 from tests.desk import Desk
 from tests.display import display  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 SHOWN = """
 class Shown(Hurdles):
     render_mode = "rgb_array"

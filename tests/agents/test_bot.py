@@ -43,12 +43,14 @@ def actions(path, seed, look=LOOK):
     return [{name: value.tolist() for name, value in bot.act(look).items()} for _ in range(20)]
 
 
+@pytest.mark.slow
 def test_controls_keep_their_meaning_and_their_spaces(path):
     action = playmimic.load_bot(path).act(LOOK)
     assert spaces.Dict(**CONTROLS).contains(action)
     assert [*action["steer"], *action["accel"]] == pytest.approx([0.5, -0.5], abs=0.05)
 
 
+@pytest.mark.slow
 def test_five_choices_stay_five_though_three_were_used(path):
     *_, gear = read_bot(path).manifest.coding.spec.action
     assert gear.form == "1 choice (-1 to 3)"

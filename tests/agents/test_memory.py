@@ -112,6 +112,7 @@ def capped(code, *arguments):
     ("greed", "limit"),
     [(fixed, REFUSAL), (by_noise, REFUSAL), (sparse, REFUSAL), (wide_noise, "the limit is 134,")],
 )
+@pytest.mark.slow
 def test_a_greedy_network_is_refused_before_it_gets_its_memory(tmp_path, greed, limit):
     _, said, held = capped(LOAD, bot_with(tmp_path, greed))
     assert "greedy.bot is too large to read" in said
@@ -124,6 +125,7 @@ def test_inspect_refuses_it(tmp_path):
     assert (status, REFUSAL in said) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_playtest_refuses_it_before_any_match(tmp_path):
     bot = bot_with(tmp_path, by_noise)
     status, said, _ = capped(COMMAND, "playtest", "arena", "--bot", bot, "--out", tmp_path / "run")

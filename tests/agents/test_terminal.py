@@ -10,6 +10,8 @@ import pytest
 import playmimic
 from tests.command import REPOSITORY, wait_for
 
+pytestmark = pytest.mark.slow
+
 pty = pytest.importorskip("pty")
 termios = pytest.importorskip("termios")
 

@@ -14,6 +14,8 @@ from tests.command import REPOSITORY, TRACK, refusal, run, wait_for
 from tests.desk import Desk
 from tests.display import display  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 SLATES = REPOSITORY / "tests/agents/slates.py"
 AT_REST = {"steer": 0, "fire": 0}
 

@@ -3,6 +3,8 @@ import pytest
 import playmimic
 from tests.command import TRACK, refusal, run
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = f"""# Réglages
 game = '{TRACK}'
 player = "steady"

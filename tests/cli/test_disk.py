@@ -8,6 +8,8 @@ import pytest
 import playmimic
 from tests.command import COURIER, REPOSITORY, refusal, run
 
+pytestmark = pytest.mark.slow
+
 KEPT = REPOSITORY / "tests/kept/1"
 PLAYING = COURIER, "--player", "dawdler", "--matches", 1
 # As on a full disk, a write past this size fails, in the workers too.

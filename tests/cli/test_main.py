@@ -7,6 +7,8 @@ import pytest
 from playmimic.cli.main import playmimic
 from tests.command import TRACK, TRACK_FILE, refusal, run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("command", playmimic.commands)
 def test_every_command_has_help_with_an_example(command):

@@ -49,6 +49,7 @@ def test_a_new_fault_is_worse_whatever_the_numbers():
     assert verdict(has_new_fault=True, score=samples([1, 1], [1, 1])).verdict == "worse"
 
 
+@pytest.mark.slow
 def test_many_measures_together_seldom_raise_a_false_alarm():
     rng = np.random.default_rng(0)
 

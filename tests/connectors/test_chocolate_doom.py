@@ -9,6 +9,8 @@ from tests.command import REPOSITORY, has_ended, run, start, wait_for
 from tests.connectors.doom_player import play_until
 from tests.display import need, xvfb
 
+pytestmark = pytest.mark.slow
+
 DOOM = REPOSITORY / "examples/chocolate-doom.toml"
 
 

@@ -13,6 +13,8 @@ from tests.command import REPOSITORY, run, start
 from tests.connectors.configs import without_the_users_display, write_player  # noqa: F401
 from tests.display import need, xvfb
 
+pytestmark = pytest.mark.slow
+
 GATE = 200, 150
 
 

@@ -8,6 +8,8 @@ import playmimic
 from tests.command import REPOSITORY, refusal, run, start
 from tests.connectors.configs import write_config
 
+pytestmark = pytest.mark.slow
+
 
 def engine(folder, *changes, **keys):
     """The one in docs/reference/protocol.md, with each change made to its text."""

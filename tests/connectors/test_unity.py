@@ -8,6 +8,8 @@ from tests.command import REPOSITORY, run
 from tests.connectors.configs import write_config, write_player
 from tests.display import display, need  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def corridor(tmp_path_factory):

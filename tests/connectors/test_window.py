@@ -25,6 +25,8 @@ from tests.connectors.configs import (
 )
 from tests.display import need, xvfb
 
+pytestmark = pytest.mark.slow
+
 RIGHT = "{'keys': [0, 1]}"
 LOG = "[window.log]\nposition = 'at (-?\\d+),(\\d+)'\nwon = 'You win'\nevents.key = '^down'"
 

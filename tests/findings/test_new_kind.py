@@ -52,6 +52,7 @@ def play(folder, *more, status):
     return said, json.loads(Path(folder, "report.json").read_text())["findings"]
 
 
+@pytest.mark.slow
 def test_it_is_reported_replayed_accepted_and_fixed(with_new_kind):
     said, (found,) = play("broken", "--set", "fault=flash", status=1)
     assert (found["kind"], found["matches"], found["blame"]) == ("white-out", 3, "game")
@@ -76,6 +77,7 @@ def test_it_is_reported_replayed_accepted_and_fixed(with_new_kind):
     assert f"{found['id']} (accepted" in run("report", "broken")
 
 
+@pytest.mark.slow
 def test_it_sees_the_pictures_that_the_player_does_not_look_at(with_new_kind):
     blind = "lambda seed: FrameSkip(lambda *_: [0.5], every=0)"
     Path("blind.py").write_text(f"from playmimic.core.game import FrameSkip\nwalker = {blind}")

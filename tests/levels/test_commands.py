@@ -12,6 +12,8 @@ import pytest
 import playmimic
 from tests.command import REPOSITORY, THIN_ICE, refusal, run, start
 
+pytestmark = pytest.mark.slow
+
 LAKES = REPOSITORY / "examples/lakes"
 HOSTILE = "=<img src=x onerror=alert(1)>"
 EASY = ".......E\n" + "........\n" * 6 + "@.......\n"

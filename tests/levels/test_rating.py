@@ -96,12 +96,14 @@ FROM_0_TO_73 = np.linspace(0, 0.73, 22)
     ],
     ids=["never wins", "even", "even players", "wins once", "unrelated", "backwards", "few"],
 )
+@pytest.mark.slow
 def test_a_calibration_that_predicts_no_better_than_the_mean_gives_no_figure(bots, players, said):
     fit = calibrate(rated := levels(bots, plays=100), results(players))
     assert not any(x.calibrated_win_rate or x.calibrated_win_rate_interval for x in rated)
     assert said in fit.why_not
 
 
+@pytest.mark.slow
 def test_calibrated_intervals_hold_the_players_rates_on_levels_without_results():
     rng, held = np.random.default_rng(0), []
     for _ in range(15):

@@ -10,6 +10,8 @@ from playmimic.runner.record import record
 from playmimic.runner.worker import GameConfig
 from tests.command import refusal
 
+pytestmark = pytest.mark.slow
+
 TINY = demo.Size(recorded=2, played=2, played_again=2, seconds=0, least_training_seconds=1)
 SHORT_MATCHES = GameConfig("arena", {"frames_per_step": 4, "match_seconds": 20})
 

@@ -15,6 +15,8 @@ from playmimic.runner.record import record
 from playmimic.runner.worker import GameConfig
 from tests.command import REPOSITORY, refusal, run
 
+pytestmark = pytest.mark.slow
+
 LANE = f"{REPOSITORY}/tests/playtest/lane.py:Lane"
 AS_PLAYED = Overrides(game=None, options={}, hang_seconds=None, watch=False)
 

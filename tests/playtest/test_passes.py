@@ -11,10 +11,13 @@ import pytest
 from playmimic.agents.players import choose_player
 from playmimic.core.errors import InputError
 from playmimic.playtest.playtest import playtest
+from playmimic.report.tickets import ticket
 from playmimic.report.write import write_report
 from playmimic.runner.record import record
 from playmimic.runner.worker import GameConfig
 from tests.command import REPOSITORY, refusal, run
+
+pytestmark = pytest.mark.slow
 
 FILE = REPOSITORY / "tests/playtest/corridor.py"
 GAME = f"{FILE}:Corridor"
@@ -99,9 +102,8 @@ def test_replays_status_says_whether_the_fault_is_back(crashing):
 def test_a_ticket_has_every_seed_and_a_command_for_any_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     report = play(Path("my run"), {"all": "raise"}, matches=3)
-    facts = dict(
-        line.partition(": ")[::2] for line in report.ticket(*report.data.findings).split("\n")
-    )
+    lines = ticket(*report.data.findings, report.analysis).split("\n")
+    facts = dict(line.partition(": ")[::2] for line in lines)
     assert facts["Seeds"] == "0, 1, 2"
     run(*shlex.split(facts["To reproduce"])[1:], status=1, cwd=tmp_path.parent)
 

@@ -1,9 +1,13 @@
 import json
 import signal
 
+import pytest
+
 import playmimic
 from tests.command import COURIER, TRACK, TRACK_FILE, refusal, run, start, wait_for
 from tests.runner.test_record import faults
+
+pytestmark = pytest.mark.slow
 
 
 def playtest(folder, *more):

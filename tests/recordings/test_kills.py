@@ -79,6 +79,7 @@ def test_reading_leaves_a_match_in_progress_alone(tmp_path: Path) -> None:
     assert (pairs(last), last.outcome.ending) == (ticks(9), "finished")
 
 
+@pytest.mark.slow
 def test_reading_all_the_while_harms_neither_side(tmp_path: Path) -> None:
     code = """
         print("ready", flush=True)

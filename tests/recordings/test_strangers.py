@@ -62,6 +62,7 @@ def huge_png(side=20_000):
         (lambda spec: spec["action"][0].update(kind="discrete", high=[1e12]), "options"),
     ],
 )
+@pytest.mark.slow
 def test_a_recording_cannot_ask_for_any_amount_of_memory(tmp_path, change, said):
     recording_with(tmp_path, lambda header: change(header["spec"]))
     assert said in refusal("inspect", tmp_path)
@@ -92,6 +93,7 @@ def test_a_link_that_looks_unsealed_is_not_written_through(tmp_path):
     assert mine.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_bot_that_unpacks_to_a_gigabyte_is_refused(tmp_path):
     with zipfile.ZipFile(KEPT / "driver.bot") as real:
         manifest = real.read("manifest.json")

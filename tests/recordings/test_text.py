@@ -38,6 +38,7 @@ def only_the_sign(game):
     return TransformObservation(game, lambda seen: seen["sign"], game.observation_space["sign"])
 
 
+@pytest.mark.slow
 def test_minigrid_is_recorded_learned_and_playtested_as_it_is(tmp_path):
     game, demos, bot = f"gym:{FETCH}", tmp_path / "demos", tmp_path / "fetch.bot"
     few = "--matches", 2, "--max-steps", 30, "--workers", 1
@@ -116,6 +117,7 @@ def test_a_csv_holds_text_as_text_and_fills_a_game_with_or_without_it(tmp_path):
         assert playmimic.load(tmp_path / columns)[0].observation(4) == {"place": [4], **last}
 
 
+@pytest.mark.slow
 def test_a_bot_that_weighs_moves_leaves_text_unread_too(tmp_path):
     record(game := Signs(has_moves=True), tmp_path / "demos", matches=5)
     said = run("train", tmp_path / "demos", "--out", tmp_path / "x.bot")
@@ -123,6 +125,7 @@ def test_a_bot_that_weighs_moves_leaves_text_unread_too(tmp_path):
     assert playmimic.load_bot(tmp_path / "x.bot").act(game.reset()[0]) in game.action_space
 
 
+@pytest.mark.slow
 def test_text_alone_teaches_no_bot(tmp_path):
     record(only_the_sign(Signs()), tmp_path)
     assert "only text" in refusal("train", tmp_path, "--out", tmp_path / "x.bot")

@@ -21,6 +21,7 @@ def crashing(times, of=20):
 
 
 @pytest.mark.parametrize("is_accepted", [False, True])
+@pytest.mark.slow
 def test_a_known_crash_that_strikes_far_more_often_is_worse(run_of, tmp_path, is_accepted):
     before, now = run_of(crashing(1)), run_of(crashing(18))
     (old,) = write_report(before).data.findings
@@ -35,6 +36,7 @@ def test_a_known_crash_that_strikes_far_more_often_is_worse(run_of, tmp_path, is
     assert not write_report(run_of(crashing(3)), before, tmp_path / "accepted").fails
 
 
+@pytest.mark.slow
 def test_a_new_crash_can_be_accepted_but_an_accepted_one_may_not_come_to_stay(run_of, tmp_path):
     before, now = run_of(crashing(0)), run_of(crashing(18))
     write_report(before)

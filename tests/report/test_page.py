@@ -15,6 +15,8 @@ from playmimic.report.maps import map_pictures
 from playmimic.report.write import write_report
 from tests.report.runs import Lap, make_run
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = '</pre></title>"><script>document.title="ran"</script><img src=x>{{7*7}}' + "W" * 90
 
 

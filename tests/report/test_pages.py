@@ -11,6 +11,8 @@ from tests.command import refusal
 from tests.levels.ratings import write_rating_page
 from tests.report.runs import Lap, make_run, write_laps
 
+pytestmark = pytest.mark.slow
+
 FOREST = [f"forest-of-the-dead-part-{number}" for number in range(1, 8)]
 OPEN_ALL = "document.querySelectorAll('details').forEach(card => card.open = true)"
 

@@ -138,6 +138,7 @@ def tab(request):
         firefox.cleanup()
 
 
+@pytest.mark.slow
 def test_a_match_shows_every_control_at_every_step(tab, pages):
     tab.visit(pages / "short.html")
     tab.open("#matches details")
@@ -145,6 +146,7 @@ def test_a_match_shows_every_control_at_every_step(tab, pages):
     assert tab.of("#matches", "[...one.querySelectorAll('.control b')].every(b => b.offsetWidth)")
 
 
+@pytest.mark.slow
 def test_a_finding_shows_every_control_and_the_action_that_crashed(tab, pages):
     tab.visit(pages / "crashed/report.html")
     tab.open(".finding")
@@ -211,6 +213,7 @@ def test_the_first_play_shows_the_lead_up_and_later_ones_go_on(tab, pages, page,
 
 
 @pytest.mark.parametrize("page", ["run/report.html", "short.html", "rating/report.html"])
+@pytest.mark.slow
 def test_controls_agree_with_what_is_shown_after_back_and_reload(tab, pages, page):
     state = """[...document.querySelectorAll("input, select, .play, output, use.layer")].map(
         one => [one.value, one.checked, one.disabled, one.getAttribute("href")])"""

@@ -58,6 +58,7 @@ def test_the_json_holds_the_public_fields(tmp_path: Path) -> None:
         (Lap(steps=0, ending="crash"), "No match got under way."),
     ],
 )
+@pytest.mark.slow
 def test_the_headline_says_how_close_the_bot_is(tmp_path: Path, lap: Lap, headline: str) -> None:
     words = summary_of(write_report(make_run(tmp_path, [lap] * 5, [Lap()] * 5)))
     assert headline in words.splitlines()[:2]

@@ -25,6 +25,8 @@ from playmimic.runner.worker import GameConfig
 from tests.command import REPOSITORY, THIN_ICE, TRACK_FILE, has_ended, refusal, run, start, wait_for
 from tests.connectors.test_protocol import engine
 
+pytestmark = pytest.mark.slow
+
 GAME = "track.py:Track"
 LAKES = sorted((REPOSITORY / "examples/lakes").glob("*.txt"))
 

@@ -68,6 +68,7 @@ def test_a_game_draws_only_the_pictures_that_someone_needs(tmp_path, every, keep
     assert game.env.drew == [step in drawn for step in range(5)]
 
 
+@pytest.mark.slow
 def test_each_way_to_fail_ends_one_match_and_leaves_no_process(tmp_path):
     faults = dict(enumerate(["raise", "exit", "segfault", "hang", "nan", "bad start"]))
     pids = tmp_path / "pids"
@@ -97,12 +98,14 @@ def test_each_way_to_fail_ends_one_match_and_leaves_no_process(tmp_path):
         ("sleeping", "The player gave no answer"),
     ],
 )
+@pytest.mark.slow
 def test_a_players_failure_is_not_blamed_on_the_game(tmp_path, player, cause):
     (match,) = play(tmp_path, 1, f"{TRACK_FILE}:{player}", hang=2)
     assert match.outcome.ending == "bot-error"
     assert cause in match.outcome.cause
 
 
+@pytest.mark.slow
 def test_the_number_of_workers_changes_no_match(tmp_path):
     alone, shared = (
         [match.read_track().observations["place"].tolist() for match in matches]
@@ -154,6 +157,7 @@ def scanned(tmp_path, monkeypatch):
         (None, "exit", "finished", False),
     ],
 )
+@pytest.mark.slow
 def test_a_match_is_scanned_in_its_worker_if_that_lives(scanned, fault, trouble, ending, in_worker):
     result = scanned(fault, trouble)
     assert result.ending == result.match.outcome.ending == ending

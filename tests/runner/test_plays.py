@@ -59,6 +59,7 @@ def moves_made(game, task, heartbeat, monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["choice", "q-mimic"])
+@pytest.mark.slow
 def test_the_fast_path_and_the_game_agree_move_for_move(
     rogue, two_styles, heartbeat, monkeypatch, method
 ):
@@ -81,6 +82,7 @@ def test_the_fast_path_and_the_game_agree_move_for_move(
         np.testing.assert_allclose(gaps, 0, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_a_bot_thinks_about_as_long_as_its_players(two_styles, rogue):
     act = UnsavedBot(two_styles)(rogue)(0)
     step, seconds = rogue.reset(0), []
@@ -95,6 +97,7 @@ def test_look_ahead_fetches_the_food_without_which_the_exit_is_too_far(rogue, he
     assert PlayLevel(LookAhead(TABLE_2, 5), level, range(1))(rogue, heartbeat).wins.all()
 
 
+@pytest.mark.slow
 def test_look_ahead_wins_whole_runs_that_its_bot_alone_loses(rogue, heartbeat):
     alone, ahead = (
         PlayLevel(player, None, range(6))(rogue, heartbeat).wins.sum()
@@ -103,6 +106,7 @@ def test_look_ahead_wins_whole_runs_that_its_bot_alone_loses(rogue, heartbeat):
     assert alone <= 2 < 4 <= ahead
 
 
+@pytest.mark.slow
 def test_a_game_of_chance_is_searched_through_copies(tmp_path, heartbeat):
     record(GameConfig(THIN_ICE), tmp_path / "demos", player="skater", matches=40, workers=1)
     settings = MoveSettings("q-mimic", converge=True)

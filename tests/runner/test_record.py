@@ -10,6 +10,8 @@ from tests.command import TRACK, TRACK_FILE, refusal, run, start, wait_for
 from tests.runner.test_executor import have_ended
 from tests.runner.track import Track
 
+pytestmark = pytest.mark.slow
+
 
 def record(folder, *more):
     return "record", TRACK, "--player", "steady", "--out", folder, *more

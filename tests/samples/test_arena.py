@@ -75,12 +75,14 @@ def alone_in(level: str) -> Arena:
 
 # Gymnasium can only try the other render modes of an environment that it made itself.
 @pytest.mark.filterwarnings("error", "ignore:.*not having a spec")
+@pytest.mark.slow
 def test_it_passes_gymnasiums_checker() -> None:
     game = Arena(render_mode="rgb_array")
     check_env(game)
     assert game.render().shape == (450, 600, 3)
 
 
+@pytest.mark.slow
 def test_it_passes_playmimics_check() -> None:
     checkup = check_game(open_game("arena", {"match_seconds": 1}))
     assert checkup.faults == checkup.warnings == []
@@ -265,6 +267,7 @@ def test_a_step_needs_a_match_and_numbers() -> None:
         game.step(controls(steering=np.nan))
 
 
+@pytest.mark.slow
 def test_code_compiles_where_no_cache_can_be_kept(tmp_path: Path) -> None:
     # Permissions do not stop root, but a file in the place of each cache folder does.
     (blocked := tmp_path / "__pycache__").touch()

@@ -53,6 +53,7 @@ def position_map(played: list[Match]) -> NDArray[np.float64]:
 
 
 @pytest.mark.parametrize("name", STYLES)
+@pytest.mark.slow
 def test_a_driver_fights_fetches_and_is_not_stuck_for_long(name: str) -> None:
     events = sum((match.events for match in matches(name)), Counter[str]())
     assert min(events[kind] for kind in ("kill", "pickup", "rocket")) >= 8

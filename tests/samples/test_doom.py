@@ -58,6 +58,7 @@ def first_look() -> tuple[Values, Info]:
 
 # Gymnasium can only try the other render modes of an environment that it made itself.
 @pytest.mark.filterwarnings("error", "ignore:.*not having a spec")
+@pytest.mark.slow
 def test_it_passes_gymnasiums_checker() -> None:
     with closing(Doom(render_mode="rgb_array")) as game:
         check_env(game)
@@ -82,6 +83,7 @@ def test_a_bad_option_is_named(name: str, value: Any) -> None:
         Doom(**{name: value})
 
 
+@pytest.mark.slow
 def test_a_seed_repeats_whatever_was_played_before_or_beside_it() -> None:
     with closing(Doom(match_seconds=10)) as game, closing(Doom(match_seconds=10)) as other:
         first = fingerprint(game, seed=1)
@@ -116,6 +118,7 @@ def test_a_player_who_is_killed_comes_back() -> None:
         assert not any("death" in info["events"] for *_, info in afterwards)
 
 
+@pytest.mark.slow
 def test_a_rocket_that_kills_both_is_a_kill_and_a_death(monkeypatch: pytest.MonkeyPatch) -> None:
     class Cheating(vizdoom.DoomGame):
         def init(self) -> None:
@@ -140,6 +143,7 @@ def test_a_rocket_that_kills_both_is_a_kill_and_a_death(monkeypatch: pytest.Monk
     assert all(events == ["death"] for reward, events in deaths if reward < 0)
 
 
+@pytest.mark.slow
 def test_the_teacher_scores_and_roams() -> None:
     frags, kills, patches = 0.0, 0, set()
     with closing(Doom(match_seconds=60)) as game:
@@ -196,6 +200,7 @@ def test_a_match_opens_no_socket_and_leaves_nothing_behind(
 
 
 @pytest.mark.skipif(os.name != "posix", reason="the watchdog is a shell command")
+@pytest.mark.slow
 def test_the_engine_ends_when_python_is_killed(tmp_path: Path) -> None:
     program = (
         "from playmimic.samples.doom.game import Doom;"
@@ -218,6 +223,7 @@ def test_the_engine_ends_when_python_is_killed(tmp_path: Path) -> None:
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_bot_learns_from_the_pictures_when_to_fire_and_which_way_to_turn(tmp_path: Path) -> None:
     demos, file = tmp_path / "demos", tmp_path / "doom.bot"
     recorded = "--set", "match_seconds=60", "--matches", 4

@@ -99,6 +99,7 @@ def test_the_papers_features_are_those_of_an_a_star_search(monkeypatch):
             assert seen["food"][0] == max(plain.food, 0)
 
 
+@pytest.mark.slow
 def test_the_richer_features_tell_the_moves_apart():
     features = begun(".Z...... @..a....")[1]["action_features"]
     assert features[[UP, RIGHT], column.BITTEN].tolist() == [2, 2]

@@ -100,6 +100,7 @@ def taught(game: Any) -> list[Turn]:
     return turns
 
 
+@pytest.mark.slow
 def test_a_taught_match_keeps_to_what_the_game_declares(game: Any, taught: list[Turn]) -> None:
     assert len(taught) == 10 * SECONDS
     for turn in taught:
@@ -108,6 +109,7 @@ def test_a_taught_match_keeps_to_what_the_game_declares(game: Any, taught: list[
     assert ["won" in turn.info for turn in taught[-2:]] == [False, True]
 
 
+@pytest.mark.slow
 def test_the_reward_is_hits_less_penalties(taught: list[Turn]) -> None:
     assert any("hit" in turn.info["events"] for turn in taught)
     for turn in taught:
@@ -136,6 +138,7 @@ def test_the_pictures_show_the_kart_on_the_ground_or_are_black(taught: list[Turn
     assert not skipped["depth"].any()
 
 
+@pytest.mark.slow
 def test_a_seed_repeats_whatever_ran_before_and_whatever_is_drawn(
     game: Any, taught: list[Turn]
 ) -> None:
@@ -163,6 +166,7 @@ def test_a_seed_repeats_whatever_ran_before_and_whatever_is_drawn(
     assert not any(process.is_running() for process in processes.values())
 
 
+@pytest.mark.slow
 def test_a_player_who_repeats_the_teachers_actions_follows_it(taught: list[Turn]) -> None:
     with closing(open_game("stk", {})) as game:
         game.env.draws_pictures = False
@@ -184,6 +188,7 @@ def test_a_player_who_repeats_the_teachers_actions_follows_it(taught: list[Turn]
 
 
 @pytest.mark.usefixtures("users_home")
+@pytest.mark.slow
 def test_an_engine_that_hangs_under_the_teacher_is_the_games_hang(tmp_path: Path) -> None:
     (tmp_path / "frozen.py").write_text(
         "import signal\n"
@@ -198,6 +203,7 @@ def test_an_engine_that_hangs_under_the_teacher_is_the_games_hang(tmp_path: Path
     assert [(len(m), m.outcome.ending) for m in playmimic.load(tmp_path)] == [(1, "hang")]
 
 
+@pytest.mark.slow
 def test_a_killed_worker_leaves_nothing_but_the_cache(users_home: Path, tmp_path: Path) -> None:
     script = (
         "from playmimic.samples.stk.game import SuperTuxKart\n"

@@ -36,6 +36,7 @@ def printed_by(program: str) -> list[str]:
     return subprocess.check_output(command, text=True).splitlines()
 
 
+@pytest.mark.slow
 def test_plain_python_plays_the_same_matches() -> None:
     assert samples.HAS_NUMBA
     assert printed_by(f"import sys\nsys.modules['numba'] = None{MATCHES}") == printed_by(MATCHES)

@@ -20,6 +20,8 @@ from playmimic.training.examples import Examples
 from playmimic.training.settings import Settings
 from tests.training.teaching import NUMBER, STICK, answers, learned, show, show_pairs
 
+pytestmark = pytest.mark.slow
+
 STEPS = 1500
 PICTURE = spaces.Box(0, 255, (8, 8, 3), np.uint8)
 

@@ -6,6 +6,8 @@ from gymnasium import spaces
 
 from tests.training.teaching import NUMBER, STICK, answers, learned, show_pairs
 
+pytestmark = pytest.mark.slow
+
 NARROW = {"width": 32, "energy_width": 32, "negatives": 16, "learning_rate": 1e-2}  # for speed
 TRIGGER = spaces.Box(0, 1, (1,))
 

@@ -79,6 +79,7 @@ def test_the_gradient_is_that_of_the_likelihood(tmp_path):
 
 
 @pytest.mark.parametrize("scale", [1, 1000])
+@pytest.mark.slow
 def test_choice_finds_the_weights_and_the_slips_in_any_unit(tmp_path, scale):
     bot = trained(shop(tmp_path, lambda f: f @ [4, -2, 0], slip=0.15, matches=40, scale=scale))
     (style,) = bot.styles
@@ -90,6 +91,7 @@ def test_choice_finds_the_weights_and_the_slips_in_any_unit(tmp_path, scale):
     assert "paper" not in words
 
 
+@pytest.mark.slow
 def test_a_hidden_layer_is_learned_where_no_sum_of_features_will_do(tmp_path):
     bot = trained(shop(tmp_path / "demos", lambda f: -8 * np.abs(f[:, 0])))
     MoveFile(bot).save(tmp_path / "it.bot")
@@ -109,6 +111,7 @@ def test_a_bots_file_has_the_documented_field_names(tmp_path):
     assert read_bot(tmp_path / "it.bot").manifest == bot
 
 
+@pytest.mark.slow
 def test_unlabelled_matches_fall_into_their_styles(tmp_path):
     ones = shop(tmp_path / "a", lambda f: 3 * f[:, 0], matches=12)
     others = shop(tmp_path / "b", lambda f: 3 * f[:, 1], matches=8)

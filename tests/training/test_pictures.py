@@ -19,6 +19,8 @@ from playmimic.training.train import train
 from playmimic.training.trainer import Trainer
 from tests.training.teaching import STICK, answers, learn, learned, show_pairs
 
+pytestmark = pytest.mark.slow
+
 SHAPE = (72, 96)
 SEEN = spaces.Dict(
     rgb=spaces.Box(0, 255, (*SHAPE, 3), np.uint8), depth=spaces.Box(0, np.inf, SHAPE), fuel=STICK

@@ -11,6 +11,8 @@ from playmimic.training.settings import Settings
 from tests.recordings.toys import record
 from tests.training.teaching import NUMBER, STICK, answers, learned, show, show_pairs
 
+pytestmark = pytest.mark.slow
+
 PAIR = spaces.Box(-np.inf, np.inf, (2,), np.float64)
 
 

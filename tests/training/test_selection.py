@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pytest
 
 import playmimic
 from playmimic.agents.bots.file import read_bot
@@ -12,6 +13,7 @@ from tests.runner.track import Track
 from tests.training.teaching import learn, show
 
 
+@pytest.mark.slow
 def test_a_checkpoint_that_plays_like_the_recordings_replaces_the_default(tmp_path):
     run("record", TRACK, "--player", "steady", "--matches", 5, "--out", tmp_path / "steady")
     backwards = [({"place": [0, 0]}, {"push": [-1], "gear": 1})] * 5

@@ -25,6 +25,7 @@ def mean_score(path):
 
 
 @pytest.mark.parametrize("pay", [1, 0], ids=["by score", "by length"])
+@pytest.mark.slow
 def test_playing_makes_a_bot_as_good_as_its_player_and_no_better(tmp_path, pay):
     playing = "--set", f"pay={pay}", "--player", "climber", "--matches", 40
     run("record", CLIFF, *playing, "--out", "demos", cwd=tmp_path)

@@ -6,6 +6,8 @@ import pytest
 import playmimic
 from tests.command import COURIER, HURDLES, TRACK, refusal, run, start, wait_for
 
+pytestmark = pytest.mark.slow
+
 
 def mean_scores(folder):
     report = json.loads((folder / "report.json").read_text())

@@ -38,6 +38,7 @@ def stop_after(updates, monkeypatch):
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU adds in no fixed order")
+@pytest.mark.slow
 def test_20_updates_equal_7_and_then_13_after_resuming(demos, monkeypatch, capsys):
     whole = read_bot(learn(demos, 20, name="whole.bot")).network
     with monkeypatch.context() as patches, pytest.raises(KeyboardInterrupt):
@@ -49,6 +50,7 @@ def test_20_updates_equal_7_and_then_13_after_resuming(demos, monkeypatch, capsy
 
 
 @pytest.mark.parametrize(("seed", "said"), [(1, "other recordings or settings"), (0, "damaged")])
+@pytest.mark.slow
 def test_a_checkpoint_that_does_not_fit_is_not_used(demos, monkeypatch, capsys, seed, said):
     with monkeypatch.context() as patches, pytest.raises(KeyboardInterrupt):
         stop_after(2, patches)
@@ -60,6 +62,7 @@ def test_a_checkpoint_that_does_not_fit_is_not_used(demos, monkeypatch, capsys, 
 
 
 @pytest.mark.parametrize("given", [{}, {"method": "ff-bc"}, {"inference": "grid"}])
+@pytest.mark.slow
 def test_200_observations_give_the_same_through_pytorch_and_the_bots_file(demos, given):
     settings = settings_for("default", updates=10, **given)
     trainer = Trainer(Dataset(playmimic.load(demos)), settings, demos)
@@ -152,6 +155,7 @@ def test_an_earlier_bot_is_kept_though_it_is_damaged(demos):
     assert (demos / "learned.earlier-1.bot").read_bytes() == half
 
 
+@pytest.mark.slow
 def test_a_mistyped_call_that_is_stopped_loses_no_unfinished_training(demos, monkeypatch, capsys):
     for seed in (0, 1):
         with monkeypatch.context() as patches, pytest.raises(KeyboardInterrupt):

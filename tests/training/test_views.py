@@ -50,6 +50,7 @@ def test_steering_is_found_although_the_camera_trails_and_the_car_often_reverses
     assert pan.scale / examples.coding.axes.each[0].scale == pytest.approx(20 / 64, rel=0.05)
 
 
+@pytest.mark.slow
 def test_a_bot_turns_toward_a_speck_in_columns_where_its_player_never_saw_one(tmp_path):
     rng = np.random.default_rng(0)
     panorama = scenery(rng, 30, 120)
@@ -69,6 +70,7 @@ def test_a_bot_turns_toward_a_speck_in_columns_where_its_player_never_saw_one(tm
         assert np.median(answers(bot, view(77, turn), 11)) == pytest.approx(turn, abs=0.08)
 
 
+@pytest.mark.slow
 def test_an_armed_bot_turns_toward_the_target_and_an_unarmed_one_toward_the_weapon(tmp_path):
     rng = np.random.default_rng(0)
     panorama = scenery(rng, 30, 120)

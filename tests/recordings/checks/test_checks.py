@@ -9,6 +9,8 @@ import playmimic
 from playmimic.recordings.checks.suite import find_flaws
 from tests.command import COURIER, HURDLES, run, start
 
+pytestmark = pytest.mark.slow
+
 STEPS, FLAWED = 600, range(200, 400)
 SCENERY = np.random.default_rng(0).integers(20, 256, (16, 400, 3), np.uint8).repeat(8, axis=1)
 

@@ -14,6 +14,8 @@ from playmimic.core.differences import spec_difference
 from playmimic.recordings.exporters.exporting import export
 from tests.command import refusal, run
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "=cmd|' /C calc'!A0"
 
 

@@ -44,6 +44,7 @@ def refused(data):
         ("observations", (10**8, 2), "too large for this machine's memory"),
     ],
 )
+@pytest.mark.slow
 def test_an_hdf5_episode_cannot_ask_for_any_memory(tmp_path, name, shape, said):
     data = small_set(tmp_path, "hdf5")
     with h5py.File(data / "main_data.hdf5", "a") as file:
@@ -60,6 +61,7 @@ def write_arrow(data, column, times):
             file.write(batch)
 
 
+@pytest.mark.slow
 def test_an_arrow_episode_cannot_ask_for_any_memory(tmp_path):
     data = small_set(tmp_path, "arrow")
     write_arrow(data, pa.array([bytes(1 << 26)]), times=130)

@@ -62,6 +62,7 @@ def test_unitys_pictures_come_out_alike_however_they_were_packed(tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_a_unity_file_past_4_gib_names_the_right_byte(tmp_path):
     records = [new_record(sensor([1.0]), 0.5, is_done=last) for last in (False, True)]
     (path := tmp_path / "huge.demo").write_bytes(
@@ -203,6 +204,7 @@ def minari_set(data, space, seen, steps, data_format="hdf5", **more):
 
 
 @pytest.mark.skipif(version("minari").startswith("0.5."), reason="Minari 0.5 cuts it short")
+@pytest.mark.slow
 def test_a_long_arrow_episode_comes_in_whole(tmp_path):
     seen = list(range(40_001))
     data = minari_set(tmp_path / "data", spaces.Discrete(len(seen)), seen, 40_000, "arrow")

@@ -71,6 +71,7 @@ def bring(folder, name, data):
 @pytest.mark.parametrize("name", ["a.json", "a.jsonl", "a.csv"])
 @SEEDED
 @given(matches=MATCHES)
+@pytest.mark.slow
 def test_every_number_survives_an_import_and_both_exports(name, matches):
     with tempfile.TemporaryDirectory() as scratch:
         folder = bring(Path(scratch), name, WRITERS[name](matches))
@@ -97,6 +98,7 @@ def test_each_of_unitys_actions_lands_on_its_observation(matches):
 @pytest.mark.parametrize("name", [*WRITERS, "pictures.demo"])
 @settings(SEEDED, max_examples=120)
 @given(place=st.integers(0, 999), cut=st.sampled_from([0, 1, 7, 999]), junk=st.binary(max_size=3))
+@pytest.mark.slow
 def test_damage_gives_a_clear_error_or_whole_matches_and_nothing_half_written(
     name, place, cut, junk
 ):

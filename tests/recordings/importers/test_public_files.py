@@ -31,6 +31,7 @@ def action_sums(folder):
     )
 
 
+@pytest.mark.slow
 def test_push_t_has_its_published_counts_and_sums_and_no_flaw(tmp_path):
     columns = {"observation": "agent_x,agent_y,block_x,block_y,block_angle"}
     bring("pusht/pusht_human.csv", tmp_path, **columns, action="target_x,target_y", match="episode")
@@ -63,6 +64,7 @@ def test_the_driving_log_finds_its_pictures_by_paths_of_another_machine(tmp_path
         ("MoveToGoal_0", "next", 1, 1037),
     ],
 )
+@pytest.mark.slow
 def test_a_unity_file_agrees_with_unitys_own_reader(tmp_path, name, record, matches, steps):
     expected = json.loads(public("unity/expected.json").read_text())[f"{name}.demo"]
     said = bring(f"unity/{name}.demo", tmp_path)
@@ -111,6 +113,7 @@ def test_the_damaged_file_gives_its_steps_and_names_the_record(tmp_path):
     assert endings == ["finished"] * 44 + ["interrupted"]
 
 
+@pytest.mark.slow
 def test_godots_folder_comes_in_once_and_its_leak_is_named_and_mended(tmp_path):
     assert "demo.json is empty" in bring("godot", tmp_path)
     assert "nothing was added" in bring("godot/recover_2.json", tmp_path)
@@ -132,6 +135,7 @@ def test_godots_folder_comes_in_once_and_its_leak_is_named_and_mended(tmp_path):
     assert np.array_equal(*actions)
 
 
+@pytest.mark.slow
 def test_a_bot_trains_on_the_crawlers_twenty_axes(tmp_path):
     bring("unity/ExpertCrawlerDyn.demo", tmp_path)
     run("train", tmp_path, "--updates", 20, "--out", tmp_path / "crawler.bot")
