@@ -10,7 +10,7 @@ using UnityEngine.SceneManagement;
 
 public class PlaymimicBridge : MonoBehaviour
 {
-    const int FramesPerSecond = 60;
+    const int FramesPerSecond = 60, MaxErrorsInAStep = 20;
 
     public string[] axes = { "Horizontal", "Vertical" };
     public string[] buttons = { "Fire1" };
@@ -29,6 +29,7 @@ public class PlaymimicBridge : MonoBehaviour
     State state = new State();
     float[] action, actionBefore, taps;
     Vector2 lastPlace;
+    string levelName;
     Texture2D picture;
 
     // The game reads these in place of Input's. In an ordinary run they are Input's.
@@ -50,6 +51,11 @@ public class PlaymimicBridge : MonoBehaviour
     public static void Note(string what)
     {
         if (driver) driver.state.events.Add(what);
+    }
+
+    public static void EnterLevel(string name)
+    {
+        if (driver) driver.levelName = name;
     }
 
     public static void Finish(bool won)
@@ -76,7 +82,9 @@ public class PlaymimicBridge : MonoBehaviour
         Time.captureFramerate = FramesPerSecond;
         Application.logMessageReceived += (message, trace, type) =>
         {
-            if (type == LogType.Exception) state.error = state.error ?? message + "\n" + trace;
+            // The build's own log goes to a file, unless it is run with -logFile -.
+            if (type == LogType.Log || type == LogType.Warning || state.log.Count >= MaxErrorsInAStep) return;
+            state.log.Add("ERROR: " + message + "\n" + trace);
         };
         StartCoroutine(Serve(SceneManager.GetActiveScene().buildIndex));
     }
@@ -100,7 +108,7 @@ public class PlaymimicBridge : MonoBehaviour
                     if (request.real_time)
                         Thread.Sleep(Math.Max(0, (int)(1000 * (due - Time.realtimeSinceStartup))));
                 }
-                if (isReset) state = new State { error = state.error };
+                if (isReset) state = new State { log = state.log };
                 Report(link, request.pictures && HasPictures);
             }
         }
@@ -110,6 +118,7 @@ public class PlaymimicBridge : MonoBehaviour
     void Restart(int scene, Request request)
     {
         Level = request.level;
+        levelName = null;
         Time.timeScale = 1;
         state = new State();
         UnityEngine.Random.InitState(request.seed);
@@ -142,6 +151,7 @@ public class PlaymimicBridge : MonoBehaviour
             state.position = new[] { lastPlace.x, lastPlace.y };
         }
         state.telemetry.AddRange(new[] { lastPlace.x, lastPlace.y, direction.x, direction.y });
+        state.level = levelName;
         if (withPicture) link.Send(state, TakePicture());
         else link.Send(state);
         state = new State();

@@ -63,6 +63,8 @@ namespace Playmimic
         [DataMember] public List<string> events = new List<string>();
         [DataMember] public bool over, pictures;
         [DataMember] public bool? won;
+        [DataMember] public string level;
+        [DataMember] public List<string> log = new List<string>();
         [DataMember] public string error;
     }
 

@@ -39,7 +39,11 @@ def main(*quirks):
         screen.fill("white", (150, 0, 4, 4 + frames % 5 * ("idle" not in quirks)))
         for (right, down), colour in CORNERS.items():
             screen.fill(colour, (right * (WIDTH - MARK), down * (HEIGHT - MARK), MARK, MARK))
-        pygame.display.flip()
+        if x < 60 or "stalls" not in quirks:
+            pygame.display.flip()
+        if x > 60 and "labours" in quirks:
+            print("Entering the mine\nERROR: no lamp")
+            time.sleep(0.25)
         if x > 60 and "complains" in quirks:
             print("FATAL: the save file is corrupt")
         if x > 60 and "freezes" in quirks:

@@ -66,11 +66,11 @@ def test_a_person_plays_in_godots_own_window(yard, monkeypatch):
     )
 
 
-def test_a_script_error_is_a_crash(yard):
+def test_a_script_error_is_a_crash_where_it_is_fatal(yard):
     with (yard / "yard/walker.gd").open("a") as script:
         script.write("\n\nfunc _process(_delta):\n\tif position.x > 60:\n\t\tget_parent().boom()\n")
     player = write_player(yard, "{'across': [1.0], 'down': [0.0]}")
-    call = "--player", player, "--matches", 1, "--out", "run"
+    call = "--player", player, "--matches", 1, "--out", "run", "--set", "fatal=SCRIPT ERROR"
     assert "crashes" in run("playtest", "headless.toml", *call, cwd=yard, status=1)
     assert "boom" in (yard / "run/report.json").read_text()
 
@@ -87,14 +87,17 @@ def played(yard, *options, across=1.0, status=0):
     return playmimic.load(yard / "demos")
 
 
-def test_a_script_error_in_the_last_step_is_a_crash_with_its_file_and_line_unasked(yard):
+def test_a_script_error_in_the_last_step_is_an_error_with_its_file_line_and_level(yard):
     script = yard / "yard/walker.gd"
-    extend(script, "var frames = 0", "func _process(_delta):", "\tframes += 1", "\tif frames > 9:")
-    extend(script, "\t\tprint({}[str('am', 'mo')])")
-    for match in played(yard, "--max-steps", 2, status=2):
-        assert (len(match), match.outcome.ending) == (2, "crash")
-        assert "Invalid get index 'ammo'" in match.outcome.cause
-        assert f"res://yard/walker.gd:{len(script.read_text().splitlines())}" in match.outcome.log
+    extend(script, "var frames = 0", "func _process(_delta):", "\tframes += 1")
+    extend(script, "\t$'../Playmimic'.enter_level('cellar' if frames > 4 else 1)")
+    extend(script, "\tif frames > 9:", "\t\tprint({}[str('am', 'mo')])")
+    call = "--player", "random", "--max-steps", 2, "--matches", 2, "--out", "run"
+    run("playtest", "headless.toml", *call, cwd=yard, status=1)
+    (error,) = json.loads((yard / "run/report.json").read_text())["findings"]
+    assert (error["kind"], error["level"], error["matches"]) == ("error", "cellar", 2)
+    assert "Invalid get index 'ammo'" in error["cause"]
+    assert f"res://yard/walker.gd:{len(script.read_text().splitlines())}" in error["log"]
 
 
 def test_godots_own_backtrace_does_not_push_out_what_the_game_last_printed(yard):

@@ -38,7 +38,7 @@ def test_the_engine_in_the_manual_passes_the_check(tmp_path):
     ],
 )
 def test_an_engine_that_cannot_be_played_is_refused_with_the_cause(tmp_path, change, message):
-    game = engine(tmp_path, change, start_seconds=3 if "connect" in message else 60)
+    game = engine(tmp_path, change, start_seconds=3 if "connect" in message else 60, fatal="SCRIPT")
     assert re.search(message, refusal("check", game))
 
 

@@ -127,6 +127,31 @@ def test_a_fatal_line_counts_in_a_log_file_too(tmp_path):
     assert match.outcome.cause == "The game printed: FATAL: the save file is corrupt"
 
 
+def findings_in(folder, game):
+    call = "--player", write_player(folder, RIGHT), "--matches", 2, "--out", folder / "run"
+    run("playtest", game, *call, "--hang-seconds", 2, status=1)
+    return {
+        one["kind"]: one for one in json.loads((folder / "run/report.json").read_text())["findings"]
+    }
+
+
+def test_a_windows_errors_slow_frames_and_levels_are_told_from_outside(tmp_path):
+    more = "[window.log]\nfile = 'game.log'\nposition = 'at (\\d+),(\\d+)'\n"
+    more += "level = 'Entering the (\\w+)'"
+    found = findings_in(
+        tmp_path, write_box(tmp_path, "logs", "labours", more=more, match_seconds=6)
+    )
+    assert (found["error"]["cause"], found["error"]["level"]) == ("no lamp", "mine")
+    assert found["slow"]["details"]["seconds"] > 0.1
+    assert found["slow"]["position"][0] > 55
+
+
+def test_a_picture_that_freezes_while_the_player_moves_on_is_no_hang(tmp_path):
+    found = findings_in(tmp_path, write_box(tmp_path, "stalls", more=LOG, match_seconds=10))
+    assert found.keys() == {"picture"}
+    assert found["picture"]["details"]["symptom"] == "frozen"
+
+
 @pytest.mark.parametrize("shared", [{"more": LOG_FILE}, {"gamepad": ["pad a"]}])
 def test_two_games_never_share_a_log_file_or_the_gamepad(tmp_path, shared):
     game = str(write_box(tmp_path, "logs", **shared))

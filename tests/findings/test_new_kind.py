@@ -49,7 +49,8 @@ def with_new_kind(tmp_path, monkeypatch):
 def play(folder, *more, status):
     call = "playtest", GAME, "--player", "walker", "--matches", 3, "--workers", 1
     said = run(*call, "--set", "sees=true", "--out", folder, *more, status=status)
-    return said, json.loads(Path(folder, "report.json").read_text())["findings"]
+    findings = json.loads(Path(folder, "report.json").read_text())["findings"]
+    return said, [one for one in findings if one["kind"] == "white-out"]
 
 
 @pytest.mark.slow
@@ -60,8 +61,8 @@ def test_it_is_reported_replayed_accepted_and_fixed(with_new_kind):
     assert found["replays"]["reproduced"] == 3
     assert "The picture turns white at x 3" in said
     assert "data:image/webp" in Path("broken/report.html").read_text("utf-8")
-    (failed,) = ElementTree.parse("broken/junit.xml").findall(".//failure/..")
-    assert failed.get("name") == found["id"]
+    failed = ElementTree.parse("broken/junit.xml").findall(".//failure/..")
+    assert found["id"] in [one.get("name") for one in failed]
 
     assert "Reproduced white-out" in run("replay", "broken", found["id"], status=1)
     assert "not reproduced" in run("replay", "broken", found["id"], "--set", "fault=null")
@@ -73,7 +74,8 @@ def test_it_is_reported_replayed_accepted_and_fixed(with_new_kind):
     # What the worker saw outlives the pictures.
     for match in playmimic.load("broken/matches"):
         keep_pictures(match, [])
-    Path("accepted-findings.txt").write_text(f"{found['id']}  # a camera's flash")
+    both = json.loads(Path("broken/report.json").read_text())["findings"]  # It is blank too.
+    Path("accepted-findings.txt").write_text("\n".join(one["id"] for one in both))
     assert f"{found['id']} (accepted" in run("report", "broken")
 
 

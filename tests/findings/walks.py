@@ -1,11 +1,12 @@
 """Made-up matches on a map of 100 x 100, at 10 steps a second and 1 a step."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 
 from playmimic.compare.paths import DistanceScale
+from playmimic.core.spec import Spec
 from playmimic.findings.candidates import find_candidates
 from playmimic.findings.detector import Context
 from playmimic.findings.history import with_history
@@ -15,6 +16,19 @@ from playmimic.findings.triage_log import Escape, TriageLog
 from playmimic.recordings.schema import Outcome
 
 SCALE = DistanceScale(pace=1, rate=10, size=141, radius=5)
+
+
+@dataclass
+class _Match:
+    """It has no actions, so nothing can be told of its controls."""
+
+    path: Path
+    seed: int
+    outcome: Outcome
+    spec = Spec(observation=(), action=(), rate=10)
+
+    def __len__(self):
+        return 0
 
 
 def through(*corners):
@@ -29,7 +43,7 @@ def trajectory(seed, path, intervals=(), ending="finished", cause=None, log=None
     path = np.reshape(path, (-1, 2)).astype(float)
     outcome = Outcome(ending=ending, steps=max(len(path) - 1, 0), cause=cause, log=log)
     inside = ((path >= 0) & (path <= 100)).all(axis=1)
-    match = SimpleNamespace(path=Path(f"{seed}.match"), seed=seed, outcome=outcome)
+    match = _Match(Path(f"{seed}.match"), seed, outcome)
     rows = Rows(path, inside, np.ones(len(path), bool))
     return Trajectory(match, lambda: rows, bool(len(path)), intervals)
 

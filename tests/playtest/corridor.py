@@ -40,7 +40,7 @@ class Corridor(gymnasium.Env):
     def __init__(self, faults=None, at=30, pace=1, tells=("position", "won"), api_token=None):
         self.faults, self.at, self.pace, self.tells = faults or {}, at, pace, tells
         self.token = api_token
-        print("ERROR: no joystick was found")
+        print("joystick error 7 was ignored")
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)

@@ -9,9 +9,8 @@ from PIL import Image
 from playwright.sync_api import Browser
 
 import playmimic
-from playmimic.compare.likeness import Density
 from playmimic.recordings.clips import drawn_clip_folder
-from playmimic.report.maps import map_pictures
+from playmimic.report.maps import heat_pictures
 from playmimic.report.write import write_report
 from tests.report.runs import Lap, make_run
 
@@ -117,7 +116,7 @@ def test_a_match_is_scrubbed_along_its_path_over_any_layer(browser: Browser, add
         assert level.locator("output").inner_text() == "step 90, 18.0 s"
         level.get_by_label("Difference").check()
         assert "from more of the recordings" in level.locator(".legend").inner_text()
-        assert level.locator("use.layer").get_attribute("href") == "#layer-3"
+        assert level.locator("use.layer").get_attribute("href") == "#layer-0-3"
 
 
 def test_maps_share_one_scale_and_have_y_upward() -> None:
@@ -125,7 +124,7 @@ def test_maps_share_one_scale_and_have_y_upward() -> None:
     cells[4:, 2:] = 0.25
     full, faint = (
         np.array(Image.open(io.BytesIO(base64.b64decode(picture.partition(",")[2]))))
-        for picture in map_pictures([Density(cells, 0), Density(cells / 4, 0.75)])
+        for picture in heat_pictures([cells, cells / 4])
     )
     assert (full[0, -1], faint[0, -1]) == (255, 128)
     assert full[-1, -1] == full[0, 0] == 0

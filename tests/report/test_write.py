@@ -134,7 +134,7 @@ def test_a_bare_game_gets_nulls_and_advice_but_no_kill_rows(tmp_path: Path) -> N
     assert "--reference" in advice
     assert "info[&#34;position&#34;]" in advice
     assert "Not checked: stuck, out-of-bounds, unreached." in summary_of(write_report(run))
-    assert len(ElementTree.parse(run / "junit.xml").findall(".//skipped")) == 3
+    assert len(ElementTree.parse(run / "junit.xml").findall(".//skipped")) == 9  # all but two kinds
 
 
 @pytest.mark.parametrize("score", [float("nan"), float("inf"), 1e308])

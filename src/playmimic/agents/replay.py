@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from playmimic.agents.players import PlayerFactory
-from playmimic.core.arrays import Floats, Ints
+from playmimic.core.arrays import Floats, Ints, Values
 from playmimic.core.controls import MASK, Controls
 from playmimic.core.differences import channel_difference
 from playmimic.core.errors import InputError, StoppedError
@@ -24,9 +24,10 @@ _BUTTON_CHANCE = 0.3
 class Replayer:
     """Holds the actions themselves, so that no recording has to travel to another machine."""
 
-    def __init__(self, match: Match) -> None:
+    def __init__(self, match: Match, actions: Values | None = None) -> None:
+        """`actions` are in place of the match's own."""
         self._name, self._controls, self._steps = match.path.name, match.spec.action, len(match)
-        self._actions = match.read_track().actions
+        self._actions = actions or match.read_track().actions
 
     def __call__(self, game: Game) -> Player:
         if difference := channel_difference(

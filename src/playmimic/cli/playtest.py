@@ -23,6 +23,12 @@ if TYPE_CHECKING:
 @click.option("--build", metavar="LABEL", help="This build's name, for the report and its tickets.")
 @shared.accepted
 @click.option(
+    "--rules",
+    type=shared.PATH,
+    metavar="FILE.py",
+    help="Functions named always_... and sometimes_..., which are asked at every step.",
+)
+@click.option(
     "--matches",
     type=shared.COUNT,
     metavar="N",
@@ -131,6 +137,7 @@ def report(run: Path, against: Path | None, accepted: Path | None) -> Status:
     metavar="T",
     help="A game that takes longer over one step has hung.  [default: as in the playtest]",
 )
+@click.option("--rules", type=shared.PATH, metavar="FILE.py", help="In place of the playtest's.")
 def replay(source: Path, finding: str | None, **overrides: Any) -> Status:
     """Bring a finding about again, or play a recording again, without the bot.
 

@@ -1,7 +1,7 @@
 """How alike two sets of matches are in where they spend their time."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,7 @@ class Grid:
     origin: Floats  # the middle of the cell with the lowest x and y
     cell: Floats  # width and height, in the game's units
     shape: tuple[int, int]  # cells along x and along y
+    layers: int = 1  # one for each level. A point's third coordinate says which it is in.
 
     @classmethod
     def around(cls, points: Floats, bounds: tuple[Point, Point] | None) -> "Grid":
@@ -53,7 +54,7 @@ class Grid:
 
     @property
     def size(self) -> int:
-        return self.shape[0] * self.shape[1]
+        return self.layers * self.shape[0] * self.shape[1]
 
     @property
     def bandwidth(self) -> Point:
@@ -68,18 +69,22 @@ class Grid:
 
     def cells_of(self, points: Floats) -> Ints:
         """The number of each point's cell, and `size` for a point that is off the grid."""
-        places = np.rint((points - self.origin) / self.cell)
+        places = np.rint((points[:, :2] - self.origin) / self.cell)
         inside = ((places >= 0) & (places < self.shape)).all(axis=1)
         cells = np.full(len(points), self.size)
         cells[inside] = places[inside] @ (self.shape[1], 1)
+        if points.shape[1] > 2:
+            cells[inside] += points[inside, 2].astype(int) * (self.size // self.layers)
         return cells
 
     def smooth(self, counts: Floats) -> Floats:
         """Spread each cell by the kernel. The total stays the same."""
-        spread: Floats = ndimage.gaussian_filter(
-            counts.reshape(self.shape).astype(float), CELLS_IN_BANDWIDTH, mode="reflect"
-        )
-        return spread
+        layers = counts.reshape(self.layers, *self.shape).astype(float)
+        spread = ndimage.gaussian_filter(layers, CELLS_IN_BANDWIDTH, mode="reflect", axes=(1, 2))
+        return np.asarray(spread.reshape(-1, self.shape[1]))
+
+    def layer(self, cells: Floats, number: int) -> Floats:
+        return cells[number * self.shape[0] :][: self.shape[0]]
 
 
 @dataclass(frozen=True)
@@ -91,7 +96,10 @@ class Similarity:
 
 @dataclass(frozen=True)
 class Density:
-    """The share of time spent in each cell, indexed [x, y], and the share spent off the grid."""
+    """The share of time spent in each cell, and the share spent off the grid.
+
+    `cells` is indexed [x, y], with one layer after another along x.
+    """
 
     cells: Floats
     outside: float
@@ -100,14 +108,17 @@ class Density:
 class ReferenceMap:
     """Where the reference's matches went. They alone fix the grid and the bandwidth.
 
-    Each path is an (n, 2) array, in which rows with NaN are passed over. Where no row is left,
+    Each path has a row for each step, in which rows with NaN are passed over. Where no row is left,
     `matches` is 0, and nothing is like the map.
     """
 
-    def __init__(self, paths: Sequence[Floats], bounds: tuple[Point, Point] | None) -> None:
+    def __init__(
+        self, paths: Sequence[Floats], bounds: tuple[Point, Point] | None, layers: int = 1
+    ) -> None:
         known = [rows for rows in map(known_rows, paths) if len(rows)]
         self.matches = len(known)
-        self.grid = Grid.around(np.concatenate([np.empty((0, 2)), *known]), bounds)
+        points = np.concatenate([np.empty((0, 2)), *(rows[:, :2] for rows in known)])
+        self.grid = replace(Grid.around(points, bounds), layers=layers)
         self._cells = [self.grid.cells_of(rows) for rows in known]
         self.density = self._density(self._cells)
 
@@ -135,7 +146,7 @@ class ReferenceMap:
     @cached_property
     def floor(self) -> Similarity:
         """A player who spends the same time everywhere in the area that the reference visited."""
-        unvisited = self._counts(self._cells)[:-1].reshape(self.grid.shape) == 0
+        unvisited = self._counts(self._cells)[:-1].reshape(-1, self.grid.shape[1]) == 0
         # The tracks alone would be a copy of the reference, so the area reaches a bandwidth out.
         distances = np.asarray(ndimage.distance_transform_edt(unvisited))
         area = (distances <= CELLS_IN_BANDWIDTH).astype(float)

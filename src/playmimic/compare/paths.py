@@ -59,7 +59,8 @@ class DistanceScale:
 
 def known_rows(path: Floats) -> Floats:
     """The rows that hold a position. An infinite one is kept, as very far away."""
-    rows = np.asarray(path, float).reshape(-1, 2)
+    rows = np.asarray(path, float)
+    rows = rows if rows.ndim == 2 else rows.reshape(-1, 2)
     known: Floats = rows[~np.isnan(rows).any(axis=1)].clip(-FARTHEST, FARTHEST)
     return known
 

@@ -26,7 +26,8 @@ FALSE_ALARMS = 0.02
 
 # The tests share that chance, and those that can fail a run get the most.
 _FALLS = {"score": 6.0, "win_rate": 3.0, "time_alive": 1.5}
-_RISE, _MAP, _ALL_EVENTS = 0.5, 1.0, 1.5
+_RISE, _MAP, _ALL_EVENTS, _ALL_LEVELS = 0.5, 1.0, 1.5, 1.0
+OF_A_LEVEL = "levels."  # begins the name of a measure that is taken in one level
 _MIN_TO_SETTLE = 7  # With fewer pairs, even a fall in every one could be chance.
 _POWER = 0.8
 # With fewer matches, and values that repeat, a permutation test is used.
@@ -164,7 +165,7 @@ class MapChange(Stored):
 
 
 def map_change(
-    now: PathsBySeed, before: PathsBySeed, bounds: tuple[Point, Point] | None
+    now: PathsBySeed, before: PathsBySeed, bounds: tuple[Point, Point] | None, layers: int = 1
 ) -> MapChange | None:
     """A permutation test on whole matches, since the steps of one are not independent."""
     seeds = pairs_of(now, before)
@@ -173,7 +174,7 @@ def map_change(
     )
     if min(len(ours), len(theirs)) < 2:
         return None
-    both = ReferenceMap([*ours, *theirs], bounds)
+    both = ReferenceMap([*ours, *theirs], bounds, layers)
     shares = np.array(
         [both.density_of([path]).cells[::3, ::3].ravel() for path in (*ours, *theirs)]
     )
@@ -270,9 +271,11 @@ def _p_values(
 ) -> dict[tuple[str, Side], float]:
     # A measure that hardly differs in any match can never be significant, and so takes no share.
     live = {k: s for k, s in measures.items() if s.differing and s.least_p_value < FALSE_ALARMS}
-    event = _ALL_EVENTS / 2 / max(len(live.keys() - _FALLS.keys()), 1)
+    by_level = {key for key in live if key.startswith(OF_A_LEVEL)}
+    of_an_event = _ALL_EVENTS / 2 / max(len(live.keys() - _FALLS.keys() - by_level), 1)
     tests: dict[tuple[str, Side], tuple[float, float]] = {}
     for key, samples in live.items():
+        event = _ALL_LEVELS / 2 / len(by_level) if key in by_level else of_an_event
         tests[key, "less"] = samples.p_value("less"), _FALLS.get(key, event)
         tests[key, "greater"] = samples.p_value("greater"), _RISE if key in _FALLS else event
     if shift and shift.by_chance[1] > 1e-9:

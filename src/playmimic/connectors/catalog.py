@@ -19,9 +19,14 @@ from playmimic.samples import SAMPLES, load_sample
 
 
 def open_game(
-    name: str, options: Mapping[str, Any], *, rendering: bool = False, is_alone: bool = True
+    name: str,
+    options: Mapping[str, Any],
+    *,
+    rendering: bool = False,
+    sampling: bool = False,
+    is_alone: bool = True,
 ) -> Game:
-    """With `rendering`, the game is asked for pictures, if it takes a render_mode."""
+    """A game that can render is asked to: for a window, or only for its pictures to be checked."""
     if names_program(name):
         from playmimic.connectors.registry import open_program
 
@@ -37,7 +42,19 @@ def open_game(
         raise WontStartError(f"The game {name} failed to start: {describe(error)}") from error
     if not isinstance(env, gymnasium.Env):
         raise InputError(f"{name} gave {type(env).__name__}, not a gymnasium.Env.")
+    if sampling and not (rendering or "render_mode" in options):
+        _allow_rendering(env.unwrapped)
     return _as_game(env, render_mode)
+
+
+def _allow_rendering(env: gymnasium.Env[Any, Any]) -> None:
+    """Afterwards, since a game that is made to render may want a display or a larger screen."""
+    can_render = "rgb_array" in (env.metadata.get("render_modes") or ())
+    if not env.render_mode and (
+        can_render or "render_mode" in inspect.signature(type(env)).parameters
+    ):
+        with suppress(AttributeError):  # It may be a property.
+            env.render_mode = "rgb_array"
 
 
 def _as_game(env: gymnasium.Env[Any, Any], render_mode: str | None = None) -> Game:

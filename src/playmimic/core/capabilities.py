@@ -10,6 +10,8 @@ import numpy as np
 from playmimic.core.arrays import Array, Bools, Floats, Ints
 
 if TYPE_CHECKING:
+    from psutil import Process
+
     from playmimic.core.game import Player
 
 
@@ -59,6 +61,7 @@ class Capabilities:
     end_match: Callable[[], None] | None = None  # releases the keys that are held down
     persons_action: Callable[[], Any] | None = None  # of a person at the game's own window
     is_touched: Callable[[], bool] | None = None  # whether they are using any control
+    program_processes: Callable[[], Collection["Process"]] | None = None
     shows_itself: bool = False  # It runs on in its window, whoever plays.
     has_window: bool = True
     stop_key: str | None = None

@@ -54,6 +54,11 @@ class Controls:
         switches = stack_channels(self._switches, actions, rows).astype(np.int64)
         return stack_channels(self._axes, actions, rows), switches - self.first_options
 
+    def unflatten(self, table: Floats) -> Values:
+        """Actions, from the two tables of `flatten` side by side."""
+        rows = [self.assemble(*np.split(row, [len(self.axis_labels)])) for row in table]
+        return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+
     def flatten_one(self, action: Any) -> tuple[Floats, Ints]:
         """One row of each, from an action in the game's own space."""
         parts = split(self._action, action)

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 
@@ -16,7 +16,7 @@ from playmimic.core.moves import without_illegal_moves
 from playmimic.core.pictures import as_rgb
 from playmimic.core.spaces import spec_of
 from playmimic.core.spec import Point, Spec, first_nan, split
-from playmimic.core.words import brief
+from playmimic.core.words import brief, printable
 
 _T = TypeVar("_T")
 
@@ -39,6 +39,9 @@ class FrameSkip:
     def __call__(self, observation: Any, info: dict[str, Any]) -> Any:
         return self.act(observation, info)
 
+
+LEVEL = "level"
+"""The signal that names the level that the player is in."""
 
 NEXT_LEVEL = "next-level"
 """The event of a step that ends one level of a match, and begins another."""
@@ -68,7 +71,8 @@ class Step:
     truncated: bool = False
     clock: float | None = None  # seconds into the match, in a game that does not wait
     is_late: bool = False
-    signals: Mapping[str, float | str] = field(default_factory=dict)  # recorded beside the step
+    frame_seconds: float | None = None  # that such a game took over each frame of this step
+    signals: dict[str, float | str] = field(default_factory=dict)  # recorded beside the step
     observation: Any = None  # with `info`, as the game gave them, for the player
     info: dict[str, Any] = field(default_factory=dict)
 
@@ -105,6 +109,8 @@ class Game:
         )
         self._rgb = next((c.name for c in self.spec.observation if c.role == "rgb"), None)
         self._can_skip_pictures = hasattr(env.unwrapped, "draws_pictures")
+        self.has_free_pictures = self._rgb is not None and not self._can_skip_pictures
+        self.was_asked_to_draw = False  # in the latest step, by `draws_pictures`
         self.capabilities = Capabilities.of(
             env.unwrapped,
             has_bounds=self.spec.bounds is not None,
@@ -115,6 +121,7 @@ class Game:
         """Say whether the coming observations' pictures will be looked at, if the game cares."""
         if self._can_skip_pictures:
             self.env.set_wrapper_attr("draws_pictures", wanted)
+            self.was_asked_to_draw = wanted and self._rgb is not None
 
     def reset(self, seed: int, level: str | None = None) -> Step:
         if level is None:
@@ -130,6 +137,10 @@ class Game:
             return self.picture(step)
         text: Any = self.env.render()
         return str(text.getvalue() if hasattr(text, "getvalue") else text)
+
+    def observed_picture(self, step: Step) -> Array | None:
+        """The observation's own, as H x W x 3 bytes."""
+        return as_rgb(step.values[self._rgb]) if self._rgb else None
 
     def picture(self, step: Step) -> Array:
         """What a person should see at the latest step, as H x W x 3 bytes."""
@@ -194,7 +205,8 @@ def read_step(spec: Spec, result: Any) -> Step:
         truncated=bool(truncated),
         clock=clock if isinstance(clock := info.get("clock"), float) else None,
         is_late=info.get("is_late") is True,
-        signals={} if (level := info.get("level")) is None else {"level": str(level)},
+        frame_seconds=frame if isinstance(frame := info.get("frame_seconds"), float) else None,
+        signals={} if (level := info.get("level")) is None else {LEVEL: printable(str(level))},
         observation=observation,
         info=info,
     )

@@ -36,7 +36,7 @@ def file_and_name(text: str) -> tuple[Path, str]:
 
 
 def load_callable(file: Path, name: str) -> Callable[..., Any]:
-    module = _import_file(file)
+    module = import_file(file)
     found: Callable[..., Any] | None = getattr(module, name, None)
     if not callable(found):
         raise InputError(
@@ -45,7 +45,7 @@ def load_callable(file: Path, name: str) -> Callable[..., Any]:
     return found
 
 
-def _import_file(file: Path) -> ModuleType:
+def import_file(file: Path) -> ModuleType:
     if not file.is_file():
         neighbours = (each.name for each in file.parent.glob("*.py"))
         raise InputError(f"The file {file} does not exist.{did_you_mean(file.name, neighbours)}")

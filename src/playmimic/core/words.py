@@ -22,8 +22,14 @@ def duration(seconds: float) -> str:
     return f"{seconds / 3600:.1f} hours"
 
 
+def milliseconds(seconds: float) -> str:
+    return f"{1000 * seconds:,.0f} ms" if seconds >= 0.01 else f"{1000 * seconds:.2g} ms"
+
+
 def printable(text: str) -> str:
     """A game's text, without what cannot be written as UTF-8 or would steer a terminal."""
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
 
 
@@ -33,6 +39,13 @@ def shortened(text: str, most: int) -> str:
         return text
     whole_words = re.match(r"(.+)[\s,;/\\(]", text[: most + 1], re.DOTALL)
     return f"{whole_words[1].rstrip(' ,;') if whole_words else text[:most]}..."
+
+
+def level_in_words(name: str) -> str:
+    name = shortened(printable(name), 60)
+    if name.casefold().startswith("level"):
+        return name
+    return f"level {name}" if re.fullmatch(r"[\d.-]+", name) else f'level "{name}"'
 
 
 def brief(value: object) -> str:

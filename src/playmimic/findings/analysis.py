@@ -69,8 +69,13 @@ class Analysis:
     @cached_property
     def unchecked(self) -> dict[str, str]:
         """The kinds that cannot be looked for, with what each needs."""
-        has_before = self._is_same_player and self.matches.earlier.paths
-        return _unchecked(self.matches.tested, bool(self.matches.reference.paths or has_before))
+        tested, reference, earlier, *_ = self.matches
+        has_baseline = bool(reference.paths or (self._is_same_player and earlier.paths))
+        return _unchecked(tested, has_baseline, bool(reference.matches or earlier.matches))
+
+    @property
+    def missed_checks(self) -> dict[str, str]:
+        return {k: need for k, need in self.unchecked.items() if not DETECTORS[k].is_optional}
 
     @cached_property
     def lost_checks(self) -> dict[str, str]:
@@ -79,7 +84,8 @@ class Analysis:
         if not (self.earlier and any(result.steps for result in now.results)):
             return {}  # Without a step, its crash is the finding.
         lacked = _unchecked(before, bool(self.earlier.plan.reference or self.earlier.plan.against))
-        lost = {kind: need for kind, need in self.unchecked.items() if kind not in lacked}
+        of_the_game = (kind for kind in self.unchecked if DETECTORS[kind].needs)
+        lost = {kind: self.unchecked[kind] for kind in of_the_game if kind not in lacked}
         if need := _lost_position(now, before):
             impossible = _unchecked(before, has_baseline=True)
             for kind, detector in DETECTORS.items():
@@ -106,6 +112,7 @@ class Analysis:
             unchecked={*self.unchecked, *self.lost_checks},
             scale=rule.scale if rule else None,
             triage=self.triage,
+            levels=self.matches.levels,
             player="bot"
             if self.plan.player_digest or self.plan.player.endswith(".bot")
             else player,
@@ -205,7 +212,7 @@ def _load_if_there(folder: Path | None) -> list[Match]:
     return load(folder) if folder and folder.exists() else []
 
 
-def _unchecked(side: MatchSet, has_baseline: bool) -> dict[str, str]:
+def _unchecked(side: MatchSet, has_baseline: bool, has_older: bool = True) -> dict[str, str]:
     specs = [match.spec for match in side.matches]
     capabilities = Capability(0)
     if side.paths:
@@ -216,7 +223,9 @@ def _unchecked(side: MatchSet, has_baseline: bool) -> dict[str, str]:
         capabilities |= Capability.RENDER
     if all(match.outcome.late_steps is None for match in side.matches):
         capabilities |= Capability.REPEAT  # Until a replay shows otherwise.
-    sources = Sources(capabilities, any(spec.watches_view for spec in specs), has_baseline)
+    watches_view = any(spec.watches_view for spec in specs)
+    signals = {name for one in side.extracts for name in one.signal_names}
+    sources = Sources(capabilities, watches_view, has_baseline, has_older, signals)
     return {kind: need for kind, one in DETECTORS.items() if (need := one.lacks(sources))}
 
 

@@ -23,8 +23,9 @@ def find_candidates(context: Context, accepted: Sequence[Acceptance] = ()) -> li
     """The game's faults first, and then the most frequent."""
     found: list[Candidate] = []
     for detector in DETECTORS.values():
-        found = detector.detect(context, found)
-    parts = (part for candidate in found for part in _split(candidate, context, accepted))
+        for scope in context.by_level() if detector.is_by_level else [context]:
+            found = detector.detect(scope, found)
+    parts = (part for one in found for part in _split(one, context.in_level(one.level), accepted))
     return sorted(parts, key=lambda one: (BLAMES.index(one.blame), -len(one.incidents)))
 
 

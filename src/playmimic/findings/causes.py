@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import PureWindowsPath
 from typing import NamedTuple
@@ -33,6 +34,7 @@ _VARIABLE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _NAME = re.compile(r"""'[^']*'|"[^"]*\"""")
+_QUOTED = re.compile(rf"(?<!\w)(?:{_NAME.pattern})")  # but not from the apostrophe of "can't"
 _GRAVE = re.compile(r"err(or)?\b|fatal|panic|abort|assert|exception", re.IGNORECASE)
 _ALARMING = re.compile(
     rf"{_GRAVE.pattern}|fail|corrupt|invalid|\blost\b|missing|unable"
@@ -117,6 +119,14 @@ def template(text: str) -> str:
     plain = " ".join(_VARIABLE.sub(lambda found: found["kept"] or "#", text[:_MAX_LENGTH]).split())
     # Numbers are padded to a width, and come in lists of any length.
     return re.sub(r"\[[#,]+\]", "[#]", re.sub(" ?# ?", "#", plain))
+
+
+@lru_cache(maxsize=1024)
+def error_signature(message: str, trace: str) -> str:
+    """Of an error that the game survived. Two `KeyError`s differ by the line that raised them."""
+    frames = _games_frames(trace)[-1:]
+    origins = (_origin(frame, frame.source[:1]) for frame in frames)
+    return " in ".join([template(_QUOTED.sub("#", message)), *origins])
 
 
 def _of_exception(message: str, frames: Sequence[Frame]) -> Cause:

@@ -2,8 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
 
 from pydantic import JsonValue, TypeAdapter
@@ -11,12 +11,11 @@ from pydantic import JsonValue, TypeAdapter
 from playmimic.compare.paths import DistanceScale
 from playmimic.core.capabilities import Capability
 from playmimic.core.spec import Point
-from playmimic.findings.finding import Candidate, Evidence, Finding, Moment, is_id_of
+from playmimic.findings.finding import Candidate, Evidence, Finding, Moment, digest_of, is_id_of
 from playmimic.findings.matches import trajectory_of
-from playmimic.findings.places import spots
 from playmimic.findings.replays import ReplaySession
-from playmimic.findings.trajectory import Incident, Trajectory, places_of
-from playmimic.findings.triage_log import TriageLog
+from playmimic.findings.trajectory import Incident, Trajectory, spots_of, visiting
+from playmimic.findings.triage_log import ReplayResult, TriageLog
 from playmimic.recordings.clips import stored_scans
 from playmimic.recordings.match import Match
 
@@ -26,6 +25,7 @@ NEEDS = {
     Capability.RENDER: 'pictures in the observation\'s "rgb"',
     Capability.REPEAT: "a game that waits for each action, and plays the same from the same seed",
 }
+NEEDS_A_NEW_RUN = "a run that was played by this version of playmimic"
 
 
 class StoredIncident(NamedTuple):
@@ -45,6 +45,8 @@ class Sources(NamedTuple):
     capabilities: Capability
     watches_view: bool  # The game tells from its own picture when the player is stuck.
     has_baseline: bool  # There are other matches' positions to compare with.
+    has_older: bool  # There are other matches at all.
+    signals: Collection[str]  # by name
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,39 @@ class Context:
     triage: TriageLog = field(default_factory=TriageLog)
     player: str = "bot"  # what to call the two sides after "the"
     reference: str = "recordings"
+    levels: Sequence[str] = ()  # to look at one by one
+    level: str | None = None  # of a context that holds only that
+    _views: dict[tuple[Trajectory, str], Trajectory] = field(default_factory=dict)
+
+    def in_level(self, level: str | None) -> "Context":
+        """With only the matches that went there, and only their steps there."""
+        if level is None or level not in self.levels:
+            return self
+
+        def there(side: Sequence[Trajectory]) -> list[Trajectory]:
+            for match in (visitors := visiting(level, side)):
+                if (match, level) not in self._views:
+                    self._views[match, level] = match.in_level(level)
+            return [self._views[match, level] for match in visitors]
+
+        return replace(
+            self,
+            now=there(self.now),
+            recorded=there(self.recorded),
+            earlier=there(self.earlier),
+            any_earlier=there(self.any_earlier),
+            earlier_findings=[old for old in self.earlier_findings if old.may_be_in(level)],
+            levels=(),
+            level=level,
+        )
+
+    def by_level(self) -> Iterator["Context"]:
+        """For each level that this run went to, or once for a game that has none."""
+        return (part for part in [*map(self.in_level, self.levels)] or [self] if part.now)
+
+    def open_findings(self, kind: str) -> list[Finding]:
+        """Those that the earlier build had."""
+        return [old for old in self.earlier_findings if old.kind == kind and old.status != "fixed"]
 
 
 class Detector(ABC):
@@ -74,10 +109,20 @@ class Detector(ABC):
     reads_pictures: ClassVar = False  # The worker's scan is then stored, with `detail` as JSON.
     ends_match: ClassVar = False  # The game never finishes the step.
     is_per_match: ClassVar = True  # Else it is true of a whole run.
+    is_by_level: ClassVar = False  # It is known by its place, and so looked for in each level.
+    is_optional: ClassVar = False  # Where it was not asked for, it is not missed.
     is_of_path: ClassVar = False  # A match that keeps to its old path still has it.
+    keeps_to_its_place: ClassVar = True  # So at another place the same signature is a new fault.
     without_place: ClassVar = ""  # follows the title where there is no place
     max_replays: ClassVar = 3
     min_to_split: ClassVar[int | None] = 1  # incidents beside a known finding, to be a new one
+
+    def title_of(self, finding: Finding, player: str) -> str:
+        """Both `title` and `noun` may name any of the finding's `details`."""
+        return self.title.format_map({**finding.details, "player": player})
+
+    def noun_of(self, finding: Finding) -> str:
+        return self.noun.format_map(finding.details)
 
     def lacks(self, sources: Sources) -> str | None:
         """What it needs and a run does not give, in words."""
@@ -104,9 +149,8 @@ class Detector(ABC):
 
     def group(self, incidents: Sequence[Incident], context: Context) -> Iterable[Candidate]:
         """One for each cause: the incidents of one signature, and else those at one spot."""
-        located = [one for one in incidents if one.place and not one.signature]
-        for spot in spots(places_of(located), context.scale.near if context.scale else 0):
-            alike = [located[number] for number in spot]
+        unnamed = (one for one in incidents if not one.signature)
+        for alike in spots_of(unnamed, context.scale.near if context.scale else 0):
             yield Candidate(self.kind, alike, self.blame(alike, context))
         named: dict[str, list[Incident]] = {}
         for incident in (one for one in incidents if one.signature or not one.place):
@@ -129,14 +173,21 @@ class Detector(ABC):
             and (old.signature or math.dist(old.place or (0, 0), new.place or (0, 0)) <= radius)
             for old in then
             if old.step == moment.step
+            and moment.signature in (None, digest_of(old.signature or ""))
             for new in now
         )
+
+    def reproduce(
+        self, finding: Finding, context: Callable[[], Context], game: ReplaySession
+    ) -> tuple[ReplayResult, str] | None:
+        """For `replay`, where playing its one match again cannot tell: the result, and why."""
+        return None
 
     def distance(self, old: Finding, candidate: Candidate, context: Context) -> float | None:
         """From a finding that was reported before. None unless they have one cause."""
         if candidate.signature:
             return 0 if is_id_of(old.id, self.kind, candidate.signature) else None
-        if candidate.place and old.position and old.is_at(candidate.places):
+        if candidate.place and old.position and old.is_at(candidate.places, candidate.level):
             return math.dist(candidate.place, old.position)
         return None
 

@@ -1,9 +1,13 @@
 """A finding: one cause, with every match that met it."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import mode
 from typing import Literal, NamedTuple, TypeAlias, get_args
+
+from pydantic import Field, JsonValue
 
 from playmimic.core.privacy import Log
 from playmimic.core.spec import Point
@@ -47,6 +51,9 @@ class Candidate:
     signature: str | None = None  # what names the cause, where its place does not
     variant: str = ""  # tells two causes at one place apart
     cause: Cause | None = None  # as the game's log gives it
+    message: str | None = None  # what the game, or a rule, says is wrong
+    trace: str | None = None
+    details: Mapping[str, JsonValue] = field(default_factory=dict)  # figures, for programs
     position: Point | None = None  # where that is not the typical incident's
     outline: Sequence[Point] = ()  # of an area
     matches_before: int = 0  # of the earlier build, that met the same
@@ -67,8 +74,22 @@ class Candidate:
 
     @property
     def typical(self) -> Incident:
-        located = [incident for incident in self.incidents if incident.place]
-        return located[most_central(places_of(located))] if located else self.incidents[0]
+        here = self.in_its_level
+        located = [incident for incident in here if incident.place]
+        return located[most_central(places_of(located))] if located else here[0]
+
+    @property
+    def subject(self) -> str:
+        return f"{self.kind} {digest_of(self.signature or '')}"
+
+    @cached_property
+    def level(self) -> str | None:
+        """That of most of its incidents."""
+        return mode(incident.level for incident in self.incidents)
+
+    @property
+    def in_its_level(self) -> list[Incident]:
+        return [incident for incident in self.incidents if incident.level == self.level]
 
     @property
     def place(self) -> Point | None:
@@ -82,11 +103,18 @@ class Moment(Stored):
     seed: int | None
     step: int
     until: int  # the step by which it was plain
+    signature: str | None = None  # a digest of its cause, since one step may have several
 
     @classmethod
     def of(cls, incident: Incident) -> "Moment":
         match = incident.trajectory
-        return cls(file=match.file, seed=match.seed, step=incident.step, until=incident.until)
+        return cls(
+            file=match.file,
+            seed=match.seed,
+            step=incident.step,
+            until=incident.until,
+            signature=incident.signature and digest_of(incident.signature),
+        )
 
 
 class Replays(Stored):
@@ -99,12 +127,14 @@ class Finding(Stored):
     id: str
     kind: str
     position: Point | None
+    level: str | None = None
     matches: int
     blame: Blame
     status: Status = "new"
     evidence: str = ""  # for the blame
     cause: Log | None = None  # as the game gave it
     log: Log | None = None
+    details: dict[str, JsonValue] = Field(default_factory=dict)  # as its kind has them
     seeds: tuple[int, ...] = ()
     places: tuple[Point, ...] = ()  # some of those where it happened
     radius: float | None = None  # within which it is the same finding; None if it has no one place
@@ -125,8 +155,11 @@ class Finding(Stored):
     def fails_the_run(self) -> bool:
         return self.blame == "game" and (self.status == "new" or self.is_more_frequent)
 
-    def is_at(self, places: Sequence[Point]) -> bool:
-        if not (self.radius and self.position):
+    def may_be_in(self, level: str | None) -> bool:
+        return None in (level, self.level) or level == self.level
+
+    def is_at(self, places: Sequence[Point], level: str | None) -> bool:
+        if not (self.radius and self.position and self.may_be_in(level)):
             return False
         return is_near(places, [self.position, *self.places], SAME_PLACE * self.radius)
 

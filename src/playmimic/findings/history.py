@@ -20,8 +20,8 @@ from playmimic.findings.finding import (
     digest_of,
 )
 from playmimic.findings.identity import Identity, identify
-from playmimic.findings.places import gaps_between, new_places, spots
-from playmimic.findings.trajectory import matches_of, paths_of, went_alike
+from playmimic.findings.places import MIN_AT_A_PLACE, gaps_between, new_places, spots
+from playmimic.findings.trajectory import matches_of, paths_of, places_of, went_alike
 
 _MAX_PLACES = 50
 _LUCK = 0.05  # A fault is gone once chance would miss it in so many matches this seldom.
@@ -88,25 +88,30 @@ def _gravity(finding: Finding) -> tuple[bool, bool, int, bool, int, str]:
 
 def _finding(candidate: Candidate, identity: Identity, context: Context) -> Finding:
     status, evidence, matches_before = _status(candidate, identity.earlier, context)
-    typical, places = candidate.typical, candidate.places
+    typical, here = candidate.typical, candidate.in_its_level
+    places = list(candidate.outline) or places_of(here)
     near = context.scale.near if context.scale else None
     outcome = typical.trajectory.outcome
     seeds = dict.fromkeys(one.trajectory.seed for one in candidate.incidents)
     is_per_match = DETECTORS[candidate.kind].is_per_match
+    is_in_many = len(here) < len(candidate.incidents) or (near and len(spots(places, near)) > 1)
+    visitors = context.in_level(candidate.level).now if candidate.place else context.now
     return Finding(
         id=identity.id,
         kind=candidate.kind,
         position=candidate.place,
-        matches=matches_of(candidate.incidents) if is_per_match else len(context.now),
+        level=candidate.level if is_per_match or candidate.place else None,
+        matches=matches_of(candidate.incidents) if is_per_match else len(visitors),
         blame=evidence.blame,
         status="known" if identity.acceptance else status,
         evidence=str(evidence),
-        cause=outcome.cause if candidate.cause else None,
-        log=outcome.log if candidate.cause else None,
+        cause=outcome.cause if candidate.cause else candidate.message,
+        log=outcome.log if candidate.cause else candidate.trace,
+        details=dict(candidate.details),
         seeds=tuple(seed for seed in seeds if seed is not None),
         places=tuple(places[:: len(places) // _MAX_PLACES + 1]),
         radius=None if candidate.signature else near,
-        is_scattered=bool(candidate.signature and near and len(spots(places, near)) > 1),
+        is_scattered=bool(candidate.signature and is_in_many),
         moment=Moment.of(typical),
         replays=_replays(candidate, context),
         accepted=identity.acceptance.reason if identity.acceptance else None,
@@ -126,7 +131,7 @@ def _status(
     before = (before or old.matches) if cause else max(before, old.matches)
     # Other failures than exceptions have been split by place already.
     is_whole = candidate.signature and (not cause or cause.is_exception)
-    if is_whole and context.scale and new_places(candidate.places, old.places, context.scale.near):
+    if is_whole and _has_spread(old, candidate, context):
         return "new", evidence.noting(AT_A_NEW_PLACE), before
     if old.blame == "game" != evidence.blame and not candidate.was_disproved:
         # Its proof was a change from the build before, and nothing has changed since.
@@ -134,9 +139,19 @@ def _status(
     return "known", evidence, before
 
 
+def _has_spread(old: Finding, candidate: Candidate, context: Context) -> bool:
+    if old.is_scattered or not (context.scale and DETECTORS[old.kind].keeps_to_its_place):
+        return False
+    here = [one for one in candidate.incidents if old.may_be_in(one.level)]
+    if len(old.places) > 1 and len(candidate.incidents) - len(here) >= MIN_AT_A_PLACE:
+        return True
+    return bool(new_places(places_of(here), old.places, context.scale.near))
+
+
 def _replays(candidate: Candidate, context: Context) -> Replays | None:
     ours = {(incident.trajectory.file, incident.step) for incident in candidate.incidents}
     tried = [one for one in context.triage.replays if (one.file, one.step) in ours]
+    tried = [one for one in tried if one.subject in (None, candidate.subject)]
     if not tried:
         return None
     parted = [one.divergence for one in tried if one.divergence]
@@ -161,10 +176,13 @@ def _unseen(old: Finding, context: Context) -> Finding | None:
 
     if old.kind in context.unchecked:
         return judged("known", "It was in the earlier build, and this run could not look for it.")
+    there = context.in_level(old.level) if old.radius else context
+    if not there.now:
+        return judged("known", "It was in the earlier build, and no match reached its level.")
     if detector.is_of_path and old.matches and went_alike(now, context.earlier, old.seeds):
         evidence = "The matches that showed it in the earlier build went the very same way."
         return judged("known", evidence, matches=old.matches, seeds=old.seeds)
-    if review := detector.review(old, context):
+    if review := detector.review(old, there):
         matches, evidence = review
         return judged("known" if matches else "fixed", evidence, matches=matches)
     recheck = next((one.result for one in context.triage.rechecks if one.id == old.id), None)
@@ -176,7 +194,7 @@ def _unseen(old: Finding, context: Context) -> Finding | None:
     if recheck == "gone":
         return judged("fixed", f"{evidence}. A replay of the earlier build's match got past it.")
 
-    if detector.was_false_alarm(old, context):
+    if detector.was_false_alarm(old, there):
         return None
     again = [match for match in now if match.seed in old.seeds]
     if again and not any(match.ran_its_course for match in again):
@@ -184,7 +202,7 @@ def _unseen(old: Finding, context: Context) -> Finding | None:
         return judged("known", evidence, may_be_luck=True, seeds=old.seeds)
     unseen_in = sum(match.ran_its_course for match in now) + (0 if old.matches else old.unseen_in)
     is_rare = (1 - rate) ** unseen_in > _LUCK
-    if not is_rare and _was_visited(old, context):
+    if not is_rare and _was_visited(old, there):
         return judged("fixed", f"{evidence}.")
     evidence += ", which may be luck."
     # Without the game, the same seed that goes another way is the only sign of a change.

@@ -117,7 +117,8 @@ def _ids_for(candidate: Candidate, scale: DistanceScale | None) -> Iterator[str]
         if candidate.signature or not (place and scale):
             yield id_of_cause(kind, candidate.signature or "", digits=4 + finer)
         else:
-            yield _id_of_cell(kind, candidate.variant, place, _cell_side(scale.size) / 2**finer)
+            variant = _in_level(candidate.variant, candidate)
+            yield _id_of_cell(kind, variant, place, _cell_side(scale.size) / 2**finer)
 
 
 def _is_named_by(
@@ -139,6 +140,7 @@ def _is_named_by(
     else:
         # One who accepts a trap accepts less than that too.
         variants = set() if candidate.signature else {"", candidate.variant}
+    variants |= {_in_level(variant, candidate) for variant in variants}  # The release had none.
     if place:
         cells = _cells([place], 2 * near, [side * 2.0**power for power in range(-3, 3)])
     else:
@@ -146,6 +148,10 @@ def _is_named_by(
         cells = _cells(candidate.places, near / 2, sides)
         cells += _cells([candidate.place], 0, [side / 2, side / 4])
     return any(name == _id_of_cell(kind, variant, *cell) for variant in variants for cell in cells)
+
+
+def _in_level(variant: str, candidate: Candidate) -> str:
+    return variant if candidate.level is None else f"{variant} in {candidate.level}"
 
 
 def _had_released_id(name: str, candidate: Candidate) -> bool:

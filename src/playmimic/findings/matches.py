@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from functools import lru_cache
+from itertools import count, groupby
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,8 +13,9 @@ from playmimic.compare.controls import ControlSettings, ControlUse, control_use_
 from playmimic.compare.paths import usable_bounds, without_gaps
 from playmimic.core.arrays import Floats
 from playmimic.core.cache import DiskCache, LazyMap, evenly_spaced
+from playmimic.core.game import LEVEL
 from playmimic.core.stored import Stored
-from playmimic.core.words import printable
+from playmimic.core.words import natural_key, printable
 from playmimic.findings.motion import (
     Motion,
     StillInterval,
@@ -24,9 +26,10 @@ from playmimic.findings.motion import (
     usual_overshoot,
 )
 from playmimic.findings.ood import OodScorer, States
-from playmimic.findings.trajectory import FAILURES, Rows, Trajectory, placed
+from playmimic.findings.trajectory import FAILURES, Outcomes, Rows, Stay, Trajectory, placed
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Ending
+from playmimic.recordings.signals import Signals
 
 _MAX_SCORE = 1e150  # its square must stay finite
 _T = TypeVar("_T")
@@ -58,10 +61,14 @@ class Extract(NamedTuple):
     still: list[StillInterval]
     motion: Callable[[], Motion] | None
     states: Callable[[], States]
+    stays: list[Stay]
+    signals: Callable[[], Signals]
+    signal_names: frozenset[str]
+    outcomes: Callable[[], Outcomes]
 
     @classmethod
     def read(cls, match: Match, cache: DiskCache) -> "Extract":
-        track, motion = match.read_track(), None
+        track, signals, motion = match.read_track(), match.read_signals(), None
         has_score = match.header.has_rewards and (np.abs(track.rewards) < _MAX_SCORE).all()
         if track.positions is not None and np.isfinite(track.positions).all(axis=1).any():
             controls = ControlSettings.read(match.spec.action, track.actions, track.positions)
@@ -74,7 +81,22 @@ class Extract(NamedTuple):
             still=still_intervals(match, track),
             motion=cache.put(motion) if motion else None,
             states=cache.put(States.of(track.observations, motion.positions if motion else None)),
+            stays=_stays(signals),
+            signals=cache.put(signals),
+            signal_names=_shared(frozenset(signals.names)),
+            outcomes=cache.put(Outcomes(track.rewards, track.events)),
         )
+
+
+_shared = lru_cache(maxsize=64)(lambda names: names)  # Thousands of matches have the same.
+
+
+def _stays(signals: Signals) -> list[Stay]:
+    """A game may name its level only as it changes, or only after its reset."""
+    named = [(rows.start, level) for rows, level in signals.spans(LEVEL)]
+    entries = [next(alike) for _, alike in groupby(named, key=lambda each: each[1])]
+    edges = [0, *(start for start, _ in entries[1:]), len(signals.rows)]
+    return [Stay(level, range(*edges[at : at + 2])) for at, (_, level) in enumerate(entries)]
 
 
 @dataclass(frozen=True)
@@ -111,6 +133,23 @@ class MatchSets(NamedTuple):
     earlier: MatchSet
     rule: StuckRule | None
     ood: OodScorer | None
+
+    @property
+    def levels(self) -> list[str]:
+        """In the order of play. None where one side names none, and so cannot be told apart."""
+        sides = [
+            side.trajectories
+            for side in (self.tested, self.reference, self.earlier)
+            if any(map(len, side.matches))
+        ]
+        if not all(any(match.stays for match in side) for side in sides):
+            return []
+        stays = (enumerate(match.stays) for side in sides for match in side)
+        ranked = sorted(
+            {(rank, stay.level) for each in stays for rank, stay in each},
+            key=lambda each: (each[0], natural_key(each[1])),
+        )
+        return list(dict.fromkeys(level for _, level in ranked))
 
 
 def time_limit(matches: Sequence[Match]) -> int | None:
@@ -166,7 +205,18 @@ def read_matches(
                 scores = ood.scores(one.states(), len(path))
             rows = Rows(path, is_inside(path, bounds, overshoot), is_given[: len(path)], scores)
             share = is_given.mean() if len(path) else 0
-            trajectories.append(Trajectory(one.match, cache.put(rows), share, stuck, one.still))
+            trajectories.append(
+                Trajectory(
+                    one.match,
+                    cache.put(rows),
+                    share,
+                    stuck,
+                    one.still,
+                    one.stays,
+                    one.signals,
+                    one.outcomes,
+                )
+            )
         limits = _allowed_steps([one.match for one in side], step_limit)
         results = [_result(*each, rule) for each in zip(side, trajectories, limits, strict=True)]
         return MatchSet(side, trajectories, results)

@@ -49,6 +49,7 @@ class DataGap(Stored):
     """A place where the player met states that the recordings lack."""
 
     position: Point
+    level: str | None
     seconds: float
     matches: int
     strangeness: (
@@ -138,14 +139,21 @@ def data_gaps(
             moments += [_Moment(match, t, as_point(match.path[t]), scores[t]) for t in steps]
     thinned_by = len(moments) // _MAX_ROWS + 1
     moments, ranked = moments[::thinned_by], []
-    for spot in spots([one.place for one in moments], 2 * scale.near):
-        here = [moments[number] for number in spot]
+    by_level: dict[str | None, list[_Moment]] = {}
+    for moment in moments:
+        by_level.setdefault(moment.match.level_at(moment.step), []).append(moment)
+    for here in (
+        [alike[number] for number in spot]
+        for alike in by_level.values()
+        for spot in spots([one.place for one in alike], 2 * scale.near)
+    ):
         seconds = thinned_by * sum(states[one.match].every for one in here) / scale.rate
         ranked.append((seconds, float(np.mean([one.score for one in here])), here))
     ranked.sort(key=lambda each: -each[0] * each[1])
     return [
         DataGap(
             position=as_point(np.median([one.place for one in here], axis=0)),
+            level=here[0].match.level_at(here[0].step),
             seconds=seconds,
             matches=len({one.match for one in here}),
             strangeness=score,

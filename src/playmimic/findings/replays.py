@@ -25,6 +25,8 @@ from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Header, new_batch
 from playmimic.runner.executor import Executor
 from playmimic.runner.match import Job
+from playmimic.runner.monitors.match import Monitoring
+from playmimic.runner.monitors.pictures import PictureStats
 
 _T = TypeVar("_T")
 _REGRESSION_REPLAYS = 3  # to each place
@@ -44,6 +46,7 @@ class ReplaySession:
     max_steps: int | None = None
     stuck_rule: StuckRule | None = None
     is_real_time: bool = False  # Then no match keeps to its old path.
+    monitoring: Monitoring | None = None
 
     def can_replay(self, match: Match) -> bool:
         theirs, ours = match.spec.action, self.spec.action
@@ -54,7 +57,14 @@ class ReplaySession:
         header = Header(
             spec=self.spec, batch=new_batch(), seed=match.seed, level=match.header.level
         )
-        return Job(header, player, self.scratch, keep_pictures=False, max_steps=max_steps)
+        return Job(
+            header,
+            player,
+            self.scratch,
+            keep_pictures=False,
+            max_steps=max_steps,
+            monitoring=self.monitoring,
+        )
 
     def replay_job(self, match: Match, until: int, *, needs_pictures: bool = False) -> Job:
         # Drawing is slow, so pictures are compared only where nothing else shows a difference.
@@ -76,7 +86,11 @@ class ReplaySession:
                 advance(done / len(plans))
 
     def regression_replays(
-        self, older: Sequence[Trajectory], places: Sequence[Point], scale: DistanceScale
+        self,
+        older: Sequence[Trajectory],
+        places: Sequence[Point],
+        level: str | None,
+        scale: DistanceScale,
     ) -> Iterator[RegressionReplay]:
         """An older match that is now stopped at a place shows that the game has changed."""
         plans, beyond = [], scale.steps(_SECONDS_AROUND + _SECONDS_TO_FALL_BEHIND)
@@ -85,8 +99,10 @@ class ReplaySession:
                 job = self.job(one.match, Replayer(one.match), min(step + beyond, len(one.match)))
                 plans.append((job, (one, step, place)))
         for (one, step, place), again in self.play("Playing older matches in this build", plans):
-            result = _regression_result(one.path, path_of(again), step, scale)
-            yield RegressionReplay(file=one.file, step=step, place=place, result=result)
+            result = _regression_result(path_of(one.match), path_of(again), step, scale)
+            yield RegressionReplay(
+                file=one.file, step=step, place=place, level=level, result=result
+            )
 
     def _first_arrivals(
         self, matches: Sequence[Trajectory], place: Point, radius: float
@@ -102,10 +118,12 @@ class ReplaySession:
 
 
 @contextmanager
-def replay_session(executor: Executor, spec: Spec) -> Iterator[ReplaySession]:
+def replay_session(
+    executor: Executor, spec: Spec, monitoring: Monitoring | None = None
+) -> Iterator[ReplaySession]:
     with TemporaryDirectory(prefix="playmimic-replay-") as scratch:
         try:
-            yield ReplaySession(executor, spec, Path(scratch))
+            yield ReplaySession(executor, spec, Path(scratch), monitoring=monitoring)
         except BaseException:
             executor.close()  # Its workers may still be writing into the folder.
             raise
@@ -121,17 +139,20 @@ def stays_on_path(original: Match, replay: Match, moment: Moment, radius: float)
     return len(old) == len(new) > 0 and bool(distances_from((0, 0), old - new).max() <= radius)
 
 
-def first_difference(original: Match, replay: Match | None, until: int) -> Divergence | None:
+def first_difference(
+    original: Match, replay: Match | None, until: int, *, with_pictures: bool = True
+) -> Divergence | None:
     """Within the first `until` actions, and what followed from them."""
     if replay is None:
         return Divergence(step=0, what="whether the match starts")
-    found = (
-        Divergence(step=step, what=what) for step, what in _differences(original, replay, until)
-    )
+    differences = _differences(original, replay, until, with_pictures)
+    found = (Divergence(step=step, what=what) for step, what in differences)
     return min(found, key=lambda one: one.step, default=None)
 
 
-def _differences(original: Match, replay: Match, until: int) -> Iterator[tuple[int, str]]:
+def _differences(
+    original: Match, replay: Match, until: int, with_pictures: bool
+) -> Iterator[tuple[int, str]]:
     then, now = original.read_track(), replay.read_track()
     lengths = {min(len(track.rewards), until + 1) for track in (then, now)}
     rows = min(lengths)
@@ -149,9 +170,18 @@ def _differences(original: Match, replay: Match, until: int) -> Iterator[tuple[i
     odd_events = set(then.events) ^ set(now.events)
     yield from ((step, "the events") for step, _ in odd_events if step < rows)
     again = replay.picture_checksums()
-    for (step, name), checksum in original.picture_checksums().items():
+    for (step, name), checksum in original.picture_checksums().items() if with_pictures else ():
         if step < rows and again.get((step, name), checksum) != checksum:
             yield step, f'the picture "{name}"'
+    if with_pictures and not then.observations:  # Most pictures are gone, and these are left.
+        (steps, old_stats), (new_steps, new_stats) = (
+            PictureStats.read(m.read_signals()) for m in (original, replay)
+        )
+        both, ours, theirs = np.intersect1d(steps, new_steps, return_indices=True)
+        is_same = (old_stats.x[ours] == new_stats.x[theirs]) & (
+            old_stats.y[ours] == new_stats.y[theirs]
+        )
+        yield from ((int(step), "the picture") for step in both[~is_same][:1] if step < rows)
     for name in {*original.spec.text_names} & {*replay.spec.text_names}:
         texts = enumerate(zip(original.texts(name)[:rows], replay.texts(name), strict=False))
         yield from ((step, f'the channel "{name}"') for step, (old, new) in texts if old != new)

@@ -1,7 +1,7 @@
 """A match as the detectors see it, and the incidents that they find in it."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +12,30 @@ from playmimic.core.arrays import Bools, Floats
 from playmimic.core.cache import LazyMap
 from playmimic.core.spec import Point
 from playmimic.findings.motion import StillInterval, StuckInterval
-from playmimic.findings.places import within
+from playmimic.findings.places import spots, within
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Outcome
+from playmimic.recordings.signals import Signals
 
 FAILURES = "crash", "hang"
 """The endings of a match whose last step the game never finished."""
+
+ELSEWHERE = 1e9
+"""Both coordinates of a player who is in another level, and so near nothing in this one."""
+
+
+class Stay(NamedTuple):
+    """The steps from entering a level to leaving it."""
+
+    level: str
+    steps: range
+
+
+class Outcomes(NamedTuple):
+    """What came with each step's observation."""
+
+    rewards: Floats
+    events: Sequence[tuple[int, str]]  # step and name
 
 
 class Rows(NamedTuple):
@@ -36,6 +54,9 @@ class Trajectory:
     share_placed: float  # of its steps, that have a position
     stuck: Sequence[StuckInterval] = ()
     still: Sequence[StillInterval] = ()
+    stays: Sequence[Stay] = ()  # none where the game names no level
+    signals: Callable[[], Signals] = lambda: Signals({}, range(0))
+    outcomes: Callable[[], Outcomes] = lambda: Outcomes(np.empty(0), ())
     incidents: dict[str, list["Incident"]] = field(default_factory=dict)  # by kind, once scanned
 
     @property
@@ -67,11 +88,42 @@ class Trajectory:
     @property
     def exits(self) -> list[int]:
         """The last step inside the bounds, for each time that the player left them."""
-        return list(np.flatnonzero(self.inside[:-1] & ~self.inside[1:]).tolist())
+        path, inside, *_ = self.rows()
+        return list(np.flatnonzero(inside[:-1] & ~inside[1:] & (path[1:, 0] != ELSEWHERE)).tolist())
+
+    def level_at(self, step: int) -> str | None:
+        """A step that the game never finished is in the level of the one before."""
+        return next((stay.level for stay in reversed(self.stays) if stay.steps.start <= step), None)
+
+    def is_in(self, level: str | None, steps: int) -> Bools:
+        """For so many steps from the first. All are in the level None."""
+        flags = np.full(steps, level is None)
+        for stay in (stay for stay in self.stays if stay.level == level):
+            flags[stay.steps.start : stay.steps.stop] = True
+        return flags
+
+    def in_level(self, level: str) -> "Trajectory":
+        """With the same steps, of which those in other levels are spent `ELSEWHERE`."""
+
+        def rows() -> Rows:
+            path, inside, is_given, scores = self.rows()
+            is_here = self.is_in(level, len(path))
+            path = np.where(is_here[:, None], path, ELSEWHERE)
+            return Rows(path, inside & is_here, is_given & is_here, scores)
+
+        return replace(
+            self,
+            rows=rows,
+            stuck=[one for one in self.stuck if self.level_at(one.start) == level],
+            still=[one for one in self.still if self.level_at(one.start) == level],
+            incidents={},
+        )
 
     def place_at(self, step: int) -> Point | None:
         """The player's last position inside the map, up to that step."""
         path, inside = self.path[: step + 1], self.inside[: step + 1]
+        if self.stays and (is_here := inside & self.is_in(self.level_at(step), len(path))).any():
+            inside = is_here
         rows = path[inside] if inside.any() else path
         return as_point(rows[-1]) if len(rows) else None
 
@@ -86,6 +138,10 @@ class Incident:
     place: Point | None
     signature: str | None = None  # what names its cause, where its place does not
     detail: Any = field(default=None, compare=False)  # for its own detector
+
+    @property
+    def level(self) -> str | None:
+        return self.trajectory.level_at(self.step)
 
 
 class Visits(NamedTuple):
@@ -130,8 +186,21 @@ def places_of(incidents: Iterable[Incident]) -> list[Point]:
     return [incident.place for incident in incidents if incident.place]
 
 
+def spots_of(incidents: Iterable[Incident], radius: float) -> Iterator[list[Incident]]:
+    """Those that have a place, in groups that each lie round one point of one level."""
+    by_level: dict[str | None, list[Incident]] = {}
+    for incident in (one for one in incidents if one.place):
+        by_level.setdefault(incident.level, []).append(incident)
+    for located in by_level.values():
+        yield from ([located[at] for at in spot] for spot in spots(places_of(located), radius))
+
+
 def placed(matches: Sequence[Trajectory]) -> list[Trajectory]:
     return [match for match in matches if match.share_placed]
+
+
+def visiting(level: str | None, matches: Sequence[Trajectory]) -> list[Trajectory]:
+    return [one for one in matches if level is None or any(s.level == level for s in one.stays)]
 
 
 def paths_of(matches: Sequence[Trajectory]) -> Sequence[Floats]:

@@ -3,37 +3,40 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from playmimic.agents.players import PlayerFactory
 from playmimic.compare.paths import distances_from, strides_of
-from playmimic.core.spec import Spec
 from playmimic.findings.analysis import Analysis
+from playmimic.findings.builds import replay_earlier_run
 from playmimic.findings.detector import Detector
 from playmimic.findings.detectors import DETECTORS
 from playmimic.findings.finding import Moment
-from playmimic.findings.replays import ReplaySession, first_difference, path_of, replay_session
+from playmimic.findings.replays import ReplaySession, first_difference, path_of
 from playmimic.findings.trajectory import FAILURES
-from playmimic.findings.triage_log import Divergence, Recheck, Replay, ReplayResult, TriageLog
+from playmimic.findings.triage_log import (
+    Divergence,
+    Recheck,
+    RegressionReplay,
+    Replay,
+    ReplayResult,
+    TriageLog,
+)
 from playmimic.recordings.match import Match
-from playmimic.runner.executor import Executor
 
 _MAX_REPLAYED = 12
 _LEEWAY = 1e-3  # of a stride: any more, and a replay may pass beside the fault
 
 
-def triage(analysis: Analysis, executor: Executor, spec: Spec, player: PlayerFactory) -> Analysis:
+def triage(analysis: Analysis, game: ReplaySession) -> Analysis:
     """Each result is saved as it comes, and nothing that is saved is tried again."""
-    with replay_session(executor, spec) as game:
-        game = replace(
-            game,
-            player=player,
-            max_steps=analysis.plan.max_steps,
-            stuck_rule=analysis.matches.rule,
-            is_real_time=any(one.outcome.late_steps is not None for one in analysis.context.now),
-        )
-        for stage in _detectors_own, _regression_replays, _replays, _rechecks:
-            for log in stage(analysis, game):
-                log.save(analysis.run)
-                analysis = analysis.knowing(log)
+    game = replace(
+        game,
+        max_steps=analysis.plan.max_steps,
+        stuck_rule=analysis.matches.rule,
+        is_real_time=any(one.outcome.late_steps is not None for one in analysis.context.now),
+    )
+    for stage in _detectors_own, _regression_replays, _replays, _rechecks, replay_earlier_run:
+        for log in stage(analysis, game):
+            log.save(analysis.run)
+            analysis = analysis.knowing(log)
     return analysis
 
 
@@ -70,30 +73,40 @@ def _detectors_own(analysis: Analysis, game: ReplaySession) -> Iterator[TriageLo
 def _regression_replays(analysis: Analysis, game: ReplaySession) -> Iterator[TriageLog]:
     context, log = analysis.context, analysis.triage
     if context.scale and not (log.regression_replays or game.is_real_time):
-        doubts = (one for one in analysis.candidates if one.blame != "game")
-        places = [one.place for one in doubts if one.needs_regression_replay and one.place]
-        # The recordings may be older than a change that the earlier build already had.
-        older = context.any_earlier or context.recorded
-        if replays := list(game.regression_replays(older, places, context.scale)):
+        doubts = [c for c in analysis.candidates if c.blame != "game" and c.needs_regression_replay]
+        replays: list[RegressionReplay] = []
+        for there in context.by_level():
+            places = [one.place for one in doubts if one.place and there.level in (None, one.level)]
+            # The recordings may be older than a change that the earlier build already had.
+            older = there.any_earlier or there.recorded
+            replays += game.regression_replays(older, places, there.level, context.scale)
+        if replays:
             yield log.adding("regression_replays", *replays)
 
 
 def _replays(analysis: Analysis, game: ReplaySession) -> Iterator[TriageLog]:
     log, scale, plans = analysis.triage, analysis.context.scale, []
-    done = {(one.file, one.step) for one in log.replays}
+    done = {(one.file, one.step, one.subject) for one in log.replays}
     for candidate in analysis.candidates[:_MAX_REPLAYED]:
         detector, typical = DETECTORS[candidate.kind], candidate.typical
         others = (one for one in candidate.incidents if one.trajectory is not typical.trajectory)
         chosen = [typical, *sorted(others, key=lambda one: one.until)]
-        for incident in chosen[: detector.max_replays if candidate.blame == "game" else 1]:
+        for incident in chosen[: detector.max_replays][: None if candidate.blame == "game" else 1]:
             match, moment = incident.trajectory.match, Moment.of(incident)
-            if (moment.file, moment.step) not in done:
+            if (moment.file, moment.step, candidate.subject) not in done:
                 job = game.replay_job(match, moment.until, needs_pictures=detector.reads_pictures)
-                plans.append((job, (detector, match, moment)))
-    for (detector, match, moment), again in game.play("Replaying the findings", plans):
+                plans.append((job, (candidate, match, moment)))
+    for (candidate, match, moment), again in game.play("Replaying the findings", plans):
+        detector = DETECTORS[candidate.kind]
         result, parted = check_replay(detector, match, again, moment, scale.radius if scale else 0)
         is_back = result == "back"
-        replay = Replay(file=moment.file, step=moment.step, reproduced=is_back, divergence=parted)
+        replay = Replay(
+            file=moment.file,
+            step=moment.step,
+            subject=candidate.subject,
+            reproduced=is_back,
+            divergence=parted,
+        )
         yield (log := log.adding("replays", replay))
 
 

@@ -35,6 +35,7 @@ class Replay(Stored):
 
     file: str
     step: int  # of the incident that it was to bring about
+    subject: str | None = None  # tells apart two incidents of one step
     reproduced: bool
     divergence: Divergence | None
 
@@ -54,6 +55,7 @@ class RegressionReplay(Stored):
     file: str
     step: int  # at which it had got there
     place: Point
+    level: str | None = None
     result: RegressionResult
 
 
@@ -62,6 +64,49 @@ class Recheck(Stored):
 
     id: str
     result: ReplayResult
+
+
+class Ablation(Stored):
+    """The same steps, played with a control and without."""
+
+    control: str
+    level: str | None  # None: throughout
+    result: Literal["same", "differs", "does not repeat", "unproven"]
+    matches: int = 0  # that were played both ways
+    steps: int = 0  # of those, in which it was in use
+
+    @property
+    def is_telling(self) -> bool:
+        return self.result != "does not repeat" and (self.result != "same" or self.matches > 0)
+
+
+class Growth(Stored):
+    """Of memory, in megabytes."""
+
+    a_step: float
+    a_match: float
+    total: float
+    matches: int
+    is_freed: bool  # when a match ends
+    is_untouched: bool  # It is allocated, and not yet resident.
+
+
+class Soak(Stored):
+    """Match after match in one process, with no player and no recording."""
+
+    growth: Growth | None
+
+
+class BuildReplay(Stored):
+    """The earlier run's actions, given to this build."""
+
+    file: str
+    seed: int | None
+    divergence: Divergence | None
+    position: Point | None = None
+    level: str | None = None
+    repeats: bool = True  # this build, on its own match
+    keyframes: dict[int, str] = Field(default_factory=dict)  # by step: those that differ most
 
 
 class Passage(NamedTuple):
@@ -94,6 +139,9 @@ class TriageLog(Stored):
     escapes: tuple[Escape, ...] = ()
     regression_replays: tuple[RegressionReplay, ...] = Field(default=(), alias="retrials")
     rechecks: tuple[Recheck, ...] = ()
+    ablations: tuple[Ablation, ...] = ()
+    soaks: tuple[Soak, ...] = ()
+    build_replays: tuple[BuildReplay, ...] = ()
 
     @classmethod
     def read(cls, run: Path) -> Self:
@@ -109,11 +157,12 @@ class TriageLog(Stored):
 
     @property
     def bearing_on_blame(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"replays", "rechecks"})
+        return self.model_dump(exclude={"replays", "rechecks", "build_replays"})
 
     def adding(self, name: str, *entries: Any) -> Self:
         return self.model_copy(update={name: (*getattr(self, name), *entries)})
 
-    def passage_at(self, places: Sequence[Point], radius: float) -> Passage:
-        there = (one for one in self.regression_replays if is_near([one.place], places, radius))
+    def passage_at(self, places: Sequence[Point], level: str | None, radius: float) -> Passage:
+        in_level = (one for one in self.regression_replays if one.level == level)
+        there = (one for one in in_level if is_near([one.place], places, radius))
         return Passage.of([one.result for one in there])

@@ -78,8 +78,8 @@ class _PreviewWriter(MatchWriter):
             with suppress(InputError):  # A rating is worth having without its pictures.
                 self.frames.append(_thumbnail(self._game.picture(step)))
 
-    def on_action(self, action: Values, action_info: ActionInfo = NO_INFO) -> None:
-        super().on_action(action, action_info)
+    def on_action(self, action: Values, info: ActionInfo = NO_INFO) -> None:
+        super().on_action(action, info)
         values = np.concatenate(list(action.values()), axis=None)
         self._move = " ".join(f"{value:.3g}" for value in values[:4])
         index = int(values[0] - self._game.spec.action[0].low[0]) if self._meanings else -1

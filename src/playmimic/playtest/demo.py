@@ -21,7 +21,7 @@ from playmimic.playtest.playtest import playtest
 from playmimic.playtest.run_folder import RUN_CONTENTS
 from playmimic.recordings.folder import load_readable
 from playmimic.recordings.match import Match
-from playmimic.recordings.run import PLAN_FILE, read_plan
+from playmimic.recordings.run import LOGS_FOLDER, PLAN_FILE, read_plan
 from playmimic.recordings.schema import SEALED
 from playmimic.report.report import Report
 from playmimic.report.tickets import place
@@ -120,7 +120,11 @@ def _not_the_demos(out: Path) -> Iterator[Path]:
     for name in RUNS:
         if (out / name / PLAN_FILE).exists() and read_plan(out / name).build != name:
             yield out / name
-        yield from (path for path in (out / name).glob("[!.]*") if path.name not in RUN_CONTENTS)
+        yield from (
+            path
+            for path in (out / name).glob("[!.]*")
+            if path.name not in (*RUN_CONTENTS, LOGS_FOLDER)
+        )
 
 
 def _is_empty(path: Path) -> bool:

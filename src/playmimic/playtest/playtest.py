@@ -1,48 +1,47 @@
 """`playtest`: play matches into a run's folder, triage what went wrong, and report."""
 
 import hashlib
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PIL import Image
-
 from playmimic.agents.look_ahead import LookAhead
 from playmimic.agents.players import BotPlayer, Person, PlayerFactory
-from playmimic.connectors.programs.game import ProgramGame
-from playmimic.core.arrays import Array
 from playmimic.core.constants import DEFAULT_MATCHES
 from playmimic.core.differences import channel_difference
-from playmimic.core.errors import ClusterError, InputError, WontStartError, describe
-from playmimic.core.files import atomic_write, lock_folder, make_folder
-from playmimic.core.game import Game
-from playmimic.core.heartbeat import Heartbeat, Phase
+from playmimic.core.errors import ClusterError, InputError, WontStartError
+from playmimic.core.files import lock_folder, make_folder
 from playmimic.core.progress import progress, remark
 from playmimic.core.spec import Spec
 from playmimic.core.user_code import file_named_by
 from playmimic.core.words import count
 from playmimic.findings.accepted import read_accepted
 from playmimic.findings.analysis import Analysis, accepted_file, analyse, load_matches, read_earlier
+from playmimic.findings.builds import KEYFRAMED_MATCHES
 from playmimic.findings.detectors import DETECTORS
+from playmimic.findings.replays import ReplaySession, replay_session
 from playmimic.findings.scan import scan_match
 from playmimic.findings.triage import triage
 from playmimic.findings.triage_log import TriageLog
-from playmimic.playtest import clips
+from playmimic.playtest import clips, pictures
 from playmimic.playtest.run_folder import discard, take_over
 from playmimic.playtest.same_build import Build, BuildChangedError
 from playmimic.recordings.folder import load_some
 from playmimic.recordings.match import Match
-from playmimic.recordings.run import LEVEL_FILE, MATCHES_FOLDER, PAGE_FILE, RunPlan
+from playmimic.recordings.run import MATCHES_FOLDER, PAGE_FILE, RunPlan
 from playmimic.recordings.schema import Header, new_batch
 from playmimic.report.report import Report
 from playmimic.report.write import publish_report, write_report
 from playmimic.runner.executor import Executor, ExecutorFactory, Pool
 from playmimic.runner.match import Job
+from playmimic.runner.monitors.match import Monitoring
+from playmimic.runner.monitors.rules import RuleError, check_rules
 from playmimic.runner.viewer import Viewer
 from playmimic.runner.worker import GameConfig
 
-_MAX_LEVEL_PICTURE = 1200, 1200
+# A fault that shows only beside the earlier build is not known until all matches are played.
+_MATCHES_WITH_ALL_CLIPS = 8
 
 
 class _UnfinishedError(InputError):
@@ -60,6 +59,7 @@ def playtest(
     reference: Path | None = None,
     against: Path | None = None,
     accepted: Path | None = None,
+    rules: Path | None = None,
     build: str | None = None,
     workers: int | None = None,
     max_steps: int | None = None,
@@ -76,8 +76,11 @@ def playtest(
     if shown and make_executor is not Pool:
         raise InputError("Nobody can play or --watch a match on a --cluster.")
     workers = 1 if matches == 1 else workers
+    opened = replace(game, rendering=shown, samples_pictures=True, tracks_loads=True)
+    if rules and not rules.is_file():
+        raise InputError(f"The file of rules {rules} does not exist.")
     with (
-        make_executor(replace(game, rendering=shown, tracks_loads=True), workers) as executor,
+        make_executor(opened, workers) as executor,
         ExitStack() as window,
     ):
         spec, viewer = executor.spec(player), None
@@ -99,6 +102,7 @@ def playtest(
             against=against and against.resolve(),
             against_batch=earlier.batch if earlier else None,
             accepted=accepted and accepted.resolve(),
+            rules=rules and rules.resolve(),
             build=build or None,
             folder=Path.cwd(),
             hang_seconds=game.hang_seconds,
@@ -106,20 +110,25 @@ def playtest(
         )
         if file := accepted or accepted_file(plan):
             read_accepted(file)  # A mistake in it must not come out only after the matches.
+        if plan.rules:
+            executor.ask(partial(check_rules, plan.rules))
+        monitoring = Monitoring(pictures.can_render(executor, spec, plan.seed), rules=plan.rules)
         make_folder(run)
         with lock_folder(run, "playtest"):
             files = Build(run, game, executor, spec)
-            plan = take_over(run, plan, files, overwrite)
+            plan = take_over(run, plan, files, monitoring, overwrite)
             try:
-                _save_level_picture(executor, run, plan.seed)
-                _play(executor, viewer, _jobs(run, plan, spec, player), plan, files)
+                pictures.save_first_level(executor, run, plan.seed)
+                _play(executor, viewer, _jobs(run, plan, spec, player, monitoring), plan, files)
                 window.close()
-                analysis = _triaged(run, executor, spec, player)
-                executor.close()  # A game that holds a port runs only once at a time.
-                clips.draw_missing_clips(analysis, game, make_executor)
+                with replay_session(executor, spec, monitoring) as session:
+                    analysis = _triaged(run, replace(session, player=player))
+                    pictures.save_each_level(analysis, session)
+                    clips.draw_missing_clips(analysis, session)
+                executor.close()
                 if not plan.keeps_pictures:
                     clips.keep_pictures_of_findings(analysis)
-            except BuildChangedError:
+            except (BuildChangedError, RuleError):
                 executor.close()
                 discard(run)
                 raise
@@ -152,11 +161,11 @@ def _play(
         )
 
 
-def _triaged(run: Path, executor: Executor, spec: Spec, player: PlayerFactory) -> Analysis:
+def _triaged(run: Path, game: ReplaySession) -> Analysis:
     analysis = analyse(run)
     try:
-        return triage(analysis, executor, spec, player)
-    except ClusterError:
+        return triage(analysis, game)
+    except (ClusterError, RuleError):
         raise
     except InputError as error:
         # The matches are played, and their report must not depend on the game starting again.
@@ -164,42 +173,34 @@ def _triaged(run: Path, executor: Executor, spec: Spec, player: PlayerFactory) -
         return analysis.knowing(TriageLog.read(run))
 
 
-def _jobs(run: Path, plan: RunPlan, spec: Spec, player: PlayerFactory) -> list[Job]:
+def _jobs(
+    run: Path, plan: RunPlan, spec: Spec, player: PlayerFactory, monitoring: Monitoring
+) -> list[Job]:
     folder = (run / MATCHES_FOLDER).absolute()
     make_folder(folder)
     done = {match.header.index for match in load_matches(run, plan) if match.outcome.was_played_out}
     header = Header(
         spec=spec, batch=plan.batch, game=plan.game, options=plan.options, player=plan.player
     )
-    scan = partial(scan_match, drops_pictures=not plan.keeps_pictures)
     is_scanned = any(detector.reads_pictures for detector in DETECTORS.values())
+    has_pictures = any(channel.is_picture for channel in spec.observation)
     keeps = plan.keeps_pictures or is_scanned
-    job = Job(header, player, folder, keeps, plan.max_steps, keeps_clips=True, afterwards=scan)
-    missing = (index for index in range(plan.matches) if index not in done)
-    return [replace(job, header=header.numbered(index, plan.seed)) for index in missing]
 
+    def job(index: int) -> Job:
+        drops = has_pictures and not plan.keeps_pictures
+        drops &= is_scanned or index >= _MATCHES_WITH_ALL_CLIPS
+        return Job(
+            header.numbered(index, plan.seed),
+            player,
+            folder,
+            keeps,
+            plan.max_steps,
+            keeps_clips=True,
+            afterwards=partial(scan_match, drops_pictures=drops) if drops or is_scanned else None,
+            monitoring=replace(monitoring, keyframes=index < KEYFRAMED_MATCHES),
+        )
 
-def _save_level_picture(executor: Executor, run: Path, seed: int) -> None:
-    pixels = None
-    with suppress(WontStartError):  # The first match will meet the same, and make it a finding.
-        pixels = executor.ask(partial(_level_picture, seed))
-    if pixels is not None:
-        picture = Image.fromarray(pixels)
-        picture.thumbnail(_MAX_LEVEL_PICTURE)
-        with atomic_write(run / LEVEL_FILE) as draft:
-            picture.save(draft, "PNG")
-
-
-def _level_picture(seed: int, game: Game, heartbeat: Heartbeat) -> Array | None:
-    """A game may have no level until it is reset. A program's picture is a file."""
-    if game.capabilities.level_picture and not isinstance(game.env, ProgramGame):
-        heartbeat.beat(Phase.GAME)
-        try:
-            game.reset(seed)
-        except (Exception, SystemExit) as error:
-            raise WontStartError(describe(error)) from None
-        heartbeat.beat(Phase.SETTING_UP)
-    return game.level_picture()
+    return [job(index) for index in range(plan.matches) if index not in done]
 
 
 def _player_digest(player: PlayerFactory) -> str | None:

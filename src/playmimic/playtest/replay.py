@@ -18,11 +18,14 @@ from playmimic.findings.detectors import DETECTORS
 from playmimic.findings.finding import Finding
 from playmimic.findings.replays import first_difference, replay_session
 from playmimic.findings.triage import check_replay
-from playmimic.findings.triage_log import Passage, ReplayResult
+from playmimic.findings.triage_log import ReplayResult
 from playmimic.recordings.match import Match
 from playmimic.recordings.run import MATCHES_FOLDER, PLAN_FILE, read_plan
-from playmimic.report.tickets import place
+from playmimic.report.tickets import where_in
 from playmimic.runner.executor import Pool
+from playmimic.runner.monitors.match import PROCESS, Monitoring
+from playmimic.runner.monitors.pictures import PICTURE
+from playmimic.runner.monitors.rules import RULES
 from playmimic.runner.viewer import Viewer
 from playmimic.runner.worker import GameConfig
 
@@ -36,6 +39,7 @@ class Overrides(NamedTuple):
     options: Mapping[str, Any]
     hang_seconds: float | None
     watch: bool
+    rules: Path | None = None
 
 
 class ReplayReport(NamedTuple):
@@ -49,9 +53,7 @@ def replay(source: Path, name: str | None, overrides: Overrides) -> ReplayReport
         assert finding.moment
         path = source / MATCHES_FOLDER / Path(finding.moment.file).name
         try:
-            if not (DETECTORS[finding.kind].is_per_match or overrides.watch):
-                return _replay_older(source, Match(path), finding, overrides)
-            return _replay(path, finding, overrides)
+            return _replay(path, finding, overrides, source)
         except WontStartError as error:
             # In a bisection, a commit that does not start is neither good nor bad.
             cannot = f"It cannot be told whether {finding.id} is still there."
@@ -78,17 +80,29 @@ def _finding(run: Path, name: str | None) -> Finding:
     return finding
 
 
-def _replay(path: Path, finding: Finding | None, overrides: Overrides) -> ReplayReport:
+def _replay(
+    path: Path, finding: Finding | None, overrides: Overrides, run: Path | None = None
+) -> ReplayReport:
     match = Match(path)
     if match.seed is None:
         raise InputError(f"{path} has no seed, so its match cannot be started again.")
     game, moment = _game_of(match, overrides), finding and finding.moment
+    monitoring = _monitoring_of(match, overrides, finding)
+    game = replace(game, samples_pictures=bool(monitoring and monitoring.pictures))
     until = moment.until if moment else len(match)
     with ExitStack() as stack:
         pool = stack.enter_context(Pool(game, 1))
         remark(printable(f"Starting {game.name} with the seed {match.seed}."))
         spec = pool.spec(Replayer(match))
-        session = stack.enter_context(replay_session(pool, spec))
+        session = stack.enter_context(replay_session(pool, spec, monitoring))
+        session = replace(session, is_real_time=match.outcome.late_steps is not None)
+        if finding and run and not overrides.watch:
+            detector = DETECTORS[finding.kind]
+            if answer := detector.reproduce(finding, lambda: analyse(run).context, session):
+                result, why = answer
+                return ReplayReport(
+                    f"{_on_result(finding, result)}\n{why[0].upper()}{why[1:]}.", result
+                )
         # With no finding to look for, pictures are compared too.
         pictures = DETECTORS[finding.kind].reads_pictures if finding else match.picture_checksums()
         job = session.replay_job(match, until, needs_pictures=bool(pictures))
@@ -110,18 +124,19 @@ def _replay(path: Path, finding: Finding | None, overrides: Overrides) -> Replay
         return _report(match, again, finding, until)
 
 
-def _replay_older(run: Path, own: Match, finding: Finding, overrides: Overrides) -> ReplayReport:
-    """No match of the run went to the place, so only older ones can try the way there."""
-    context = analyse(run).context
-    assert context.scale and finding.position
-    where = [finding.position], context.scale
-    with Pool(_game_of(own, overrides), 1) as pool, replay_session(pool, pool.spec()) as session:
-        replays = [*session.regression_replays(context.any_earlier, *where)]
-        replays = replays or [*session.regression_replays(context.recorded, *where)]
-    passage = Passage.of([one.result for one in replays])
-    result: ReplayResult = "gone" if passage.got_there else "back" if passage.stopped else "unknown"
-    (why,) = passage.facts or ["no older match that went there could be played up to the place"]
-    return ReplayReport(f"{_on_result(finding, result)}\n{why.capitalize()}.", result)
+def _monitoring_of(
+    match: Match, overrides: Overrides, finding: Finding | None
+) -> Monitoring | None:
+    """As the match had it, since a game that is asked for a picture may then play another way."""
+    signals, run = match.read_signals().names, match.path.absolute().parent.parent
+    rules = overrides.rules and overrides.rules.resolve()
+    if finding and not rules and RULES in signals and DETECTORS[finding.kind].is_optional:
+        rules = read_plan(run).rules
+        if rules and rules.resolve().is_relative_to(run.resolve()):
+            raise InputError(
+                f"{rules} lies inside {run}, so it is run only if you name it with --rules."
+            )
+    return Monitoring(PICTURE in signals, rules=rules) if PROCESS in signals else None
 
 
 def _game_of(match: Match, overrides: Overrides) -> GameConfig:
@@ -156,18 +171,20 @@ def _game_of(match: Match, overrides: Overrides) -> GameConfig:
 def _on_result(finding: Finding, result: ReplayResult) -> str:
     moment = finding.moment if DETECTORS[finding.kind].is_per_match else None
     step = f" at step {moment.step}" if moment else ""
-    where = f", at {place(finding.position)}" if finding.position else ""
+    where = f", {where}" if (where := where_in(finding.level, finding.position)) else ""
     return {
         "back": f"Reproduced {finding.id}: {finding.kind}{step}{where}.",
         "gone": f"{finding.id} was not reproduced.",
-        "unknown": f"It cannot be told whether {finding.id} is still there: the replay left its "
-        "old path, or met another fault, before it was past the place.",
+        "unknown": f"It cannot be told whether {finding.id} is still there"
+        + ": the replay left its old path, or met another fault, before it was past the place"
+        * bool(moment)
+        + ".",
     }[result]
 
 
 def _report(match: Match, again: Match | None, finding: Finding | None, until: int) -> ReplayReport:
     lines, result = [], None
-    if finding and finding.moment:
+    if finding and finding.moment and (DETECTORS[finding.kind].is_per_match or finding.radius):
         detector, radius = DETECTORS[finding.kind], (finding.radius or 0) / 2
         result, divergence = check_replay(detector, match, again, finding.moment, radius)
         lines.append(_on_result(finding, result))

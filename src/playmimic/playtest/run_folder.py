@@ -16,6 +16,7 @@ from playmimic.recordings.run import (
     JSON_FILE,
     JUNIT_FILE,
     LEVEL_FILE,
+    LOGS_FOLDER,
     MATCHES_FOLDER,
     PAGE_FILE,
     PLAN_FILE,
@@ -25,6 +26,7 @@ from playmimic.recordings.run import (
     read_plan,
 )
 from playmimic.recordings.schema import SEALED, UNSEALED
+from playmimic.runner.monitors.match import Monitoring
 
 _FILES = JSON_FILE, PAGE_FILE, JUNIT_FILE, TRIAGE_FILE, LEVEL_FILE, BUILD_FILE
 RUN_CONTENTS = MATCHES_FOLDER, CLIPS_FOLDER, PLAN_FILE, *_FILES
@@ -37,7 +39,9 @@ _MUST_MATCH = {
 }
 
 
-def take_over(run: Path, plan: RunPlan, build: Build, overwrite: bool) -> RunPlan:
+def take_over(
+    run: Path, plan: RunPlan, build: Build, monitoring: Monitoring, overwrite: bool
+) -> RunPlan:
     """Make the folder this playtest's, and return the plan with the batch that it continues."""
     if not _is_a_run(run):
         _refuse_if_in_use(run)
@@ -59,7 +63,7 @@ def take_over(run: Path, plan: RunPlan, build: Build, overwrite: bool) -> RunPla
                 f"{run} was held against {plan.against}, which is no longer there. Name an earlier "
                 "run with --against, or add --overwrite to play without one."
             )
-        if _carries_on(run, earlier, plan, build):
+        if _carries_on(run, earlier, plan, build, monitoring):
             same = {"batch": earlier.batch, "build": plan.build or earlier.build}
             (plan := plan.model_copy(update=same)).save(run)
             return plan
@@ -68,15 +72,17 @@ def take_over(run: Path, plan: RunPlan, build: Build, overwrite: bool) -> RunPla
     return plan
 
 
-def _carries_on(run: Path, earlier: RunPlan, plan: RunPlan, build: Build) -> bool:
+def _carries_on(
+    run: Path, earlier: RunPlan, plan: RunPlan, build: Build, monitoring: Monitoring
+) -> bool:
     """Where it does not, the old matches are cleared out of the way."""
     done = [match for match in load_matches(run, earlier) if match.outcome.was_played_out]
     if not done:
         discard(run)
         return False
     is_complete = earlier.is_finished and len(done) >= plan.matches
-    change = build.change_in_files()
-    if not (is_complete or change or (change := build.change_in_play(done))):
+    change = "there are other --rules" if plan.rules != earlier.rules else build.change_in_files()
+    if not (is_complete or change or (change := build.change_in_play(done, monitoring))):
         remark(f"Keeping the {count(len(done), 'match')} in {run}, since the build is the same.")
         return True
     why = f"The matches in {run} are not kept: {change}." if change else f"{run} was finished."
@@ -145,6 +151,8 @@ def _own_files(run: Path) -> list[Path]:
     with suppress(InputError):
         batch = read_plan(run).batch
         files += (run / CLIPS_FOLDER).glob(f"{batch}-*/*.jpg")
+        files += (run / LOGS_FOLDER).glob(f"{batch}-*.log")
+        files += run.glob(f"level-{'[0-9a-f]' * 8}.png")
         for ending in SEALED, f"{UNSEALED}*":
             files += (run / MATCHES_FOLDER).glob(f"{batch}-{'[0-9]' * 6}{ending}")
     return files
@@ -171,6 +179,6 @@ def _move(run: Path, plan: RunPlan, previous: Path) -> None:
 
 
 def _prune(file: Path) -> None:
-    if file.suffix == ".jpg":
+    if file.suffix in (".jpg", ".log"):
         with suppress(OSError):
             file.parent.rmdir()

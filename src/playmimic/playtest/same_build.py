@@ -20,6 +20,7 @@ from playmimic.recordings.match import Match
 from playmimic.recordings.run import BUILD_FILE
 from playmimic.runner.build import FOLDER, UNKNOWN, WRITTEN, Digests, current_digests, is_games_code
 from playmimic.runner.executor import Executor
+from playmimic.runner.monitors.match import Monitoring
 from playmimic.runner.program_folders import program_digests
 from playmimic.runner.worker import GameConfig
 
@@ -52,12 +53,12 @@ class Build:
         ]
         return f"{changed[0]} has changed" if changed else None
 
-    def change_in_play(self, matches: Sequence[Match]) -> str | None:
+    def change_in_play(self, matches: Sequence[Match], monitoring: Monitoring) -> str | None:
         """Replays show what compiled code reads, and what comes from no file."""
         exact = [match for match in matches if match.outcome.late_steps is None]  # no real time
         repeats = True
         with (
-            replay_session(self._executor, self._spec) as session,
+            replay_session(self._executor, self._spec, monitoring) as session,
             progress("Making sure that the build is the same") as advance,
         ):
             for done, (match, again) in enumerate(self._replays(exact, session), 1):

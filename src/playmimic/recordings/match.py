@@ -173,6 +173,11 @@ class Match:
                     if (frame := self.read_frame(database, place, step)) is not None:
                         yield step, as_rgb(frame)
 
+    def step_checksums(self) -> list[tuple[int]]:
+        """Far quicker than reading the steps, to see that two matches went alike."""
+        with self._open() as database:
+            return database.execute("SELECT checksum FROM steps ORDER BY step").fetchall()
+
     def picture_checksums(self) -> dict[tuple[int, str], int]:
         """Of each picture that was kept, by its step and its channel's name."""
         names = {place: c.name for place, c in enumerate(self.spec.observation) if c.is_picture}

@@ -1,5 +1,6 @@
 """The folder that a playtest leaves: what was asked for, and the matches played."""
 
+import zlib
 from pathlib import Path
 
 from pydantic import Field, ValidationError
@@ -15,6 +16,7 @@ VERSION = 1
 PLAN_FILE = "run.json"
 MATCHES_FOLDER = "matches"
 CLIPS_FOLDER = "clips"
+LOGS_FOLDER = "logs"
 PREVIOUS_FOLDER = "previous"
 BUILD_FILE = "build-files.json"
 TRIAGE_FILE = "inquiry.json"
@@ -40,6 +42,7 @@ class RunPlan(_Versioned):
     against: Location | None = None  # the run of an earlier build
     against_batch: str | None = None  # its `batch`, since another run may take its folder
     accepted: Location | None = None  # the file of accepted findings, where one was named
+    rules: Location | None = None
     build: str | None = None  # a label
     folder: Location | None = None  # the working folder, from which `game` and `options` are meant
     hang_seconds: float | None = None
@@ -59,6 +62,13 @@ class RunPlan(_Versioned):
 
     def save(self, run: Path) -> None:
         write_text(run / PLAN_FILE, self.model_dump_json(indent=2))
+
+
+def level_file(run: Path, level: str | None) -> Path:
+    """Its picture. A level's name may hold anything, and a file's may not."""
+    if level is None:
+        return run / LEVEL_FILE
+    return run / f"level-{zlib.crc32(level.encode(errors='replace')):08x}.png"
 
 
 def read_plan(run: Path) -> RunPlan:

@@ -22,9 +22,13 @@ _Value = float | str | None  # None where a step lacks the signal
 class SignalEncoder:
     def __init__(self) -> None:
         self._last: dict[str, _Value] = {}
+        self._given: Mapping[str, float | str] = {}
 
     def encode(self, signals: Mapping[str, float | str]) -> bytes | None:
         """Call it once for each row, in order. None where nothing has changed."""
+        if signals == self._given:
+            return None
+        self._given = dict(signals)
         now: dict[str, _Value] = dict.fromkeys(self._last)
         for name, value in signals.items():
             if name in now or len(now) < MAX_SIGNALS:
@@ -62,7 +66,11 @@ class Signals:
 
     @property
     def names(self) -> list[str]:
-        return [name for name in self._changes if any(self._values(name))]
+        return [name for name in self._changes if any(self._spans(name))]
+
+    def spans(self, name: str) -> list[tuple[range, str]]:
+        """Each text of this name, with the rows that it lasts for."""
+        return [(rows, value) for rows, value in self._spans(name) if isinstance(value, str)]
 
     def numbers(self, name: str) -> dict[int, float]:
         """The value in each row that has a number of this name."""
@@ -73,12 +81,14 @@ class Signals:
         return {row: value for row, value in self._values(name) if isinstance(value, str)}
 
     def _values(self, name: str) -> Iterator[tuple[int, float | str]]:
+        return ((row, value) for rows, value in self._spans(name) for row in rows)
+
+    def _spans(self, name: str) -> Iterator[tuple[range, float | str]]:
         first, end = self.rows.start, self.rows.stop
         for (start, value), (stop, _) in pairwise([*self._changes.get(name, ()), (end, None)]):
-            if value is not None:
-                yield from (
-                    (row - first, value) for row in range(max(start, first), min(stop, end))
-                )
+            rows = range(max(start, first) - first, min(stop, end) - first)
+            if rows and value is not None:
+                yield rows, value
 
 
 def _crc(data: bytes) -> bytes:

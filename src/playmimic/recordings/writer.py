@@ -29,17 +29,28 @@ class ActionInfo(NamedTuple):
 NO_INFO = ActionInfo()
 
 
-class MatchWriter:
+class Observer:
+    """Is told each step of a match, and the action taken on it. This one only counts them."""
+
+    steps = 0  # the actions so far
+    keeps_action_info = False
+    picture_stride = 0  # for a writer that keeps no other pictures: the steps between two `rgb`
+
+    def on_step(self, step: Step) -> None:
+        pass
+
+    def on_action(self, action: Values, info: ActionInfo = NO_INFO) -> None:
+        self.steps += 1
+
+
+class MatchWriter(Observer):
     """Call `on_step` and `on_action` in turn, then `finish`. A stored action survives a kill."""
 
     keeps_action_info = True
-    picture_stride = 0
-    """Without `keep_pictures`, the first `rgb` picture is still kept in every so many steps."""
 
     def __init__(self, folder: Path, header: Header, *, keep_pictures: bool = True) -> None:
         make_folder(folder)
         self.path = folder / (header.file_stem + UNSEALED)
-        self.steps = 0
         self._spec, self._is_imported = header.spec, header.source is not None
         self._numbers = codec.number_channels(header.spec)
         frames = [(at, c) for at, c in enumerate(header.spec.observation) if c.role != "numbers"]
@@ -129,7 +140,7 @@ class MatchWriter:
                     "INSERT OR REPLACE INTO frames VALUES (?, ?, ?, ?)",
                     (number, place, data, codec.checksum(data)),
                 )
-            if (step.signals or self._has_signals) and (blob := self._signals.encode(step.signals)):
+            if blob := self._signals.encode(step.signals):
                 if not self._has_signals:
                     database.execute("ALTER TABLE steps ADD COLUMN signals BLOB")
                     self._has_signals = True

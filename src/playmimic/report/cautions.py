@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 
 from playmimic.agents.bots.summary import unread_text
-from playmimic.core.words import count
+from playmimic.core.words import count, milliseconds
 from playmimic.findings.analysis import Analysis
 from playmimic.findings.matches import MatchSet, time_limit
 from playmimic.recordings.summary import late_in_words
+from playmimic.report.levels import step_cost
 from playmimic.report.model import Likeness, Unmeasured
 from playmimic.report.verdict import BuildComparison, results_by_seed
 from playmimic.report.words import FEW_MATCHES, by_need
+
+_SLOWER, _NOTICEABLE = 2, 0.002  # times, and seconds
 
 
 def cautions(
@@ -34,6 +37,14 @@ def cautions(
         yield (
             f"Time ran out after {ours:,} steps in the run and {theirs:,} in the recordings, "
             "so scores and counts are not like for like."
+        )
+    if (
+        not analysis.matches.levels
+        and len({s.level for m in tested.trajectories for s in m.stays}) > 1
+    ):
+        yield (
+            "The recordings or the earlier run do not name their levels, so all levels share one "
+            "map. Record and play them again to keep the levels apart."
         )
     if likeness:
         yield from _on_maps(likeness, len(tested.paths), len(reference.paths))
@@ -74,6 +85,12 @@ def _on_earlier_run(analysis: Analysis, against: BuildComparison | None) -> Iter
         )
     if earlier.plan.max_steps != plan.max_steps:
         yield "The two runs had another --max-steps, so scores and counts are not like for like."
+    ours, theirs = step_cost(analysis.matches.tested), against.comparison.step_cost
+    if ours and theirs and ours.median > max(_SLOWER * theirs.median, theirs.median + _NOTICEABLE):
+        yield (
+            f"Most steps take {milliseconds(ours.median)}, and took {milliseconds(theirs.median)} "
+            "in the earlier run. If the machine is no slower, the whole build is."
+        )
     played = len(results_by_seed(analysis.matches.tested))
     if not against.comparison.paired and played:
         yield "The two runs played other seeds, so it takes a larger difference to show."
@@ -111,7 +128,7 @@ def _lacks(analysis: Analysis, likeness: Likeness | None) -> Iterator[tuple[str,
     if not any(result.steps for result in tested.results):
         yield "How the game plays", "No step was played in this run."
         return
-    for need, kinds in by_need(analysis.unchecked).items():
+    for need, kinds in by_need(analysis.missed_checks).items():
         yield f"Findings of the kind{'s' * (',' in kinds)} {kinds}", f"That needs {need}."
     if not tested.paths and tested.matches[0].spec.watches_view:
         remedy = "Let the game print the player's place, and give its pattern in [window.log]."

@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,20 +10,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from playmimic.compare.paths import DistanceScale
+from playmimic.compare.paths import DistanceScale, known_rows
 from playmimic.core.arrays import Floats
 from playmimic.core.controls import stack_channels
 from playmimic.core.limits import LimitError
 from playmimic.core.picture_files import open_picture
+from playmimic.core.words import shortened
 from playmimic.findings.analysis import Analysis
 from playmimic.findings.finding import Moment
 from playmimic.recordings.clips import clip_around, clip_stride, drawn_clip_folder
 from playmimic.recordings.match import Match, Track
 from playmimic.report.maps import FINENESS, Projection, as_address, teleports_in
+from playmimic.runner.monitors.log import log_lines
 
 MAX_CLIPS = 12
 _MAX_SIZE = 320, 240
 _COLUMNS = 8
+_LINES_AROUND, _MAX_LINE = 100, 300  # of the log
 
 
 class SpriteSheet(NamedTuple):
@@ -53,6 +56,11 @@ class MapPath(NamedTuple):
         points = np.rint(projection.points(path) * FINENESS) / FINENESS  # These compress well.
         return cls(projection, points, teleports_in(path, scale).tolist())
 
+    @property
+    def last_known(self) -> list[float]:
+        known: list[list[float]] = known_rows(self.points).tolist()
+        return known[-1] if known else [0, 0]
+
 
 class Clip(NamedTuple):
     steps: range
@@ -62,6 +70,7 @@ class Clip(NamedTuple):
     values: str  # of one control after another, packed
     sheet: SpriteSheet | None
     path: MapPath | None
+    log: Sequence[tuple[int, str]] = ()  # lines, each with its step
 
     @property
     def for_script(self) -> dict[str, Any]:
@@ -115,12 +124,18 @@ def clip_of(
     step = min(moment.step, len(match))
     around = clip_around(step, match.spec)
     steps = range(around.start, min(around.stop, len(match) + 1))
-    rows = trajectory.path[steps.start : steps.stop]
+    is_here = trajectory.is_in(trajectory.level_at(step), len(trajectory.path))
+    rows = np.where(is_here[:, None], trajectory.path, np.nan)[steps.start : steps.stop]
     path = MapPath.of(rows, level, analysis.context.scale) if level and len(rows) else None
     frames = clip_frames(analysis.run, match, moment.step) if with_pictures else {}
     for frame in frames.values():
         frame.thumbnail(_MAX_SIZE)
-    return make_clip(match, match.read_track(), steps, range(step, step + 1), frames, path)
+    clip = make_clip(match, match.read_track(), steps, range(step, step + 1), frames, path)
+    lines = [
+        (t, shortened(line, _MAX_LINE)) for t, line in log_lines(trajectory.signals()) if t in steps
+    ]
+    at = next((row for row, (t, _) in enumerate(lines) if t >= step), len(lines))
+    return clip._replace(log=lines[max(at - _LINES_AROUND, 0) : at + _LINES_AROUND])
 
 
 def clip_frames(run: Path, match: Match, step: int) -> dict[int, Image.Image]:

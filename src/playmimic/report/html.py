@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from playmimic.core.privacy import without_home
-from playmimic.core.words import count, duration
+from playmimic.core.words import count, duration, level_in_words, milliseconds
 from playmimic.report import tickets, words
 
 _SHARED = "playmimic.report"
@@ -45,6 +45,8 @@ def _templates(package: str) -> Environment:
         amount=words.amount,
         count=count,
         duration=duration,
+        milliseconds=milliseconds,
+        level=level_in_words,
         place=tickets.place,
     )
     return templates

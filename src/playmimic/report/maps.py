@@ -1,9 +1,8 @@
-"""The level's map in the page: its layers as pictures, and paths in the map's own units."""
+"""Maps as pictures, and the game's positions in a map's own units."""
 
 import base64
 import io
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,18 +11,15 @@ from PIL import Image
 from playmimic.compare.likeness import Density, Grid
 from playmimic.compare.paths import DistanceScale, strides_of
 from playmimic.core.arrays import Floats, Ints
-from playmimic.core.limits import LimitError
-from playmimic.core.picture_files import open_picture
 from playmimic.core.spec import Point
-from playmimic.findings.analysis import Analysis
-from playmimic.recordings.run import LEVEL_FILE
+from playmimic.findings.matches import MatchSets
+from playmimic.findings.trajectory import Trajectory
+from playmimic.report.levels import MAX_LEVELS
 
 RAMP = ("#141826", "#33307a", "#8a3a94", "#dd5270", "#fb9b4f", "#fdf0b0")
 """Lightness only rises along it, so it reads in grey and without colour vision."""
 DIFFERENCE = "#3d9bff", "#ff8a3d"  # less time, and more
 _PIXELS_IN_CELL = 4
-_MAX_PATHS = 300
-_POINTS_OF_A_PATH = 1200
 FINENESS = 8  # A path is stored in eighths of the map's units, as int16.
 _WIDTH = 1000  # of the map, in its own units
 
@@ -35,11 +31,25 @@ class Maps(NamedTuple):
     earlier: Density | None
 
 
-class Layer(NamedTuple):
-    name: str
-    picture: str
-    meaning: str
-    colours: tuple[str, ...]
+def drawn_levels(sides: MatchSets) -> list[str | None]:
+    """Those that get a map of their own. None is the whole of a game with one level, or none."""
+    return [*sides.levels[:MAX_LEVELS]] if len(sides.levels) > 1 else [None]
+
+
+def layers_for(sides: MatchSets) -> int:
+    """The levels that get no map share one more layer."""
+    return len(drawn_levels(sides)) + (len(sides.levels) > MAX_LEVELS)
+
+
+def layered_path(
+    match: Trajectory, levels: Sequence[str | None], *, only_given: bool = False
+) -> Floats:
+    """With each step's layer as a third coordinate."""
+    path, _, is_given, _ = match.rows()
+    layers = np.full(len(path), len(levels))
+    for number, level in enumerate(levels):
+        layers[match.is_in(level, len(path))] = number
+    return np.column_stack([path, layers])[is_given if only_given else slice(None)]
 
 
 def teleports_in(path: Floats, scale: DistanceScale | None) -> Ints:
@@ -70,66 +80,6 @@ class Projection:
         return (x, y) if 0 <= x <= _WIDTH and 0 <= y <= self.height else None
 
 
-class Level(Projection):
-    def __init__(self, analysis: Analysis, maps: Maps) -> None:
-        super().__init__(maps.grid)
-        self._context, self._tested, self._maps = analysis.context, analysis.matches.tested, maps
-        self.picture = None
-        # Decoded and encoded anew, so that only a picture gets into the page.
-        with suppress(OSError, LimitError):
-            self.picture = as_address(open_picture(analysis.run / LEVEL_FILE, ("PNG",)).quantize())
-
-    @property
-    def bounds(self) -> tuple[float, float, float, float] | None:
-        """Left, top, width and height."""
-        if (corners := self._tested.bounds) is None:
-            return None
-        (left, bottom), (right, top) = self.points(corners).round(1).tolist()
-        return left, top, right - left, bottom - top
-
-    @property
-    def layers(self) -> list[Layer]:
-        maps, player, reference = self._maps, self._context.player, self._context.reference
-        sides = {reference: maps.reference, player: maps.tested, "earlier build": maps.earlier}
-        there = {name: density for name, density in sides.items() if density}
-        addresses = map_pictures(list(there.values()), is_layer=True)
-        layers = [
-            Layer(name.capitalize(), address, "from seldom to often", RAMP[1:])
-            for name, address in zip(there, addresses, strict=True)
-        ]
-        less, more = DIFFERENCE
-        colours = less, "#0000", more
-        if maps.reference:
-            meaning = f"from more of the {reference} to more of the {player}"
-            picture = _difference_picture(maps.tested, maps.reference)
-            layers.append(Layer("Difference", picture, meaning, colours))
-        if maps.earlier:
-            picture = _difference_picture(maps.tested, maps.earlier)
-            layers.append(Layer("Change", picture, "from less than before to more", colours))
-        return layers
-
-    @property
-    def routes(self) -> dict[int, dict[str, Any]]:
-        """By the match's row. Of very many, those that did not finish come first."""
-        side = self._tested
-        rows = [row for row, match in enumerate(side.trajectories) if match.share_placed]
-        rows.sort(key=lambda row: side.results[row].ending == "finished")
-        return {row: self._route(side.trajectories[row].path) for row in rows[:_MAX_PATHS]}
-
-    def _route(self, path: Floats) -> dict[str, Any]:
-        """For the page's script."""
-        last = len(path) - 1
-        every = last // _POINTS_OF_A_PATH + 1
-        rows = np.minimum(np.arange(0, last + every, every), last)
-        points = np.rint(self.points(path[rows]) * FINENESS).astype("<i2")
-        return {
-            "every": every,  # steps from one point to the next
-            "steps": last,
-            "points": base64.b64encode(points.tobytes()).decode(),
-            "teleports": np.unique(-(-teleports_in(path, self._context.scale) // every)).tolist(),
-        }
-
-
 def data_address(kind: str, picture: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
 
@@ -140,22 +90,25 @@ def as_address(picture: Image.Image, kind: str = "png", **options: Any) -> str:
     return data_address(kind, file.getvalue())
 
 
-def map_pictures(densities: Sequence[Density], *, is_layer: bool = False) -> list[str]:
+def heat_pictures(cells: Sequence[Floats], *, is_layer: bool = False) -> list[str]:
     """On one colour scale, which the first sets. A layer is clear where nobody went."""
     # Scaling to the highest peak would let a bot that sits in one spot black the other map out.
-    top = densities[0].cells.max() or 1.0
+    top = cells[0].max() or max(each.max() for each in cells) or 1.0
+    # The root keeps the routes between busy places visible.
+    return [ramp_picture(np.sqrt((each / top).clip(0, 1)), is_layer=is_layer) for each in cells]
+
+
+def ramp_picture(shares: Floats, *, is_layer: bool) -> str:
     stops = np.array([list(bytes.fromhex(colour[1:])) for colour in RAMP])
     places = np.linspace(0, len(RAMP) - 1, 256)
     palette = np.column_stack([np.interp(places, np.arange(len(RAMP)), each) for each in stops.T])
     opacity = bytes(min(2 * shade, 215) if is_layer else 255 for shade in range(256))
-    # The root keeps the routes between busy places visible.
-    shades = (255 * np.sqrt((density.cells / top).clip(0, 1)) for density in densities)
-    return [_painted(each, palette.round().astype(np.uint8).tobytes(), opacity) for each in shades]
+    return _painted(255 * shares, palette.round().astype(np.uint8).tobytes(), opacity)
 
 
-def _difference_picture(more: Density, less: Density) -> str:
+def difference_picture(more: Floats, less: Floats) -> str:
     """Orange where the first spends more time, and blue where the second does."""
-    gap = (np.sqrt(more.cells) - np.sqrt(less.cells)) / np.sqrt(less.cells.max() or 1.0)
+    gap = (np.sqrt(more) - np.sqrt(less)) / np.sqrt(less.max() or more.max() or 1.0)
     palette = b"".join(bytes.fromhex(colour[1:]) * 128 for colour in DIFFERENCE)
     opacity = np.rint(235 * np.abs(np.linspace(-1, 1, 256))).astype(np.uint8).tobytes()
     return _painted(127.5 + 127.5 * (1.6 * gap).clip(-1, 1), palette, opacity)

@@ -79,6 +79,60 @@ class Unmeasured(Part):
     remedy: str
 
 
+class StepCost(Part):
+    """In seconds."""
+
+    median: float
+    p95: float
+    p99: float
+    max: float
+
+
+class LevelCounts(Part):
+    """Of the matches that came to a level. All but `lost` are means over them."""
+
+    matches: int
+    lost: int
+    steps: float | None
+    score: float | None
+    events: dict[str, float]
+    step_cost: StepCost | None
+
+
+class LevelSummary(Part):
+    name: str
+    bots: LevelCounts | None
+    reference: LevelCounts | None
+    earlier: LevelCounts | None
+
+
+class EventChange(Part):
+    event: str | None  # None: a lost match
+    level: str | None
+    before: float  # times in a match
+    now: float
+    position: Point | None
+    share_there: float  # of the change
+
+
+class FirstDifference(Part):
+    """Where this build first went another way, given the earlier run's actions."""
+
+    seed: int | None
+    step: int
+    what: str
+    level: str | None
+    position: Point | None
+
+
+class PictureDifference(Part):
+    seed: int | None
+    step: int
+    level: str | None
+    position: Point | None
+    share: float  # of the pixels
+
+
 class Comparison(Part):
     """With the run of an earlier build."""
 
@@ -89,6 +143,10 @@ class Comparison(Part):
     map: MapChange | None
     more_matches: int | None
     lost_checks: dict[str, str]  # that only that run could make, with what each needs
+    events: list[EventChange]  # that changed most
+    first_difference: FirstDifference | None
+    pictures: list[PictureDifference]
+    step_cost: StepCost | None  # of that run
 
 
 class ReportData(Part):
@@ -102,6 +160,8 @@ class ReportData(Part):
     differences: list[Difference]
     likeness: Likeness | None
     hands: ControlStats
+    levels: list[LevelSummary]
+    step_cost: StepCost | None
     findings: list[Finding]
     accepted: list[str]  # the ids in the file of accepted findings
     bot_failures: list[BotFailure]

@@ -1,18 +1,25 @@
 """The report as one HTML file, which needs no network."""
 
 from collections.abc import Container
+from functools import partial
 from itertools import groupby, islice
 
-from playmimic.compare.verdict import FALSE_ALARMS
+import numpy as np
+from PIL import Image
+
+from playmimic.compare.verdict import FALSE_ALARMS, OF_A_LEVEL
 from playmimic.core.constants import ACCEPTED_FILE
 from playmimic.core.words import count
 from playmimic.findings.accepted import line_for
+from playmimic.findings.builds import PictureChange
 from playmimic.findings.detectors import DETECTORS
 from playmimic.findings.finding import Finding
+from playmimic.recordings.run import LOGS_FOLDER
 from playmimic.report import charts, tickets, words
 from playmimic.report.clips import MAX_CLIPS, Clip, clip_of
 from playmimic.report.html import render
-from playmimic.report.maps import FINENESS, RAMP, Level, map_pictures
+from playmimic.report.level_map import LevelMap, level_maps
+from playmimic.report.maps import FINENESS, RAMP, as_address
 from playmimic.report.measures import Measure
 from playmimic.report.model import KILL
 from playmimic.report.report import Report
@@ -29,10 +36,10 @@ def render_page(report: Report) -> str:
     left_out = set(event_keys[_MAX_EVENT_CHARTS:])
     charted = [one for one in report.measures if one.key not in left_out and not _is_dull(one)]
     likeness = report.data.likeness
-    level = Level(analysis, report.maps) if report.maps else None
+    levels = level_maps(analysis, report.maps) if report.maps else []
     findings = report.data.findings[:_MAX_FINDINGS]
-    clips = _clips(report, findings, level)
-    routes = level.routes if level else {}
+    clips = _clips(report, findings, levels)
+    routes = {row for level in levels for row in level.routes}
     return render(
         "report",
         title=_title(report),
@@ -52,7 +59,8 @@ def render_page(report: Report) -> str:
         accepted_file=ACCEPTED_FILE,
         false_alarms=FALSE_ALARMS,
         shift=charts.shift,
-        level=level,
+        levels=levels,
+        map_of=partial(_map_of, levels),
         routes=routes,
         rows=_rows(report, routes),
         measured={measure.key for measure in report.measures if measure.tested},
@@ -61,13 +69,18 @@ def render_page(report: Report) -> str:
         controls=[charts.strip_chart(one) for one in _some_of_each_kind(report.controls)],
         like_controls=words.LIKE_CONTROLS,
         gauges=charts.gauges(likeness) if likeness else [],
-        panels=_panels(report),
+        words=words,
+        of_a_level=OF_A_LEVEL,
+        logs_folder=LOGS_FOLDER,
+        picture_changes=[_side_by_side(one) for one in report.against.pictures]
+        if report.against
+        else [],
         ramp=RAMP,
         kill=KILL,
         for_script={
             "rate": context.scale and context.scale.rate,
             "fineness": FINENESS,
-            "routes": routes,
+            "routes": [level.routes for level in levels],
             "clips": {name: clip.for_script for name, clip in clips.items()},
         },
     )
@@ -91,10 +104,13 @@ def _rows(report: Report, routes: Container[int]) -> list[int]:
     return sorted(rows[:_MAX_ROWS])
 
 
-def _clips(report: Report, findings: list[Finding], level: Level | None) -> dict[str, Clip]:
+def _clips(report: Report, findings: list[Finding], levels: list[LevelMap]) -> dict[str, Clip]:
     return {
         finding.id: clip_of(
-            report.analysis, finding.moment, level, with_pictures=number < MAX_CLIPS
+            report.analysis,
+            finding.moment,
+            _map_of(levels, finding),
+            with_pictures=number < MAX_CLIPS,
         )
         for number, finding in enumerate(findings)
         if finding.moment
@@ -112,9 +128,11 @@ def _is_dull(measure: Measure) -> bool:
     return measure.key == "steps" and len({value for one in samples for value in one.values}) == 1
 
 
-def _panels(report: Report) -> dict[str, str]:
-    """Each side's map, as a picture."""
-    if not (report.maps and report.maps.reference):
-        return {}
-    pictures = map_pictures([report.maps.reference, report.maps.tested])
-    return dict(zip(("reference", "tested"), pictures, strict=True))
+def _map_of(levels: list[LevelMap], finding: Finding) -> LevelMap | None:
+    return next((level for level in levels if level.holds(finding.level)), None)
+
+
+def _side_by_side(change: PictureChange) -> dict[str, str]:
+    marked = np.minimum(4 * change.differences, 255).astype(np.uint8)
+    pictures = {"Before": change.before, "Now": change.now, "Difference": marked}
+    return {name: as_address(Image.fromarray(pixels), "webp") for name, pixels in pictures.items()}

@@ -1,17 +1,20 @@
 """From the analysis of a run to everything that its report says."""
 
 from dataclasses import asdict, dataclass
+from functools import partial
 
 from playmimic.compare.likeness import ReferenceMap, similarity
-from playmimic.core.cache import evenly_spaced
+from playmimic.core.cache import LazyMap, evenly_spaced
 from playmimic.core.words import count
 from playmimic.findings.analysis import Analysis
 from playmimic.findings.matches import MatchSet, MatchSets
 from playmimic.findings.ood import DataGap, data_gaps
+from playmimic.findings.trajectory import placed
 from playmimic.recordings.match import Match
 from playmimic.report import words
 from playmimic.report.cautions import cautions, not_measured
-from playmimic.report.maps import Maps
+from playmimic.report.levels import step_cost, summarise_levels
+from playmimic.report.maps import Maps, drawn_levels, layered_path, layers_for
 from playmimic.report.measures import Measure, control_measures, summarise, take_measures
 from playmimic.report.model import BotFailure, Difference, Likeness, ReportData
 from playmimic.report.tickets import on_faults
@@ -40,7 +43,7 @@ class Report:
 
     @property
     def lead(self) -> list[str]:
-        faults = on_faults(self.data.findings, self.data.bots.matches)
+        faults = on_faults(self.data.findings, self.analysis.context)
         if self.against:
             return [*faults, *words.reasons_for(self.against)]
         return [*faults, *([self.likeness_headline] if self.fails else self.likeness_lead)]
@@ -88,6 +91,8 @@ def build_report(analysis: Analysis) -> Report:
         differences=[Difference(measure=one.key, gap=gap) for one in measures if (gap := one.gap)],
         likeness=likeness,
         hands=control_stats,
+        levels=summarise_levels(analysis.matches),
+        step_cost=step_cost(tested),
         findings=analysis.findings,
         accepted=[line.id for line in analysis.accepted],
         bot_failures=_bot_failures(tested),
@@ -101,12 +106,18 @@ def build_report(analysis: Analysis) -> Report:
 
 
 def _compare_maps(sides: MatchSets) -> tuple[Maps | None, Likeness | None]:
-    ours, theirs, before = sides.tested.paths, sides.reference.paths, sides.earlier.paths
+    path_of = partial(layered_path, levels=drawn_levels(sides), only_given=True)
+    ours, theirs, before = (
+        LazyMap(path_of, placed(side.trajectories))
+        for side in (sides.tested, sides.reference, sides.earlier)
+    )
     if not ours:
         return None, None
     bounds = sides.tested.matches[0].spec.bounds
     reference_map = ReferenceMap(
-        evenly_spaced(theirs) or [*evenly_spaced(ours), *evenly_spaced(before)], bounds
+        evenly_spaced(theirs) or [*evenly_spaced(ours), *evenly_spaced(before)],
+        bounds,
+        layers_for(sides),
     )
     density = reference_map.density_of(ours)
     earlier = reference_map.density_of(before) if before else None

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from playmimic.core.privacy import masked, missing_secrets, without_home
 from playmimic.core.spec import Point
-from playmimic.core.words import count
+from playmimic.core.words import count, level_in_words
 from playmimic.findings.analysis import Analysis
+from playmimic.findings.detector import Context
 from playmimic.findings.detectors import DETECTORS
 from playmimic.findings.finding import Finding
+from playmimic.findings.trajectory import visiting
 from playmimic.recordings.run import RunPlan
 
 _BLAMES = {"game": "the game's fault", "unclear": "fault unclear", "bot": "the {}'s fault"}
@@ -22,14 +24,32 @@ def place(point: Point) -> str:
     return f"x {point[0]:{digits}}, y {point[1]:{digits}}"
 
 
+def where_in(level: str | None, position: Point | None) -> str:
+    parts = (
+        level is not None and f"in {level_in_words(level)}",
+        position and f"at {place(position)}",
+    )
+    return " ".join(part for part in parts if isinstance(part, str))
+
+
 def _where(finding: Finding) -> str:
-    if not finding.position:
-        return DETECTORS[finding.kind].without_place
-    return f" at {'scattered places such as ' * finding.is_scattered}{place(finding.position)}"
+    if finding.is_scattered and finding.position:
+        level = f" in {level_in_words(finding.level)}" if finding.level is not None else ""
+        return f" at scattered places such as {place(finding.position)}{level}"
+    where = f" {where_in(finding.level, finding.position)}".rstrip()
+    return where if finding.position else where + DETECTORS[finding.kind].without_place
+
+
+def how_often(finding: Finding, context: Context) -> str:
+    """Of a fault at one place, only the matches that came to its level could meet it."""
+    came = len(visiting(finding.level, context.now))
+    if finding.is_scattered or not finding.matches <= came < len(context.now):
+        return f"{finding.matches} of {count(len(context.now), 'match')}"
+    return f"{finding.matches} of the {count(came, 'match')} that came to its level"
 
 
 def title_of(finding: Finding, player: str) -> str:
-    return DETECTORS[finding.kind].title.format(player=player) + _where(finding)
+    return DETECTORS[finding.kind].title_of(finding, player) + _where(finding)
 
 
 def label_of(finding: Finding, player: str) -> str:
@@ -42,7 +62,7 @@ def label_of(finding: Finding, player: str) -> str:
 
 def on_replays(finding: Finding) -> str:
     if not (replays := finding.replays):
-        return "No replay was tried."
+        return "No replay was tried." if DETECTORS[finding.kind].max_replays else ""
     rate = f"It came back in {replays.reproduced} of {count(replays.tried, 'replay')}."
     if not replays.divergence:
         return rate
@@ -63,7 +83,6 @@ def options_of(plan: RunPlan) -> list[str]:
 def ticket(finding: Finding, analysis: Analysis) -> str:
     """Plain text, which every bug tracker takes."""
     plan, run, player = analysis.plan, analysis.run, analysis.context.player
-    matches = len(analysis.context.now)
     moment, before = finding.moment, finding.matches_before
     secrets = missing_secrets(masked(plan.options))
     seeds = ", ".join(map(str, sorted(finding.seeds)[:_MAX_SEEDS]))
@@ -71,9 +90,10 @@ def ticket(finding: Finding, analysis: Analysis) -> str:
         "Build": plan.build,
         "Game": " ".join([plan.game, *options_of(plan)]),
         "Finding": f"{finding.id} ({label_of(finding, player)})",
-        "How often": f"{finding.matches} of {count(matches, 'match')}, played by {plan.player}",
+        "How often": f"{how_often(finding, analysis.context)}, played by {plan.player}",
         "In the earlier build": before is not None and count(before, "match"),
         "Seeds": seeds + ", and more in report.json" * (len(finding.seeds) > _MAX_SEEDS),
+        "Level": finding.level,
         "Where": finding.position and place(finding.position),
         "When": moment and f"step {moment.step} of the match with seed {moment.seed}",
         "Cause": finding.cause,
@@ -86,14 +106,14 @@ def ticket(finding: Finding, analysis: Analysis) -> str:
     return "\n".join([title_of(finding, player), "", *lines, *log])
 
 
-def on_faults(findings: Sequence[Finding], matches: int) -> list[str]:
+def on_faults(findings: Sequence[Finding], context: Context) -> list[str]:
     """A sentence for each of the new, the standing and the fixed faults of the game."""
     groups: dict[str, list[Finding]] = {}
     for finding in (one for one in findings if one.blame == "game"):
         groups.setdefault(_standing_of(finding), []).append(finding)
     sentences = []
     for standing, alike in groups.items():
-        told = [_in_brief(finding, matches) for finding in alike[:_MAX_NAMED]]
+        told = [_in_brief(finding, context) for finding in alike[:_MAX_NAMED]]
         more = f"; and {len(alike) - len(told)} more" * (len(alike) > len(told))
         sentences.append(f"{standing}: {'; '.join(told)}{more}.")
     return sentences
@@ -107,8 +127,8 @@ def _standing_of(finding: Finding) -> str:
     return finding.status.capitalize()
 
 
-def _in_brief(finding: Finding, matches: int) -> str:
+def _in_brief(finding: Finding, context: Context) -> str:
     is_counted = finding.matches and DETECTORS[finding.kind].is_per_match
-    often = f", in {finding.matches} of {count(matches, 'match')}" if is_counted else ""
+    often = f", in {how_often(finding, context)}" if is_counted else ""
     before = f" ({finding.matches_before} before)" * finding.is_more_frequent
-    return f"{DETECTORS[finding.kind].noun}{_where(finding)}{often}{before}"
+    return f"{DETECTORS[finding.kind].noun_of(finding)}{_where(finding)}{often}{before}"

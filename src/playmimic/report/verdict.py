@@ -7,11 +7,16 @@ import numpy as np
 
 from playmimic.compare.verdict import Samples, Verdict, judge, map_change, pairs_of
 from playmimic.findings.analysis import Analysis, EarlierRun
+from playmimic.findings.builds import PictureChange, first_divergence, picture_changes
 from playmimic.findings.detectors import DETECTORS
 from playmimic.findings.matches import MatchResult, MatchSet
 from playmimic.findings.trajectory import FAILURES, Trajectory
+from playmimic.findings.triage_log import BuildReplay
+from playmimic.report.events import event_changes
+from playmimic.report.levels import level_samples, step_cost
+from playmimic.report.maps import drawn_levels, layered_path, layers_for
 from playmimic.report.measures import Measure, Sample, Scale, take_measures
-from playmimic.report.model import Comparison
+from playmimic.report.model import Comparison, FirstDifference, PictureDifference
 
 _FAILURE_RATE = "failures"
 _UNTESTED = ("steps", "share_with_kill")  # They would repeat the test of another measure.
@@ -21,6 +26,7 @@ class BuildComparison(NamedTuple):
     verdict: Verdict
     comparison: Comparison
     titles: dict[str, tuple[str, Scale]]  # of each change's measure
+    pictures: list[PictureChange]
 
 
 def compare_builds(analysis: Analysis, earlier: EarlierRun) -> BuildComparison:
@@ -31,20 +37,25 @@ def compare_builds(analysis: Analysis, earlier: EarlierRun) -> BuildComparison:
     failures = Samples.of(_failures(now), _failures(before), is_share=True)
     if failures and (failures.now.any() or failures.before.any()):
         samples[_FAILURE_RATE], titles[_FAILURE_RATE] = failures, ("Crashes and hangs", "yes or no")
+    for key, title, scale, both in level_samples(analysis.matches):
+        if both:
+            samples[key], titles[key] = both, (title, scale)
+    levels = drawn_levels(analysis.matches)
     bounds = now.matches[0].spec.bounds if now.matches else None
     paths = (
-        {seed: partial(getattr, one, "path") for seed, one in _trajectories(side).items()}
+        {seed: partial(layered_path, one, levels) for seed, one in _trajectories(side).items()}
         for side in (now, before)
     )
     judgement = judge(
         samples,
-        map_change(next(paths), next(paths), bounds),
+        map_change(next(paths), next(paths), bounds, layers_for(analysis.matches)),
         has_failed=any(one.fails_the_run for one in analysis.findings)
         or bool(analysis.lost_checks),
         played_alike=len(results_by_seed(now)) >= analysis.plan.matches
         and _played_alike(now, before),
         failing_rise=None if _has_newly_accepted_failure(analysis) else _FAILURE_RATE,
     )
+    first, pictures = first_divergence(analysis.context), picture_changes(analysis.context)
     comparison = Comparison(
         build=earlier.plan.build or earlier.folder.resolve().name,
         matches=len(before.results),
@@ -53,8 +64,33 @@ def compare_builds(analysis: Analysis, earlier: EarlierRun) -> BuildComparison:
         map=judgement.map,
         more_matches=judgement.more_matches,
         lost_checks=analysis.lost_checks,
+        events=event_changes(analysis.context),
+        first_difference=_first_difference(first),
+        pictures=[
+            PictureDifference(
+                seed=one.match.seed,
+                step=one.step,
+                level=one.match.level_at(one.step),
+                position=one.match.place_at(one.step),
+                share=one.share,
+            )
+            for one in pictures
+        ],
+        step_cost=step_cost(before),
     )
-    return BuildComparison(judgement.verdict, comparison, titles)
+    return BuildComparison(judgement.verdict, comparison, titles, pictures)
+
+
+def _first_difference(replay: BuildReplay | None) -> FirstDifference | None:
+    if not (replay and replay.divergence):
+        return None
+    return FirstDifference(
+        seed=replay.seed,
+        step=replay.divergence.step,
+        what=replay.divergence.what,
+        level=replay.level,
+        position=replay.position,
+    )
 
 
 def _samples(measure: Measure) -> Samples | None:

@@ -8,7 +8,8 @@ from playmimic.core.words import count
 from playmimic.findings.detector import Context
 from playmimic.findings.finding import Finding
 from playmimic.report.measures import Measure, Scale
-from playmimic.report.model import ControlStats, Likeness, ReportData
+from playmimic.report.model import ControlStats, EventChange, FirstDifference, Likeness, ReportData
+from playmimic.report.tickets import where_in
 from playmimic.report.verdict import BuildComparison
 
 FEW_MATCHES = 5
@@ -146,11 +147,45 @@ def reasons_for(against: BuildComparison) -> list[str]:
         f"The earlier run could check {checks}, and this one cannot. That needs {need}."
         for need, checks in by_need(comparison.lost_checks).items()
     ]
-    clear = sorted((c for c in comparison.changes if c.direction), key=lambda c: not c.is_worse)
+    told = [f"events.{one.event}" for one in comparison.events]  # below, with their places
+    clear = [c for c in comparison.changes if c.direction and not c.measure.endswith(tuple(told))]
+    clear.sort(key=lambda change: not change.is_worse)
     reasons += [_on_change(change, against) for change in clear[:_MAX_REASONS]]
+    reasons += map(on_event, comparison.events)
     if comparison.map and comparison.map.is_significant:
         reasons.append(f"{comparison.map.moved:.0%} of the time is spent in other places.")
+    if comparison.first_difference:
+        reasons.append(on_first_difference(comparison.first_difference))
     return reasons
+
+
+def on_event(change: EventChange) -> str:
+    verb = "rose" if change.now > change.before else "fell"
+    level = f" {where_in(change.level, None)}".rstrip()
+    if change.event is None:
+        before, now = (amount(share, "fraction") for share in (change.before, change.now))
+        told = f"Matches lost{level} {verb} from {before} to {now}"
+    else:
+        before, now = number(change.before), number(change.now)
+        told = f'Event "{change.event}"{level} {verb} from {before} to {now} a match'
+    if not change.position:
+        return f"{told}."
+    how_much = (
+        "all"
+        if change.share_there > 0.95
+        else "mostly"
+        if change.share_there > 0.5
+        else "most of all"
+    )
+    return f"{told}, {how_much} {where_in(None, change.position)}."
+
+
+def on_first_difference(first: FirstDifference) -> str:
+    where = f", {where_in(first.level, first.position)}".rstrip(", ")
+    return (
+        f"Given the earlier run's actions, this build first differs at step {first.step} of seed "
+        f"{first.seed}{where}, in {first.what}."
+    )
 
 
 def by_need(checks: Mapping[str, str]) -> dict[str, str]:

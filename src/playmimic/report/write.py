@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from playmimic.core.errors import InputError
-from playmimic.core.files import write_text
+from playmimic.core.files import make_folder, write_text
 from playmimic.core.privacy import without_home
 from playmimic.core.words import count, printable
 from playmimic.findings.analysis import Analysis, analyse
 from playmimic.findings.finding import Finding
-from playmimic.recordings.run import JSON_FILE, JUNIT_FILE, PAGE_FILE
+from playmimic.recordings.run import JSON_FILE, JUNIT_FILE, LOGS_FOLDER, PAGE_FILE
 from playmimic.report import tickets, words
 from playmimic.report.junit import junit_xml
 from playmimic.report.page import render_page
 from playmimic.report.report import Report, build_report
+from playmimic.runner.monitors.log import LOG, log_lines
 
 _MAX_MEASURES = 8
 _MAX_LESSER_FINDINGS = 5
@@ -34,9 +35,19 @@ def publish_report(analysis: Analysis) -> Report:
     try:
         for name, text in texts.items():
             write_text(analysis.run / name, text)
+        _write_logs(analysis)
     except OSError as error:
         raise InputError(f"Cannot write the report in {analysis.run}: {error.strerror}.") from error
     return report
+
+
+def _write_logs(analysis: Analysis) -> None:
+    """As text files too, to attach to a ticket."""
+    for one in (one for one in analysis.matches.tested.extracts if LOG in one.signal_names):
+        if not (file := analysis.run / LOGS_FOLDER / f"{one.match.path.stem}.log").exists():
+            lines = log_lines(one.signals())
+            make_folder(file.parent)
+            write_text(file, "".join(f"{step:>6}  {line}\n" for step, line in lines))
 
 
 def summary_of(report: Report) -> str:
@@ -54,7 +65,7 @@ def summary_of(report: Report) -> str:
         f"The {report.analysis.context.player} failed in {count(one.matches, 'match')}: {one.cause}"
         for one in data.bot_failures
     ]
-    for lack, kinds in words.by_need(report.analysis.unchecked).items():
+    for lack, kinds in words.by_need(report.analysis.missed_checks).items():
         lines.append(f"Not checked: {kinds}. That needs {lack}.")
     return "\n".join(map(printable, [*lines, *data.cautions]))
 
@@ -85,5 +96,6 @@ def _finding(finding: Finding, report: Report) -> Iterator[str]:
     yield f"{finding.id} ({label}): {title}{often}."
     if finding.fails_the_run:
         yield f"  {finding.cause or finding.evidence}"
-        yield f"  {tickets.on_replays(finding)}"
+        if replays := tickets.on_replays(finding):
+            yield f"  {replays}"
         yield f"  To see it: {tickets.replay_command(finding, report.analysis.run)}"

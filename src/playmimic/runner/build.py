@@ -145,7 +145,7 @@ class LoadedFiles:
         path, stdlib = Path(name), sysconfig.get_path("stdlib")
         is_python = path.is_relative_to(stdlib) and "site-packages" not in name
         is_scratch = "__pycache__" in path.parts or path.is_relative_to(self._file.parent)
-        is_other = name.startswith(_SYSTEM_FOLDERS) or name.endswith(_NEVER_LOADED)
+        is_other = f"{name}/".startswith(_SYSTEM_FOLDERS) or name.endswith(_NEVER_LOADED)
         if is_python or is_scratch or is_other:
             return
         if is_output:

@@ -20,11 +20,14 @@ from typing import Any
 from playmimic.agents.person.link import window_link
 from playmimic.connectors.catalog import open_game
 from playmimic.core.errors import BotError, InputError, describe
+from playmimic.core.game import Game
 from playmimic.core.heartbeat import Heartbeat, Phase, keep_alive
 from playmimic.core.privacy import remember_secrets
 from playmimic.core.processes import kill_process_tree
 from playmimic.runner.build import track_loads
+from playmimic.runner.monitors.log import worker_output
 from playmimic.runner.stacks import sample_hangs
+from playmimic.runner.worker import GameConfig
 
 
 class _Supervisor:
@@ -70,13 +73,12 @@ def serve(scratch: Path) -> None:
     Thread(target=sample_hangs, args=watched, daemon=True).start()
     if config.tracks_loads:
         track_loads(scratch / "loaded", heartbeat)
+    worker_output.connect(scratch / "log")
     game = None
     for task in iter(supervisor.receive, None):
         reply: Any
         try:
-            game = game or open_game(
-                config.name, config.options, rendering=config.rendering, is_alone=is_alone
-            )
+            game = game or _open(config, is_alone)
             reply = task(game, heartbeat)
         except InputError as error:
             reply = error
@@ -88,6 +90,19 @@ def serve(scratch: Path) -> None:
         supervisor.send(reply)
     if game:
         game.close()
+
+
+def _open(config: GameConfig, is_alone: bool) -> Game:
+    worker_output.skip()
+    game = open_game(
+        config.name,
+        config.options,
+        rendering=config.rendering,
+        sampling=config.samples_pictures,
+        is_alone=is_alone,
+    )
+    worker_output.at_start = worker_output.read(to_the_end=True)
+    return game
 
 
 if __name__ == "__main__":

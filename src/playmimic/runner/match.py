@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import cycle
 from numbers import Real
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from playmimic.agents.assist import Assisted
 from playmimic.agents.person.link import FrameUpdate, WindowRequest, window_link
@@ -32,8 +32,15 @@ from playmimic.core.words import brief
 from playmimic.recordings.clips import clip_stride
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import SEALED, Ending, Header
-from playmimic.recordings.writer import ActionInfo, MatchWriter, QueuedWriter
+from playmimic.recordings.writer import ActionInfo, MatchWriter, Observer, QueuedWriter
 from playmimic.runner.build import Digests
+from playmimic.runner.monitors.match import (
+    Monitoring,
+    Monitors,
+    PlaytestMonitors,
+    RecordingMonitors,
+)
+from playmimic.runner.monitors.rules import RuleError
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,7 @@ class Job:
     keeps_clips: bool = False  # keeps enough pictures for a clip, of those that are drawn anyway
     # Runs in the worker. If that is lost, it runs (again) in the pool on the same machine.
     afterwards: Callable[[Match], None] | None = None
+    monitoring: Monitoring | None = None  # None: only the log is kept
 
     @property
     def seed(self) -> int:
@@ -85,16 +93,6 @@ class Result:
         return Match(self.path) if self.path.exists() else None
 
 
-class Observer(Protocol):
-    steps: int
-    picture_stride: int
-    keeps_action_info: bool
-
-    def on_step(self, step: Step) -> None: ...
-
-    def on_action(self, action: Values, action_info: ActionInfo) -> None: ...
-
-
 @lru_cache(maxsize=16)
 def player_for(factory: PlayerFactory, game: Game) -> Player:
     return factory(game)
@@ -106,11 +104,14 @@ def step_limit(spec: Spec, max_steps: int | None) -> int:
 
 def play_match(job: Job, game: Game, heartbeat: Heartbeat) -> Result:
     player_for(job.player, game)  # One that cannot play must leave no file.
+    monitors = RecordingMonitors()
+    if job.monitoring:
+        monitors = PlaytestMonitors(job.monitoring, game, job.seed, heartbeat)
     # A slow disk must not hold up a person, or a game that does not wait.
     open_writer = QueuedWriter if job.is_persons or game.capabilities.shows_itself else MatchWriter
     writer = open_writer(job.folder, job.header, keep_pictures=job.keep_pictures)
-    ending, error = observe_match(job, game, writer, heartbeat)
-    if isinstance(error, WontStartError):
+    ending, error = observe_match(job, game, writer, heartbeat, monitors)
+    if isinstance(error, WontStartError | RuleError):
         writer.discard()
         raise error
     cause, log = _cause_and_log(error)
@@ -136,10 +137,12 @@ def scan_match(scan: Callable[[Match], None], path: Path, game: Game, heartbeat:
 
 
 def observe_match(
-    job: Job, game: Game, observer: Observer, heartbeat: Heartbeat
+    job: Job, game: Game, observer: Observer, heartbeat: Heartbeat, monitors: Monitors | None = None
 ) -> tuple[Ending, BaseException | None]:
     try:
-        _play(job, game, observer, heartbeat)
+        _play(job, game, observer, heartbeat, monitors or Monitors())
+    except RuleError as error:
+        return "interrupted", error
     except _MatchError as failure:
         return failure.ending, failure.error
     finally:
@@ -149,7 +152,9 @@ def observe_match(
     return "finished", None
 
 
-def _play(job: Job, game: Game, observer: Observer, heartbeat: Heartbeat) -> None:
+def _play(
+    job: Job, game: Game, observer: Observer, heartbeat: Heartbeat, monitors: Monitors
+) -> None:
     spec, player = game.spec, player_for(job.player, game)
     games_fault, players_fault = _Blame("crash"), _Blame("bot-error")
     with players_fault:
@@ -166,13 +171,20 @@ def _play(job: Job, game: Game, observer: Observer, heartbeat: Heartbeat) -> Non
         observer.picture_stride = skip * max(1, round(clip_stride(spec) / skip))
 
     def needs_pictures(number: int) -> bool:
-        return job.keep_pictures or number >= shown_from or (skip > 0 and number % skip == 0)
+        is_seen = number >= shown_from or (skip > 0 and number % skip == 0)
+        return job.keep_pictures or is_seen or monitors.needs_pictures(number)
+
+    # Only a script prints. A program, or a game's own thread, may do so while the player thinks.
+    may_print = not (isinstance(act, FrameSkip) or game.capabilities.program_processes)
+    action = None
 
     game.want_pictures(needs_pictures(0))
     heartbeat.beat(Phase.GAME)
+    monitors.before_step(has_player_printed=may_print)
     with games_fault:
         step = _checked_step(game.reset(job.seed, job.header.level), 0)
     while True:
+        monitors.after_step(observer.steps, step, action)
         observer.on_step(step)
         if observer.steps >= shown_from:
             # Not a crash: watching must find nothing that a playtest without it would not.
@@ -189,9 +201,11 @@ def _play(job: Job, game: Game, observer: Observer, heartbeat: Heartbeat) -> Non
         heartbeat.beat(Phase.GAME)
         observer.on_action(action, action_info)
         game.want_pictures(needs_pictures(observer.steps))
+        # As it was recorded, so that playing the recording again gives the same match.
+        recorded = join(spec.action, action)
+        monitors.before_step(has_player_printed=may_print)
         with games_fault:
-            # As it was recorded, so that playing the recording again gives the same match.
-            step = _checked_step(game.step(join(spec.action, action)), observer.steps)
+            step = _checked_step(game.step(recorded), observer.steps)
         if observer.steps >= limit and not step.is_last:
             step = replace(step, truncated=True)
 

@@ -18,6 +18,7 @@ from playmimic.core.heartbeat import Heartbeat, Phase
 from playmimic.core.moves import as_legal
 from playmimic.core.spec import Point
 from playmimic.recordings.schema import Header
+from playmimic.recordings.writer import Observer
 from playmimic.runner.match import Job, observe_match, player_for, step_limit
 
 _MAX_BATCH = 2048
@@ -117,14 +118,11 @@ class PlayLevel:
 
 
 @dataclass
-class _Tally:
+class _Tally(Observer):
     """Observes a match in place of a recording's writer."""
 
     results: Rollouts
     bot: MoveBot | None  # whose features are sampled
-    steps: int = 0
-    picture_stride: int = 0
-    keeps_action_info: bool = False
     score: float = 0.0
     won: bool | None = None
     position: Point | None = None
@@ -136,9 +134,6 @@ class _Tally:
             features, legal = self.bot.moves.read(step.observation)
             if np.isfinite(features[legal]).all():
                 self.results.sample(self.bot.policy.seen(features, legal), legal)
-
-    def on_action(self, *_: object) -> None:
-        self.steps += 1
 
 
 def reset_level(level: str | None, seed: int, game: Game, heartbeat: Heartbeat) -> int:

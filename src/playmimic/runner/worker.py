@@ -42,6 +42,7 @@ class GameConfig:
     hang_seconds: float = HANG_SECONDS
     rendering: bool = False  # whether a window will want its pictures
     folder: Path | None = None  # to run in, where that is not the working folder
+    samples_pictures: bool = False  # whether `render()` is wanted, for checking what it draws
     tracks_loads: bool = False  # whether results say which files the game has loaded
 
 

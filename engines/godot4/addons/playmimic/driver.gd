@@ -13,6 +13,7 @@ var bounds: Rect2
 var picture_size: Vector2i
 
 var level = null
+var level_name = null
 var state := {"reward": 0.0, "events": []}
 
 var _link: Link
@@ -88,6 +89,7 @@ func _restart() -> void:
 	tree.paused = false
 	seed(int(_request.seed))
 	level = _request.get("level")
+	level_name = null
 	state = {"reward": 0.0, "events": []}
 	var scene = load(_scene).instantiate()
 	tree.root.add_child(scene)
@@ -145,6 +147,7 @@ func _hello() -> Dictionary:
 
 func _send_state() -> void:
 	state.pictures = _request.pictures and _has_pictures()
+	state.level = level_name
 	state.telemetry = _numbers(_telemetry().values())
 	if get_node_or_null(player_path):
 		state.position = _numbers(_known.position)

@@ -38,6 +38,11 @@ func note(event: String) -> void:
 		_driver.state.events.append(event)
 
 
+func enter_level(title) -> void:
+	if _driver:
+		_driver.level_name = str(title)
+
+
 func finish(won: bool) -> void:
 	if _driver:
 		_driver.state.over = true

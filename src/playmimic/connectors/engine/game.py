@@ -2,12 +2,13 @@
 
 import math
 import os
-import re
+import sys
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
 import numpy as np
+import psutil
 from gymnasium import spaces
 
 from playmimic.connectors.engine.protocol import EngineProgram, ListenReply, StateReply
@@ -20,7 +21,6 @@ _SEEDS = 2**31  # An engine's JSON may hold no larger whole number.
 
 
 class EngineConfig(ProgramConfig, frozen=True):
-    fatal: re.Pattern[str] | None = re.compile("SCRIPT ERROR")  # Godot runs on after one.
     display: bool = True
     restart: bool | None = None  # for each match. None: as the engine says
     match_seconds: Positive | None = None  # None: as the engine says
@@ -44,6 +44,7 @@ class EngineGame(ProgramGame):
         self._launch = partial(EngineProgram, config, self.folder, environment)
         self._program = self._launch(is_restart=False)
         stack.callback(lambda: self._program.quit())
+        print(*self._program.output.last_lines(), sep="\n", file=sys.stderr)  # for each match's log
         self._hello = hello = self._program.hello
         self.has_window, self.draws_pictures = config.display, True
         self._pictures: Values = {p.name: np.zeros(p.shape, np.uint8) for p in hello.pictures}
@@ -86,6 +87,9 @@ class EngineGame(ProgramGame):
             info["won"] = state.won
         return observation, state.reward, state.over, is_out_of_time, info
 
+    def program_processes(self) -> set[psutil.Process]:
+        return self._program.members()
+
     def persons_action(self) -> Values:
         if self._persons_action is None:
             numbers = self._program.ask({"do": "listen"}, ListenReply).action
@@ -116,4 +120,7 @@ class EngineGame(ProgramGame):
         observation, numbers = dict(self._pictures), iter(state.telemetry)
         for each in self._hello.telemetry:
             observation[each.name] = np.fromiter(numbers, np.float32, each.size)
-        return observation, state, {"position": state.position, "events": state.events or []}
+        if state.log:
+            print(*state.log, sep="\n", file=sys.stderr)
+        info = {"position": state.position, "level": state.level, "events": state.events or []}
+        return observation, state, info

@@ -90,11 +90,13 @@ class Hello(BaseModel):
         return self
 
 
-class StateReply(BaseModel):
+class StateReply(BaseModel, coerce_numbers_to_str=True):
     telemetry: list[float] = []
     reward: float = 0
     position: Point | None = None
+    level: str | None = None
     events: list[str] | None = None
+    log: list[str] | None = None
     over: bool = False
     won: bool | None = None
     pictures: bool = False  # whether they follow
@@ -137,6 +139,7 @@ class EngineProgram(Program):
         return self._receive(size)
 
     def quit(self) -> None:
+        self.output.end_match()
         self.members()  # while they can still be found under it
         with suppress(OSError), self._socket:
             self._send({"do": "quit"})

@@ -50,9 +50,17 @@ class ProgramGame(gymnasium.Env[Any, Any], ABC):
         """Set the spaces and the metadata. `stack` closes with the game, or if this fails."""
 
     def level_picture(self) -> Array | None:
-        if not self.config.level_picture:
-            return None
-        with Image.open(self.folder / self.config.level_picture) as picture:
+        file = self.config.level_picture
+        return None if not file or "{level}" in file else self._read_picture(file)
+
+    def picture_of(self, level: str) -> Array | None:
+        """Where `level_picture` names a file for each level."""
+        file = (self.config.level_picture or "").replace("{level}", Path(level).name)
+        is_there = file != self.config.level_picture and (self.folder / file).is_file()
+        return self._read_picture(file) if is_there else None
+
+    def _read_picture(self, file: str) -> Array:
+        with Image.open(self.folder / file) as picture:
             return np.array(picture.convert("RGB"))
 
     def close(self) -> None:

@@ -40,6 +40,10 @@ class Output:
         if not self.fatal_line:
             self._last.clear()
 
+    def end_match(self) -> None:
+        """What an engine says as it quits would be taken for the next match's."""
+        self._is_in_match = False
+
     def new_lines(self) -> Iterator[str]:
         """Of the log file if there is one, and else the printed ones."""
         self.drain()
@@ -97,7 +101,7 @@ class Output:
         if is_fatal:
             self.fatal_line = line.strip()
         if self._is_in_match:
-            sys.stderr.write(f"{line}\n")  # for the log of a hang, which the supervisor takes
+            sys.stderr.write(f"{line}\n")  # where the match and the supervisor read it
 
 
 class LogFile:

@@ -62,6 +62,9 @@ class Desktop(Protocol):
     def picture(self, window: Handle) -> Image.Image | None:
         """Of its inside. None once it is gone."""
 
+    def frame_seconds(self) -> float | None:
+        """Between the watched window's frames since the last call. None where none is known."""
+
     def has_focus(self, window: Handle) -> bool: ...
 
     def has_pointer(self, window: Handle) -> bool:

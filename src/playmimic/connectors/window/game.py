@@ -9,6 +9,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+import psutil
 from gymnasium import spaces
 
 from playmimic.connectors.programs.game import ProgramGame, SharedWith
@@ -88,7 +89,12 @@ class WindowGame(ProgramGame):
         self._log, self._view = LogMonitor(self.config.log), ViewMonitor(self.config.rate)
         self._input.discard()
         _, info = self._log.read(self._running.output.new_lines())
-        return {"rgb": self._picture}, {"position": info["position"], "clock": 0.0}
+        self._position = info["position"]
+        return {"rgb": self._picture}, {
+            "position": self._position,
+            "level": info["level"],
+            "clock": 0.0,
+        }
 
     def step(self, action: Any) -> tuple[Values, float, bool, bool, dict[str, Any]]:
         program, is_persons, self._is_persons = self._program, self._is_persons, False
@@ -106,6 +112,8 @@ class WindowGame(ProgramGame):
             self._probe()
 
         reward, info = self._log.read(program.output.new_lines())
+        if info["position"] != self._position:  # It runs on, even if its picture has frozen.
+            self._position, self._changed_at = info["position"], now
         if self.metadata["watches_view"]:
             is_trying = any(np.any(part) for part in action.values())
             if events := self._view.events(self._picture, is_trying):
@@ -123,6 +131,7 @@ class WindowGame(ProgramGame):
         if is_out_of_time and self.config.log.won:
             info.setdefault("won", False)
         info |= {"clock": now - self._began, "is_late": is_late}
+        info["frame_seconds"] = self._input.desktop.frame_seconds()
         return {"rgb": self._picture}, reward, is_over, is_out_of_time and not is_over, info
 
     def persons_action(self) -> Values:
@@ -136,6 +145,9 @@ class WindowGame(ProgramGame):
                 return {name: np.zeros_like(part) for name, part in self._input.read().items()}
             self._wait_out_the_step()
         return self._input.read()
+
+    def program_processes(self) -> set[psutil.Process]:
+        return self._program.members()
 
     def is_touched(self) -> bool:
         return self._input.is_touched() and self._program.focused_rect() is not None

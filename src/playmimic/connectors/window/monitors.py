@@ -22,6 +22,7 @@ class LogMonitor:
     def __init__(self, config: LogConfig) -> None:
         self._config, self._score = config, 0.0
         self._position: tuple[float, ...] | None = None
+        self._level: str | None = None
 
     def read(self, lines: Iterable[str]) -> tuple[float, dict[str, Any]]:
         """The reward and the `info` of these lines."""
@@ -30,12 +31,14 @@ class LogMonitor:
         for line in lines:
             self._position = _numbers(config.position, line, "x", "y") or self._position
             (self._score,) = _numbers(config.score, line, "score") or (self._score,)
+            if config.level and (named := config.level.search(line)):
+                self._level = named[config.level.groupindex.get("level", 1)]
             if config.events:
                 info["events"] += [name for name, at in config.events.items() if at.search(line)]
             for has_won, ending in ((True, config.won), (False, config.lost)):
                 if ending and ending.search(line):
                     info.setdefault("won", has_won)
-        return self._score - before, info | {"position": self._position}
+        return self._score - before, info | {"position": self._position, "level": self._level}
 
 
 def _numbers(pattern: re.Pattern[str] | None, line: str, *names: str) -> tuple[float, ...]:

@@ -80,6 +80,9 @@ class WindowsDesktop:
         shot = self._screen.grab(rect._asdict())
         return Image.frombytes("RGB", shot.size, shot.bgra, "raw", "BGRX")
 
+    def frame_seconds(self) -> float | None:
+        return None
+
     def has_focus(self, window: int) -> bool:
         return win32gui.GetForegroundWindow() == window
 

@@ -11,7 +11,7 @@ from PIL import Image
 from Xlib import XK, X
 from Xlib import error as x_errors
 from Xlib.display import Display
-from Xlib.ext import composite, ge, xinput, xtest
+from Xlib.ext import composite, damage, ge, xinput, xtest
 from Xlib.protocol.event import ClientMessage
 
 from playmimic.connectors.window.desktop import Handle, KeyEvent, MouseMotion, Rect, WindowInfo
@@ -28,6 +28,7 @@ _RAW_EVENT = struct.Struct("=HIIHHI4x")  # device, time, detail, source, words o
 _FIXED_POINT = struct.Struct("=iI")
 _ABSOLUTE, _SECONDS_TO_ANSWER = 1, 2.0
 _EXTENSIONS = xtest.extname, xinput.extname, composite.extname
+_MILLISECONDS_OF_A_FRAME = 2
 _MAX_ABOVE = 8  # hidden windows, each of which has to be asked
 _ROWS_A_REPLY, _ALL_PLANES = 60, 0xFFFFFFFF  # Xlib is slow to read a long reply.
 _WHOLE_WINDOW = {"subwindow_mode": X.IncludeInferiors, "graphics_exposures": False}
@@ -48,6 +49,10 @@ class X11Desktop:
         self._root = self._display.screen().root
         self._screen = mss.MSS(display=name) if name else mss.MSS()
         self._events: list[KeyEvent | MouseMotion] = []
+        self._frames: list[int] = []  # the server's milliseconds at which the window was drawn
+        self._reports_damage = self._display.has_extension(damage.extname)
+        if self._reports_damage:
+            self._display.damage_query_version()
         # Only from version 2.1 do raw events still come while a game has grabbed the mouse.
         opcode = self._display.display.get_extension_major(xinput.extname)
         xinput.XIQueryVersion(
@@ -81,6 +86,14 @@ class X11Desktop:
     def watch(self, window: Handle) -> None:
         # The server then keeps its pixels apart from those of a pop-up that lies over it.
         window.composite_redirect_window(composite.RedirectAutomatic)
+        self._frames.clear()
+        if self._reports_damage:
+            window.damage_create(damage.DamageReportRawRectangles)
+
+    def frame_seconds(self) -> float | None:
+        self._events += self._arrived()
+        times, self._frames = self._frames, self._frames[-1:]
+        return (times[-1] - times[0]) / (len(times) - 1) / 1000 if len(times) > 1 else None
 
     def picture(self, window: Handle) -> Image.Image | None:
         # The screen is several times quicker to read, wherever it shows all of the window.
@@ -194,6 +207,8 @@ class X11Desktop:
             event = self._display.next_event()
             if event.type == X.ClientMessage:
                 self._has_answered |= event.data[1][0] == self._ping
+            if self._reports_damage and event.type == self._display.extension_event.DamageNotify:
+                self._note_frame(event.timestamp)
             if event.type != ge.GenericEventCode:
                 continue
             _, _, detail, source, words, _ = _RAW_EVENT.unpack_from(event.data)
@@ -210,6 +225,11 @@ class X11Desktop:
             if is_absolute or now in motions:
                 motions = [MouseMotion(x - old_x, y - old_y)]
         return [*presses, *motions]
+
+    def _note_frame(self, milliseconds: int) -> None:
+        """One frame may be drawn in several parts."""
+        if not self._frames or milliseconds - self._frames[-1] > _MILLISECONDS_OF_A_FRAME:
+            self._frames.append(milliseconds)
 
     def _info(self, window: Handle) -> WindowInfo | None:
         with suppress(x_errors.XError):

@@ -10,6 +10,12 @@ _LISTED = [
     "stuck:Stuck",
     "out_of_bounds:OutOfBounds",
     "unreached:Unreached",
+    "error:Error",
+    "slow:Slow",
+    "leak:Leak",
+    "picture:Picture",
+    "dead_control:DeadControl",
+    "rule:Rule",
 ]
 
 _CLASSES = [resolve_name(f"{__name__}.{name}") for name in _LISTED]

@@ -18,7 +18,7 @@ from playmimic.findings.finding import (
 )
 from playmimic.findings.places import MIN_AT_A_PLACE, is_near, new_places, spots
 from playmimic.findings.released import may_be_the_same
-from playmimic.findings.trajectory import Incident, Trajectory, places_of, visits_to
+from playmimic.findings.trajectory import Incident, Trajectory, places_of, spots_of, visits_to
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Outcome
 
@@ -77,6 +77,8 @@ class _Failure(Detector):
         same = next((cause for cause in causes if digest_of(cause.signature) == signature), None)
         if not same or (same.is_silent and not _is_same_place(old.places, candidate, context)):
             return None
+        if same.is_silent and old.radius and not old.may_be_in(candidate.level):
+            return None
         if same != candidate.cause:
             return math.inf  # Only if nothing fits better.
         return math.dist(candidate.place, old.position) if candidate.place and old.position else 0
@@ -108,10 +110,9 @@ def _by_place(candidate: Candidate, cause: Cause, context: Context) -> list[Cand
         return [candidate]
     located = [one for one in candidate.incidents if one.place]
     near, bound = context.scale.near, []
-    for spot in spots(candidate.places, near):
-        here = [located[number] for number in spot]
-        passed = visits_to(places_of(here), near / 4, context.now).passed
-        if len(spot) >= MIN_AT_A_PLACE or (len(spot) > 1 and not passed):
+    for here in spots_of(located, near):
+        passed = visits_to(places_of(here), near / 4, context.in_level(here[0].level).now).passed
+        if len(here) >= MIN_AT_A_PLACE or (len(here) > 1 and not passed):
             bound.append(here)
     if len(bound) > MIN_AT_A_PLACE or sum(map(len, bound)) < _SHARE_AT_PLACES * len(located):
         return [candidate]

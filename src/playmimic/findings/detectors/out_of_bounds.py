@@ -23,7 +23,7 @@ class OutOfBounds(Detector):
     noun = "players leave the map"
     check = "The player stays on the map"
     needs = Capability.POSITION | Capability.BOUNDS
-    is_of_path = True
+    is_by_level = is_of_path = True
     min_to_split = 3
 
     def scan(self, match: Trajectory) -> Iterator[Incident]:

@@ -82,7 +82,7 @@ class _Spot:
 
     @cached_property
     def passage(self) -> Passage:
-        return self.context.triage.passage_at(self.places, self.scale.near)
+        return self.context.triage.passage_at(self.places, self.context.level, self.scale.near)
 
     @cached_property
     def attempts(self) -> Attempts:
@@ -224,7 +224,7 @@ class Stuck(Detector):
     noun = "players get stuck"
     check = "Nothing traps the player"
     needs = Capability.POSITION
-    is_of_path = True
+    is_by_level = is_of_path = True
     without_place = ", to judge by its picture"
 
     def lacks(self, sources: Sources) -> str | None:
@@ -261,9 +261,8 @@ class Stuck(Detector):
         """Rounds of attempts to get free, at each spot that may yet have a way out."""
         while open_spots := [
             spot.incidents
-            for rank, spot in enumerate(
-                s for s in self._spots(context) if not s.mostly_frees_itself
-            )
+            for level in context.by_level()
+            for rank, spot in enumerate(s for s in self._spots(level) if not s.mostly_frees_itself)
             if spot.attempts.is_worth_another(is_rare=spot.matches == 1)
             if not game.is_real_time or rank < _RARE_SPOTS_IN_REAL_TIME or spot.matches > 1
         ]:

@@ -1,6 +1,6 @@
 """`unreached`: people, or the player in the earlier build, went there and no match does now."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,15 +18,17 @@ from playmimic.findings.detector import Context, Detector, Sources
 from playmimic.findings.detectors.stuck import Stuck
 from playmimic.findings.finding import Blame, Candidate, Evidence, Finding, Moment
 from playmimic.findings.places import gaps_between, most_central, spots, trips_through, within
-from playmimic.findings.replays import stays_on_path
+from playmimic.findings.replays import ReplaySession, stays_on_path
 from playmimic.findings.trajectory import (
     Incident,
     Trajectory,
     matches_of,
     paths_of,
     placed,
+    places_of,
     went_alike,
 )
+from playmimic.findings.triage_log import Passage, ReplayResult
 from playmimic.recordings.match import Match
 
 _MAX_WITHOUT_PROOF = 3
@@ -103,7 +105,7 @@ class Unreached(Detector):
     noun = "an unreached area"
     check = "The player reaches every place"
     needs = Capability.POSITION
-    is_per_match = False
+    is_per_match, is_by_level = False, True
     min_to_split = None
 
     def lacks(self, sources: Sources) -> str | None:
@@ -136,11 +138,26 @@ class Unreached(Detector):
         closed = areas(earlier, missed)
         missed = [area for area in missed if not area.overlaps(closed)]
         for area in (*closed, *missed[:_MAX_WITHOUT_PROOF]):
-            found = _merged(_judged(area, context, was_open=area in closed), area, found)
+            found = _merged(
+                _judged(area, context, was_open=area in closed), area, found, context.level
+            )
         return found
 
     def is_back(self, original: Match, replay: Match, moment: Moment, radius: float) -> bool:
         return stays_on_path(original, replay, moment, radius)
+
+    def reproduce(
+        self, finding: Finding, context: Callable[[], Context], game: ReplaySession
+    ) -> tuple[ReplayResult, str]:
+        """No match of the run went to the place, so only older ones can try the way there."""
+        there = context().in_level(finding.level)
+        assert there.scale and finding.position
+        where = [finding.position], there.level, there.scale
+        replays = [*game.regression_replays(there.any_earlier, *where)]
+        replays = replays or [*game.regression_replays(there.recorded, *where)]
+        passage = Passage.of([one.result for one in replays])
+        (why,) = passage.facts or ["no older match that went there could be played up to the place"]
+        return "gone" if passage.got_there else "back" if passage.stopped else "unknown", why
 
     def is_new_beside(self, old: Finding, candidate: Candidate) -> bool:
         return candidate.is_regression or super().is_new_beside(old, candidate)
@@ -157,7 +174,12 @@ class Unreached(Detector):
     def explains(self, own: Finding, other: Finding) -> bool:
         """A player who pushes at a wall that is known to be new has found nothing more."""
         is_bump = other.kind == Stuck.kind and other.blame != "game"
-        return is_bump and own.blame == "game" and own.matches > 0 and own.is_at(other.places)
+        return (
+            is_bump
+            and own.blame == "game"
+            and own.matches > 0
+            and own.is_at(other.places, other.level)
+        )
 
 
 def _joined(pieces: Sequence[_Area]) -> list[_Area]:
@@ -178,14 +200,19 @@ def _cut_at_faults(
 ) -> list[Floats]:
     """Their paths, up to where a fault would have ended them in this build."""
     now, paths = context.now, []
-    fatal = [one for one in faults if one.blame == "game" and one.is_fatal]
-    ends = {incident.trajectory: incident.step for one in fatal for incident in one.incidents}
-    ends |= {m: m.outcome.steps for m in now if m.outcome.ending in ("interrupted", "bot-error")}
-    common = [p for one in fatal if 3 * matches_of(one.incidents) >= len(now) for p in one.places]
+    fatal = [
+        [incident for incident in one.incidents if context.level in (None, incident.level)]
+        for one in faults
+        if one.blame == "game" and one.is_fatal
+    ]
+    ends = {incident.trajectory.file: incident.step for each in fatal for incident in each}
+    stopped = (match for match in now if match.outcome.ending in ("interrupted", "bot-error"))
+    ends |= {match.file: match.outcome.steps for match in stopped}
+    common = [p for each in fatal if 3 * matches_of(each) >= len(now) for p in places_of(each)]
     by_seed = {match.seed: match for match in now}
     for number, match in enumerate(matches):
         twin = by_seed.get(match.seed) or now[number % len(now)]
-        path = match.path[: ends.get(twin, len(match.path)) + 1]
+        path = match.path[: ends.get(twin.file, len(match.path)) + 1]
         if common and (met := within(path, common, scale.near)):
             path = path[: met[0].start + 1]
         paths.append(path[match.inside[: len(path)]])
@@ -194,7 +221,7 @@ def _cut_at_faults(
 
 def _judged(area: _Area, context: Context, *, was_open: bool) -> Candidate:
     place, player = area.way_in, context.player
-    passage = context.triage.passage_at([place], area.scale.near)
+    passage = context.triage.passage_at([place], context.level, area.scale.near)
     recorded, earlier = area.count_in(context.recorded), area.count_in(context.earlier)
     facts = [f"the {player} never went there in {count(len(context.now), 'match')}"]
     if context.earlier:
@@ -224,10 +251,13 @@ def _judged(area: _Area, context: Context, *, was_open: bool) -> Candidate:
     )
 
 
-def _merged(candidate: Candidate, area: _Area, others: list[Candidate]) -> list[Candidate]:
+def _merged(
+    candidate: Candidate, area: _Area, others: list[Candidate], level: str | None
+) -> list[Candidate]:
     """With the obstacles at the area's rim."""
     rim = replace(area, cells=dilated(area.cells, round(2 * area.scale.near / area.raster.cell)))
     obstacles = (one for one in others if one.kind == Stuck.kind and not one.is_fatal)
+    obstacles = (one for one in obstacles if level in (None, one.level))
     at_rim = [one for one in obstacles if rim.holds(np.array([one.place]))[0]]
     is_proved = candidate.blame == "game"
     if any(one.blame == "game" for one in at_rim) and not (is_proved and area.is_wide):

@@ -55,6 +55,15 @@ function timeFrom([begins, ends], step, rate) {
   return step > ends ? `${inDigits((step - ends) / rate, 2)} s after the fault` : "at the fault";
 }
 
+/** Marks the lines of this step, and dims those that are still to come. */
+function showInLog(log, step) {
+  if (!log) return;
+  const lines = [...log.children];
+  for (const line of lines) line.className = ["", "now", "later"][Math.sign(line.dataset.step - step) + 1];
+  const shown = lines.find((line) => line.className) ?? lines.at(-1);
+  log.scrollTop = shown.offsetTop - log.clientHeight / 3;
+}
+
 async function setUpClip(root, { rate, fault, values, sheet, path }) {
   const slider = root.querySelector("input");
   const first = Number(slider.min);
@@ -84,6 +93,7 @@ async function setUpClip(root, { rate, fault, values, sheet, path }) {
     const action = Math.min(step - first, actions - 1);
     if (first + action < step) notes.push(`controls of step ${first + action}`);
     for (const row of rows) row.querySelector("b").textContent = inDigits(valuesOf(row)[action] ?? 0, 5);
+    showInLog(root.parentElement.querySelector(".clip-log"), step);
     lines.setProperty("--now", share(step));
     root.querySelector("output").textContent = notes.join(", ");
   }

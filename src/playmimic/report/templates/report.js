@@ -9,13 +9,14 @@ function pointsOf(route) {
 }
 
 function setUpLevel(section) {
+  const { number } = section.dataset;
   const map = section.querySelector(".level");
   const menu = section.querySelector("select");
   let route, walkTo;
 
-  for (const choice of section.querySelectorAll("input[name=layer]")) {
+  for (const choice of section.querySelectorAll(".layers input")) {
     choice.addEventListener("change", () => {
-      map.querySelector(".layer").setAttribute("href", `#layer-${choice.value}`);
+      map.querySelector(".layer").setAttribute("href", `#layer-${number}-${choice.value}`);
       for (const legend of section.querySelectorAll("[data-layer]")) {
         legend.hidden = legend.dataset.layer !== choice.value;
       }
@@ -26,8 +27,8 @@ function setUpLevel(section) {
     section.querySelector("output").textContent = "";
     if (!route) return;
     // A long match has a point for only some of its steps.
-    const point = Math.ceil(wanted / route.every);
-    const step = Math.min(point * route.every, route.steps);
+    const point = Math.ceil((wanted - route.first) / route.every);
+    const step = Math.min(route.first + point * route.every, route.last);
     walkTo(point);
     section.querySelector("output").textContent = `step ${step}, ${(step / rate).toFixed(1)} s`;
   }
@@ -35,11 +36,12 @@ function setUpLevel(section) {
   const controls = timeline(section.querySelector(".scrubber"), show, MATCH_SPEED * rate);
 
   function follow(row) {
-    menu.value = row;
-    route = routes[row];
+    route = routes[number][row];
+    menu.value = route ? row : "";
     walkTo = drawRoute(map, route ? pointsOf(route) : [], route?.teleports);
     controls.slider.disabled = controls.button.disabled = !route;
-    controls.slider.max = route?.steps ?? 0;
+    controls.slider.min = route?.first ?? 0;
+    controls.slider.max = route?.last ?? 0;
     controls.stopAt(controls.slider.max);
   }
 
@@ -48,7 +50,8 @@ function setUpLevel(section) {
   for (const row of document.querySelectorAll("#matches [data-route]")) {
     row.addEventListener("click", () => {
       follow(row.dataset.route);
-      section.scrollIntoView();
+      if (number !== "0") return;
+      section.parentElement.scrollIntoView();
       controls.slider.focus({ preventScroll: true });
     });
   }
@@ -82,5 +85,5 @@ for (const root of document.querySelectorAll(".clip")) {
   const card = root.closest("details");
   whenOpened(card, () => setUpClip(root, clips[card.id]));
 }
-document.querySelectorAll("#level").forEach(setUpLevel);
+document.querySelectorAll(".level-card").forEach(setUpLevel);
 document.querySelectorAll("[data-copy]").forEach(setUpCopying);
