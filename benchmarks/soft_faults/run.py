@@ -252,6 +252,8 @@ def print_table(heading: str, outcomes: dict[tuple[str, str], Counter[str]], cou
 
 
 def main() -> None:
+    # Workers must find the slow player, also where the game is no file of this folder.
+    os.environ["PYTHONPATH"] = os.pathsep.join([str(HERE), os.environ.get("PYTHONPATH", "")])
     parser = parser_for("soft_faults", __doc__)
     parser.add_argument("--games", nargs="+", choices=GAMES, default=list(GAMES))
     parser.add_argument("--kinds", nargs="+", choices=[*KINDS, "other"])

@@ -38,6 +38,13 @@ def test_the_manuals_commands_find_the_invisible_gate(yard):
     assert fault["replays"]["reproduced"] == fault["replays"]["tried"]
 
 
+def test_an_engine_is_explored_by_replays(yard):
+    run("explore", "yard.toml", "--steps", 3000, "--workers", 1, "--out", "run", cwd=yard)
+    coverage = json.loads((yard / "run/report.json").read_text())["coverage"]
+    assert (coverage["way_back"], coverage["told_apart_by"]) == ("replay", "position")
+    assert coverage["places"] > 30
+
+
 def test_pictures_are_upright_and_show_the_step_that_they_come_with(yard):
     player = write_player(yard, "{'across': [0.0], 'down': [-1.0]}")
     call = "--player", player, "--max-steps", 10, "--matches", 2, "--workers", 1

@@ -71,6 +71,16 @@ def test_menus_lead_into_a_match_whose_log_gives_places_events_and_the_win(tmp_p
     assert track.positions[-1, 0] > 60
 
 
+@pytest.mark.parametrize(("log", "basis"), [(LOG, "position"), ("", "picture")])
+def test_a_window_is_explored_by_whole_matches(tmp_path, log, basis):
+    game = write_box(tmp_path, "wall", more=log, match_seconds=3)
+    run("explore", game, "--steps", 150, "--out", tmp_path / "run")
+    coverage = json.loads((tmp_path / "run/report.json").read_text())["coverage"]
+    assert (coverage["way_back"], coverage["told_apart_by"]) == ("none", basis)
+    assert coverage["places"] > 1
+    assert coverage["steps"] <= 150
+
+
 def test_a_wall_is_found_from_the_picture_and_an_idle_game_has_not_frozen(tmp_path):
     game = write_box(tmp_path, "wall", "{quirk}", match_seconds=14)
 

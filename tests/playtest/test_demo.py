@@ -12,7 +12,9 @@ from tests.command import refusal
 
 pytestmark = pytest.mark.slow
 
-TINY = demo.Size(recorded=2, played=2, played_again=2, seconds=0, least_training_seconds=1)
+TINY = demo.Size(
+    recorded=2, played=2, played_again=2, exploring_seconds=45, seconds=0, least_training_seconds=1
+)
 SHORT_MATCHES = GameConfig("arena", {"frames_per_step": 4, "match_seconds": 20})
 
 
@@ -20,9 +22,10 @@ def test_the_demo_leaves_a_run_with_its_reference_and_spares_a_users_recordings(
     tmp_path, monkeypatch
 ):
     monkeypatch.setattr(demo, "_GAME", SHORT_MATCHES)
-    _, second = demo.demo(tmp_path, TINY, time.monotonic())
+    _, second, third = demo.demo(tmp_path, TINY, time.monotonic())
     assert (second.data.verdict, second.data.findings[0].kind) == ("worse", "stuck")
     assert second.data.likeness
+    assert [one.kind for one in third.data.findings if one.fails_the_run] == ["crash"]
     report = json.loads((tmp_path / "build-1/report.json").read_text())
     assert [match["steps"] for match in report["matches"]] == [300, 300]
     assert 0 < report["likeness"]["between_references"]["sim"] < 1

@@ -103,6 +103,15 @@ def test_a_cluster_gives_the_matches_and_findings_of_a_local_run(cluster, desk):
     assert not cluster.games()
 
 
+def test_a_cluster_explores_and_survives_a_game_that_ends_its_workers(cluster, desk):
+    faults = 'faults={"1": "segfault"}'
+    call = "explore", GAME, "--set", faults, "--steps", 4000, "--cluster", cluster.address
+    run(*call, "--out", "there", status=1, cwd=desk)
+    report = json.loads((desk / "there/report.json").read_text())
+    assert [one["kind"] for one in report["findings"]] == ["crash"]
+    assert report["coverage"]["places"] > 5
+
+
 def test_a_game_that_only_the_workers_have_is_playtested(cluster, tmp_path):
     call = "playtest", GAME, "--player", "steady", "--matches", 1, "--out", "run"
     run(*call, "--cluster", cluster.address, cwd=tmp_path)

@@ -28,7 +28,7 @@ from playmimic.cli.playtest import conclude
     help="Whether to show the report in a browser.  [default: in a terminal on a desktop]",
 )
 def demo(out: Path, opens: bool | None) -> Status:
-    """Record, train, playtest, and catch a fault in the built-in arena, in five minutes offline.
+    """Record, train, playtest and explore the built-in arena, in five minutes offline.
 
     Example: playmimic demo
     """
@@ -44,8 +44,8 @@ def demo(out: Path, opens: bool | None) -> Status:
     if _is_at_a_desktop() if opens is None else opens:
         import webbrowser  # Not at the top, where every command would wait for it.
 
-        webbrowser.open((out / RUNS[-1] / PAGE_FILE).resolve().as_uri())
-    # Catching the planted fault is the demo going well.
+        webbrowser.open((out / RUNS[1] / PAGE_FILE).resolve().as_uri())
+    # Catching the planted faults is the demo going well.
     return Status.FAILED if Status.FAILED in statuses else Status.DONE
 
 

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from playmimic.cli import Status, data, demo, levels, play, playtest, train
+from playmimic.cli import Status, data, demo, explore, levels, play, playtest, train
 from playmimic.cli.defaults import read_defaults
 from playmimic.core.errors import BotError, InputError, describe
 
@@ -21,18 +21,20 @@ def playmimic(context: click.Context) -> None:
     """Playtest a game with bots that learn from recordings of people.
 
     \b
+      playmimic explore GAME --out first-look
       playmimic record GAME --out demos
       playmimic train demos --out driver.bot
       playmimic playtest GAME --bot driver.bot --reference demos --out run
 
-    `playmimic demo` does all three on a built-in game.
+    `playmimic demo` does all four on a built-in game.
     A playmimic.toml in the working folder gives defaults for any option.
     """
     context.default_map = read_defaults(playmimic)
 
 
 for _command in (
-    *(demo.demo, play.check, play.record, playtest.playtest, playtest.report, playtest.replay),
+    *(demo.demo, play.check, explore.explore, play.record),
+    *(playtest.playtest, playtest.report, playtest.replay),
     *(data.import_, data.export, data.inspect, train.train, levels.personas, levels.levels),
 ):
     playmimic.add_command(_command)

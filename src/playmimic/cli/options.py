@@ -148,3 +148,12 @@ accepted = click.option(
     metavar="FILE",
     help="Findings that do not fail a run.  [default: accepted-findings.txt, here or by the game]",
 )
+build = click.option(
+    "--build", metavar="LABEL", help="This build's name, for the report and its tickets."
+)
+rules = click.option(
+    "--rules",
+    type=PATH,
+    metavar="FILE.py",
+    help="Functions named always_... and sometimes_..., which are asked at every step.",
+)

@@ -20,14 +20,9 @@ if TYPE_CHECKING:
 @click.option("--out", type=shared.PATH, required=True, metavar="RUN", help="The run's folder.")
 @click.option("--reference", type=shared.PATH, metavar="DIR", help="Recordings to compare with.")
 @shared.against
-@click.option("--build", metavar="LABEL", help="This build's name, for the report and its tickets.")
+@shared.build
 @shared.accepted
-@click.option(
-    "--rules",
-    type=shared.PATH,
-    metavar="FILE.py",
-    help="Functions named always_... and sometimes_..., which are asked at every step.",
-)
+@shared.rules
 @click.option(
     "--matches",
     type=shared.COUNT,
@@ -111,7 +106,7 @@ def playtest(
 @shared.against
 @shared.accepted
 def report(run: Path, against: Path | None, accepted: Path | None) -> Status:
-    """Write a playtest's report again, without the game.
+    """Write a run's report again, without the game.
 
     Example: playmimic report new --against old
     """

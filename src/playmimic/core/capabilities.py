@@ -57,6 +57,8 @@ class Capabilities:
     vary_level: Callable[[str, np.random.Generator], str] | None = None
     start_matches: Callable[[str, Sequence[int]], Batch] | None = None
     copy_match: Callable[[], Batch] | None = None
+    clone_state: Callable[..., Any] | None = None
+    restore_state: Callable[[Any], None] | None = None
     # The rest are for a game that is a program of its own.
     end_match: Callable[[], None] | None = None  # releases the keys that are held down
     persons_action: Callable[[], Any] | None = None  # of a person at the game's own window

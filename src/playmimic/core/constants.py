@@ -2,6 +2,7 @@
 
 DEFAULT_MATCHES = 20
 DEFAULT_MAX_STEPS = 100_000  # where neither the game nor the call limits a match
+EXPLORE_MINUTES = 5
 HANG_SECONDS = 30.0
 
 PERSON = "person"  # the player who is neither a script nor a bot

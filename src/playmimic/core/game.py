@@ -42,6 +42,8 @@ class FrameSkip:
 
 LEVEL = "level"
 """The signal that names the level that the player is in."""
+HEIGHT = "height"
+"""The signal that holds a position's third coordinate. Maps are drawn from the other two."""
 
 NEXT_LEVEL = "next-level"
 """The event of a step that ends one level of a match, and begins another."""
@@ -58,7 +60,7 @@ SHOWS_NOTHING = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Frozen, it would take three times as long to make.
 class Step:
     """What the game gave after a reset or an action."""
 
@@ -81,8 +83,16 @@ class Step:
         return self.terminated or self.truncated
 
     @property
+    def coordinates(self) -> tuple[float, ...] | None:
+        """The position, with its height where the game gives one."""
+        height = self.signals.get(HEIGHT)
+        return (
+            (*self.position, height) if self.position and type(height) is float else self.position
+        )
+
+    @property
     def digest(self) -> int:
-        rest = repr((self.reward, self.position, self.events, self.is_last)).encode()
+        rest = repr((self.reward, self.coordinates, self.events, self.is_last)).encode()
         return zlib.crc32(b"".join(values.tobytes() for values in self.values.values()) + rest)
 
     @property
@@ -92,7 +102,7 @@ class Step:
             return f'the channel "{channel}"'
         if not math.isfinite(self.reward):
             return "the reward"
-        if self.position is not None and not all(map(math.isfinite, self.position)):
+        if not all(map(math.isfinite, self.coordinates or ())):
             return 'info["position"]'
         return None
 
@@ -191,8 +201,12 @@ def read_step(spec: Spec, result: Any) -> Step:
     except BrokenStepError as error:
         raise BrokenStepError(f"In the game's observation, {error}.") from error
     position, events, won = info.get("position"), info.get("events"), info.get("won")
+    signals: dict[str, float | str] = {}
     if position is not None:
-        position = _read(_point, position, 'info["position"]', "but must be (x, y) on the map")
+        wanted = "but must be (x, y) on the map, or (x, y, height)"
+        position, signals = _read(split_position, position, 'info["position"]', wanted)
+    if (level := info.get("level")) is not None:
+        signals[LEVEL] = printable(str(level))
     if events is not None:
         events = _read(_names, events, 'info["events"]', "but must be a list of names")
     return Step(
@@ -206,7 +220,7 @@ def read_step(spec: Spec, result: Any) -> Step:
         clock=clock if isinstance(clock := info.get("clock"), float) else None,
         is_late=info.get("is_late") is True,
         frame_seconds=frame if isinstance(frame := info.get("frame_seconds"), float) else None,
-        signals={} if (level := info.get("level")) is None else {LEVEL: printable(str(level))},
+        signals=signals,
         observation=observation,
         info=info,
     )
@@ -220,12 +234,16 @@ def _read(convert: Callable[[Any], _T], given: Any, name: str, wanted: str) -> _
 
 
 def _number(given: Any) -> float:
-    return float(np.asarray(given).item())
+    return float(given if type(given) in (float, int) else np.asarray(given).item())
 
 
-def _point(given: Any) -> Point:
+def split_position(given: Any) -> tuple[Point, dict[str, float | str]]:
+    """Into the place on the map, and the signal for its height."""
+    if len(given) == 3:
+        x, y, height = given
+        return (float(x), float(y)), {HEIGHT: float(height)}
     x, y = given
-    return float(x), float(y)
+    return (float(x), float(y)), {}
 
 
 def _names(given: Any) -> tuple[str, ...]:

@@ -1,13 +1,19 @@
 """How a worker shows its supervisor that it has not hung, without a message for each step."""
 
+import io
+import math
 import mmap
 import os
+import pickle
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from enum import IntEnum
 from pathlib import Path
+from typing import Any
 
 _BEAT_SECONDS = 0.02
+_MARKS = 3
 
 
 class Phase(IntEnum):
@@ -20,14 +26,16 @@ class Phase(IntEnum):
 
 
 class Heartbeat:
-    """Three numbers in a file that both processes map."""
+    """A few numbers in a file that both processes map, and a journal beside it."""
 
     def __init__(self, path: Path) -> None:
         if not path.exists():
-            path.write_bytes(bytes(24))
+            path.write_bytes(bytes(8 * (4 + _MARKS)))
         with path.open("rb+") as file:
             self._memory = mmap.mmap(file.fileno(), 0)
-        self._cells = memoryview(self._memory).cast("Q")
+        self._cells = memoryview(self._memory).cast("q")
+        self.marks = self._cells[4:]  # numbers of a task's own, quicker to leave than a record
+        self._journal = path.with_suffix(".journal").open("ab+", buffering=0)
 
     def beat(self, phase: Phase) -> None:
         if phase is Phase.GAME and self._cells[1] != phase:
@@ -52,7 +60,35 @@ class Heartbeat:
         """How much the worker had printed when the game's latest step began."""
         return self._cells[2]
 
+    @property
+    def patience(self) -> float:
+        """Seconds, for a task that would give up on the game sooner than --hang-seconds."""
+        return self._cells[3] / 1000 or math.inf
+
+    @patience.setter
+    def patience(self, seconds: float) -> None:
+        self._cells[3] = 0 if math.isinf(seconds) else math.ceil(1000 * seconds)
+
+    def record(self, entry: object) -> bytes:
+        """The supervisor gets it if this worker is lost. Gives it back pickled."""
+        self._journal.write(pickled := pickle.dumps(entry))
+        return pickled
+
+    def records(self) -> list[Any]:
+        self._journal.seek(0)
+        entries, file = [], io.BytesIO(self._journal.read())
+        with suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                entries.append(pickle.load(file))
+        return entries
+
+    def begin_task(self) -> None:
+        self._journal.truncate(0)
+        self._memory[8 * 3 :] = bytes(8 * (1 + _MARKS))
+
     def close(self) -> None:
+        self._journal.close()
+        self.marks.release()
         self._cells.release()
         self._memory.close()
 

@@ -30,7 +30,7 @@ def spec_of(env: gymnasium.Env[Any, Any]) -> Spec:
             observation=observation,
             action=action,
             rate=metadata.get("render_fps") or None,
-            bounds=np.asarray(metadata.get("bounds"), dtype=object).tolist(),
+            bounds=_corners(metadata.get("bounds")),
             turn_based=metadata.get("turn_based") or False,
             max_steps=_time_limit(env) or metadata.get("max_steps"),
             watches_view=metadata.get("watches_view") is True,
@@ -46,6 +46,12 @@ def spec_of(env: gymnasium.Env[Any, Any]) -> Spec:
             f'The game\'s metadata["{key}"] is {metadata.get(key)!r}, '
             f"but must be {wanted.get(key, 'a number above 0')}."
         ) from error
+
+
+def _corners(bounds: Any) -> Any:
+    """A height is left out, since only the map has bounds."""
+    corners = np.asarray(bounds, dtype=object)
+    return (corners[:, :2] if corners.shape == (2, 3) else corners).tolist()
 
 
 def _time_limit(env: gymnasium.Env[Any, Any]) -> int | None:

@@ -24,7 +24,6 @@ Point: TypeAlias = tuple[float, float]
 
 DEFAULT_RATE = 10.0  # steps a second, where a game does not say
 _TURNS_PER_SECOND = 4.0
-_minimum = np.minimum.reduce
 
 
 class Channel(Stored):
@@ -194,6 +193,8 @@ def split(channels: Channels, whole: Any) -> Values:
 
 def join(channels: Channels, values: Mapping[str, Array | None]) -> Any:
     """From arrays by name to the game's own nesting."""
+    if not (first := channels[0]).path:
+        return _leaf(first, values[first.name])
     return nest(
         channels, {channel.name: _leaf(channel, values[channel.name]) for channel in channels}
     )
@@ -229,7 +230,7 @@ def _nest(leaves: list[tuple[tuple[str | int, ...], Any]], branch: Callable[[Any
 def first_nan(values: Values) -> str | None:
     """The name of a channel that holds NaN, if one does."""
     for name, array in values.items():
-        # A minimum is NaN if any value is, and takes half the time of asking each.
-        if array.dtype.kind == "f" and array.size and math.isnan(_minimum(array, None)):
+        # A sum of squares is NaN only if a value is, and takes far less time than asking each.
+        if array.dtype.kind == "f" and math.isnan(np.vdot(array, array)):
             return name
     return None

@@ -15,6 +15,7 @@ from playmimic.core.errors import InputError
 from playmimic.core.privacy import remember_secrets
 from playmimic.core.progress import progress
 from playmimic.core.user_code import file_named_by
+from playmimic.explore.exploration import Exploration
 from playmimic.findings.accepted import Acceptance, read_accepted
 from playmimic.findings.candidates import find_candidates
 from playmimic.findings.detector import NEEDS, Context, Sources
@@ -65,17 +66,33 @@ class Analysis:
     accepted: list[Acceptance]
     triage: TriageLog
     reported: list[Finding]  # by its last report
+    exploration: Exploration | None = None  # None in a playtest
+    earlier_exploration: Exploration | None = None
 
     @cached_property
     def unchecked(self) -> dict[str, str]:
         """The kinds that cannot be looked for, with what each needs."""
         tested, reference, earlier, *_ = self.matches
         has_baseline = bool(reference.paths or (self._is_same_player and earlier.paths))
-        return _unchecked(tested, has_baseline, bool(reference.matches or earlier.matches))
+        if self.exploration:
+            has_baseline = self.earlier_exploration is not None
+        older = [*reference.trajectories, *earlier.trajectories]
+        sources = _sources(tested, has_baseline, self.exploration)._replace(
+            has_older=bool(older),
+            has_recorded_win=any(result.won for result in reference.results),
+            has_older_progress=any(one.outcome.won or len(one.stays) > 1 for one in older),
+        )
+        return _unchecked(sources, self.exploration)
 
     @property
     def missed_checks(self) -> dict[str, str]:
-        return {k: need for k, need in self.unchecked.items() if not DETECTORS[k].is_optional}
+        wanted = (kind for kind in self.kinds if not DETECTORS[kind].is_optional)
+        return {kind: self.unchecked[kind] for kind in wanted if kind in self.unchecked}
+
+    @property
+    def kinds(self) -> list[str]:
+        """Those that a run of its type looks for."""
+        return [kind for kind, one in DETECTORS.items() if self.exploration or not one.needs_search]
 
     @cached_property
     def lost_checks(self) -> dict[str, str]:
@@ -83,17 +100,22 @@ class Analysis:
         now, before = self.matches.tested, self.matches.earlier
         if not (self.earlier and any(result.steps for result in now.results)):
             return {}  # Without a step, its crash is the finding.
-        lacked = _unchecked(before, bool(self.earlier.plan.reference or self.earlier.plan.against))
+        then, explored = self.earlier.plan, self.earlier_exploration
+        # A playtest's recordings are no baseline for an exploration.
+        baseline = (
+            (explored and then.against) if self.exploration else then.reference or then.against
+        )
+        lacked = _unchecked(_sources(before, bool(baseline), explored), explored)
         of_the_game = (kind for kind in self.unchecked if DETECTORS[kind].needs)
         lost = {kind: self.unchecked[kind] for kind in of_the_game if kind not in lacked}
         if need := _lost_position(now, before):
-            impossible = _unchecked(before, has_baseline=True)
+            impossible = _unchecked(_sources(before, True, explored), explored)
             for kind, detector in DETECTORS.items():
                 if Capability.POSITION in detector.needs and kind not in impossible:
                     lost[kind] = need
         # Many games say "won" only when it is true, and their silence is then a loss.
         told = [{one.won for one in side.results if not one.is_cut_short} for side in (now, before)]
-        if told[0] == {None} and False in told[1] and None not in told[1]:
+        if not self.exploration and told[0] == {None} and False in told[1] and None not in told[1]:
             lost[WINS] = 'info["won"] on the last step'
         return lost
 
@@ -101,6 +123,7 @@ class Analysis:
     def context(self) -> Context:
         tested, reference, earlier, rule, _ = self.matches
         player = "player" if self.plan.player == PERSON else "scripted player"
+        player = "bot" if self.plan.player_digest or self.plan.player.endswith(".bot") else player
         # A recording that names no player may be of anyone, or of a script.
         recorded = {match.header.player for match in reference.matches}
         return Context(
@@ -112,10 +135,10 @@ class Analysis:
             unchecked={*self.unchecked, *self.lost_checks},
             scale=rule.scale if rule else None,
             triage=self.triage,
+            exploration=self.exploration,
+            earlier_exploration=self.earlier_exploration,
             levels=self.matches.levels,
-            player="bot"
-            if self.plan.player_digest or self.plan.player.endswith(".bot")
-            else player,
+            player="explorer" if self.exploration else player,
             reference="people" if recorded == {PERSON} else "recordings",
         )
 
@@ -126,7 +149,7 @@ class Analysis:
     @cached_property
     def findings(self) -> list[Finding]:
         findings = with_history(self.candidates, self.context, self.accepted, self.reported)
-        if not self.earlier:
+        if self.exploration or not self.earlier:  # A search keeps only a few matches of each.
             return findings
         return with_rises(findings, self.context, self.earlier.report.accepted)
 
@@ -139,7 +162,8 @@ class Analysis:
     @property
     def _is_same_player(self) -> bool:
         """Where another player played the earlier build, its ways say nothing of this one's."""
-        return bool(self.earlier and self.earlier.plan.has_player_of(self.plan))
+        is_same = self.earlier and self.earlier.plan.has_player_of(self.plan)
+        return bool(is_same and not self.exploration)
 
 
 def analyse(run: Path, against: Path | None = None, accepted: Path | None = None) -> Analysis:
@@ -152,7 +176,10 @@ def analyse(run: Path, against: Path | None = None, accepted: Path | None = None
             f"{run} was found worse than {plan.against}, which is no longer there. Its report is "
             "left as it is. Name that run with --against."
         )
-    return _read(run, plan, read_earlier(against, run) if against else None, accepted)
+    earlier = read_earlier(against, run) if against else None
+    if earlier and earlier.plan.budget and not plan.budget:
+        raise InputError(f"{against} is an exploration. Hold a playtest against a playtest.")
+    return _read(run, plan, earlier, accepted)
 
 
 def earlier_run_of(plan: RunPlan) -> Path | None:
@@ -205,14 +232,32 @@ def _read(
             advance,
         )
     reported = last.findings if (last := LastReport.read(run)) else []
-    return Analysis(run, plan, matches, earlier, acceptances, TriageLog.read(run), reported)
+    return Analysis(
+        run,
+        plan,
+        matches,
+        earlier,
+        acceptances,
+        TriageLog.read(run),
+        reported,
+        Exploration.read(run) if plan.budget else None,
+        Exploration.read(earlier.folder) if earlier and earlier.plan.budget else None,
+    )
 
 
 def _load_if_there(folder: Path | None) -> list[Match]:
     return load(folder) if folder and folder.exists() else []
 
 
-def _unchecked(side: MatchSet, has_baseline: bool, has_older: bool = True) -> dict[str, str]:
+def _unchecked(sources: Sources, exploration: Exploration | None) -> dict[str, str]:
+    needs = {
+        kind: "`playmimic explore`" if one.needs_search and not exploration else one.lacks(sources)
+        for kind, one in DETECTORS.items()
+    }
+    return {kind: need for kind, need in needs.items() if need}
+
+
+def _sources(side: MatchSet, has_baseline: bool, exploration: Exploration | None) -> Sources:
     specs = [match.spec for match in side.matches]
     capabilities = Capability(0)
     if side.paths:
@@ -221,12 +266,14 @@ def _unchecked(side: MatchSet, has_baseline: bool, has_older: bool = True) -> di
         capabilities |= Capability.BOUNDS
     if any(channel.role == "rgb" for spec in specs[:1] for channel in spec.observation):
         capabilities |= Capability.RENDER
-    if all(match.outcome.late_steps is None for match in side.matches):
+    is_real_time = any(match.outcome.late_steps is not None for match in side.matches)
+    if not (is_real_time or (exploration and exploration.way_back == "none")):
         capabilities |= Capability.REPEAT  # Until a replay shows otherwise.
     watches_view = any(spec.watches_view for spec in specs)
     signals = {name for one in side.extracts for name in one.signal_names}
-    sources = Sources(capabilities, watches_view, has_baseline, has_older, signals)
-    return {kind: need for kind, one in DETECTORS.items() if (need := one.lacks(sources))}
+    return Sources(
+        capabilities, watches_view, has_baseline, True, signals, is_exploration=bool(exploration)
+    )
 
 
 def _lost_position(now: MatchSet, before: MatchSet) -> str | None:

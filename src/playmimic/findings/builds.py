@@ -45,7 +45,7 @@ class PictureChange(NamedTuple):
 def replay_earlier_run(analysis: Analysis, game: ReplaySession) -> Iterator[TriageLog]:
     """Where this run's match took the same actions as the earlier one, it is that replay."""
     log, context = analysis.triage, analysis.context
-    if log.build_replays or game.is_real_time or not game.monitoring:
+    if log.build_replays or game.is_real_time or context.exploration or not game.monitoring:
         return
     found, plans = [], list[tuple[Job, Trajectory]]()
     for then, now in _twins(context)[:_MAX_COMPARED]:
@@ -112,9 +112,8 @@ def _twins(context: Context) -> list[tuple[Trajectory, Trajectory]]:
 def _steps_alike(then: Trajectory, now: Trajectory) -> int:
     """For which both players took the same actions."""
     spec = now.match.spec
-    if channel_difference(then.match.spec.action, spec.action, noun="", we="", they="") or not len(
-        now.match
-    ):
+    differ = channel_difference(then.match.spec.action, spec.action, noun="", we="", they="")
+    if differ or not len(now.match):
         return 0
     old, new = (as_table(spec, match.match.read_track().actions) for match in (then, now))
     rows = min(len(old), len(new))

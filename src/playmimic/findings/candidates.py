@@ -13,6 +13,7 @@ from playmimic.findings.accepted import Acceptance
 from playmimic.findings.detector import Context
 from playmimic.findings.detectors import DETECTORS
 from playmimic.findings.finding import BLAMES, SAME_PLACE, Candidate
+from playmimic.findings.flaky import flaky_candidates
 from playmimic.findings.places import gaps_between, is_near, spots
 from playmimic.findings.trajectory import Incident, Trajectory, matches_of, places_of, visits_to
 
@@ -25,6 +26,9 @@ def find_candidates(context: Context, accepted: Sequence[Acceptance] = ()) -> li
     for detector in DETECTORS.values():
         for scope in context.by_level() if detector.is_by_level else [context]:
             found = detector.detect(scope, found)
+    if context.exploration:
+        found += flaky_candidates(context, context.exploration)
+        found = [replace(one, shows_shortest=True) for one in found]
     parts = (part for one in found for part in _split(one, context.in_level(one.level), accepted))
     return sorted(parts, key=lambda one: (BLAMES.index(one.blame), -len(one.incidents)))
 

@@ -11,6 +11,7 @@ from pydantic import JsonValue, TypeAdapter
 from playmimic.compare.paths import DistanceScale
 from playmimic.core.capabilities import Capability
 from playmimic.core.spec import Point
+from playmimic.explore.exploration import Exploration
 from playmimic.findings.finding import Candidate, Evidence, Finding, Moment, digest_of, is_id_of
 from playmimic.findings.matches import trajectory_of
 from playmimic.findings.replays import ReplaySession
@@ -47,6 +48,9 @@ class Sources(NamedTuple):
     has_baseline: bool  # There are other matches' positions to compare with.
     has_older: bool  # There are other matches at all.
     signals: Collection[str]  # by name
+    is_exploration: bool = False
+    has_recorded_win: bool = False
+    has_older_progress: bool = False  # The recordings or the earlier run won, or changed level.
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,8 @@ class Context:
     unchecked: Collection[str] = ()  # the kinds that cannot be looked for
     scale: DistanceScale | None = None  # None where the game gives no position
     triage: TriageLog = field(default_factory=TriageLog)
+    exploration: Exploration | None = None  # None in a playtest
+    earlier_exploration: Exploration | None = None
     player: str = "bot"  # what to call the two sides after "the"
     reference: str = "recordings"
     levels: Sequence[str] = ()  # to look at one by one
@@ -111,6 +117,9 @@ class Detector(ABC):
     is_per_match: ClassVar = True  # Else it is true of a whole run.
     is_by_level: ClassVar = False  # It is known by its place, and so looked for in each level.
     is_optional: ClassVar = False  # Where it was not asked for, it is not missed.
+    needs_search: ClassVar = False  # Only an exploration looks for it.
+    screen: ClassVar[str | None] = None  # the kind of suspect that tells a shrinker it is back
+    is_shrunk: ClassVar = True  # without that, to the shortest way to its place
     is_of_path: ClassVar = False  # A match that keeps to its old path still has it.
     keeps_to_its_place: ClassVar = True  # So at another place the same signature is a new fault.
     without_place: ClassVar = ""  # follows the title where there is no place

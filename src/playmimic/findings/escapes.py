@@ -1,20 +1,32 @@
 """Going back to where a player was stuck, to try other controls than it used."""
 
-from collections.abc import Sequence
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from playmimic.agents.players import Person, PlayerFactory
 from playmimic.agents.replay import EscapePlayer, Replayer, TakeoverTrigger
+from playmimic.compare.paths import DistanceScale
 from playmimic.core.arrays import Floats
+from playmimic.core.progress import progress
+from playmimic.explore.archive import Archive
+from playmimic.explore.explorer import Explorer, Limit, SetupError
+from playmimic.explore.routes import Route
+from playmimic.explore.traps import begin_at
+from playmimic.findings.detector import Context
 from playmimic.findings.motion import StuckRule, release_of
 from playmimic.findings.replays import ReplaySession, path_of
+from playmimic.findings.searches import explorer_in
 from playmimic.findings.trajectory import Incident
 from playmimic.findings.triage_log import Escape, TriageLog
 from playmimic.runner.match import Job
 
-_SECONDS_TO_GIVE_UP, _SECONDS_OF_AN_ATTEMPT = 60, 20
+_SECONDS_TO_GIVE_UP, _SECONDS_OF_AN_ATTEMPT, _SECONDS_OF_A_SEARCH = 60, 20, 20
 _MAX_ATTEMPTS, _MAX_MISSES = 8, 5
 
 
@@ -26,6 +38,7 @@ class Attempts(NamedTuple):
     got_free: bool
     seconds_in_vain: float
     longest: float
+    was_searched: bool
 
     @classmethod
     def at(cls, incidents: Sequence[Incident], log: TriageLog) -> Self:
@@ -36,8 +49,14 @@ class Attempts(NamedTuple):
             missed=sum(one.result == "missed" for one in made),
             got_free=any(one.result == "got free" for one in made),
             seconds_in_vain=sum(one.seconds for one in made if one.result == "held"),
-            longest=max((one.seconds for one in made), default=0),
+            longest=max((one.seconds for one in made if not one.is_search), default=0),
+            was_searched=any(one.is_search for one in made),
         )
+
+    @property
+    def is_worth_a_search(self) -> bool:
+        """Only in a game that repeats was no attempt missed."""
+        return self.seconds_in_vain > 0 and not (self.got_free or self.missed or self.was_searched)
 
     def is_worth_another(self, *, is_rare: bool) -> bool:
         if self.got_free or self.seconds_in_vain >= _SECONDS_TO_GIVE_UP:
@@ -57,6 +76,41 @@ def try_to_escape(
     title = f"Trying to get free where it was stuck, round {max(attempts).made + 1}"
     escapes = [_result(*plan, path_of(match), rule) for plan, match in game.play(title, plans)]
     return log.adding("escapes", *escapes)
+
+
+def search_for_escapes(
+    spots: Sequence[Sequence[Incident]], context: Context, game: ReplaySession
+) -> Iterator[TriageLog]:
+    """A way out may need a sequence, which random controls would hardly come upon."""
+    if not (spots and game.stuck_rule and (explorer := explorer_in(game, context))):
+        return
+    log, scale = context.triage, game.stuck_rule.scale
+    explorer.setup = replace(explorer.setup, teleport=scale.teleport)
+    with progress("Searching for a way out where it was stuck") as advance, suppress(SetupError):
+        for done, incidents in enumerate(spots, start=1):
+            incident = min(incidents, key=lambda one: one.step)
+            yield (log := log.adding("escapes", _search(incident, explorer, scale)))
+            advance(done / len(spots))
+
+
+def _search(incident: Incident, explorer: Explorer, scale: DistanceScale) -> Escape:
+    match, region, effort = incident.trajectory, Archive(is_fine=True), explorer.determined_effort
+    settled = min(incident.step + scale.steps(1), incident.until)
+    limit, origin = Limit(math.inf, time.monotonic() + _SECONDS_OF_A_SEARCH), match.path[settled]
+
+    def is_free() -> bool:
+        places = (entry.find.position for entry in region.entries.values())
+        return any(math.dist(place[:2], origin) > scale.radius for place in places if place)
+
+    begin_at(explorer, region, Route.of(match.match, explorer.spec).cut(0, settled), limit)
+    explorer.search(region, limit, lambda: is_free() or region.has_run_out(effort))
+    return Escape(
+        file=match.file,
+        step=incident.step,
+        result="got free" if is_free() else "held",
+        seconds=region.effort / scale.rate,
+        is_search=True,
+    )
 
 
 def _plan(

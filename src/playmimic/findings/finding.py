@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import mode
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, field_serializer, model_validator
 
 from playmimic.core.privacy import Log
 from playmimic.core.spec import Point
@@ -63,6 +63,8 @@ class Candidate:
     is_trap: bool = False  # Other controls were tried, in vain.
     was_disproved: bool = False  # This build was shown to let players through.
     needs_regression_replay: bool = False  # Older matches could show that the game has changed.
+    is_flaky: bool = False  # A search met it, and no replay did.
+    shows_shortest: bool = False  # Its typical incident is then the one that takes fewest steps.
 
     @property
     def blame(self) -> Blame:
@@ -75,6 +77,8 @@ class Candidate:
     @property
     def typical(self) -> Incident:
         here = self.in_its_level
+        if self.shows_shortest:  # Of two as short, the later was made plainer.
+            return min(here, key=lambda one: (one.until, -one.trajectory.match.header.index))
         located = [incident for incident in here if incident.place]
         return located[most_central(places_of(located))] if located else here[0]
 
@@ -127,6 +131,7 @@ class Finding(Stored):
     id: str
     kind: str
     position: Point | None
+    height: float | None = Field(default=None, exclude=True)  # stored as a third coordinate
     level: str | None = None
     matches: int
     blame: Blame
@@ -140,7 +145,10 @@ class Finding(Stored):
     radius: float | None = None  # within which it is the same finding; None if it has no one place
     is_scattered: bool = False  # It strikes at places far apart.
     moment: Moment | None = None
+    steps: int | None = None  # of the shortest input that is known to bring it about
+    inputs: tuple[str, ...] = ()  # that input, for a tester to follow
     replays: Replays | None = None
+    is_flaky: bool = False
     accepted: str | None = None  # the reason that the user gave, which may be empty
     own_id: str | None = None  # where it was accepted by an old id, which fits others too
     signature: str | None = None  # a digest of its cause, by which a later run knows it
@@ -150,6 +158,24 @@ class Finding(Stored):
     may_be_luck: bool = False  # It was too rare to be sure that it is gone.
     rate: float = 0  # the share of matches that it struck when it was last met
     unseen_in: int = 0  # the matches since
+
+    @model_validator(mode="before")
+    @classmethod
+    def _split_the_height_off(cls, given: Any) -> Any:
+        match given:
+            case {"position": [x, y, height]}:
+                return given | {"position": (x, y), "height": height}
+        return given
+
+    @field_serializer("position")
+    def _with_the_height(self, position: Point | None) -> tuple[float, ...] | None:
+        return self.coordinates
+
+    @property
+    def coordinates(self) -> tuple[float, ...] | None:
+        if self.position and self.height is not None:
+            return *self.position, self.height
+        return self.position
 
     @property
     def fails_the_run(self) -> bool:

@@ -5,6 +5,9 @@ from collections.abc import Collection, Sequence
 from playmimic.compare.estimates import holm, p_of_rise
 from playmimic.compare.verdict import FALSE_ALARMS
 from playmimic.core.words import count
+from playmimic.explore.exploration import Exploration
+from playmimic.explore.instructions import instructions
+from playmimic.explore.routes import Route
 from playmimic.findings.accepted import Acceptance
 from playmimic.findings.detector import Context
 from playmimic.findings.detectors import DETECTORS
@@ -21,10 +24,21 @@ from playmimic.findings.finding import (
 )
 from playmimic.findings.identity import Identity, identify
 from playmimic.findings.places import MIN_AT_A_PLACE, gaps_between, new_places, spots
-from playmimic.findings.trajectory import matches_of, paths_of, places_of, went_alike
+from playmimic.findings.trajectory import Incident, matches_of, paths_of, places_of, went_alike
+from playmimic.runner.monitors.rules import SOMETIMES
 
 _MAX_PLACES = 50
 _LUCK = 0.05  # A fault is gone once chance would miss it in so many matches this seldom.
+_OF_ITS_RUN = (
+    "moment",
+    "steps",
+    "inputs",
+    "replays",
+    "seeds",
+    "matches_before",
+    "is_more_frequent",
+    "may_be_luck",
+)
 
 
 def with_history(
@@ -96,10 +110,14 @@ def _finding(candidate: Candidate, identity: Identity, context: Context) -> Find
     is_per_match = DETECTORS[candidate.kind].is_per_match
     is_in_many = len(here) < len(candidate.incidents) or (near and len(spots(places, near)) > 1)
     visitors = context.in_level(candidate.level).now if candidate.place else context.now
+    replays, explored = _replays(candidate, context), context.exploration
+    has_input = is_per_match and not str(candidate.signature).startswith(SOMETIMES)
+    has_input &= not candidate.is_flaky
     return Finding(
         id=identity.id,
         kind=candidate.kind,
         position=candidate.place,
+        height=typical.trajectory.height_at(typical.step) if candidate.place else None,
         level=candidate.level if is_per_match or candidate.place else None,
         matches=matches_of(candidate.incidents) if is_per_match else len(visitors),
         blame=evidence.blame,
@@ -113,12 +131,21 @@ def _finding(candidate: Candidate, identity: Identity, context: Context) -> Find
         radius=None if candidate.signature else near,
         is_scattered=bool(candidate.signature and is_in_many),
         moment=Moment.of(typical),
-        replays=_replays(candidate, context),
+        steps=min(one.until for one in here) if has_input else None,
+        inputs=_inputs(typical, explored) if explored and has_input else (),
+        replays=replays,
+        is_flaky=candidate.is_flaky or bool(explored and replays and not replays.reproduced),
         accepted=identity.acceptance.reason if identity.acceptance else None,
         own_id=identity.own_id,
         signature=digest_of(candidate.signature or candidate.variant),
         matches_before=matches_before,
     )
+
+
+def _inputs(incident: Incident, exploration: Exploration) -> tuple[str, ...]:
+    match = incident.trajectory.match
+    route = Route.of(match, match.spec).cut(0, incident.until)
+    return tuple(instructions(route, match.spec, exploration.action_names))
 
 
 def _status(
@@ -131,7 +158,7 @@ def _status(
     before = (before or old.matches) if cause else max(before, old.matches)
     # Other failures than exceptions have been split by place already.
     is_whole = candidate.signature and (not cause or cause.is_exception)
-    if is_whole and _has_spread(old, candidate, context):
+    if is_whole and not context.exploration and _has_spread(old, candidate, context):
         return "new", evidence.noting(AT_A_NEW_PLACE), before
     if old.blame == "game" != evidence.blame and not candidate.was_disproved:
         # Its proof was a change from the build before, and nothing has changed since.
@@ -167,10 +194,9 @@ def _unseen(old: Finding, context: Context) -> Finding | None:
     detector, now = DETECTORS[old.kind], context.now
     share = old.matches / len(context.any_earlier) if context.any_earlier else 0
     rate = share if old.matches else old.rate
-    of_its_run = "moment", "replays", "seeds", "matches_before", "is_more_frequent", "may_be_luck"
 
     def judged(status: Status, evidence: str, **more: object) -> Finding:
-        reset = {name: Finding.model_fields[name].default for name in of_its_run}
+        reset = {name: Finding.model_fields[name].default for name in _OF_ITS_RUN}
         told = {"matches": 0, "rate": rate, "status": status, "evidence": evidence}
         return old.model_copy(update=reset | told | more)
 

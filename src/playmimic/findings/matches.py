@@ -13,7 +13,7 @@ from playmimic.compare.controls import ControlSettings, ControlUse, control_use_
 from playmimic.compare.paths import usable_bounds, without_gaps
 from playmimic.core.arrays import Floats
 from playmimic.core.cache import DiskCache, LazyMap, evenly_spaced
-from playmimic.core.game import LEVEL
+from playmimic.core.game import HEIGHT, LEVEL
 from playmimic.core.stored import Stored
 from playmimic.core.words import natural_key, printable
 from playmimic.findings.motion import (
@@ -72,7 +72,7 @@ class Extract(NamedTuple):
         has_score = match.header.has_rewards and (np.abs(track.rewards) < _MAX_SCORE).all()
         if track.positions is not None and np.isfinite(track.positions).all(axis=1).any():
             controls = ControlSettings.read(match.spec.action, track.actions, track.positions)
-            motion = Motion(track.positions, controls)
+            motion = Motion(track.positions, controls, _heights(signals))
         return cls(
             match,
             score=float(track.rewards.sum()) if has_score else None,
@@ -89,6 +89,11 @@ class Extract(NamedTuple):
 
 
 _shared = lru_cache(maxsize=64)(lambda names: names)  # Thousands of matches have the same.
+
+
+def _heights(signals: Signals) -> Floats | None:
+    known = signals.numbers(HEIGHT)
+    return np.interp(signals.rows, [*known], [*known.values()]) if known else None
 
 
 def _stays(signals: Signals) -> list[Stay]:

@@ -26,6 +26,7 @@ class Motion(NamedTuple):
 
     positions: Floats
     controls: ControlSettings
+    heights: Floats | None = None
 
 
 class StuckLimits(NamedTuple):
@@ -92,7 +93,14 @@ class StuckRule:
         return intervals
 
     def _pushing(self, motion: Motion) -> Bools:
-        return self.models[motion.controls.is_choice].pushing(motion.controls)
+        pushing = self.models[motion.controls.is_choice].pushing(motion.controls)
+        if motion.heights is None:
+            return pushing
+        # One who climbs a ladder stays put on the map, and is getting somewhere. A jump is not.
+        level = ndimage.median_filter(motion.heights, self.scale.steps(2) | 1, mode="nearest")
+        rise = np.abs(np.diff(level, append=level[-1]))[: len(pushing)]
+        is_climbing = ndimage.uniform_filter1d(rise, self.scale.steps(1)) > self.scale.pace / 10
+        return np.asarray(pushing & ~is_climbing)
 
     def _release(self, path: Floats, step: int) -> Release:
         return release_of(path[step:], self.scale)[0]

@@ -160,7 +160,7 @@ def _differences(
         f'the channel "{name}"': (values, now.observations.get(name))
         for name, values in then.observations.items()
     }
-    arrays["the position"] = then.positions, now.positions
+    arrays["the position"] = original.read_coordinates(), replay.read_coordinates()
     arrays["the reward"] = then.rewards, now.rewards
     for what, (old, new) in arrays.items():
         if old is not None and new is not None and old.shape[1:] == new.shape[1:] and rows:

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from playmimic.compare.paths import as_point
 from playmimic.core.arrays import Bools, Floats
 from playmimic.core.cache import LazyMap
+from playmimic.core.game import HEIGHT
 from playmimic.core.spec import Point
 from playmimic.findings.motion import StillInterval, StuckInterval
 from playmimic.findings.places import spots, within
@@ -118,6 +119,10 @@ class Trajectory:
             still=[one for one in self.still if self.level_at(one.start) == level],
             incidents={},
         )
+
+    def height_at(self, step: int) -> float | None:
+        heights = self.signals().numbers(HEIGHT)
+        return next((heights[row] for row in range(step, -1, -1) if row in heights), None)
 
     def place_at(self, step: int) -> Point | None:
         """The player's last position inside the map, up to that step."""

@@ -72,7 +72,7 @@ def _detectors_own(analysis: Analysis, game: ReplaySession) -> Iterator[TriageLo
 
 def _regression_replays(analysis: Analysis, game: ReplaySession) -> Iterator[TriageLog]:
     context, log = analysis.context, analysis.triage
-    if context.scale and not (log.regression_replays or game.is_real_time):
+    if context.scale and not (log.regression_replays or game.is_real_time or context.exploration):
         doubts = [c for c in analysis.candidates if c.blame != "game" and c.needs_regression_replay]
         replays: list[RegressionReplay] = []
         for there in context.by_level():
@@ -86,15 +86,18 @@ def _regression_replays(analysis: Analysis, game: ReplaySession) -> Iterator[Tri
 
 def _replays(analysis: Analysis, game: ReplaySession) -> Iterator[TriageLog]:
     log, scale, plans = analysis.triage, analysis.context.scale, []
+    is_searched = bool(analysis.exploration and analysis.exploration.way_back != "none")
     done = {(one.file, one.step, one.subject) for one in log.replays}
     for candidate in analysis.candidates[:_MAX_REPLAYED]:
         detector, typical = DETECTORS[candidate.kind], candidate.typical
         others = (one for one in candidate.incidents if one.trajectory is not typical.trajectory)
         chosen = [typical, *sorted(others, key=lambda one: one.until)]
-        for incident in chosen[: detector.max_replays][: None if candidate.blame == "game" else 1]:
+        most = None if candidate.blame == "game" and not is_searched else 1
+        for incident in chosen[: detector.max_replays][:most]:
             match, moment = incident.trajectory.match, Moment.of(incident)
             if (moment.file, moment.step, candidate.subject) not in done:
                 job = game.replay_job(match, moment.until, needs_pictures=detector.reads_pictures)
+                job = replace(job, needs_fresh_process=is_searched)
                 plans.append((job, (candidate, match, moment)))
     for (candidate, match, moment), again in game.play("Replaying the findings", plans):
         detector = DETECTORS[candidate.kind]
@@ -120,6 +123,7 @@ def _rechecks(analysis: Analysis, game: ReplaySession) -> Iterator[TriageLog]:
     for old in () if game.is_real_time else context.earlier_findings:
         detector, moment = DETECTORS[old.kind], old.moment
         is_open = old.id not in settled and old.blame == "game" and detector.is_per_match
+        is_open &= old.kind not in context.unchecked
         match = matches.get(moment.file) if moment and is_open else None
         if moment and match is not None and game.can_replay(match):
             job = game.replay_job(match, moment.until, needs_pictures=detector.reads_pictures)

@@ -47,6 +47,7 @@ class Escape(Stored):
     step: int  # at which it got stuck
     result: Literal["got free", "held", "missed"]  # missed: it was not stuck there this time
     seconds: float = 0.0
+    is_search: bool = False  # Its seconds are then those of many tries.
 
 
 class RegressionReplay(Stored):

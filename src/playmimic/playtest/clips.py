@@ -10,7 +10,6 @@ from PIL import Image
 
 from playmimic.agents.replay import Replayer
 from playmimic.core.arrays import Floats
-from playmimic.core.capabilities import Capability
 from playmimic.core.errors import InputError
 from playmimic.core.files import atomic_write, make_folder
 from playmimic.core.game import Game, Step
@@ -22,6 +21,7 @@ from playmimic.findings.trajectory import FAILURES, Incident
 from playmimic.recordings.clips import clip_around, clip_stride, drawn_clip_folder, keep_pictures
 from playmimic.recordings.writer import Observer
 from playmimic.report.clips import MAX_CLIPS, clip_frames
+from playmimic.runner.drawing import renders
 from playmimic.runner.executor import Executor
 from playmimic.runner.match import Job, observe_match
 
@@ -49,17 +49,13 @@ def draw_missing_clips(analysis: Analysis, game: ReplaySession) -> None:
         if not clip_frames(analysis.run, one.trajectory.match, one.step)
     ]
     try:
-        if wanted and game.monitoring and game.monitoring.pictures and game.executor.ask(_renders):
+        if wanted and game.monitoring and game.monitoring.pictures and game.executor.ask(renders):
             with progress("Drawing the clips") as advance:
                 for done, incident in enumerate(wanted, start=1):
                     _draw(incident, analysis.run, game.executor)
                     advance(done / len(wanted))
     except InputError as error:
         remark(f"The findings have no clips. {error}")
-
-
-def _renders(game: Game, heartbeat: Heartbeat) -> bool:
-    return Capability.RENDER in game.capabilities
 
 
 def _draw(incident: Incident, run: Path, executor: Executor) -> None:

@@ -16,7 +16,9 @@ from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder
 from playmimic.core.progress import remark
 from playmimic.core.spec import Point
+from playmimic.core.text import read_text
 from playmimic.findings.trajectory import Trajectory
+from playmimic.playtest.explore import explore
 from playmimic.playtest.playtest import playtest
 from playmimic.playtest.run_folder import RUN_CONTENTS
 from playmimic.recordings.folder import load_readable
@@ -28,16 +30,18 @@ from playmimic.report.tickets import place
 from playmimic.runner.record import record
 from playmimic.runner.worker import GameConfig
 from playmimic.samples.arena.faults import REACH
+from playmimic.samples.arena.game import DEFAULT_MAP
+from playmimic.samples.arena.maps import TILE, grid_of, read_map
 from playmimic.training.settings import Settings
 from playmimic.training.train import train
 
-RECORDINGS, BOT, RUNS = "recordings", "driver.bot", ("build-1", "build-2")
+RECORDINGS, BOT, RUNS = "recordings", "driver.bot", ("build-1", "build-2", "build-3")
 _MARK = ".playmimic-demo"  # in a folder whose contents are the demo's to replace
 # A bot decides 15 times a second anyway, so the other frames need not be drawn or stored.
 _GAME = GameConfig("arena", {"frames_per_step": 4})
 _DRIVER = "racer"
 _FRESH_SEEDS = 1000
-_BOTS_MATCH, _TRIAGE = 3.5, 14  # how long each takes, in recorded matches
+_BOTS_MATCH, _TRIAGE, _CONFIRMING = 3.5, 14, 12  # how long each takes, in recorded matches
 
 
 @dataclass(frozen=True)
@@ -45,22 +49,25 @@ class Size:
     recorded: int = 24
     played: int = 8
     played_again: int = 4  # in the second build
+    exploring_seconds: float = 15
     seconds: float = 280
     least_training_seconds: float = 60
 
 
-def demo(out: Path, size: Size, began: float) -> tuple[Report, Report]:
+def demo(out: Path, size: Size, began: float) -> tuple[Report, Report, Report]:
     """Training gets the time that recording and playing leave, so a slow machine is not late."""
     _take_over(out)
-    remark(f"1 of 4. A scripted driver stands in for your testers, for {size.recorded} matches.")
+    remark(f"1 of 5. A scripted driver stands in for your testers, for {size.recorded} matches.")
     recording_began = time.monotonic()
     record(_GAME, out / RECORDINGS, player=_DRIVER, matches=size.recorded, seed=0)
 
     recorded_match = (time.monotonic() - recording_began) / size.recorded
-    to_play = recorded_match * (_BOTS_MATCH * (size.played + size.played_again) + _TRIAGE)
-    left = size.seconds - (time.monotonic() - began) - to_play
+    to_play = recorded_match * (
+        _BOTS_MATCH * (size.played + size.played_again) + _TRIAGE + _CONFIRMING
+    )
+    left = size.seconds - (time.monotonic() - began) - to_play - size.exploring_seconds
     minutes = max(left, size.least_training_seconds) / 60
-    remark(f"2 of 4. A bot learns from what it saw and did, for {minutes:.1f} minutes.")
+    remark(f"2 of 5. A bot learns from what it saw and did, for {minutes:.1f} minutes.")
     train([out / RECORDINGS], out / BOT, Settings(), minutes=minutes)
 
     def play(game: GameConfig, run: str, matches: int, against: Path | None = None) -> Report:
@@ -76,12 +83,25 @@ def demo(out: Path, size: Size, began: float) -> tuple[Report, Report]:
             build=run,
         )
 
-    remark(f"3 of 4. The bot plays {size.played} new matches.")
+    remark(f"3 of 5. The bot plays {size.played} new matches.")
     first = play(_GAME, RUNS[0], size.played)
     snag = _busiest_place(first.analysis.context.now[: size.played_again])
-    remark(f"4 of 4. A second build hides a snag at {place(snag)}. The bot is not told.")
+    remark(f"4 of 5. A second build hides a snag at {place(snag)}. The bot is not told.")
     faulty = replace(_GAME, options={**_GAME.options, "snag": list(snag)})
-    return first, play(faulty, RUNS[1], size.played_again, against=out / RUNS[0])
+    second = play(faulty, RUNS[1], size.played_again, against=out / RUNS[0])
+
+    crash = _remotest_place([*first.analysis.context.recorded, *first.analysis.context.now])
+    remark(
+        f"5 of 5. A third build crashes at {place(crash)}, where nobody drove. The explorer looks."
+    )
+    third = explore(
+        replace(_GAME, options={**_GAME.options, "crash": list(crash)}),
+        out / RUNS[2],
+        minutes=size.exploring_seconds / 60,
+        reference=out / RECORDINGS,
+        build=RUNS[2],
+    )
+    return first, second, third
 
 
 def _busiest_place(matches: Sequence[Trajectory]) -> Point:
@@ -90,6 +110,14 @@ def _busiest_place(matches: Sequence[Trajectory]) -> Point:
     points = np.concatenate(paths).round()
     visitors = sum(KDTree(path).query(points)[0] < REACH / 2 for path in paths)
     return as_point(points[np.argmax(visitors)])
+
+
+def _remotest_place(matches: Sequence[Trajectory]) -> Point:
+    """The middle of the tile of open ground that is farthest from all their paths."""
+    tiles = grid_of(read_map(read_text(DEFAULT_MAP), DEFAULT_MAP.name))
+    middles = (np.argwhere(tiles == ".") + 0.5) * TILE
+    gaps, _ = KDTree(np.concatenate([match.path for match in matches])).query(middles)
+    return as_point(middles[np.argmax(gaps)])
 
 
 def _take_over(out: Path) -> None:

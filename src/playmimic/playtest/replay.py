@@ -95,7 +95,11 @@ def _replay(
         remark(printable(f"Starting {game.name} with the seed {match.seed}."))
         spec = pool.spec(Replayer(match))
         session = stack.enter_context(replay_session(pool, spec, monitoring))
-        session = replace(session, is_real_time=match.outcome.late_steps is not None)
+        session = replace(
+            session,
+            is_real_time=match.outcome.late_steps is not None,
+            max_steps=read_plan(run).max_steps if run else None,
+        )
         if finding and run and not overrides.watch:
             detector = DETECTORS[finding.kind]
             if answer := detector.reproduce(finding, lambda: analyse(run).context, session):
@@ -171,7 +175,7 @@ def _game_of(match: Match, overrides: Overrides) -> GameConfig:
 def _on_result(finding: Finding, result: ReplayResult) -> str:
     moment = finding.moment if DETECTORS[finding.kind].is_per_match else None
     step = f" at step {moment.step}" if moment else ""
-    where = f", {where}" if (where := where_in(finding.level, finding.position)) else ""
+    where = f", {where}" if (where := where_in(finding.level, finding.coordinates)) else ""
     return {
         "back": f"Reproduced {finding.id}: {finding.kind}{step}{where}.",
         "gone": f"{finding.id} was not reproduced.",

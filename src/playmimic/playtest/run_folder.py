@@ -13,6 +13,7 @@ from playmimic.playtest.same_build import Build, are_of_one_build
 from playmimic.recordings.run import (
     BUILD_FILE,
     CLIPS_FOLDER,
+    EXPLORATION_FILE,
     JSON_FILE,
     JUNIT_FILE,
     LEVEL_FILE,
@@ -28,7 +29,7 @@ from playmimic.recordings.run import (
 from playmimic.recordings.schema import SEALED, UNSEALED
 from playmimic.runner.monitors.match import Monitoring
 
-_FILES = JSON_FILE, PAGE_FILE, JUNIT_FILE, TRIAGE_FILE, LEVEL_FILE, BUILD_FILE
+_FILES = JSON_FILE, PAGE_FILE, JUNIT_FILE, TRIAGE_FILE, LEVEL_FILE, BUILD_FILE, EXPLORATION_FILE
 RUN_CONTENTS = MATCHES_FOLDER, CLIPS_FOLDER, PLAN_FILE, *_FILES
 _KEPT_UNLESS_GIVEN = "reference", "against", "against_batch", "accepted", "keeps_pictures"
 _MUST_MATCH = {
@@ -50,11 +51,12 @@ def take_over(
         discard(run)
     else:
         earlier = read_plan(run)
+        held = "an exploration" if earlier.budget else "a playtest"
+        remedy = "Give another --out, or add --overwrite to replace it."
+        if bool(earlier.budget) != bool(plan.budget):
+            raise InputError(f"{run} holds {held}. {remedy}")
         if difference := _difference(earlier, plan):
-            raise InputError(
-                f"{run} holds a playtest with {difference}. "
-                "Give another --out, or add --overwrite to replace it."
-            )
+            raise InputError(f"{run} holds {held} with {difference}. {remedy}")
         _refuse_other_baseline(earlier, plan)
         kept = {name: getattr(plan, name) or getattr(earlier, name) for name in _KEPT_UNLESS_GIVEN}
         plan = plan.model_copy(update=kept)
@@ -81,9 +83,12 @@ def _carries_on(
         discard(run)
         return False
     is_complete = earlier.is_finished and len(done) >= plan.matches
+    if plan.budget and earlier.budget and plan.budget.is_more_than(earlier.budget):
+        is_complete = False
     change = "there are other --rules" if plan.rules != earlier.rules else build.change_in_files()
     if not (is_complete or change or (change := build.change_in_play(done, monitoring))):
-        remark(f"Keeping the {count(len(done), 'match')} in {run}, since the build is the same.")
+        kept = "search" if plan.budget else count(len(done), "match")
+        remark(f"Keeping the {kept} in {run}, since the build is the same.")
         return True
     why = f"The matches in {run} are not kept: {change}." if change else f"{run} was finished."
     if plan.player == PERSON:

@@ -15,6 +15,7 @@ from pydantic import ValidationError
 
 from playmimic.core.arrays import Array, Bools, Floats, Values
 from playmimic.core.errors import InputError, too_new
+from playmimic.core.game import HEIGHT
 from playmimic.core.limits import limit_error_in
 from playmimic.core.pictures import as_rgb
 from playmimic.core.spec import Spec, array_to_text, join
@@ -152,6 +153,14 @@ class Match:
             columns = [column[1] for column in database.execute("PRAGMA table_info(steps)")]
             query = "SELECT step, signals FROM steps WHERE signals IS NOT NULL ORDER BY step"
             return Signals.decode(database.execute(query) if "signals" in columns else (), rows)
+
+    def read_coordinates(self) -> Floats | None:
+        """Each row's position, with its height where the game gave one."""
+        positions, heights = self.read_track().positions, self.read_signals().numbers(HEIGHT)
+        if positions is None or not heights:
+            return positions
+        column = [heights.get(row, np.nan) for row in range(len(positions))]
+        return np.column_stack([positions, column])
 
     def texts(self, name: str) -> list[str]:
         """What a text channel held in each row."""

@@ -1,4 +1,4 @@
-"""The folder that a playtest leaves: what was asked for, and the matches played."""
+"""The folder that a playtest or an exploration leaves: what was asked for, and its matches."""
 
 import zlib
 from pathlib import Path
@@ -20,12 +20,23 @@ LOGS_FOLDER = "logs"
 PREVIOUS_FOLDER = "previous"
 BUILD_FILE = "build-files.json"
 TRIAGE_FILE = "inquiry.json"
+EXPLORATION_FILE = "exploration.json"
 LEVEL_FILE = "level.png"
 JSON_FILE, PAGE_FILE, JUNIT_FILE = "report.json", "report.html", "junit.xml"
 
 
 class _Versioned(Stored):
     version: int = VERSION
+
+
+class Budget(Stored):
+    """Of an exploration's search. With neither, it may stop early."""
+
+    minutes: float | None = None
+    steps: int | None = None
+
+    def is_more_than(self, other: "Budget") -> bool:
+        return (self.minutes or 0) > (other.minutes or 0) or (self.steps or 0) > (other.steps or 0)
 
 
 class RunPlan(_Versioned):
@@ -38,6 +49,7 @@ class RunPlan(_Versioned):
     seed: int
     matches: int
     max_steps: int | None = None
+    budget: Budget | None = None  # None: it is a playtest
     reference: Location | None = None  # the recordings to compare with
     against: Location | None = None  # the run of an earlier build
     against_batch: str | None = None  # its `batch`, since another run may take its folder

@@ -22,8 +22,7 @@ def cautions(
     plan, (tested, reference, *_) = analysis.plan, analysis.matches
     if len(tested.results) < plan.matches:
         yield f"The run holds {len(tested.results)} of its {count(plan.matches, 'planned match')}."
-    if plan.reference and not reference.results:
-        yield f"No recordings were found in {plan.reference}, so nothing is compared with them."
+    yield from on_what_is_gone(analysis)
     if plan.player_digest and tested.matches:
         yield from unread_text(tested.matches[0].spec.text_names)
     yield from _cut_short(tested, "the run")
@@ -56,6 +55,14 @@ def cautions(
         )
 
 
+def on_what_is_gone(analysis: Analysis) -> Iterator[str]:
+    plan = analysis.plan
+    if plan.reference and not analysis.matches.reference.results:
+        yield f"No recordings were found in {plan.reference}, so nothing is compared with them."
+    if plan.against and not analysis.earlier:
+        yield f"The earlier run {plan.against} is no longer there, so there is no verdict."
+
+
 def _on_maps(likeness: Likeness, tested: int, recorded: int) -> Iterator[str]:
     if likeness.outside >= 0.01:
         yield (
@@ -75,8 +82,6 @@ def _on_maps(likeness: Likeness, tested: int, recorded: int) -> Iterator[str]:
 def _on_earlier_run(analysis: Analysis, against: BuildComparison | None) -> Iterator[str]:
     plan, earlier = analysis.plan, analysis.earlier
     if not (earlier and against):
-        if plan.against:
-            yield f"The earlier run {plan.against} is no longer there, so there is no verdict."
         return
     if not earlier.plan.has_player_of(plan):
         yield (
@@ -119,6 +124,15 @@ def not_measured(analysis: Analysis, likeness: Likeness | None) -> list[Unmeasur
     return [Unmeasured(what=what, remedy=how) for what, how in _lacks(analysis, likeness)]
 
 
+def unchecked_kinds(analysis: Analysis) -> list[Unmeasured]:
+    return [
+        Unmeasured(
+            what=f"Findings of the kind{'s' * (',' in kinds)} {kinds}", remedy=f"That needs {need}."
+        )
+        for need, kinds in by_need(analysis.missed_checks).items()
+    ]
+
+
 def _lacks(analysis: Analysis, likeness: Likeness | None) -> Iterator[tuple[str, str]]:
     tested, reference, *_ = analysis.matches
     results = [*tested.results, *reference.results]
@@ -128,8 +142,7 @@ def _lacks(analysis: Analysis, likeness: Likeness | None) -> Iterator[tuple[str,
     if not any(result.steps for result in tested.results):
         yield "How the game plays", "No step was played in this run."
         return
-    for need, kinds in by_need(analysis.missed_checks).items():
-        yield f"Findings of the kind{'s' * (',' in kinds)} {kinds}", f"That needs {need}."
+    yield from ((one.what, one.remedy) for one in unchecked_kinds(analysis))
     if not tested.paths and tested.matches[0].spec.watches_view:
         remedy = "Let the game print the player's place, and give its pattern in [window.log]."
         yield "Where players get stuck and whose fault that is; the map, and KL, CC and SIM", remedy

@@ -36,7 +36,7 @@ def junit_xml(report: Report) -> str:
     for check, need in lost.items():
         why = f"The earlier run could check this, and this one cannot. It needs {need}."
         case("checks", _CHECKS[check], "failure", why)
-    for kind in (kind for kind in DETECTORS if kind not in lost):
+    for kind in (kind for kind in analysis.kinds if kind not in lost):
         if lack := analysis.unchecked.get(kind):
             case("checks", _CHECKS[kind], "skipped", f"It needs {lack}.")
         elif not any(one.kind == kind and one.status != "fixed" for one in data.findings):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -21,21 +21,15 @@ from playmimic.findings.analysis import Analysis
 from playmimic.findings.trajectory import Trajectory, placed, visiting
 from playmimic.recordings.run import level_file
 from playmimic.report import maps
+from playmimic.report.coverage import coverage_layers
 from playmimic.report.events import LOST, Occurrence, occurrences
-from playmimic.report.maps import DIFFERENCE, FINENESS, RAMP, Maps, Projection
+from playmimic.report.maps import DIFFERENCE, FINENESS, Layer, Maps, Projection
 from playmimic.runner.monitors.cost import Costs
 
 _MAX_PATHS, _POINTS_OF_A_PATH = 300, 1200
 _MAX_EVENTS, _MAX_COSTED = 24, 40
 _PERCENTILES = {"median": 0.5, "95th percentile": 0.95}
 _MIN_COST_RANGE = 4  # Where all steps cost much the same, noise must not fill the scale.
-
-
-class Layer(NamedTuple):
-    name: str
-    picture: str
-    meaning: str
-    colours: tuple[str, ...] = RAMP[1:]
 
 
 class LevelMap(Projection):
@@ -83,7 +77,10 @@ class LevelMap(Projection):
 
     @cached_property
     def layers(self) -> list[Layer]:
-        return [*self._of_time(), *self._of_events(), *self._of_cost()]
+        first = self._of_time()
+        if exploration := self._analysis.exploration:
+            first = coverage_layers(self._analysis, exploration, self.name, self)
+        return [*first, *self._of_events(), *self._of_cost()]
 
     @cached_property
     def routes(self) -> dict[int, dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,14 @@ DIFFERENCE = "#3d9bff", "#ff8a3d"  # less time, and more
 _PIXELS_IN_CELL = 4
 FINENESS = 8  # A path is stored in eighths of the map's units, as int16.
 _WIDTH = 1000  # of the map, in its own units
+
+
+class Layer(NamedTuple):
+    name: str
+    picture: str
+    meaning: str
+    colours: tuple[str, ...] = RAMP[1:]
+    key: Mapping[str, str] | None = None  # in place of a ramp: colours, by what they mean
 
 
 class Maps(NamedTuple):

@@ -8,6 +8,8 @@ from playmimic.compare.estimates import Estimate, Gap
 from playmimic.compare.likeness import Similarity
 from playmimic.compare.verdict import Change, MapChange, Verdict
 from playmimic.core.spec import Point
+from playmimic.explore.exploration import CurvePoint
+from playmimic.explore.states import WayBack
 from playmimic.findings.finding import Finding
 from playmimic.findings.matches import MatchResult
 from playmimic.findings.ood import DataGap
@@ -149,6 +151,29 @@ class Comparison(Part):
     step_cost: StepCost | None  # of that run
 
 
+class Coverage(Part):
+    """Of an exploration. Spots are of the map, and None without positions or nothing to compare."""
+
+    places: int  # distinct situations
+    events: list[str]
+    won: bool
+    steps: int
+    seconds: float
+    has_run_out: bool
+    share_found_lately: float
+    way_back: WayBack
+    told_apart_by: str | None
+    seeds: int
+    found_by: dict[str, int]
+    share_in_game: float | None
+    curve: list[CurvePoint]
+    spots: int | None
+    spots_only_explored: int | None
+    spots_only_recorded: int | None
+    spots_gained: int | None
+    spots_lost: int | None
+
+
 class ReportData(Part):
     version: int = VERSION
     game: str
@@ -162,6 +187,7 @@ class ReportData(Part):
     hands: ControlStats
     levels: list[LevelSummary]
     step_cost: StepCost | None
+    coverage: Coverage | None = None
     findings: list[Finding]
     accepted: list[str]  # the ids in the file of accepted findings
     bot_failures: list[BotFailure]

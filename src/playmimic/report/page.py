@@ -15,7 +15,7 @@ from playmimic.findings.builds import PictureChange
 from playmimic.findings.detectors import DETECTORS
 from playmimic.findings.finding import Finding
 from playmimic.recordings.run import LOGS_FOLDER
-from playmimic.report import charts, tickets, words
+from playmimic.report import charts, coverage, tickets, words
 from playmimic.report.clips import MAX_CLIPS, Clip, clip_of
 from playmimic.report.html import render
 from playmimic.report.level_map import LevelMap, level_maps
@@ -75,6 +75,9 @@ def render_page(report: Report) -> str:
         picture_changes=[_side_by_side(one) for one in report.against.pictures]
         if report.against
         else [],
+        on_searching_longer=coverage.on_searching_longer,
+        curve_points=coverage.curve_points,
+        facts_of=coverage.facts_of,
         ramp=RAMP,
         kill=KILL,
         for_script={
@@ -91,8 +94,9 @@ def _title(report: Report) -> str:
     data, folder = report.data, report.analysis.run.resolve().name
     new = sum(finding.fails_the_run for finding in data.findings)
     outcome = data.verdict or (count(new, "new fault") if new else "no new fault")
+    kind = "Exploration" if data.coverage else "Playtest"
     where = f" in {folder}" if data.build not in (None, folder) else ""
-    return f"{data.build or folder}: {outcome}. Playtest of {data.game}{where}"
+    return f"{data.build or folder}: {outcome}. {kind} of {data.game}{where}"
 
 
 def _rows(report: Report, routes: Container[int]) -> list[int]:

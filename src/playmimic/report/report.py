@@ -95,7 +95,7 @@ def build_report(analysis: Analysis) -> Report:
         step_cost=step_cost(tested),
         findings=analysis.findings,
         accepted=[line.id for line in analysis.accepted],
-        bot_failures=_bot_failures(tested),
+        bot_failures=bot_failures(tested),
         cautions=list(cautions(analysis, likeness, compared)),
         not_measured=not_measured(analysis, likeness),
         record_next=_record_next(analysis.matches),
@@ -141,7 +141,7 @@ def _record_next(sides: MatchSets) -> list[DataGap]:
     return data_gaps({match: one.states() for match, one in pairs}, sides.ood, sides.rule.scale)
 
 
-def _bot_failures(tested: MatchSet) -> list[BotFailure]:
+def bot_failures(tested: MatchSet) -> list[BotFailure]:
     by_cause: dict[str, list[Match]] = {}
     for match in (match for match in tested.matches if match.outcome.ending == "bot-error"):
         by_cause.setdefault(match.outcome.cause or "no cause is known", []).append(match)

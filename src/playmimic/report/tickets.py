@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from playmimic.core.privacy import masked, missing_secrets, without_home
-from playmimic.core.spec import Point
 from playmimic.core.words import count, level_in_words
 from playmimic.findings.analysis import Analysis
 from playmimic.findings.detector import Context
@@ -19,12 +18,13 @@ _BLAMES = {"game": "the game's fault", "unclear": "fault unclear", "bot": "the {
 _MAX_NAMED, _MAX_SEEDS = 3, 200
 
 
-def place(point: Point) -> str:
+def place(point: Sequence[float]) -> str:
     digits = ".4g" if max(map(abs, point)) < 1e4 else ".0f"
-    return f"x {point[0]:{digits}}, y {point[1]:{digits}}"
+    named = zip(("x", "y", "height"), point, strict=False)
+    return ", ".join(f"{name} {along:{digits}}" for name, along in named)
 
 
-def where_in(level: str | None, position: Point | None) -> str:
+def where_in(level: str | None, position: Sequence[float] | None) -> str:
     parts = (
         level is not None and f"in {level_in_words(level)}",
         position and f"at {place(position)}",
@@ -36,7 +36,7 @@ def _where(finding: Finding) -> str:
     if finding.is_scattered and finding.position:
         level = f" in {level_in_words(finding.level)}" if finding.level is not None else ""
         return f" at scattered places such as {place(finding.position)}{level}"
-    where = f" {where_in(finding.level, finding.position)}".rstrip()
+    where = f" {where_in(finding.level, finding.coordinates)}".rstrip()
     return where if finding.position else where + DETECTORS[finding.kind].without_place
 
 
@@ -57,6 +57,7 @@ def label_of(finding: Finding, player: str) -> str:
     status: str = "accepted" if finding.accepted is not None else finding.status
     status += " but more frequent" * finding.is_more_frequent
     status += " but not met" * (finding.status == "known" and not finding.matches)
+    status += ", flaky" * finding.is_flaky
     return f"{status}, {_BLAMES[finding.blame].format(player)}"
 
 
@@ -86,15 +87,16 @@ def ticket(finding: Finding, analysis: Analysis) -> str:
     moment, before = finding.moment, finding.matches_before
     secrets = missing_secrets(masked(plan.options))
     seeds = ", ".join(map(str, sorted(finding.seeds)[:_MAX_SEEDS]))
+    often = how_often(finding, analysis.context)
     facts = {
         "Build": plan.build,
         "Game": " ".join([plan.game, *options_of(plan)]),
         "Finding": f"{finding.id} ({label_of(finding, player)})",
-        "How often": f"{how_often(finding, analysis.context)}, played by {plan.player}",
+        "How often": not plan.budget and f"{often}, played by {plan.player}",
         "In the earlier build": before is not None and count(before, "match"),
         "Seeds": seeds + ", and more in report.json" * (len(finding.seeds) > _MAX_SEEDS),
         "Level": finding.level,
-        "Where": finding.position and place(finding.position),
+        "Where": finding.coordinates and place(finding.coordinates),
         "When": moment and f"step {moment.step} of the match with seed {moment.seed}",
         "Cause": finding.cause,
         "Evidence": finding.evidence,
@@ -103,7 +105,9 @@ def ticket(finding: Finding, analysis: Analysis) -> str:
     }
     lines = [f"{name}: {fact}" for name, fact in facts.items() if fact]
     log = ["", "Log:", finding.log.rstrip()] if finding.log else []
-    return "\n".join([title_of(finding, player), "", *lines, *log])
+    steps = [f"{number}. {line}" for number, line in enumerate(finding.inputs, start=1)]
+    steps = ["", "Steps, from the start of that match:", *steps] if steps else []
+    return "\n".join([title_of(finding, player), "", *lines, *steps, *log])
 
 
 def on_faults(findings: Sequence[Finding], context: Context) -> list[str]:
@@ -129,6 +133,7 @@ def _standing_of(finding: Finding) -> str:
 
 def _in_brief(finding: Finding, context: Context) -> str:
     is_counted = finding.matches and DETECTORS[finding.kind].is_per_match
+    is_counted = is_counted and not context.exploration
     often = f", in {how_often(finding, context)}" if is_counted else ""
     before = f" ({finding.matches_before} before)" * finding.is_more_frequent
     return f"{DETECTORS[finding.kind].noun_of(finding)}{_where(finding)}{often}{before}"

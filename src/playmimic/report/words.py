@@ -116,7 +116,9 @@ def on_results(context: Context, measures: list[Measure]) -> str | None:
     return f"Clear differences in results: {', '.join(clear[:_MAX_NAMED])}{more}."
 
 
-def on_verdict(against: BuildComparison, findings: Sequence[Finding]) -> str:
+def on_verdict(
+    against: BuildComparison, findings: Sequence[Finding], same: str = "plays the same as"
+) -> str:
     earlier = against.comparison.build
     if against.verdict == "worse":
         return f"This build is worse than {earlier}."
@@ -127,7 +129,7 @@ def on_verdict(against: BuildComparison, findings: Sequence[Finding]) -> str:
     also += [f"still has {count(standing, 'known fault')}"] * bool(standing)
     verdict = {
         "changed": f"This build plays differently from {earlier}, and no worse.",
-        "same": f"This build plays the same as {earlier}.",
+        "same": f"This build {same} {earlier}.",
         "undecided": f"It is undecided whether this build differs from {earlier}.",
     }[against.verdict]
     return f"{verdict} It {' and '.join(also)}." if also else verdict
@@ -143,10 +145,7 @@ def reasons_for(against: BuildComparison) -> list[str]:
         ]
     if against.verdict == "same":
         return ["It has no new fault, and no measure moved beyond chance."]
-    reasons = [
-        f"The earlier run could check {checks}, and this one cannot. That needs {need}."
-        for need, checks in by_need(comparison.lost_checks).items()
-    ]
+    reasons = on_lost_checks(comparison.lost_checks)
     told = [f"events.{one.event}" for one in comparison.events]  # below, with their places
     clear = [c for c in comparison.changes if c.direction and not c.measure.endswith(tuple(told))]
     clear.sort(key=lambda change: not change.is_worse)
@@ -157,6 +156,13 @@ def reasons_for(against: BuildComparison) -> list[str]:
     if comparison.first_difference:
         reasons.append(on_first_difference(comparison.first_difference))
     return reasons
+
+
+def on_lost_checks(lost: Mapping[str, str]) -> list[str]:
+    return [
+        f"The earlier run could check {checks}, and this one cannot. That needs {need}."
+        for need, checks in by_need(lost).items()
+    ]
 
 
 def on_event(change: EventChange) -> str:
@@ -170,13 +176,8 @@ def on_event(change: EventChange) -> str:
         told = f'Event "{change.event}"{level} {verb} from {before} to {now} a match'
     if not change.position:
         return f"{told}."
-    how_much = (
-        "all"
-        if change.share_there > 0.95
-        else "mostly"
-        if change.share_there > 0.5
-        else "most of all"
-    )
+    share = change.share_there
+    how_much = "all" if share > 0.95 else "mostly" if share > 0.5 else "most of all"
     return f"{told}, {how_much} {where_in(None, change.position)}."
 
 

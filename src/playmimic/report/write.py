@@ -6,11 +6,12 @@ from pathlib import Path
 from playmimic.core.errors import InputError
 from playmimic.core.files import make_folder, write_text
 from playmimic.core.privacy import without_home
-from playmimic.core.words import count, printable
+from playmimic.core.words import count, printable, shortened
 from playmimic.findings.analysis import Analysis, analyse
 from playmimic.findings.finding import Finding
 from playmimic.recordings.run import JSON_FILE, JUNIT_FILE, LOGS_FOLDER, PAGE_FILE
 from playmimic.report import tickets, words
+from playmimic.report.exploration import build_exploration_report
 from playmimic.report.junit import junit_xml
 from playmimic.report.page import render_page
 from playmimic.report.report import Report, build_report
@@ -18,6 +19,7 @@ from playmimic.runner.monitors.log import LOG, log_lines
 
 _MAX_MEASURES = 8
 _MAX_LESSER_FINDINGS = 5
+_MAX_INPUTS = 400  # letters
 
 
 def write_report(run: Path, against: Path | None = None, accepted: Path | None = None) -> Report:
@@ -26,7 +28,8 @@ def write_report(run: Path, against: Path | None = None, accepted: Path | None =
 
 
 def publish_report(analysis: Analysis) -> Report:
-    report = build_report(analysis)
+    explored = analysis.exploration
+    report = build_exploration_report(analysis, explored) if explored else build_report(analysis)
     texts = {
         JSON_FILE: without_home(report.data.model_dump_json(indent=2)) + "\n",
         JUNIT_FILE: without_home(junit_xml(report)),
@@ -52,10 +55,11 @@ def _write_logs(analysis: Analysis) -> None:
 
 def summary_of(report: Report) -> str:
     data, lines = report.data, []
-    if report.headline != report.likeness_headline:
-        reasons = report.lead if report.against else []
+    if data.coverage or report.headline != report.likeness_headline:
+        reasons = report.lead if report.against or data.coverage else []
         lines += [report.headline, *(f"  {reason}" for reason in reasons)]
-    lines += _likeness(report)
+    if not data.coverage:
+        lines += _likeness(report)
     lesser = [one for one in data.findings if one.blame != "game"][_MAX_LESSER_FINDINGS:]
     for finding in (one for one in data.findings if one not in lesser):
         lines += _finding(finding, report)
@@ -91,11 +95,15 @@ def _likeness(report: Report) -> Iterator[str]:
 
 def _finding(finding: Finding, report: Report) -> Iterator[str]:
     player = report.analysis.context.player
-    often = f", in {count(finding.matches, 'match')}" if finding.matches else ""
+    is_counted = finding.matches and not report.data.coverage
+    often = f", in {count(finding.matches, 'match')}" if is_counted else ""
     label, title = tickets.label_of(finding, player), tickets.title_of(finding, player)
     yield f"{finding.id} ({label}): {title}{often}."
     if finding.fails_the_run:
         yield f"  {finding.cause or finding.evidence}"
+        if finding.inputs and finding.moment:
+            steps = shortened("; ".join(finding.inputs), _MAX_INPUTS)
+            yield f"  From the start with seed {finding.moment.seed}: {steps}"
         if replays := tickets.on_replays(finding):
             yield f"  {replays}"
         yield f"  To see it: {tickets.replay_command(finding, report.analysis.run)}"

@@ -10,6 +10,10 @@ from playmimic.recordings.writer import Observer
 from playmimic.runner.match import Job, observe_match
 
 
+def renders(game: Game, heartbeat: Heartbeat) -> bool:
+    return Capability.RENDER in game.capabilities
+
+
 def try_to_render(seed: int, game: Game, heartbeat: Heartbeat) -> str | None:
     if Capability.RENDER in game.capabilities and (step := _reset(seed, game, heartbeat)):
         try:

@@ -162,7 +162,7 @@ class Pool(Executor):
 
     def play_one(self, job: Job, display: Display | None = None) -> Result:
         """In the caller's thread, since macOS gives windows only to the main one."""
-        with self._borrow() as worker:
+        with self._borrow(fresh=job.needs_fresh_process) as worker:
             try:
                 result = worker.run(partial(play_match, job), display)
             except WorkerLostError as lost:
@@ -218,14 +218,17 @@ class Pool(Executor):
         return Result(job, ending, cause, status=lost.status)
 
     @contextmanager
-    def _borrow(self) -> Iterator[Worker]:
+    def _borrow(self, *, fresh: bool = False) -> Iterator[Worker]:
         with self._lock:
             self._lock.wait_for(
                 lambda: self._is_closing or self._may_grow or self._idle or not self._busy
             )
             if self._is_closing:
                 raise InputError("The matches were stopped.")
-            worker = self._idle.pop() if self._idle else Worker(self._game, self._size == 1)
+            if fresh and self._idle:
+                self._idle.pop().close()
+            is_there = self._idle and not fresh
+            worker = self._idle.pop() if is_there else Worker(self._game, self._size == 1)
             self._busy.add(worker)
         is_reusable = False
         try:

@@ -57,6 +57,7 @@ class Job:
     # Runs in the worker. If that is lost, it runs (again) in the pool on the same machine.
     afterwards: Callable[[Match], None] | None = None
     monitoring: Monitoring | None = None  # None: only the log is kept
+    needs_fresh_process: bool = False
 
     @property
     def seed(self) -> int:
@@ -114,7 +115,7 @@ def play_match(job: Job, game: Game, heartbeat: Heartbeat) -> Result:
     if isinstance(error, WontStartError | RuleError):
         writer.discard()
         raise error
-    cause, log = _cause_and_log(error)
+    cause, log = cause_and_log(error)
     if ending == "interrupted" and not writer.steps:
         writer.discard()
     else:
@@ -182,7 +183,7 @@ def _play(
     heartbeat.beat(Phase.GAME)
     monitors.before_step(has_player_printed=may_print)
     with games_fault:
-        step = _checked_step(game.reset(job.seed, job.header.level), 0)
+        step = checked_step(game.reset(job.seed, job.header.level), 0)
     while True:
         monitors.after_step(observer.steps, step, action)
         observer.on_step(step)
@@ -205,7 +206,7 @@ def _play(
         recorded = join(spec.action, action)
         monitors.before_step(has_player_printed=may_print)
         with games_fault:
-            step = _checked_step(game.step(recorded), observer.steps)
+            step = checked_step(game.step(recorded), observer.steps)
         if observer.steps >= limit and not step.is_last:
             step = replace(step, truncated=True)
 
@@ -237,7 +238,7 @@ def _action_info(act: Act) -> ActionInfo:
     return ActionInfo(float(seconds) if isinstance(seconds, Real) else None, by_bot is True)
 
 
-def _checked_step(step: Step, number: int) -> Step:
+def checked_step(step: Step, number: int) -> Step:
     if place := step.nan_in:
         raise BrokenStepError(f"The game gave NaN or infinity in {place} at step {number}.")
     return step
@@ -258,7 +259,7 @@ def _checked_action(spec: Spec, action: Any) -> Values:
     return values
 
 
-def _cause_and_log(error: BaseException | None) -> tuple[str | None, str | None]:
+def cause_and_log(error: BaseException | None) -> tuple[str | None, str | None]:
     if error is None or isinstance(error, StoppedError):
         return None, None
     # From where the loop called the game or the player.

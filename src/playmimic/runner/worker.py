@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -62,6 +62,8 @@ class WorkerLostError(Exception):
     phase: Phase
     log: str
     status: int | None  # None where it hung
+    records: Sequence[Any] = ()  # with `marks`, what its task left in the heartbeat
+    marks: Sequence[int] = (0, 0, 0)
 
 
 class Worker:
@@ -96,6 +98,7 @@ class Worker:
             self._is_open = True
             self.run(_open)
         self._log.truncate(0)
+        self._heartbeat.begin_task()
         self._send(task)
         while True:
             reply: _T = self._wait(display)
@@ -153,7 +156,8 @@ class Worker:
             # Counted in polls and not by the clock, so that a laptop's sleep is no hang.
             silence = silence + _POLL_SECONDS if beats == self._heartbeat.beats else 0.0
             beats = self._heartbeat.beats
-            if silence > (limit := limits.get(phase, self._hang_seconds)):
+            limit = limits.get(phase, min(self._hang_seconds, self._heartbeat.patience))
+            if silence > limit:
                 if hasattr(signal, "SIGUSR1"):  # It prints its stack on this.
                     self._process.send_signal(signal.SIGUSR1)
                     time.sleep(2 * _POLL_SECONDS)
@@ -168,7 +172,9 @@ class Worker:
         step_began = min(self._heartbeat.log_size, end)
         sampled = sampled_calls(self._folder / "stack", self._heartbeat.beats)
         last = with_stack(self._printed(step_began, end), sampled, has_hung=status is None)
-        return WorkerLostError(how, phase, self._printed(0, step_began) + LAST_STEP + last, status)
+        log = self._printed(0, step_began) + LAST_STEP + last
+        left = self._heartbeat.records(), self._heartbeat.marks.tolist()
+        return WorkerLostError(how, phase, log, status, *left)
 
     def _printed(self, start: int, end: int) -> str:
         first = self._log.seek(max(start, end - _LOG_BYTES))

@@ -93,7 +93,7 @@ class Hello(BaseModel):
 class StateReply(BaseModel, coerce_numbers_to_str=True):
     telemetry: list[float] = []
     reward: float = 0
-    position: Point | None = None
+    position: Point | tuple[float, float, float] | None = None
     level: str | None = None
     events: list[str] | None = None
     log: list[str] | None = None

@@ -44,6 +44,9 @@ class WindowGame(ProgramGame):
         "wins": "give patterns for won and lost in [window.log].",
     }
 
+    def get_action_meanings(self) -> list[str]:
+        return [*self.config.keys]
+
     def _open(self, shared_with: SharedWith, stack: ExitStack) -> None:
         config, folder = self.config, self.folder
         find_program(config, folder)

@@ -23,13 +23,15 @@ class LogMonitor:
         self._config, self._score = config, 0.0
         self._position: tuple[float, ...] | None = None
         self._level: str | None = None
+        has_height = config.position and "height" in config.position.groupindex
+        self._axes = ("x", "y", "height") if has_height else ("x", "y")
 
     def read(self, lines: Iterable[str]) -> tuple[float, dict[str, Any]]:
         """The reward and the `info` of these lines."""
         config, before = self._config, self._score
         info: dict[str, Any] = {"events": []} if config.events else {}
         for line in lines:
-            self._position = _numbers(config.position, line, "x", "y") or self._position
+            self._position = _numbers(config.position, line, *self._axes) or self._position
             (self._score,) = _numbers(config.score, line, "score") or (self._score,)
             if config.level and (named := config.level.search(line)):
                 self._level = named[config.level.groupindex.get("level", 1)]

@@ -16,6 +16,9 @@ _LISTED = [
     "picture:Picture",
     "dead_control:DeadControl",
     "rule:Rule",
+    "trap:Trap",
+    "shortcut:Shortcut",
+    "unwinnable:Unwinnable",
 ]
 
 _CLASSES = [resolve_name(f"{__name__}.{name}") for name in _LISTED]

@@ -96,6 +96,8 @@ class _Suspect:
         if result == "same":
             is_same_player = not self.older or self.older[0] in self.scope.context.earlier
             return "game" if is_direct or is_same_player else "unclear"
+        if self.scope.context.exploration:
+            return None  # Random controls seldom have their effect, so the counts say nothing.
         # Where no option is idle, none can stand for a dead one, and only the counts can tell.
         is_option = self.input.rest is None
         if result == "unproven" or (result == "differs" and not (is_option and hits == 0)):
@@ -170,6 +172,8 @@ class _Scope:
             used, what, window = shown.effect
             hits, uses, chance = self.now.rates(self.inputs.index(used), shown.effect)
             is_untried = uses < _MIN_USES and shown.rate >= _RELIABLE and not hits
+            if self.context.exploration and hits:
+                continue  # Random controls have their effect more seldom than a player's do.
             if is_untried or effects.is_lost(shown, hits, uses, chance):
                 lost = _Lost(
                     input=used.name,
@@ -188,6 +192,7 @@ class _Scope:
 
 class DeadControl(Detector):
     kind = "dead-control"
+    is_shrunk = False
     title = "The control {control} does nothing"
     noun = "the control {control} does nothing"
     check = "Every control still has its effect"

@@ -23,7 +23,7 @@ class _Logged(NamedTuple):
 
 
 class Error(Detector):
-    kind = "error"
+    kind = screen = "error"
     title = "The game logs an error"
     noun = "an error in the log"
     check = "The game logs no error"

@@ -65,13 +65,14 @@ class _Failure(Detector):
 
     def is_back(self, original: Match, replay: Match, moment: Moment, radius: float) -> bool:
         then, now = original.outcome, replay.outcome
-        if now.ending != self.kind:
-            return False
+        if not then.ending == now.ending == self.kind:
+            return now.ending == self.kind  # A flaky one's own match did not fail.
         cause = cause_of(now)
         return cause_of(then) in (cause, *cause.shifted) or may_be_the_same(then, now)
 
     def distance(self, old: Finding, candidate: Candidate, context: Context) -> float | None:
-        assert candidate.cause
+        if not candidate.cause or old.details:  # One of the two is flaky.
+            return super().distance(old, candidate, context)
         signature = old.signature or _released_signature(old, candidate, candidate.cause)
         causes = candidate.cause, *candidate.cause.shifted
         same = next((cause for cause in causes if digest_of(cause.signature) == signature), None)
@@ -88,7 +89,7 @@ class _Failure(Detector):
 
 
 class Crash(_Failure):
-    kind = "crash"
+    kind = screen = "crash"
     title = "The game crashes"
     noun = "a crash"
     check = "The game does not crash"
@@ -96,7 +97,7 @@ class Crash(_Failure):
 
 
 class Hang(_Failure):
-    kind = "hang"
+    kind = screen = "hang"
     title = "The game hangs"
     noun = "a hang"
     check = "The game does not hang"
@@ -129,7 +130,7 @@ def _old_and_new(
 ) -> Iterator[Candidate]:
     """One stack can be behind many hangs, so at a new place it is taken for a new one."""
     new: set[Point] = set()
-    if candidate.signature and context.scale and not cause.is_exception:
+    if candidate.signature and context.scale and not (cause.is_exception or context.exploration):
         new.update(new_places(candidate.places, places_of(met), context.scale.near))
     if stayed := [one for one in candidate.incidents if one.place not in new]:
         yield replace(candidate, incidents=stayed, matches_before=len(met))

@@ -29,7 +29,7 @@ class Leak(Detector):
     title = "The game's memory keeps growing"
     noun = "a memory leak"
     check = "The game's memory levels off"
-    is_per_match = False
+    is_per_match = is_shrunk = False
     max_replays = 0
 
     def lacks(self, sources: Sources) -> str | None:

@@ -1,14 +1,13 @@
 """`picture`: what the game draws is blank, frozen, magenta, noisy or covered in blocks."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from playmimic.compare.estimates import p_of_rise
 from playmimic.compare.paths import runs_of, strides_of
-from playmimic.core.arrays import Array, Bools, Floats
+from playmimic.core.arrays import Array
 from playmimic.core.cache import evenly_spaced
 from playmimic.core.capabilities import Capability
 from playmimic.findings import stretches
@@ -18,77 +17,20 @@ from playmimic.findings.finding import Blame, Candidate, Evidence, Finding, Mome
 from playmimic.findings.stretches import StretchDetector
 from playmimic.findings.trajectory import Incident, Trajectory, matches_of
 from playmimic.recordings.match import Match
-from playmimic.runner.monitors.pictures import NEARLY_BLANK, PICTURE, PictureStats
+from playmimic.runner.monitors.pictures import PICTURE, PictureStats
+from playmimic.runner.monitors.symptoms import SYMPTOMS, flickers
 
 _SAMPLED = 40
 _FADE_SECONDS, _MIN_SECONDS, _MIN_FROZEN_SECONDS = 3, 0.25, 0.5
-_MIN_MAGENTA, _PLAIN_MAGENTA, _MIN_NOISE = 0.002, 0.02, 0.015  # of the pixels
-_FLICKERING_COLOURS, _STEADY_COLOURS = 3, 12  # more than usual
-_MIN_SEAMS, _HEAVY_NOISE = 5, 0.12
+_HEAVY_NOISE = 0.12  # of the pixels
 _THROUGHOUT = 0.8  # of a stay in a level
 _SECONDS_OF_A_CUT = 1  # that may be black while the player moves
 _SECONDS_OF_A_FADE_OUT = 0.5
+_LASTING_SECONDS = 3
 _SIGNIFICANT = 0.02
 _NO_FAULT = PictureStats(*np.zeros(len(PictureStats._fields)))._replace(
     content=0.5, contrast=40, change=1
 )
-
-
-class _Symptom(NamedTuple):
-    words: str
-    strength: Callable[[PictureStats], Floats]  # of each picture
-    shows: Callable[[PictureStats, PictureStats], Bools]  # beside what is usual in this game
-    is_plain: Callable[[float], bool]  # At this strength it is a fault, with nothing to compare.
-
-
-def _has_blocks(seen: PictureStats, usual: PictureStats) -> Bools:
-    is_many = seen.colours - usual.colours >= max(_STEADY_COLOURS, usual.colours)
-    return np.asarray(is_many | _flickers(seen, usual))
-
-
-def _flickers(seen: PictureStats, usual: PictureStats) -> Bools:
-    """New scenery keeps its colours and its shapes from one picture to the next."""
-    has_more = seen.colours - usual.colours >= _FLICKERING_COLOURS
-    has_new = seen.new_colours >= _FLICKERING_COLOURS + 2 * usual.new_colours
-    return np.asarray((has_more & has_new) | (seen.seams >= _MIN_SEAMS + 2 * usual.seams))
-
-
-_SYMPTOMS = {
-    "blank": _Symptom(
-        "is black or blank",
-        lambda seen: 1 / (seen.content + 1e-5),
-        lambda seen, usual: (
-            (seen.content <= min(NEARLY_BLANK, usual.content / 4))
-            | (seen.contrast < usual.contrast / 12)
-        ),
-        lambda strength: strength > 5e4,  # Not a pixel differs.
-    ),
-    "magenta": _Symptom(
-        "has the magenta of a missing texture",
-        lambda seen: seen.magenta,
-        lambda seen, usual: seen.magenta > _MIN_MAGENTA + 2 * usual.magenta + seen.noise / 20,
-        lambda strength: strength >= _PLAIN_MAGENTA,
-    ),
-    "noise": _Symptom(
-        "has noise",
-        lambda seen: seen.noise,
-        lambda seen, usual: seen.noise > _MIN_NOISE + 2 * usual.noise,
-        lambda strength: False,
-    ),
-    "blocks": _Symptom(
-        "has blocks that do not belong",
-        lambda seen: seen.colours + seen.new_colours + 2 * seen.seams,
-        _has_blocks,
-        lambda strength: False,
-    ),
-    "frozen": _Symptom(
-        "is frozen while the game moves on",
-        lambda seen: 1.0 * (seen.change == 0),
-        lambda seen, usual: (seen.change == 0) & (usual.change > 0),
-        lambda strength: True,
-    ),
-}
-"""A picture is taken to have only the first that it shows."""
 
 
 class Picture(StretchDetector):
@@ -116,12 +58,14 @@ class Picture(StretchDetector):
             for side in (context.now, context.any_earlier if earlier else ())
         )
         found: list[Candidate] = []
-        for symptom in _SYMPTOMS:
+        for symptom in SYMPTOMS:
             ours, theirs = (
                 [i for i in side if i.detail.symptom == symptom] for side in (now, before)
             )
+            tries = len(context.now), len(context.any_earlier)
+            rise = p_of_rise(matches_of(ours), tries[0], matches_of(theirs), tries[1])
             judged = (
-                self._judged(alike, theirs if earlier else None, context)
+                self._judged(alike, theirs if earlier else None, context, rise < _SIGNIFICANT)
                 for alike in stretches.by_place(ours, context)
             )
             found += self.gathered([*filter(None, judged)])
@@ -133,7 +77,7 @@ class Picture(StretchDetector):
         then, now = (PictureStats.read(match.read_signals()) for match in (original, replay))
         old, new = (_between(moment.step, moment.until, *each) for each in (then, now))
         for usual in _usual_of(then[1])._replace(magenta=0), _NO_FAULT:
-            for symptom in _SYMPTOMS.values():
+            for symptom in SYMPTOMS.values():
                 if len(old.content) and symptom.shows(old, usual).mean() > 0.5:
                     return len(new.content) > 0 and bool(symptom.shows(new, usual).mean() > 0.25)
         return False
@@ -144,24 +88,28 @@ class Picture(StretchDetector):
         return is_slight and own.fails_the_run and own.is_at(other.places, other.level)
 
     def _judged(
-        self, incidents: Sequence[Incident], before: Sequence[Incident] | None, context: Context
+        self,
+        incidents: Sequence[Incident],
+        before: Sequence[Incident] | None,
+        context: Context,
+        is_widespread: bool,
     ) -> Candidate | None:
         """`before` has the earlier build's incidents of this symptom, if it has pictures."""
         name = incidents[0].detail.symptom
         strength = float(np.median([one.detail.strength for one in incidents]))
-        rate = incidents[0].trajectory.match.spec.nominal_rate
-        seconds = sum(one.until - one.step + 1 for one in incidents) / rate
-        facts = []
+        facts, is_plain = [], SYMPTOMS[name].is_plain(strength)
+        is_passing = not is_widespread and _may_be_passing(incidents, context, is_plain=is_plain)
         is_new = before is not None and _is_new(incidents, before, strength, context)
         known = self.known(incidents, context)
         blame: Blame = "game"
-        if is_new and (len(incidents) > 1 or seconds >= 1 or _SYMPTOMS[name].is_plain(strength)):
+        if is_new and not is_passing:
             facts.append("the earlier build did not show it there")
         elif known:
             blame = known.blame
         elif (
             before is not None
-            or not _SYMPTOMS[name].is_plain(strength)
+            or is_passing
+            or not is_plain
             or (name == "frozen" and _is_featureless(incidents[0]))
         ):
             return None
@@ -169,11 +117,11 @@ class Picture(StretchDetector):
             blame = "unclear"
             facts.append("with no earlier build to compare, it may be meant")
         candidate = self.candidate(
-            incidents, Evidence(blame, f"The picture {_SYMPTOMS[name].words}", tuple(facts))
+            incidents, Evidence(blame, f"The picture {SYMPTOMS[name].words}", tuple(facts))
         )
         return replace(
             candidate,
-            details={"symptom": name, "shows": _SYMPTOMS[name].words},
+            details={"symptom": name, "shows": SYMPTOMS[name].words},
             is_regression=is_new,
         )
 
@@ -214,7 +162,7 @@ def _incidents(match: Trajectory, usual: PictureStats) -> Iterator[Incident]:
     rate, inside = match.match.spec.nominal_rate, match.inside
     # Off the map there may be nothing to draw.
     is_taken = ~inside[np.minimum(steps, len(inside) - 1)] if len(inside) else steps < 0
-    for name, symptom in _SYMPTOMS.items():
+    for name, symptom in SYMPTOMS.items():
         shows = symptom.shows(seen, usual) & ~is_taken
         is_taken = is_taken | shows
         for run in runs_of(shows):
@@ -260,7 +208,7 @@ def _is_scenery(
     """Stars and flowers are light and steady, and fill a whole level."""
     stays = (stay.steps for stay in match.stays if first in stay.steps)
     is_throughout = last - first >= _THROUGHOUT * len(next(stays, range(match.outcome.steps)))
-    is_light = np.median(during.noise) < _HEAVY_NOISE and _flickers(during, usual).mean() < 0.5
+    is_light = np.median(during.noise) < _HEAVY_NOISE and flickers(during, usual).mean() < 0.5
     return bool(is_throughout and is_light)
 
 
@@ -277,7 +225,11 @@ def _is_in_play(incident: Incident, context: Context) -> bool:
         return True
     match = incident.trajectory
     seconds = (incident.until - incident.step) / match.match.spec.nominal_rate
-    stands_still = not strides_of(match.path[incident.step : incident.until + 1]).any()
+    way = strides_of(match.path[incident.step : incident.until + 1]).sum()
+    is_creeping = context.scale and match.share_placed and way < context.scale.very_near
+    if incident.detail.symptom == "frozen" and is_creeping:
+        return False  # A car that rolls to a halt moves for long by less than a pixel.
+    stands_still = not way
     if seconds > (_FADE_SECONDS if stands_still else _SECONDS_OF_A_CUT):
         return True
     is_over = stands_still and not (incident.detail.is_bounded or match.outcome.out_of_time)
@@ -307,6 +259,16 @@ def _is_blank_in_play(incidents: Sequence[Incident], context: Context) -> bool:
     steps, seen = PictureStats.read(incidents[0].trajectory.signals())
     during = _between(incidents[0].step + 1, incidents[0].until, steps, seen)
     return bool(seen.content.any() and during.moved.any())
+
+
+def _may_be_passing(incidents: Sequence[Incident], context: Context, *, is_plain: bool) -> bool:
+    """Brief, and not seen by most who came by: as of an opponent or a blast close to the camera."""
+    rate = incidents[0].trajectory.match.spec.nominal_rate
+    seconds = max(one.until - one.step + 1 for one in incidents) / rate
+    struck, came = matches_of(incidents), len(stretches.visitors(incidents, context.now, context))
+    is_bound = 3 * struck >= came and (struck > 1 or (is_plain and came <= 1))
+    is_bound &= is_plain or seconds >= _MIN_SECONDS
+    return not (is_bound or seconds >= _LASTING_SECONDS or (is_plain and seconds >= 1))
 
 
 def _is_new(

@@ -17,7 +17,7 @@ from playmimic.runner.monitors.rules import ALWAYS, BROKEN, MET, RULES, SOMETIME
 class Rule(Detector):
     """An incident's signature is the rule's name, and its detail the rule's docstring."""
 
-    kind = "rule"
+    kind = screen = "rule"
     title = "The rule {rule} does not hold"
     noun = "{rule} does not hold"
     check = "Every rule holds"
@@ -47,7 +47,13 @@ class Rule(Detector):
     def blame(self, incidents: Sequence[Incident], context: Context) -> Evidence:
         name, matches = incidents[0].signature or "", count(matches_of(incidents), "match")
         how = "returned false in" if name.startswith(ALWAYS) else "was never true, in all of"
-        return Evidence("game", f"{name} {how} {matches}")
+        if not (search := context.exploration):
+            return Evidence("game", f"{name} {how} {matches}")
+        if name.startswith(ALWAYS):
+            return Evidence("game", f"{name} returned false")
+        if search.has_run_out or search.has_levelled_off:
+            return Evidence("game", f"{name} was never true in the whole search")
+        return Evidence("unclear", f"{name} was not yet true when the search ran out of time")
 
     def review(self, old: Finding, context: Context) -> tuple[int, str] | None:
         name = str(old.details.get("rule"))

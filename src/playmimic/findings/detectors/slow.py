@@ -107,7 +107,8 @@ class Slow(StretchDetector):
                     after_events.setdefault(event, candidate)
             for alike in stretches.by_place(_recurring(incidents, context), context):
                 is_found = any(stretches.beside(alike, one.incidents, context) for one in at_places)
-                if not is_found and (candidate := self._judged(alike, series, None)):
+                is_once = matches_of(alike) < min(_MIN_MATCHES, len(context.now))
+                if not (is_found or is_once) and (candidate := self._judged(alike, series, None)):
                     at_places.append(candidate)
         return [*others, *after_events.values(), *self.gathered(at_places)]
 
@@ -208,7 +209,7 @@ def _events_before(incident: Incident) -> set[str]:
 
 
 def _common_event(incidents: Sequence[Incident], context: Context) -> str | None:
-    """One that mostly sets a slow stretch off, or falls within one."""
+    """One that most of its times is followed by a slow stretch, in several matches."""
     before = [_events_before(incident) for incident in incidents]
     for event, times in Counter(name for names in before for name in sorted(names)).most_common():
         alike = [one for one, names in zip(incidents, before, strict=True) if event in names]
@@ -233,16 +234,11 @@ def _common_event(incidents: Sequence[Incident], context: Context) -> str | None
 
 def _recurring(incidents: Sequence[Incident], context: Context) -> list[Incident]:
     """Those at a place where at least half of the matches that come by are slow."""
-    kept = []
-    for spot in (
-        [*spots_of(incidents, context.scale.near)]
-        if context.scale
-        else stretches.by_place(incidents, context)
-    ):
+    kept, scale, fewest = [], context.scale, min(_MIN_MATCHES, len(context.now))
+    spots = spots_of(incidents, scale.near) if scale else stretches.by_place(incidents, context)
+    for spot in spots:
         slow = {one.trajectory for one in stretches.beside(spot, incidents, context)}
         came = stretches.visitors(spot, context.now, context)
-        if len(slow) >= min(_MIN_MATCHES, len(context.now)) and 2 * len(slow & {*came}) >= len(
-            came
-        ):
+        if len(slow) >= fewest and 2 * len(slow & {*came}) >= len(came):
             kept += spot
     return kept

@@ -1,5 +1,6 @@
 """`stuck`: a player kept trying to move, and stayed put."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +16,7 @@ from playmimic.core.game import VIEW_STUCK
 from playmimic.core.spec import Point
 from playmimic.core.words import count, duration
 from playmimic.findings.detector import Context, Detector, Sources
-from playmimic.findings.escapes import Attempts, try_to_escape
+from playmimic.findings.escapes import Attempts, search_for_escapes, try_to_escape
 from playmimic.findings.finding import (
     SAME_PLACE,
     Blame,
@@ -49,7 +50,7 @@ _SIGNIFICANT = 0.001
 _LINK = 2.5  # times a spot's radius: the rim of one large trap is one finding
 _MIN_SCATTERED, _MIN_LOST_TRIPS = 3, 10
 _SECONDS_BEFORE = 2
-_RARE_SPOTS_IN_REAL_TIME = 2  # Each attempt takes a whole match.
+_EXPLORERS_SECONDS = 12  # Random controls often push at a wall for less.
 
 
 @dataclass(frozen=True, eq=False)
@@ -238,6 +239,13 @@ class Stuck(Detector):
         for still in match.still:
             yield Incident(match, still.start, still.end, None, _STILL_VIEW, still)
 
+    def detect(self, context: Context, others: Sequence[Candidate]) -> list[Candidate]:
+        """An explorer pushes at every wall, so only a spot with no way out says anything."""
+        own = self.group(self.incidents_in(context.now), context)
+        if context.exploration:
+            own = (one for one in own if one.blame == "game" and (one.is_trap or one.signature))
+        return [*others, *own]
+
     def group(self, incidents: Sequence[Incident], context: Context) -> Iterator[Candidate]:
         found = self._spots(context)
         loners = [spot for spot in found if spot.is_trap and not spot.is_bound_to_place]
@@ -258,16 +266,22 @@ class Stuck(Detector):
             yield _still_view(still, context)
 
     def triage(self, context: Context, game: ReplaySession) -> Iterator[TriageLog]:
-        """Rounds of attempts to get free, at each spot that may yet have a way out."""
+        """Rounds of random attempts to get free, and then a search wherever they all failed."""
         while open_spots := [
             spot.incidents
             for level in context.by_level()
-            for rank, spot in enumerate(s for s in self._spots(level) if not s.mostly_frees_itself)
-            if spot.attempts.is_worth_another(is_rare=spot.matches == 1)
-            if not game.is_real_time or rank < _RARE_SPOTS_IN_REAL_TIME or spot.matches > 1
+            for spot in self._spots(level)
+            if _is_worth_trying(spot) and spot.attempts.is_worth_another(is_rare=spot.matches == 1)
         ]:
             context = replace(context, triage=try_to_escape(open_spots, context.triage, game))
             yield context.triage
+        closed = [
+            spot.incidents
+            for level in context.by_level()
+            for spot in self._spots(level)
+            if _is_worth_trying(spot) and spot.attempts.is_worth_a_search
+        ]
+        yield from search_for_escapes(closed, context, game)
 
     def is_back(self, original: Match, replay: Match, moment: Moment, radius: float) -> bool:
         if replay.spec.watches_view:
@@ -293,6 +307,13 @@ class Stuck(Detector):
         located = [one for one in self.incidents_in(context.now) if one.place]
         groups = spots(places_of(located), scale.near)
         return [_Spot([located[number] for number in group], context, scale) for group in groups]
+
+
+def _is_worth_trying(spot: _Spot) -> bool:
+    longest = max(one.until - one.step for one in spot.incidents)
+    limit = spot.incidents[0].trajectory.match.spec.max_steps or math.inf
+    is_brief = longest < min(spot.scale.steps(_EXPLORERS_SECONDS), limit / 4)
+    return not (spot.mostly_frees_itself or (spot.context.exploration and is_brief))
 
 
 def _is_by_a_wall(spot: _Spot, faults: Sequence[_Spot]) -> bool:

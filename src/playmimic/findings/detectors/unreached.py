@@ -13,12 +13,21 @@ from playmimic.core.cache import LazyMap, evenly_spaced
 from playmimic.core.capabilities import Capability
 from playmimic.core.spec import Point
 from playmimic.core.words import count
+from playmimic.explore.exploration import Exploration
 from playmimic.findings.coverage import Raster, dilated, lost_ground
 from playmimic.findings.detector import Context, Detector, Sources
 from playmimic.findings.detectors.stuck import Stuck
 from playmimic.findings.finding import Blame, Candidate, Evidence, Finding, Moment
-from playmimic.findings.places import gaps_between, most_central, spots, trips_through, within
+from playmimic.findings.places import (
+    gaps_between,
+    is_near,
+    most_central,
+    spots,
+    trips_through,
+    within,
+)
 from playmimic.findings.replays import ReplaySession, stays_on_path
+from playmimic.findings.searches import probed
 from playmimic.findings.trajectory import (
     Incident,
     Trajectory,
@@ -106,10 +115,11 @@ class Unreached(Detector):
     check = "The player reaches every place"
     needs = Capability.POSITION
     is_per_match, is_by_level = False, True
-    min_to_split = None
+    is_shrunk, min_to_split = False, None
 
     def lacks(self, sources: Sources) -> str | None:
         baseline = "positions to compare with, from --reference or --against"
+        baseline = "an earlier exploration, as --against" if sources.is_exploration else baseline
         return super().lacks(sources) or (None if sources.has_baseline else baseline)
 
     def scan(self, match: Trajectory) -> Iterator[Incident]:
@@ -118,6 +128,8 @@ class Unreached(Detector):
 
     def detect(self, context: Context, others: Sequence[Candidate]) -> list[Candidate]:
         """A closed way both stops a player and hides an area, and is one finding."""
+        if context.exploration:
+            return [*others, *_lost_to_a_search(context, context.exploration, others)]
         scale, found = context.scale, list(others)
         now = LazyMap(lambda match: match.path[match.inside], placed(context.now))
         sides = placed(context.recorded), placed(context.earlier)
@@ -163,8 +175,10 @@ class Unreached(Detector):
         return candidate.is_regression or super().is_new_beside(old, candidate)
 
     def review(self, old: Finding, context: Context) -> tuple[int, str]:
-        reached = 1.0
-        if old.radius and old.places and (paths := paths_of(context.now)):
+        reached, paths = 1.0, paths_of(context.now)
+        if context.exploration:
+            paths = [context.exploration.points_in(old.level)]
+        if old.radius and old.places and paths:
             reached = (gaps_between(old.places, paths) < _ON_THE_SPOT * old.radius).mean()
         if reached >= _MIN_REACHED and not went_alike(context.now, context.earlier):
             return 0, "No match of the earlier build went there, and matches of this one do."
@@ -179,6 +193,36 @@ class Unreached(Detector):
             and own.blame == "game"
             and own.matches > 0
             and own.is_at(other.places, other.level)
+        )
+
+
+def _lost_to_a_search(
+    context: Context, exploration: Exploration, others: Sequence[Candidate]
+) -> Iterator[Candidate]:
+    """Areas that the earlier exploration covered, and that a search of their own cannot enter."""
+    earlier, scale = context.earlier_exploration, context.scale
+    fatal = [place for one in others if one.is_fatal for place in one.places]
+    for probe, incident in probed("enter", context):
+        if not (earlier and scale) or is_near(probe.outline, fatal, scale.near):
+            continue
+        change, reached = exploration.ground_since(earlier), exploration.points_in(probe.level)
+        is_wide = gaps_between(probe.outline, [reached]).max() > scale.near
+        facts = [f"{count(probe.steps, 'step')} of search at its rim found no way in"]
+        facts += [f"{count(probe.witnesses, 'recorded match')} went there"] * bool(probe.witnesses)
+        blame: Blame = "unclear"
+        if 2 * len(change.gained) > len(change.lost) or (exploration.won and not is_wide):
+            conclusion = "The level has changed here, perhaps on purpose"
+        elif probe.witnesses < 2 and not (probe.was_replayed and probe.situations):
+            conclusion = "The way may be closed, or only hard"
+        else:
+            blame, conclusion = "game", "Something now keeps players from this place"
+        yield Candidate(
+            Unreached.kind,
+            [incident],
+            Evidence(blame, conclusion, tuple(facts)),
+            position=probe.position,
+            outline=probe.outline,
+            is_regression=True,
         )
 
 

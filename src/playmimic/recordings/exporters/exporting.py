@@ -16,6 +16,7 @@ from playmimic.core.arrays import Array
 from playmimic.core.differences import channel_difference, spec_difference
 from playmimic.core.errors import InputError, describe, needs_extra
 from playmimic.core.files import make_folder
+from playmimic.core.game import HEIGHT
 from playmimic.core.pictures import as_rgb, is_jpeg
 from playmimic.core.privacy import without_home
 from playmimic.core.progress import Advance, progress
@@ -99,7 +100,9 @@ def _rows(
 ) -> Iterator[Sequence[object]]:
     """Pictures go into `folder`, which the cells call `prefix`."""
     spec, stems = matches[0].spec, (folder / f"{number:07d}" for number in itertools.count(1))
-    labels = ["match", "step", "seed", "player", "reward", "map x", "map y", "events"]
+    has_height = any(HEIGHT in match.read_signals().names for match in matches)
+    axes = ["map x", "map y", *["map height"] * has_height]
+    labels = ["match", "step", "seed", "player", "reward", *axes, "events"]
     for side, channels in (("seen", spec.observation), ("done", spec.action)):
         for label in (n for c in channels for n in ([c.name] if c.is_picture else c.labels)):
             labels.append(f"{label} ({side})" if label.casefold() in labels else label)
@@ -110,8 +113,10 @@ def _rows(
         player = without_home(match.header.player or "")
         for row, name in track.events:
             events.setdefault(max(row - 1, 0), []).append(name)
-        for t, reward in enumerate(track.earnings):
-            place = np.full(2, np.nan) if track.positions is None else track.positions[t]
+        places = np.full((len(track.rewards), len(axes)), np.nan)
+        if (given := match.read_coordinates()) is not None:
+            places[:, : given.shape[1]] = given
+        for t, (reward, place) in enumerate(zip(track.earnings, places, strict=False)):
             cells: list[object] = [number, t, match.seed, player, reward]
             cells += [*(None if np.isnan(x) else x for x in place), " ".join(events.get(t, ()))]
             seen = split(match.spec.observation, match.observation(t))

@@ -95,6 +95,7 @@ def _buffer(number: int, match: Match, spec: Spec) -> EpisodeBuffer:
         seen[name] = [texts[row] for row in rows]
     is_last = np.arange(steps) == steps - 1
     has_ended = match.outcome.ending == "finished" and not match.outcome.out_of_time
+    positions = match.read_coordinates()
     return EpisodeBuffer(
         id=number,
         seed=match.seed,
@@ -103,5 +104,5 @@ def _buffer(number: int, match: Match, spec: Spec) -> EpisodeBuffer:
         rewards=track.earnings.tolist(),
         terminations=(is_last & has_ended).tolist(),
         truncations=(is_last & (not has_ended)).tolist(),
-        infos={} if track.positions is None else {"position": track.positions[rows]},
+        infos={} if positions is None else {"position": positions[rows]},
     )

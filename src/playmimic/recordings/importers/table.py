@@ -10,7 +10,7 @@ from pathlib import Path
 
 from playmimic.core.arrays import Array
 from playmimic.core.errors import InputError
-from playmimic.core.game import Step
+from playmimic.core.game import Step, split_position
 from playmimic.core.progress import Advance
 from playmimic.core.spec import Spec
 from playmimic.core.words import count, shortened
@@ -62,10 +62,10 @@ def _used_columns(sheet: Sheet, options: ImportOptions) -> dict[str, list[Column
             "Say which columns hold what the player saw, with --observation, and what the player "
             f"did, with --action. {sheet.path} {columns.columns_in_words(sheet)}."
         )
-    if len(used["position"]) not in (0, 2):
+    if len(used["position"]) not in (0, 2, 3):
         raise InputError(
             f"--position names {count(len(used['position']), 'column')}, but needs two: "
-            "the player's x and y on the map."
+            "the player's x and y on the map. A third may give the height."
         )
     if len(used["time"]) > 1:
         raise InputError(f"--time names {len(used['time'])} columns, but needs one.")
@@ -143,7 +143,8 @@ class _RowReader:
         values = {name: read(row) for name, read in self._seen.items()}
         place = [self._numbers.read(row, column) for column in self._used["position"]]
         clock = self._time.clock(row, match) if self._time else None
-        step = Step(values, reward, (place[0], place[1]) if place else None, clock=clock)
+        position, signals = split_position(place) if place else (None, {})
+        step = Step(values, reward, position, clock=clock, signals=signals)
         return step, {name: read(row) for name, read in self._done.items()}
 
     def _readers(self, filled: Filled) -> dict[str, Callable[[Row], Array]]:

@@ -93,7 +93,7 @@ class PictureMonitor:
 
     def note(self, number: int, step: Step, picture: Array) -> None:
         self._is_all &= step.position is None
-        stats = self._measure(step, picture)
+        stats = self.measure(step, picture)
         step.signals[PICTURE] = " ".join(f"{value:.4g}" for value in stats)
         if self._keyframes_left and (number + self._offset) % self._keyframe_stride == 0:
             self._keyframes_left -= 1
@@ -106,7 +106,8 @@ class PictureMonitor:
         if self._close_left > 0 and (is_blank or (stats.moved and not stats.change)):
             self._close_until = number + self._close_steps
 
-    def _measure(self, step: Step, picture: Array) -> PictureStats:
+    def measure(self, step: Step, picture: Array) -> PictureStats:
+        """Beside the picture that was measured last."""
         # Not a mean, which would smooth noise away.
         red, green, blue = planes = (
             _thinned(picture, _SIDE).transpose(2, 0, 1).astype(np.int16, "C")
@@ -132,7 +133,7 @@ class PictureMonitor:
         return PictureStats(
             content=content or 1e-4 * bool(np.ptp(picture, axis=(0, 1)).max() > _FAINT / _SHADES),
             contrast=math.sqrt(max(variance, 0)) / _SHADES,
-            magenta=np.count_nonzero((np.minimum(red, blue) > 200) & (green < 60)) / red.size,
+            magenta=np.count_nonzero((np.minimum(red, blue) > 224) & (green < 40)) / red.size,
             noise=_noise(shades, *edges),
             colours=len(palette),
             new_colours=new_colours,

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -70,6 +70,12 @@ class RuleMonitor:
         source = file.read_bytes()
         pictures = [channel for channel in spec.observation if channel.is_picture]
         self.needs_pictures = any(not c.path or c.role.encode() in source for c in pictures)
+
+    def __copy__(self) -> Self:
+        """For a match that goes on from here in another way."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _steps=self._steps.copy())
+        return twin
 
     def note(self, number: int, step: Step, action: Values | None) -> None:
         self._score += step.reward

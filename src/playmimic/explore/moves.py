@@ -1,0 +1,82 @@
+"""What to press next: random controls, held or tapped, or a bot's with noise."""
+
+import random
+from collections.abc import Callable, Iterator
+from itertools import repeat
+from typing import Any, Literal, TypeAlias, get_args
+
+from playmimic.core.spec import Spec
+from playmimic.explore.routes import Actions, Hold, Row
+
+Source: TypeAlias = Literal["held", "tapped", "varied", "people", "bot"]
+SOURCES: tuple[Source, ...] = get_args(Source)
+
+_HELD_SECONDS, _TAPPED_STEPS = 0.5, 1.3  # on average
+_AT_A_STOP = 0.8  # of the values of an axis: at an end, or at rest
+_BOTS_SECONDS = 1.5  # between two random holds, on average
+_MEMORY, _MIN_SHARE = 0.998, 0.08
+
+
+class Moves:
+    def __init__(self, spec: Spec, actions: Actions, dice: random.Random) -> None:
+        self._actions, self._dice, self._rate = actions, dice, spec.nominal_rate
+        controls = actions.controls
+        self._ranges = [*zip(*(end.tolist() for end in controls.finite_ranges), strict=True)]
+        self._options = controls.option_counts.tolist()
+        self._is_button = controls.is_button.tolist()
+        self._hold = max(_HELD_SECONDS * self._rate, 2)
+
+    def of(self, source: Source, last: Row | None) -> Iterator[Hold]:
+        """For ever. `last` is what was pressed on the way here."""
+        dice = self._dice
+        # Half of all buttons gives every combination. Of many, a game seldom wants more than two.
+        density = dice.choice([0.5, min(0.5, 1.5 / max(sum(self._is_button), 1))])
+        mean = _TAPPED_STEPS if source == "tapped" else self._hold * dice.choice([0.5, 1, 2])
+        row = last if last and source == "varied" else self._row(density)
+        while True:
+            yield Hold(row, 1 + int(dice.expovariate(1 / (mean - 0.5))))
+            fresh = self._row(density)
+            if source == "varied":  # One control at a time, as in a jump during a run.
+                changed = dice.randrange(len(row))
+                fresh = (*row[:changed], fresh[changed], *row[changed + 1 :])
+            row = fresh
+
+    def of_bot(self, act: Callable[[], Any]) -> Iterator[Hold]:
+        noise = self.of("held", None)
+        while True:
+            steps = round(self._dice.expovariate(1 / (_BOTS_SECONDS * self._rate)))
+            yield from (Hold(self._actions.row(act()), 1) for _ in repeat(None, steps))
+            yield next(noise)
+
+    def _row(self, density: float) -> Row:
+        dice = self._dice
+        axes = [
+            dice.choice([low, rest, high])
+            if dice.random() < _AT_A_STOP
+            else dice.uniform(low, high)
+            for (low, high), rest in zip(self._ranges, self._actions.rest, strict=False)
+        ]
+        switches = [
+            float(dice.random() < density if is_button else dice.randrange(options))
+            for options, is_button in zip(self._options, self._is_button, strict=True)
+        ]
+        return (*axes, *switches)
+
+
+class Bandit:
+    """Gives each source a share of the rollouts by how much it has lately found."""
+
+    def __init__(self, sources: list[Source]) -> None:
+        self._yields = dict.fromkeys(sources, 1.0)
+        self._tries = dict.fromkeys(sources, 1.0)
+        self.found = dict.fromkeys(sources, 0)
+
+    def note(self, source: Source, situations: int) -> None:
+        self.found[source] += situations
+        self._yields[source] = _MEMORY * self._yields[source] + (situations > 0)
+        self._tries[source] = _MEMORY * self._tries[source] + 1
+
+    @property
+    def shares(self) -> dict[Source, float]:
+        rates = {name: (each + 1) / (self._tries[name] + 10) for name, each in self._yields.items()}
+        return {name: _MIN_SHARE + rate / sum(rates.values()) for name, rate in rates.items()}
