@@ -27,6 +27,8 @@ def main(*quirks):
                 print("down" if event.type == pygame.KEYDOWN else "up", pygame.key.name(event.key))
             if event.type == pygame.MOUSEBUTTONDOWN and event.pos[0] > 0.7 * WIDTH:
                 is_in_menu = False
+            if event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
+                print("button", *event.pos)
         keys = pygame.key.get_pressed()
         x += 0 if is_in_menu else 3 * (keys[pygame.K_RIGHT] - keys[pygame.K_LEFT])
         x = min(x, 150) if "wall" in quirks else x

@@ -216,6 +216,25 @@ def test_no_click_lands_outside_the_games_window(tmp_path, desktop):
     assert desktop.screen().root.query_pointer().root_x == 173 + 320 - 1
 
 
+def test_a_pointer_clicks_and_drags_at_shares_of_the_window(tmp_path):
+    game = write_box(tmp_path, "idle", keys=[], pointer=True)
+    drag = "{'keys': [3 <= step < 6], 'pointer': [0.25, 0.5] if step < 5 else [1, 0]}"
+    log = recorded(tmp_path, game, drag).read_signals().texts("log").values()
+    assert re.findall(r"button (.*)", "\n".join(log)) == ["80 120", "319 0"]
+
+
+def test_a_persons_click_is_recorded_where_it_was(tmp_path, desktop):
+    game = write_box(tmp_path, keys=[], pointer=True, rate=2, match_seconds=200)
+    with start("record", game, "--matches", 1, "--out", tmp_path) as call:
+        wait_for(lambda: desktop.screen().root.query_pointer().root_x == 173 + 160)
+        press("sleep", "2", "mousemove", "253", "211", "click", "1", "sleep", "0.2")
+        press("mousemove", "400", "100", "sleep", "2", "key", "F12")
+        call.communicate(timeout=120)
+    actions = playmimic.load(tmp_path)[0].read_track().actions
+    (pressed,) = np.flatnonzero(actions["keys"])
+    assert np.allclose(actions["pointer"][pressed : pressed + 2], [0.25, 0.5], atol=0.01)
+
+
 @pytest.mark.parametrize("way_out", ["error", "ctrl-c", "stop key", "kill"])
 def test_a_held_key_is_released_and_the_game_ended_on_every_way_out(tmp_path, desktop, way_out):
     (flag := tmp_path / "go on").touch()

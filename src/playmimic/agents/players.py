@@ -13,6 +13,8 @@ from playmimic.agents.bots.manifest import PlayStyle
 from playmimic.agents.bots.moves.bot import MoveBot
 from playmimic.agents.bots.moves.manifest import LinearQ, MoveManifest
 from playmimic.agents.person.link import window_link
+from playmimic.core.arrays import Floats, Ints
+from playmimic.core.capabilities import ControlHints
 from playmimic.core.constants import PERSON
 from playmimic.core.controls import MASK, Controls
 from playmimic.core.errors import InputError
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 PlayerFactory: TypeAlias = Callable[[Game], Player]
 
 _RANDOM_HOLD_SECONDS = 0.4  # on average
+_BUTTONS_AT_ONCE = 2
 
 
 def choose_player(
@@ -107,7 +110,8 @@ class NamedPlayer:
     name: str
 
     def __call__(self, game: Game) -> Player:
-        players = {"random": random_player(game.spec), **game.capabilities.scripted_players}
+        hints = game.try_controls() if self.name == "random" else None
+        players = {"random": random_player(game.spec, hints), **game.capabilities.scripted_players}
         if self.name in players:
             return players[self.name]
         if weights := game.capabilities.ready_made_bots.get(self.name):
@@ -126,21 +130,34 @@ def _ready_made(name: str, weights: Mapping[str, float], spec: Spec) -> MoveMani
     return MoveManifest(method="q-mimic", spec=spec, columns=columns, values=values)
 
 
-def random_player(spec: Spec) -> Player:
+def random_player(spec: Spec, hints: ControlHints | None = None) -> Player:
     """Random actions, each held for a moment: enough to try any game."""
     controls = Controls(spec)
     low, high = controls.finite_ranges
     mean_hold = 1.0 if spec.turn_based else _RANDOM_HOLD_SECONDS * spec.nominal_rate
+    weights, opening, *_ = hints or ControlHints()
+    chances = np.array(weights) * min(0.5, _BUTTONS_AT_ONCE / (sum(weights) or 1))
 
     def start(seed: int) -> Act:
         # The game gets the same seed, and must not share a stream with its player.
-        rng = np.random.default_rng([seed, 1])
-        axes, switches = rng.uniform(low, high), rng.integers(controls.option_counts)
+        rng, first = np.random.default_rng([seed, 1]), iter(opening)
+
+        def draw() -> tuple[Floats, Ints]:
+            axes = rng.uniform(low, high)
+            if weights:
+                return axes, (rng.random(len(chances)) < chances).astype(int)
+            return axes, rng.integers(controls.option_counts)
+
+        axes, switches = draw()
 
         def act(observation: Any, info: dict[str, Any]) -> Any:
             nonlocal axes, switches
+            if (action := next(first, None)) is not None:
+                return action
             if change := rng.random() * mean_hold < 1:
-                axes, switches = rng.uniform(low, high), rng.integers(controls.option_counts)
+                before, (axes, switches) = axes, draw()
+                if controls.pointer and rng.random() < 0.5:  # Or every click would be a drag.
+                    axes[controls.pointer] = before[controls.pointer]
             if controls.is_masked:
                 legal = np.flatnonzero(observation[MASK])
                 if legal.size and (change or switches[0] not in legal):

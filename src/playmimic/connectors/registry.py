@@ -1,29 +1,39 @@
 """From a game's TOML file to a Gymnasium environment. The file's one table names the connector."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from playmimic.connectors.browser.config import BrowserConfig
 from playmimic.connectors.engine.game import EngineConfig, EngineGame
 from playmimic.connectors.programs.game import ProgramGame, SharedWith
 from playmimic.connectors.programs.program import PLACEHOLDER
 from playmimic.connectors.window.config import WindowConfig
 from playmimic.connectors.window.game import WindowGame
-from playmimic.core.errors import InputError
+from playmimic.core.errors import InputError, needs_extra
 from playmimic.core.text import read_toml
 from playmimic.core.words import did_you_mean, shortened
 
-CONNECTORS: dict[str, tuple[Any, type[ProgramGame]]] = {
+
+def _browser_game(config: BrowserConfig, folder: Path, shared_with: SharedWith) -> ProgramGame:
+    with needs_extra("browser", "A [browser] game"):
+        from playmimic.connectors.browser.game import BrowserGame
+    return BrowserGame(config, folder, shared_with)
+
+
+CONNECTORS: dict[str, tuple[Any, Callable[..., ProgramGame]]] = {
     "window": (WindowConfig, WindowGame),
     "engine": (EngineConfig, EngineGame),
+    "browser": (BrowserConfig, _browser_game),
 }
 
 
 def open_program(path: Path, options: Mapping[str, Any], shared_with: SharedWith) -> ProgramGame:
     config = read_config(path, options)
-    return dict(CONNECTORS.values())[type(config)](config, path.absolute().parent, shared_with)
+    connector = next(opens for table, opens in CONNECTORS.values() if type(config) is table)
+    return connector(config, path.absolute().parent, shared_with)
 
 
 def read_config(path: Path, options: Mapping[str, Any]) -> Any:

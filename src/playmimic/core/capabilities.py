@@ -3,11 +3,12 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Flag, auto
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from playmimic.core.arrays import Array, Bools, Floats, Ints
+from playmimic.core.pointer import Target
 
 if TYPE_CHECKING:
     from psutil import Process
@@ -41,6 +42,15 @@ class Batch(Protocol):
         """Copies of these matches. A row may be named more than once."""
 
 
+class ControlHints(NamedTuple):
+    """What trying a game's controls has shown, for a player that knows nothing of it."""
+
+    weights: tuple[float, ...] = ()  # of each button: 1 where it does something
+    opening: tuple[Any, ...] = ()  # actions that get past the title screen
+    facts: tuple[str, ...] = ()  # for `check`
+    warnings: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Capabilities:
     """Found when a game is opened, without playing it: only play shows POSITION and REPEAT.
@@ -59,11 +69,15 @@ class Capabilities:
     copy_match: Callable[[], Batch] | None = None
     clone_state: Callable[..., Any] | None = None
     restore_state: Callable[[Any], None] | None = None
+    click_targets: Callable[[], Sequence[Target]] | None = None
+    try_controls: Callable[[bool], ControlHints] | None = None
     # The rest are for a game that is a program of its own.
     end_match: Callable[[], None] | None = None  # releases the keys that are held down
+    fast_forward: Callable[[int], None] | None = None  # the first steps of a watched match
     persons_action: Callable[[], Any] | None = None  # of a person at the game's own window
     is_touched: Callable[[], bool] | None = None  # whether they are using any control
     program_processes: Callable[[], Collection["Process"]] | None = None
+    match_memory: Callable[[], float] | None = None  # megabytes, where each match starts afresh
     shows_itself: bool = False  # It runs on in its window, whoever plays.
     has_window: bool = True
     stop_key: str | None = None

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from playmimic.core.arrays import Array, Bools, Floats, Ints, Values
+from playmimic.core.pointer import POINTER
 from playmimic.core.spec import Channels, Spec, split
 
 MASK = "action_mask"
@@ -40,6 +41,13 @@ class Controls:
         )
         masks = [channel.size for channel in spec.observation if channel.name == MASK]
         self.is_masked = len(masks) == 1 and masks == self.option_counts.tolist()
+        names = [channel.name for channel in self._axes for _ in range(channel.size)]
+        own = [column for column, name in enumerate(names) if name == POINTER]
+        is_absolute = len(own) == 2 and not self.axis_low[own].any()
+        # The columns of its x and y among the axes, if the game has one.
+        self.pointer = own if is_absolute and (self.axis_high[own] == 1).all() else []
+        has_click = self.pointer and spec.click is not None and spec.click < len(self.is_button)
+        self.click = spec.click if has_click else None  # among the switches
 
     @property
     def finite_ranges(self) -> tuple[Floats, Floats]:

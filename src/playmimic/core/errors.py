@@ -31,6 +31,14 @@ class ProgramError(_ProcessError):
     """A game that is a program of its own has crashed. What it last printed is in a note."""
 
 
+class ScriptError(InputError):
+    """A web game's loop has died of an exception."""
+
+    def __init__(self, message: str, stack: str = "") -> None:
+        super().__init__(message)
+        self.stack = stack
+
+
 class StoppedError(Exception):
     """The match was ended by whoever plays or watches it."""
 

@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 
 from playmimic.core.arrays import Array, Values
-from playmimic.core.capabilities import Capabilities
+from playmimic.core.capabilities import Capabilities, ControlHints
 from playmimic.core.errors import BrokenStepError, InputError, describe
 from playmimic.core.moves import without_illegal_moves
 from playmimic.core.pictures import as_rgb
@@ -44,6 +44,8 @@ LEVEL = "level"
 """The signal that names the level that the player is in."""
 HEIGHT = "height"
 """The signal that holds a position's third coordinate. Maps are drawn from the other two."""
+BLOCKED, UNREAD = "blocked_hosts", "unread_expressions"
+"""Signals of a web game, with a line for each host, and for each expression that has no value."""
 
 NEXT_LEVEL = "next-level"
 """The event of a step that ends one level of a match, and begins another."""
@@ -74,6 +76,7 @@ class Step:
     clock: float | None = None  # seconds into the match, in a game that does not wait
     is_late: bool = False
     frame_seconds: float | None = None  # that such a game took over each frame of this step
+    busy_seconds: float | None = None  # where the game knows its own share of the step's time
     signals: dict[str, float | str] = field(default_factory=dict)  # recorded beside the step
     observation: Any = None  # with `info`, as the game gave them, for the player
     info: dict[str, Any] = field(default_factory=dict)
@@ -141,6 +144,11 @@ class Game:
     def step(self, action: Any) -> Step:
         return read_step(self.spec, self.env.step(action))
 
+    def try_controls(self, *, is_thorough: bool = False) -> ControlHints:
+        """It may play to find out, so call it between matches."""
+        try_controls = self.capabilities.try_controls
+        return try_controls(is_thorough) if try_controls else ControlHints()
+
     def view(self, step: Step) -> Array | str:
         """Text for a terminal, if the game was opened for one, and else its picture."""
         if self.env.render_mode != "ansi":
@@ -207,6 +215,9 @@ def read_step(spec: Spec, result: Any) -> Step:
         position, signals = _read(split_position, position, 'info["position"]', wanted)
     if (level := info.get("level")) is not None:
         signals[LEVEL] = printable(str(level))
+    for name in BLOCKED, UNREAD:
+        if isinstance(lines := info.get(name), str) and lines:
+            signals[name] = lines
     if events is not None:
         events = _read(_names, events, 'info["events"]', "but must be a list of names")
     return Step(
@@ -220,6 +231,7 @@ def read_step(spec: Spec, result: Any) -> Step:
         clock=clock if isinstance(clock := info.get("clock"), float) else None,
         is_late=info.get("is_late") is True,
         frame_seconds=frame if isinstance(frame := info.get("frame_seconds"), float) else None,
+        busy_seconds=busy if isinstance(busy := info.get("busy_seconds"), float) else None,
         signals=signals,
         observation=observation,
         info=info,

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from enum import IntEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 _BEAT_SECONDS = 0.02
 _MARKS = 3
@@ -93,10 +93,18 @@ class Heartbeat:
         self._memory.close()
 
 
+class Call(NamedTuple):
+    file: str
+    line: int
+    function: str
+
+
 class _KeepAlive:
     """For a game that waits on purpose, as for a window or a person."""
 
     beat: Callable[[], None] = staticmethod(lambda: None)  # A worker connects its heartbeat.
+    # For a game in another language, which knows better than Python where it has stopped.
+    note_stack: Callable[[list[Call]], None] = staticmethod(lambda calls: None)
 
     def wait(self, seconds: float = _BEAT_SECONDS) -> None:
         end = time.monotonic() + seconds

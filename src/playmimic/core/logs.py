@@ -41,6 +41,10 @@ _IN_A_TRACE = re.compile(
     | .*Log\w+:\ Error:\ *(?:$|Stack:|===|\[Callstack\])  # Unreal repeats its prefix""",
     re.VERBOSE,
 )
+_SCRIPT_CALL = re.compile(
+    r"(?m)^ +at (?:async |new )?(?:(?P<function>[^\s(]+)(?: \[.*\])? \()?"
+    r"(?P<file>[^\s(]*):\d+:\d+\)?$"
+)
 _BY_UNITY = re.compile(r"UnityEngine\.Debug[:.](?:LogError|LogException|LogAssertion|Assert)")
 # These system libraries complain of the machine, such as one with no sound card, and carry on.
 _OF_THE_MACHINE = re.compile(r"ALSA lib |lib[EG]{1,2}L |MESA|error: XDG_RUNTIME_DIR")
@@ -67,6 +71,12 @@ class LogEntry:
 
 def may_hold_errors(text: str) -> bool:
     return bool(_HINT.search(text))
+
+
+def script_calls(trace: str) -> list[tuple[str, str]]:
+    """The file and the function of each call in a JavaScript stack, the innermost last."""
+    calls = ((found["file"], found["function"] or "") for found in _SCRIPT_CALL.finditer(trace))
+    return [(file.partition("?")[0], function) for file, function in calls][::-1]
 
 
 def errors_in(log: Iterable[tuple[int, str]]) -> Iterator[LogEntry]:

@@ -9,6 +9,7 @@ from typing import IO
 
 import psutil
 
+SCRATCH = "PLAYMIMIC_SCRATCH"  # In a worker's environment, a folder that is removed after it.
 _SET_CHILD_SUBREAPER = 36
 
 

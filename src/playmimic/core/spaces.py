@@ -34,6 +34,7 @@ def spec_of(env: gymnasium.Env[Any, Any]) -> Spec:
             turn_based=metadata.get("turn_based") or False,
             max_steps=_time_limit(env) or metadata.get("max_steps"),
             watches_view=metadata.get("watches_view") is True,
+            click=metadata.get("click"),
             feature_names=metadata.get("feature_names") or (),
             q_features=metadata.get("q_features") or (),
         )
@@ -41,6 +42,7 @@ def spec_of(env: gymnasium.Env[Any, Any]) -> Spec:
         field = str(error.errors()[0]["loc"][0])
         key = _METADATA_KEYS.get(field, field)
         wanted = {"bounds": "[[x_min, y_min], [x_max, y_max]]", "turn_based": "true or false"}
+        wanted["click"] = "the number of a button, from 0"
         wanted |= dict.fromkeys(("feature_names", "q_features"), "a list of names")
         raise InputError(
             f'The game\'s metadata["{key}"] is {metadata.get(key)!r}, '

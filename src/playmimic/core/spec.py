@@ -155,6 +155,7 @@ class Spec(Stored):
     turn_based: bool = False
     max_steps: PositiveInt | None = None  # a match's allowed time
     watches_view: bool = False  # It tells from its own picture when the player is stuck.
+    click: NonNegativeInt | None = None  # the switch that clicks where the pointer is
     feature_names: tuple[str, ...] = ()  # for the columns of "action_features"
     q_features: tuple[str, ...] = ()  # those of them that q-mimic weighs, if not all
 

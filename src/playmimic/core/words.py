@@ -1,7 +1,7 @@
 """Pieces of sentences."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 
 
@@ -63,3 +63,13 @@ def did_you_mean(typed: str, known: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing where no name is close."""
     closest = get_close_matches(typed, list(known), n=1)
     return f' Did you mean "{closest[0]}"?' if closest else ""
+
+
+def on_a_page(blocked: Collection[str], unread: Collection[str]) -> Iterator[str]:
+    """What kept a web game from being tested in full."""
+    if blocked:
+        yield (
+            f"The page's requests to other hosts were blocked: {', '.join(sorted(blocked))}. "
+            "If the game needs one, name it in allow."
+        )
+    yield from (f"An expression never gave a value: {each}." for each in sorted(unread))

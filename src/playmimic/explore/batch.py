@@ -96,7 +96,9 @@ class _Work:
     def __init__(self, batch: Batch, cursor: Cursor, heartbeat: Heartbeat) -> None:
         self._batch, self._cursor, self._heartbeat = batch, cursor, heartbeat
         self._dice = random.Random(batch.seed)
-        self._moves = Moves(cursor.game.spec, cursor.actions, self._dice)
+        game, weights = cursor.game, batch.setup.weights
+        targets = game.capabilities.click_targets
+        self._moves = Moves(game.spec, cursor.actions, self._dice, weights, targets)
         self._shortest = dict(batch.shortest)
         self._fresh: list[Start] = []
         self._last_step, self._began = cursor.spent + batch.steps, time.monotonic()
@@ -227,7 +229,8 @@ class _Work:
         seconds = _LONG_SECONDS if self._dice.random() < _LONG_SHARE else _ROLLOUT_SECONDS
         usual = max(seconds * self._rate, _MIN_ROLLOUT_STEPS) * self._dice.uniform(0.5, 1.5)
         # Going back by a replay must not take most of the steps.
-        return round(max(usual, way_back / 2 * (self._batch.setup.way_back == "replay")))
+        setup = self._batch.setup
+        return round(max(usual, (way_back / 2 + setup.reset_steps) * (setup.way_back == "replay")))
 
     def _rows(self, start: Start) -> Iterator[Row]:
         cursor, hazards = self._cursor, self._batch.hazards
@@ -307,6 +310,7 @@ class _Work:
                 for row in route.rows:
                     if cursor.is_over:
                         return None
+                    cursor.want_pictures(False, is_passing_through=cursor.steps < step - 1)
                     cursor.play(row)
                 return cursor.digest
             return None

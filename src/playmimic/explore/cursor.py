@@ -44,6 +44,8 @@ class Setup:
     has_pictures: bool = False
     rules: Path | None = None
     bot: PlayerFactory | None = None
+    weights: tuple[float, ...] = ()  # of the buttons, where the game has tried them
+    reset_steps: int = 0  # that take as long as a reset
     required: frozenset[str] = frozenset()  # the events that every recorded win had
 
 
@@ -91,9 +93,20 @@ class Cursor:
         is_exact = self.setup.repeats_exactly
         return digest_of(self.game.spec, self.tracker, self.step, is_exact=is_exact)
 
-    def want_pictures(self, wanted: bool) -> None:
+    @property
+    def cost(self) -> float:
+        """Of the latest step, to the game alone."""
+        return self.seconds if self.step.busy_seconds is None else self.step.busy_seconds
+
+    @property
+    def is_cost_known(self) -> bool:
+        """A step that draws is not like the others."""
+        return self.step.busy_seconds is not None or not self.game.was_asked_to_draw
+
+    def want_pictures(self, wanted: bool, *, is_passing_through: bool = False) -> None:
         are_read = self._rules is not None and self._rules.needs_pictures
-        self.game.want_pictures(wanted or are_read or self.setup.grid.basis == "picture")
+        are_places = self.setup.grid.basis == "picture" and not is_passing_through
+        self.game.want_pictures(wanted or are_read or are_places)
 
     def reset(self, route: Route) -> None:
         self.steps, self.tracker = 0, Tracker(self.setup.grid, self.game.spec)
@@ -148,6 +161,8 @@ class Cursor:
             for row in tree.stretch(each, since).rows:
                 if self.is_over or self.tracker.place in barred:
                     return False
+                if not self._saver:
+                    self.want_pictures(False, is_passing_through=self.steps < node.step - 2)
                 self.play(row)
                 is_fork = self.steps == (each if self.setup.saves_eagerly else node).step
                 if is_fork or self.steps % _STEPS_BETWEEN_SAVES == 0:

@@ -58,7 +58,7 @@ class Explorer:
         self.dice, self.rest = random.Random(seed), Actions(spec).rest
         self.tree, self.coverage, self.suspects = RouteTree(), Coverage(), Suspects()
         self.hazards = Hazards(Actions(spec).axes)
-        has = {"people": people, "bot": setup.bot}
+        has = {"people": people, "bot": setup.bot, "clicked": Actions(spec).controls.pointer}
         self.bandit = Bandit([source for source in SOURCES if has.get(source, True)])
         self.after_batch: Callable[[], None] = lambda: None
         self.steps = 0
@@ -135,6 +135,8 @@ class Explorer:
                 most = max(_MAX_BATCH, len(archive.entries) // 2)
                 steps = min(max(archive.effort // 8, _MIN_BATCH), most)
                 starts = self._choose(archive, steps // _STEPS_OF_A_ROLLOUT + 1)
+                if self.setup.way_back == "replay" and starts[0].node.step >= room:
+                    return
                 steps = min(max(steps, 2 * starts[0].node.step), room)
                 yield self._batch(archive, starts, steps, is_search=True)
 

@@ -12,27 +12,34 @@ _MAX_LINES = 100
 def instructions(route: Route, spec: Spec, names: Sequence[str] = ()) -> list[str]:
     """`names` are the game's own, for its buttons or for the options of its one choice."""
     actions, lines = Actions(spec), []
-    holds = route.with_rows(route.rows).holds
+    holds, place = route.with_rows(route.rows).holds, ""
     for row, steps in holds[:_MAX_LINES]:
         pressed = " + ".join(_pressed(row, actions, names))
         if spec.turn_based:
-            lines.append((pressed or "wait") + f", {steps} times" * (steps > 1))
+            line = (pressed or "wait") + f", {steps} times" * (steps > 1)
         elif steps == 1 and pressed:
-            lines.append(f"press {pressed}")
+            line = f"press {pressed}"
         else:
             time = count(steps, "step")
             time = f"{steps / spec.rate:.3g} s ({time})" if spec.rate else time
-            lines.append(f"hold {pressed} for {time}" if pressed else f"wait {time}")
+            line = f"hold {pressed} for {time}" if pressed else f"wait {time}"
+        before, place = place, _pointed_at(row, actions)
+        lines.append(line if place == before else f"point at {place or 'the top left'}, and {line}")
     if left := len(holds) - len(lines):
         lines.append(f"and {left:,} more, which the replay plays")
     return [*map(printable, lines)]
 
 
+def _pointed_at(row: Row, actions: Actions) -> str:
+    shares = [row[column] for column in actions.controls.pointer]
+    return "{:.1%} across and {:.1%} down".format(*shares) if any(shares) else ""
+
+
 def _pressed(row: Row, actions: Actions, names: Sequence[str]) -> Iterator[str]:
     controls = actions.controls
-    for label, value, rest in zip(controls.axis_labels, row, actions.rest, strict=False):
-        if value != rest:
-            yield f"{label} at {value:+.2g}"
+    for column, label in enumerate(controls.axis_labels):
+        if row[column] != actions.rest[column] and column not in controls.pointer:
+            yield f"{label} at {row[column]:+.2g}"
     buttons = iter(names if len(names) == controls.is_button.sum() else ())
     choices = controls.option_counts[~controls.is_button].tolist()
     for column, label in enumerate(controls.switch_labels):

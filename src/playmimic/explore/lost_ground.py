@@ -76,7 +76,7 @@ def _probe(
             return np.inf
         if position not in gaps:
             gaps[position] = float(area.query(position[:2])[0]) / grid.side
-        return gaps[position]
+        return float(gaps[position])
 
     def nearness(find: Find) -> float:
         return 1 / (1 + min(gap(find.level, find.position), 30)) ** 3

@@ -1,14 +1,15 @@
-"""What to press next: random controls, held or tapped, or a bot's with noise."""
+"""What to press next: random controls, held or tapped, clicks, or a bot's moves with noise."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
 from typing import Any, Literal, TypeAlias, get_args
 
 from playmimic.core.spec import Spec
+from playmimic.explore.gestures import Gestures, Targets
 from playmimic.explore.routes import Actions, Hold, Row
 
-Source: TypeAlias = Literal["held", "tapped", "varied", "people", "bot"]
+Source: TypeAlias = Literal["held", "tapped", "varied", "clicked", "people", "bot"]
 SOURCES: tuple[Source, ...] = get_args(Source)
 
 _HELD_SECONDS, _TAPPED_STEPS = 0.5, 1.3  # on average
@@ -18,28 +19,46 @@ _MEMORY, _MIN_SHARE = 0.998, 0.08
 
 
 class Moves:
-    def __init__(self, spec: Spec, actions: Actions, dice: random.Random) -> None:
+    def __init__(
+        self,
+        spec: Spec,
+        actions: Actions,
+        dice: random.Random,
+        weights: Sequence[float] = (),  # of the buttons
+        targets: Targets | None = None,
+    ) -> None:
         self._actions, self._dice, self._rate = actions, dice, spec.nominal_rate
         controls = actions.controls
         self._ranges = [*zip(*(end.tolist() for end in controls.finite_ranges), strict=True)]
         self._options = controls.option_counts.tolist()
-        self._is_button = controls.is_button.tolist()
+        self._weights = [*weights] or controls.is_button.astype(float).tolist()  # 0 for a choice
+        self._is_keyboard = min(weights, default=1) < 1
         self._hold = max(_HELD_SECONDS * self._rate, 2)
+        self._gestures = Gestures(actions, dice, targets) if controls.pointer else None
 
     def of(self, source: Source, last: Row | None) -> Iterator[Hold]:
         """For ever. `last` is what was pressed on the way here."""
-        dice = self._dice
+        if source == "clicked" and self._gestures:
+            yield from self._gestures.forever(last, self._weights, self._hold)
+        dice, buttons = self._dice, max(sum(self._weights), 1)
         # Half of all buttons gives every combination. Of many, a game seldom wants more than two.
-        density = dice.choice([0.5, min(0.5, 1.5 / max(sum(self._is_button), 1))])
+        density = min(0.5, dice.choice([3 / buttons if self._is_keyboard else 0.5, 1.5 / buttons]))
         mean = _TAPPED_STEPS if source == "tapped" else self._hold * dice.choice([0.5, 1, 2])
         row = last if last and source == "varied" else self._row(density)
         while True:
             yield Hold(row, 1 + int(dice.expovariate(1 / (mean - 0.5))))
             fresh = self._row(density)
             if source == "varied":  # One control at a time, as in a jump during a run.
-                changed = dice.randrange(len(row))
+                changed = self._column_to_vary(row)
                 fresh = (*row[:changed], fresh[changed], *row[changed + 1 :])
             row = fresh
+
+    def _column_to_vary(self, row: Row) -> int:
+        if not self._is_keyboard:
+            return self._dice.randrange(len(row))
+        axes = self._actions.axes
+        chances = [1] * axes + [*map(max, self._weights, row[axes:])]
+        return self._dice.choices(range(len(row)), chances)[0]
 
     def of_bot(self, act: Callable[[], Any]) -> Iterator[Hold]:
         noise = self.of("held", None)
@@ -57,10 +76,11 @@ class Moves:
             for (low, high), rest in zip(self._ranges, self._actions.rest, strict=False)
         ]
         switches = [
-            float(dice.random() < density if is_button else dice.randrange(options))
-            for options, is_button in zip(self._options, self._is_button, strict=True)
+            float(dice.random() < density * weight if weight else dice.randrange(options))
+            for options, weight in zip(self._options, self._weights, strict=True)
         ]
-        return (*axes, *switches)
+        row = (*axes, *switches)
+        return self._gestures.pointing_anywhere(row) if self._gestures else row
 
 
 class Bandit:

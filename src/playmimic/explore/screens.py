@@ -62,6 +62,10 @@ def _gist(message: str, origins: list[str]) -> str:
     return " ".join([_CHANGING.sub("#", message)[:_MAX_GIST], *origins])
 
 
+def _script_line(trace: str) -> list[str]:
+    return re.findall(r"[^\s(]+:\d+:\d+(?=\)?$)", trace, re.MULTILINE)[:1]
+
+
 class _Usual:
     """What a worker has seen of its game."""
 
@@ -104,7 +108,7 @@ class Screen:
         self._tried.add(row)
         if cursor.tracker.position:
             self._check_position(cursor.tracker.position)
-        if cursor.seconds > self._slow or self._slow_steps:
+        if cursor.cost > self._slow or self._slow_steps:
             self._check_cost()
         if self._pictures_due:
             self._check_picture()
@@ -124,18 +128,18 @@ class Screen:
         cause, log = cause_and_log(error)
         frames = traceback.extract_tb(error.__traceback__)[-3:]
         lines = [f"{frame.name}:{frame.lineno}" for frame in frames]
-        self._note("crash", _gist(cause or "", lines), "", cause, log)
+        self._note("crash", _gist(cause or "", lines + _script_line(log or "")), "", cause, log)
 
     def finish(self) -> list[Sighting]:
         cursor = self._cursor
-        if not cursor.game.was_asked_to_draw:
-            self._usual.seconds.append(cursor.seconds)
+        if cursor.is_cost_known:
+            self._usual.seconds.append(cursor.cost)
         if cursor.step.won and cursor.step.is_last:
             self._note(WIN, ", ".join(sorted(cursor.setup.required - {*cursor.tracker.events})))
         if (text := worker_output.read(to_the_end=True)) and may_hold_errors(text):
             for error in errors_in([(0, text)]):
                 message, origin = error.message or "", re.findall(r"line \d+", error.text)[-1:]
-                what = _gist(scrub(message), origin)
+                what = _gist(scrub(message), origin + _script_line(error.text))
                 self._note("error", what, "", scrub(message), scrub(error.text))
         return [*self.sightings.values()]
 
@@ -182,7 +186,7 @@ class Screen:
             self.must_stop |= self._steps_outside > 4 * _OUTSIDE_SECONDS * self._rate
 
     def _check_cost(self) -> None:
-        is_slow = self._cursor.seconds > self._slow and not self._cursor.game.was_asked_to_draw
+        is_slow = self._cursor.cost > self._slow and self._cursor.is_cost_known
         self._slow_steps += is_slow
         is_long = self._slow_steps >= max(_SLOW_SECONDS * self._rate, _MAX_SLOW_STEPS)
         if self._slow_steps >= _MIN_SLOW_STEPS:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, combinations, islice, pairwise
@@ -19,6 +19,7 @@ from playmimic.runner.executor import Executor
 from playmimic.runner.worker import WorkerLostError
 
 _SECONDS, _MAX_STEPS = 15, 500_000  # for each route
+_MIN_TRIES, _MAX_SECONDS = 150, 45  # where a try is slow, as when it loads a page
 _MAX_LOOPS, _MAX_PAIRS = 40, 6
 
 
@@ -43,7 +44,8 @@ class Shrink:
     def __call__(self, game: Game, heartbeat: Heartbeat) -> Route:
         spot = self.attempt(self.route.rows, None, game, heartbeat).marks[-1:] * (not self.cause)
         oracle = partial(self.attempt, goal=spot, game=game, heartbeat=heartbeat)
-        return self.route.with_rows(shrunk(self.route.rows, oracle, Actions(game.spec)))
+        rows = shrunk(self.route.rows, oracle, Actions(game.spec), min_tries=_MIN_TRIES)
+        return self.route.with_rows(rows)
 
     def attempt(
         self, rows: Sequence[Row], goal: Sequence[int] | None, game: Game, heartbeat: Heartbeat
@@ -53,6 +55,7 @@ class Shrink:
         screen = Screen(cursor, lambda *key: False)
         try:
             cursor.reset(self.route)
+            cursor.want_pictures(False, is_passing_through=bool(self.cause))
             screen = Screen(cursor, lambda *key: False)
             for row in rows:
                 cursor.play(row)
@@ -96,16 +99,20 @@ def _attempt_in_a_worker(task: Shrink, executor: Executor, rows: Sequence[Row]) 
     return Outcome(answer.marks[STEP] if is_back else None, [*answer.records])
 
 
-def shrunk(rows: Sequence[Row], oracle: Oracle, actions: Actions) -> list[Row]:
+def shrunk(
+    rows: Sequence[Row], oracle: Oracle, actions: Actions, *, min_tries: int = 0
+) -> list[Row]:
     """Each kind of change is tried all along the input, over and over while any of them helps."""
-    shrinker = _Shrinker(rows, oracle, actions)
+    shrinker = _Shrinker(rows, oracle, actions, min_tries)
     passes = (
+        shrinker.tap_everywhere,
         shrinker.cut_loops,
         shrinker.release_everywhere,
         shrinker.release_pairs,
         shrinker.hold_on,
         shrinker.cut_stretches,
         shrinker.release_each,
+        shrinker.leave_the_pointer,
     )
     before = None
     while shrinker.is_met and shrinker.rows != before and shrinker.has_time:
@@ -116,16 +123,24 @@ def shrunk(rows: Sequence[Row], oracle: Oracle, actions: Actions) -> list[Row]:
 
 
 class _Shrinker:
-    def __init__(self, rows: Sequence[Row], oracle: Oracle, actions: Actions) -> None:
+    def __init__(
+        self, rows: Sequence[Row], oracle: Oracle, actions: Actions, min_tries: int
+    ) -> None:
         self._oracle, self._rest = oracle, actions.rest
         self._ends = [*zip(*(end.tolist() for end in actions.controls.finite_ranges), strict=True)]
-        self._deadline, self._spent = time.monotonic() + _SECONDS, 0
+        self._pointer = actions.controls.pointer
+        self._began, self._spent, self._tries_owed = time.monotonic(), 0, min_tries
         steps, self._marks = oracle(rows)
         self.rows, self.is_met = list(rows[:steps]), steps is not None
 
     @property
     def has_time(self) -> bool:
-        return self._spent < _MAX_STEPS and time.monotonic() < self._deadline
+        seconds = _MAX_SECONDS if self._tries_owed > 0 else _SECONDS
+        return self._spent < _MAX_STEPS and time.monotonic() < self._began + seconds
+
+    def tap_everywhere(self) -> None:
+        """In menus and on boards, it seldom matters how long anything is held."""
+        self._try(0, len(self.rows), [hold.row for hold in holds_of(self.rows)])
 
     def cut_loops(self) -> None:
         """From one time at a spot to the last, the longest first."""
@@ -144,7 +159,16 @@ class _Shrinker:
             self._try(step + 1, step + 1 + length, [])
 
     def release_everywhere(self) -> None:
-        for column in range(len(self._rest)):
+        # By halves, since of a whole keyboard few keys matter, and each try may load a page.
+        waiting = [
+            [at for at, rest in enumerate(self._rest) if any(r[at] != rest for r in self.rows)]
+        ]
+        while waiting:
+            columns = waiting.pop()
+            released = [self._released(row, columns) for row in self.rows]
+            if not self._try(0, len(self.rows), released) and (half := len(columns) // 2):
+                waiting += [columns[:half], columns[half:]]
+        for column in range(len(self._ends)):
             for change in self._changes_to(column):
                 self._try(0, len(self.rows), [*map(change, self.rows)])
 
@@ -152,8 +176,9 @@ class _Shrinker:
         """Two controls may undo each other, as left and right do."""
         for old, _ in Counter(self.rows).most_common():
             pressed = [column for column, rest in enumerate(self._rest) if old[column] != rest]
+            pressed = [column for column in pressed if column not in self._pointer]
             for pair in islice(combinations(pressed, 2), _MAX_PAIRS):
-                new = tuple(self._rest[at] if at in pair else value for at, value in enumerate(old))
+                new = self._released(old, pair)
                 self._try(0, len(self.rows), [new if row == old else row for row in self.rows])
 
     def hold_on(self) -> None:
@@ -180,8 +205,20 @@ class _Shrinker:
                 for change in self._changes_to(column):
                     self._try(start, stop, [*map(change, self.rows[start:stop])])
 
+    def leave_the_pointer(self) -> None:
+        """Where it was in the hold before."""
+        for start, stop in self._holds() if self._pointer else ():
+            before = self.rows[start - 1] if start else self._rest
+            rows = [self._released(row, self._pointer, before) for row in self.rows[start:stop]]
+            self._try(start, stop, rows)
+
+    def _released(self, row: Row, columns: Container[int], to: Row | None = None) -> Row:
+        return tuple((to or self._rest)[at] if at in columns else old for at, old in enumerate(row))
+
     def _changes_to(self, column: int) -> Iterator[Callable[[Row], Row]]:
         """To its rest, and for an axis to the nearest of its rest and its ends."""
+        if column in self._pointer:
+            return
         rest = self._rest[column]
         yield lambda row: (*row[:column], rest, *row[column + 1 :])
         if column < len(self._ends):
@@ -213,18 +250,21 @@ class _Shrinker:
         if not (candidate and self.has_time) or candidate == self.rows:
             return False
         self._spent += len(candidate)
+        self._tries_owed -= 1
         steps, marks = self._oracle(candidate)
         if steps is None or self._cost(candidate[:steps]) >= self._cost(self.rows):
             return False
         self.rows, self._marks = candidate[:steps], marks
         return True
 
-    def _cost(self, rows: Sequence[Row]) -> tuple[int, int, int, int]:
+    def _cost(self, rows: Sequence[Row]) -> tuple[int, ...]:
         holds = [hold.row for hold in holds_of(rows)]
+        places = [[row[column] for column in self._pointer] for row in (self._rest, *holds)]
+        holds = [self._released(row, self._pointer) for row in holds]
         pressed = sum(a != b for row in holds for a, b in zip(row, self._rest, strict=True))
         between = sum(
             value not in (*ends, rest)
             for row in holds
             for value, ends, rest in zip(row, self._ends, self._rest, strict=False)
         )
-        return len(rows), len(holds), pressed, between
+        return len(rows), len(holds), pressed, between, sum(a != b for a, b in pairwise(places))

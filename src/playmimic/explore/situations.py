@@ -19,7 +19,7 @@ import numpy as np
 from PIL import Image
 
 from playmimic.core.arrays import Array, Floats
-from playmimic.core.game import LEVEL, Step
+from playmimic.core.game import BLOCKED, LEVEL, UNREAD, Step
 from playmimic.core.pictures import as_rgb
 from playmimic.core.spec import Channel, Spec
 from playmimic.core.stored import Stored
@@ -33,6 +33,7 @@ _REFINEMENTS = 2
 _MAX_NUMBERS, _MAX_FACTS, _MAX_EXACT = 2048, 32, 16
 _THUMBNAILS = [(40, 32), (32, 16), (24, 16), (20, 8), (16, 8), (12, 8), (10, 6), (8, 4)]
 _READ_ELSEWHERE = {"position", "level", "events", "won", "clock", "is_late", "frame_seconds"}
+_READ_ELSEWHERE |= {"busy_seconds", BLOCKED, UNREAD}
 _SCORE = "the score"
 
 
@@ -284,7 +285,7 @@ def _with_whole_numbers(columns: Array, tables: Sequence[Floats], is_steady: Arr
 def _cell_of_numbers(tables: Sequence[Floats]) -> tuple[float, ...]:
     table = np.nan_to_num(np.vstack(tables)).clip(-1e15, 1e15)
     if (table % 1 == 0).all() and (np.ptp(table, axis=0) <= _MAX_EXACT).all():
-        return (1.0,) * table.shape[1]
+        return (1.0,) * len(table.T)
     paces = np.nan_to_num(_paces(tables), nan=1, posinf=1)
     for times in 2.0 ** np.arange(10):
         if len(np.unique(table // (times * paces), axis=0)) <= 2 * _DISTINCT * len(table):

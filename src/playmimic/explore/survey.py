@@ -25,6 +25,7 @@ from playmimic.runner.worker import WorkerLostError
 _STEPS_OF_A_COPY = 400  # One that takes longer than so many steps saves nothing.
 _STEPS_OF_A_SAVE, _LEAST_OF_A_STEP = 3, 2e-4  # The second has a search's own work in it.
 _STEPS_ELSEWHERE = 20
+_DEAR_RESET_SECONDS = 0.03
 
 
 class _Trial(NamedTuple):
@@ -90,7 +91,12 @@ def _play_twice(
         reset, dice = [*islice(steps, 1)], pickle.dumps(global_dice())
         first.append([*reset, *steps])
         uses_dice |= pickle.dumps(global_dice()) != dice
-    second = [[*_steps_along(route, game, heartbeat)] for route in routes]
+    second, resets, began = [], 0.0, time.perf_counter()
+    for route in routes:
+        steps, before = _steps_along(route, game, heartbeat), time.perf_counter()
+        reset, resets = [*islice(steps, 1)], resets + time.perf_counter() - before
+        second.append([*reset, *steps])
+    a_step = (time.perf_counter() - began - resets) / max(sum(map(len, second)), 1)
     spent = heartbeat.marks[SPENT]
     if not any(first):
         return _Trial(None, spent)
@@ -114,6 +120,8 @@ def _play_twice(
         then, now = ([digests(steps, is_exact) for steps in side] for side in (first, second))
         if then == now:
             setup = Setup(grid, "replay", limit, is_exact, uses_dice)
+            if (a_reset := resets / len(routes)) > _DEAR_RESET_SECONDS:
+                setup = replace(setup, reset_steps=min(round(a_reset / a_step), limit // 2))
             return _Trial(setup, spent, [*ways_to_save(game)], now)
     return _Trial(None, spent)
 

@@ -35,6 +35,7 @@ class Wanderer:
     stretches: tuple[tuple[Hold, ...], ...] = ()  # of recorded input
     visits: tuple[tuple[int, int], ...] = ()  # of earlier matches, by place
     bot: PlayerFactory | None = None
+    weights: tuple[float, ...] = ()  # of the buttons
     seed: int = 0  # of its own dice, since many matches may share the game's
 
     def __hash__(self) -> int:
@@ -42,17 +43,16 @@ class Wanderer:
 
     def __call__(self, game: Game) -> Player:
         bot = self.bot and player_for(self.bot, game)
-        return lambda seed: _WanderingAct(self, game.spec, bot(self.seed) if bot else None)
+        return lambda seed: _WanderingAct(self, game, bot(self.seed) if bot else None)
 
 
 class _WanderingAct:
-    def __init__(self, plan: Wanderer, spec: Spec, bot: Act | None) -> None:
-        self._plan, self._spec, self._bot = plan, spec, bot
+    def __init__(self, plan: Wanderer, game: Game, bot: Act | None) -> None:
+        self._plan, self._spec, self._bot = plan, (spec := game.spec), bot
         self._dice, self._actions = random.Random(plan.seed), Actions(spec)
-        self._moves, self._tracker = (
-            Moves(spec, self._actions, self._dice),
-            Tracker(plan.grid, spec),
-        )
+        targets = game.capabilities.click_targets
+        self._moves = Moves(spec, self._actions, self._dice, plan.weights, targets)
+        self._tracker = Tracker(plan.grid, spec)
         self._visits, self._place, self._stale = dict(plan.visits), 0, 0
         self._seen: tuple[Any, dict[str, Any]] = None, {}
         self._rows = self._wander()
@@ -82,7 +82,7 @@ class _WanderingAct:
                 holds = self._moves.of_bot(lambda: bot(*self._seen))
             steps = 0
             for row, length in holds:
-                self._stale, is_random = 0, source not in ("people", "bot")
+                self._stale, is_random = 0, source not in ("people", "bot", "clicked")
                 for _ in range(length * (3 if is_random and length > 1 else 1)):
                     yield row
                     steps += 1

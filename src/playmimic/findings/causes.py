@@ -9,6 +9,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from playmimic.core.constants import LAST_STEP, PRINTED, STACK
+from playmimic.core.logs import script_calls
 from playmimic.recordings.schema import Outcome
 
 _FRAMES, _LAST_WORDS, _LAST_LINES = 3, 3, 5
@@ -35,6 +36,7 @@ _VARIABLE = re.compile(
 )
 _NAME = re.compile(r"""'[^']*'|"[^"]*\"""")
 _QUOTED = re.compile(rf"(?<!\w)(?:{_NAME.pattern})")  # but not from the apostrophe of "can't"
+_PROPERTY = re.compile(r"\((?:reading|setting) '([A-Za-z_$][\w$]*)'\)")  # in a JavaScript TypeError
 _GRAVE = re.compile(r"err(or)?\b|fatal|panic|abort|assert|exception", re.IGNORECASE)
 _ALARMING = re.compile(
     rf"{_GRAVE.pattern}|fail|corrupt|invalid|\blost\b|missing|unable"
@@ -50,6 +52,7 @@ _CONNECTOR = re.compile(
     r"playmimic[/\\](?:connectors[/\\]\w+|games[/\\](?:engine|window|programs))[/\\]"
 )
 _OURS = re.compile(rf"playmimic[/\\](?:core|runner|running)[/\\]|{_CONNECTOR.pattern}")
+_CONTENT_HASH = re.compile(r"[.-](?=[\w-]*[\dA-Z])[\w-]{8,}(?=\.m?js$)")  # that a bundler adds
 _COMMENT = re.compile(r"""('[^']*'|"[^"]*")|#.*""")
 _PASSES_ON = re.compile(r"""raise [^'"]*[^'"(]""")
 
@@ -126,7 +129,7 @@ def error_signature(message: str, trace: str) -> str:
     """Of an error that the game survived. Two `KeyError`s differ by the line that raised them."""
     frames = _games_frames(trace)[-1:]
     origins = (_origin(frame, frame.source[:1]) for frame in frames)
-    return " in ".join([template(_QUOTED.sub("#", message)), *origins])
+    return " in ".join([template(_QUOTED.sub("#", message)), *origins, *_PROPERTY.findall(message)])
 
 
 def _of_exception(message: str, frames: Sequence[Frame]) -> Cause:
@@ -135,6 +138,7 @@ def _of_exception(message: str, frames: Sequence[Frame]) -> Cause:
     own = next((frame for frame in reversed(frames) if not _LIBRARY.search(frame.file)), frames[-1])
     places = tuple(_origin(frame, frame.source[:1]) for frame in dict.fromkeys([frames[-1], own]))
     # The line tells the fault, whichever name it met, unless it only passes a message on.
+    places += (*_PROPERTY.findall(message),)
     if not _PASSES_ON.fullmatch("".join(frames[-1].source[:1])):
         typed = " ".join(line for frame in frames[:-1] for line in frame.source)
         message = _NAME.sub(lambda name: name[0] if _is_typed(name[0], typed) else "#", message)
@@ -206,11 +210,14 @@ def _games_frames(text: str) -> list[Frame]:
     for file, function, source in _FRAME.findall(text.rpartition("(most recent call last)")[2]):
         lines = tuple(line.strip() for line in source.splitlines() if line.strip(" ^~"))
         frames = [] if _OURS.search(file) else [*frames, Frame(file, function, lines)]
-    return frames
+    # A minifier's names are others in each build.
+    scripts = ((file, name.rpartition(".")[2]) for file, name in script_calls(text))
+    return frames or [Frame(file, name * (len(name) > 2), ()) for file, name in scripts]
 
 
 def _origin(frame: Frame, source: Sequence[str]) -> str:
     if not source:
-        return f"{PureWindowsPath(frame.file).name} {template(frame.function)}"
+        name = _CONTENT_HASH.sub("", PureWindowsPath(frame.file).name)
+        return f"{name} {template(frame.function)}"
     code = (_COMMENT.sub(r"\1", line) for line in source)
     return template(re.sub(r"'[^']*'", "#", " ".join([frame.function, *code])))

@@ -100,5 +100,6 @@ class LongMatches:
             tuple(people.stretch_near(None, dice) for _ in range(_STRETCHES if people else 0)),
             tuple(visits.items()),
             explorer.setup.bot,
+            explorer.setup.weights,
             dice.getrandbits(32),
         )

@@ -10,6 +10,7 @@ import numpy as np
 
 from playmimic.agents.players import PlayerFactory
 from playmimic.compare.paths import area_visited, known_rows, usable_bounds
+from playmimic.core.capabilities import ControlHints
 from playmimic.core.game import Game
 from playmimic.core.heartbeat import Heartbeat
 from playmimic.core.progress import Advance, remark
@@ -18,9 +19,9 @@ from playmimic.explore.checkpoints import Checkpoints
 from playmimic.explore.cursor import Setup
 from playmimic.explore.exploration import Exploration
 from playmimic.explore.explorer import Explorer, Limit, SetupError
-from playmimic.explore.moves import Moves
+from playmimic.explore.moves import Moves, Source
 from playmimic.explore.people import RecordedInput
-from playmimic.explore.routes import Actions, Route
+from playmimic.explore.routes import Actions, Route, holds_of
 from playmimic.explore.schedule import Precedent, Schedule
 from playmimic.explore.situations import Grid
 from playmimic.explore.survey import sound_part, survey
@@ -33,9 +34,10 @@ from playmimic.playtest.recorder import RouteRecorder
 from playmimic.recordings.match import Match
 from playmimic.runner.drawing import renders
 from playmimic.runner.executor import Executor
-from playmimic.runner.match import step_limit
+from playmimic.runner.match import Job, step_limit
 
 _RANDOM_MATCHES, _RANDOM_SECONDS, _RANDOM_STEPS = 3, 15, (40, 150)
+_SAMPLE_SHARE, _SAMPLE_SECONDS = 0.015, 4  # that a random match may take
 _RECORDINGS_REPLAYED, _OPENING_SHARE = 3, 0.1
 _COVERING_SHARE, _MAX_COVERING_STEPS = 0.08, 30_000
 
@@ -54,11 +56,13 @@ class Search:
         self._match_steps = step_limit(self._spec, self._plan.max_steps)
         won = (match for match in precedent.earlier_matches if match.outcome.won)
         self._people = RecordedInput([*precedent.some_recordings, *islice(won, 3)], self._spec)
-        self.stored = resumed
+        self.stored, self._hints = resumed, ControlHints()
         self.explorer: Explorer | None = None
+        self._affordable: float = max(_RANDOM_STEPS)  # steps of a match that is only a sample
         self.steps_left = 0.0  # for matches that cover what was reached
 
     def run(self, limit: Limit, advance: Advance) -> None:
+        self._hints = self._executor.ask(_hints)
         matches = load_matches(self.recorder.run, self._plan) or self._open(limit)
         if not any(map(len, matches)):
             return  # Its crash in the reset is the finding.
@@ -77,7 +81,8 @@ class Search:
         remark("The game does not repeat by its seed, so it is explored by whole matches.")
         samples = [[*steps_of(match, with_pictures=True)] for match in matches[:_RANDOM_MATCHES]]
         grid = self.stored.grid or Grid.fit(self._spec, samples, self._precedent.paths)
-        explorer = self._explorer(Setup(grid, "none", self._match_steps, bot=self._bot), matches)
+        setup = Setup(grid, "none", self._match_steps, bot=self._bot, weights=self._hints.weights)
+        explorer = self._explorer(setup, matches)
         checkpoints = Checkpoints(self.recorder.run, self.stored, limit, advance)
         long_matches = LongMatches(explorer, self.recorder, checkpoints)
         self.stored = long_matches.play(matches, limit, is_real_time=is_real_time)
@@ -89,14 +94,7 @@ class Search:
     def _open(self, limit: Limit) -> list[Match]:
         """Random play, a few recordings, and whatever showed a fault in the earlier build."""
         spec, seed, room = self._spec, self._plan.seed, _OPENING_SHARE * limit.steps
-        moves, (fewest, most) = Moves(spec, Actions(spec), random.Random(seed)), _RANDOM_STEPS
-        seconds = min(_RANDOM_SECONDS, (limit.deadline - time.monotonic()) / 20)
-        steps = max(int(min(max(seconds * spec.nominal_rate, fewest), most, room / 4)), 1)
-        jobs = []
-        for number in range(_RANDOM_MATCHES):
-            route = Route(seed + number, tuple(islice(moves.of("held", None), steps))).cut(0, steps)
-            jobs.append(replace(self.recorder.job(route), keep_pictures=True, afterwards=None))
-        matches = self.recorder.play(self._executor, jobs)
+        matches = self._play_at_random(limit)
         older = [*self._precedent.faults]
         for match in self._precedent.some_recordings[:_RECORDINGS_REPLAYED]:
             if (room := room - len(match)) > 0 and not _is_real_time(matches):
@@ -110,8 +108,31 @@ class Search:
         )
         return matches
 
+    def _play_at_random(self, limit: Limit) -> list[Match]:
+        """In a slow game the later ones are shorter, since the survey plays each twice more."""
+        spec, seed, (fewest, most) = self._spec, self._plan.seed, _RANDOM_STEPS
+        moves = Moves(spec, actions := Actions(spec), random.Random(seed), self._hints.weights)
+        opening = holds_of(map(actions.row, self._hints.opening))
+
+        def job(number: int, steps: int) -> Job:
+            source: Source = "clicked" if number % 2 and actions.controls.pointer else "held"
+            holds = Route(0, (*islice(moves.of(source, None), steps),)).cut(0, steps).holds
+            route = Route(seed + number, opening).then(*holds)
+            return replace(self.recorder.job(route), keep_pictures=True, afterwards=None)
+
+        began = time.monotonic()
+        seconds = min(_RANDOM_SECONDS, (limit.deadline - began) / 20)
+        room = _OPENING_SHARE * limit.steps / 4
+        steps = min(max(seconds * spec.nominal_rate, fewest), most, room)
+        matches = self.recorder.play(self._executor, [job(0, max(int(steps), 1))])
+        allowed = max(_SAMPLE_SHARE * (limit.deadline - began), _SAMPLE_SECONDS)
+        if (taken := time.monotonic() - began) > allowed:
+            steps = self._affordable = min(steps, max(steps * allowed / taken, fewest))
+        others = [job(number, max(int(steps), 1)) for number in range(1, _RANDOM_MATCHES)]
+        return matches + self.recorder.play(self._executor, others)
+
     def _survey(self, matches: Sequence[Match], limit: Limit) -> Setup | None:
-        precedent, longest = self._precedent, int(min(max(_RANDOM_STEPS), limit.steps / 50)) + 1
+        precedent, longest = self._precedent, int(min(self._affordable, limit.steps / 50)) + 1
         routes = [sound_part(match, self._spec, longest) for match in matches[:_RANDOM_MATCHES]]
         older = self.stored.grid or (precedent.earlier.grid if precedent.earlier else None)
         setup, spent = survey(self._executor, routes, precedent.paths, self._match_steps, older)
@@ -122,6 +143,7 @@ class Search:
             has_pictures=self.recorder.monitoring.pictures and self._executor.ask(renders),
             rules=self._plan.rules,
             bot=self._bot,
+            weights=self._hints.weights,
             required=frozenset(required_events(precedent.recordings)) - setup.grid.routine,
         )
 
@@ -172,3 +194,7 @@ def _is_real_time(matches: Sequence[Match]) -> bool:
 
 def _action_names(game: Game, heartbeat: Heartbeat) -> tuple[str, ...]:
     return tuple(map(str, (game.capabilities.get_action_meanings or list)()))
+
+
+def _hints(game: Game, heartbeat: Heartbeat) -> ControlHints:
+    return game.try_controls()

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from playmimic.agents.bots.summary import unread_text
-from playmimic.core.words import count, milliseconds
+from playmimic.core.cache import evenly_spaced
+from playmimic.core.game import BLOCKED, UNREAD
+from playmimic.core.words import count, milliseconds, on_a_page, printable
 from playmimic.findings.analysis import Analysis
 from playmimic.findings.matches import MatchSet, time_limit
 from playmimic.recordings.summary import late_in_words
@@ -23,6 +25,7 @@ def cautions(
     if len(tested.results) < plan.matches:
         yield f"The run holds {len(tested.results)} of its {count(plan.matches, 'planned match')}."
     yield from on_what_is_gone(analysis)
+    yield from on_the_page(tested)
     if plan.player_digest and tested.matches:
         yield from unread_text(tested.matches[0].spec.text_names)
     yield from _cut_short(tested, "the run")
@@ -61,6 +64,18 @@ def on_what_is_gone(analysis: Analysis) -> Iterator[str]:
         yield f"No recordings were found in {plan.reference}, so nothing is compared with them."
     if plan.against and not analysis.earlier:
         yield f"The earlier run {plan.against} is no longer there, so there is no verdict."
+
+
+def on_the_page(tested: MatchSet) -> Iterator[str]:
+    """Of a browser game: the hosts that were blocked, and expressions that gave no value."""
+    blocked, unread = set[str](), list[dict[str, str]]()
+    for signals in (match.read_signals() for match in evenly_spaced(tested.matches) if len(match)):
+        blocked.update(*(hosts.split() for _, hosts in signals.spans(BLOCKED)))
+        last = signals.texts(UNREAD).get(len(signals.rows) - 1, "")
+        unread.append({line.partition(" (")[0]: line for line in last.splitlines()})
+    first = unread[0] if unread else {}
+    never_read = (line for name, line in first.items() if all(name in each for each in unread))
+    return on_a_page([*map(printable, blocked)], [*map(printable, never_read)])
 
 
 def _on_maps(likeness: Likeness, tested: int, recorded: int) -> Iterator[str]:

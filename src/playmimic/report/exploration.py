@@ -7,7 +7,7 @@ from playmimic.compare.verdict import Verdict
 from playmimic.explore.exploration import Exploration
 from playmimic.findings.analysis import Analysis, EarlierRun
 from playmimic.report import words
-from playmimic.report.cautions import on_what_is_gone, unchecked_kinds
+from playmimic.report.cautions import on_the_page, on_what_is_gone, unchecked_kinds
 from playmimic.report.coverage import coverage_of, doubts, on_coverage
 from playmimic.report.levels import step_cost, summarise_levels
 from playmimic.report.maps import Maps, layers_for
@@ -58,7 +58,7 @@ def build_exploration_report(analysis: Analysis, exploration: Exploration) -> Re
         findings=analysis.findings,
         accepted=[line.id for line in analysis.accepted],
         bot_failures=bot_failures(tested),
-        cautions=[*doubts(exploration), *on_what_is_gone(analysis)],
+        cautions=[*doubts(exploration), *on_what_is_gone(analysis), *on_the_page(tested)],
         not_measured=unchecked_kinds(analysis),
         record_next=[],
         against=compared.comparison if compared else None,

@@ -17,15 +17,15 @@ from typing import Any
 import numpy as np
 
 from playmimic.agents.players import random_player
-from playmimic.core.capabilities import Capability
+from playmimic.core.capabilities import Capability, ControlHints
 from playmimic.core.controls import MASK
 from playmimic.core.errors import InputError, describe
-from playmimic.core.game import Game, Step
+from playmimic.core.game import BLOCKED, UNREAD, Game, Step
 from playmimic.core.heartbeat import Heartbeat
 from playmimic.core.moves import FEATURES, Moves
 from playmimic.core.progress import progress
 from playmimic.core.spec import Channel, Spec
-from playmimic.core.words import count, quoted
+from playmimic.core.words import count, on_a_page, quoted
 from playmimic.runner.executor import Pool
 from playmimic.runner.worker import GameConfig
 
@@ -97,6 +97,7 @@ def check_game(
     try:
         if any(channel.name == FEATURES for channel in game.spec.observation):
             Moves.of(game.spec, "It")
+        checker.hints = game.try_controls(is_thorough=True)
         checker.play(seed, time.monotonic() + seconds)
         if game.level_picture() is not None:
             checker.seen.add("level")
@@ -117,6 +118,7 @@ class _Checker:
 
     def __init__(self, game: Game, hang_seconds: float) -> None:
         self.where = "before the first match"
+        self.hints, self._blocked, self._unread = ControlHints(), set[str](), ""
         self.seen: set[str] = set()  # keys of _LACKS
         self.warnings: dict[str, str] = {}
         self._game, self._hang_seconds = game, hang_seconds
@@ -126,7 +128,7 @@ class _Checker:
 
     def play(self, first_seed: int, deadline: float) -> None:
         for seed in range(first_seed, first_seed + _MAX_MATCHES):
-            act, action = random_player(self._game.spec)(seed), None
+            act, action = random_player(self._game.spec, self.hints)(seed), None
             for number in range((self._game.spec.max_steps or _MAX_STEPS) + 1):
                 step, seconds = self._advance(seed, number, copy.deepcopy(action))
                 if seed == first_seed and number < _MAX_STEPS_REPEATED:
@@ -152,6 +154,9 @@ class _Checker:
         played = f"{count(self._steps, 'step')} of random play"
         if in_steps := sorted(self.seen - {"level"}):
             offer(f"In its steps: {', '.join(in_steps)}")
+        result.offers += self.hints.facts
+        result.warnings += self.hints.warnings
+        result.warnings += on_a_page(self._blocked, self._unread.splitlines())
         offer(f"Speed: {self._steps / max(self._seconds, 1e-9):,.0f} steps a second")
         if self._ended:
             offer(f"Matches end: {self._ended} did, in {played}")
@@ -162,10 +167,11 @@ class _Checker:
         elif differs_at is None:
             offer("It repeats: the same seed and actions gave the same match")
         else:
+            remedies = {"repeat": "Take all randomness from reset()'s seed."}
             warn(
                 "The game does not repeat: the same seed and actions gave another match from step "
-                f"{differs_at} on, so findings may not replay. Take all randomness from reset()'s "
-                "seed."
+                f"{differs_at} on, so findings may not replay. "
+                + (remedies | dict(self._game.capabilities.remedies))["repeat"]
             )
         result.lacks = _lacks(self._game, self.seen, has_ended=self._ended > 0)
 
@@ -182,6 +188,8 @@ class _Checker:
             raise InputError(f'Its "{MASK}" allows no action, but the match is not over.')
         self._is_real_time = step.clock is not None
         self._late_steps += step.is_late
+        self._blocked.update(str(step.signals.get(BLOCKED, "")).split())
+        self._unread = str(step.signals.get(UNREAD, ""))
         signs = {
             "position": step.position is not None,
             "rewards": step.reward != 0,

@@ -12,6 +12,7 @@ import signal
 import sys
 import traceback
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
@@ -26,7 +27,7 @@ from playmimic.core.privacy import remember_secrets
 from playmimic.core.processes import kill_process_tree
 from playmimic.runner.build import track_loads
 from playmimic.runner.monitors.log import worker_output
-from playmimic.runner.stacks import sample_hangs
+from playmimic.runner.stacks import sample_hangs, save_stack
 from playmimic.runner.worker import GameConfig
 
 
@@ -71,6 +72,7 @@ def serve(scratch: Path) -> None:
     remember_secrets(config.options)
     watched = heartbeat, scratch / "stack", config.hang_seconds
     Thread(target=sample_hangs, args=watched, daemon=True).start()
+    keep_alive.note_stack = partial(save_stack, heartbeat, scratch / "script-stack")
     if config.tracks_loads:
         track_loads(scratch / "loaded", heartbeat)
     worker_output.connect(scratch / "log")

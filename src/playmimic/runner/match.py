@@ -19,6 +19,7 @@ from playmimic.core.controls import MASK, Controls
 from playmimic.core.errors import (
     BrokenStepError,
     ProgramError,
+    ScriptError,
     StopKeyError,
     StoppedError,
     WontStartError,
@@ -179,6 +180,8 @@ def _play(
     may_print = not (isinstance(act, FrameSkip) or game.capabilities.program_processes)
     action = None
 
+    if game.capabilities.fast_forward:
+        game.capabilities.fast_forward(job.shown_from or 0)
     game.want_pictures(needs_pictures(0))
     heartbeat.beat(Phase.GAME)
     monitors.before_step(has_player_printed=may_print)
@@ -229,7 +232,7 @@ class _Blame:
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         if error is not None:
             # A game's own window may go while a person, and not the game, is being waited for.
-            ending = "crash" if isinstance(error, ProgramError) else self.ending
+            ending = "crash" if isinstance(error, ProgramError | ScriptError) else self.ending
             raise _MatchError("interrupted" if isinstance(error, StoppedError) else ending, error)
 
 
@@ -262,6 +265,8 @@ def _checked_action(spec: Spec, action: Any) -> Values:
 def cause_and_log(error: BaseException | None) -> tuple[str | None, str | None]:
     if error is None or isinstance(error, StoppedError):
         return None, None
+    if isinstance(error, ScriptError):
+        return scrub(str(error)), scrub(f"{error}\n{error.stack}\n")
     # From where the loop called the game or the player.
     frames = error.__traceback__ and error.__traceback__.tb_next
     trace = "".join(traceback.format_exception(type(error), error, frames))

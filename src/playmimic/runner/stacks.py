@@ -11,12 +11,11 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 from types import FrameType
-from typing import NamedTuple
 
 from playmimic.core import game
 from playmimic.core.constants import STACK
 from playmimic.core.files import write_text
-from playmimic.core.heartbeat import Heartbeat
+from playmimic.core.heartbeat import Call, Heartbeat
 
 _SAMPLES = 8  # within --hang-seconds
 _MAX_FRAMES = 30
@@ -25,10 +24,9 @@ _DUMPED_FRAME = re.compile(r'  File "(.*)", line (\d+) in (.+)')
 _BLOCKS = ast.If, ast.While, ast.For, ast.With, ast.match_case
 
 
-class Call(NamedTuple):
-    file: str
-    line: int
-    function: str
+def save_stack(heartbeat: Heartbeat, file: Path, calls: list[Call]) -> None:
+    with suppress(OSError):
+        write_text(file, json.dumps([heartbeat.beats, calls]))
 
 
 def sample_hangs(heartbeat: Heartbeat, file: Path, hang_seconds: float) -> None:

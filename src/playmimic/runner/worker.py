@@ -21,7 +21,7 @@ from playmimic.agents.person.link import FrameUpdate, WindowRequest
 from playmimic.core.constants import HANG_SECONDS, LAST_STEP
 from playmimic.core.game import Game
 from playmimic.core.heartbeat import Heartbeat, Phase
-from playmimic.core.processes import describe_exit, kill_process_tree, widen_pipe
+from playmimic.core.processes import SCRATCH, describe_exit, kill_process_tree, widen_pipe
 from playmimic.runner.build import LoadedFiles
 from playmimic.runner.stacks import sampled_calls, with_stack
 
@@ -81,7 +81,8 @@ class Worker:
             stderr=self._log,
             cwd=game.folder,
             # Workers share the cores by playing a match each.
-            env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ},
+            env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ}
+            | {SCRATCH: str(self._folder)},
             start_new_session=True,  # Ctrl-C is the supervisor's to handle.
         )
         assert self._process.stdin and self._process.stdout
@@ -170,7 +171,8 @@ class Worker:
         if not self._heartbeat.is_playing:
             return WorkerLostError(how, phase, self._printed(0, end), status)
         step_began = min(self._heartbeat.log_size, end)
-        sampled = sampled_calls(self._folder / "stack", self._heartbeat.beats)
+        stacks = (self._folder / name for name in ("script-stack", "stack"))
+        sampled = next(filter(None, (sampled_calls(f, self._heartbeat.beats) for f in stacks)), [])
         last = with_stack(self._printed(step_began, end), sampled, has_hung=status is None)
         log = self._printed(0, step_began) + LAST_STEP + last
         left = self._heartbeat.records(), self._heartbeat.marks.tolist()

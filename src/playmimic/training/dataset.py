@@ -17,6 +17,7 @@ from playmimic.core.progress import progress
 from playmimic.core.spec import Channel, Spec
 from playmimic.core.words import did_you_mean, quoted
 from playmimic.recordings.match import Match
+from playmimic.training.pointing import aimed_places
 
 _MAX_OPEN_FILES = 200  # macOS allows a process 256
 
@@ -112,6 +113,9 @@ class Dataset:
             )
         numbers = stack_channels(self.number_channels, observed, steps)
         axes = np.clip(axes, controls.axis_low, controls.axis_high)
+        if controls.click is not None:
+            places, is_down = axes[:, controls.pointer], switches[:, controls.click] > 0
+            axes[:, controls.pointer] = aimed_places(places, is_down, self.spec.nominal_rate)
         positions = np.full((steps, 2), np.nan) if track.positions is None else track.positions
         return numbers, axes, switches, positions[:steps], track.by_bot
 

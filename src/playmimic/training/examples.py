@@ -12,6 +12,7 @@ from playmimic.core.pictures import shrink_factor
 from playmimic.training import fit_controls
 from playmimic.training.dataset import Dataset, subsample, trained_on
 from playmimic.training.fit_features import fit_features, position_columns
+from playmimic.training.pointing import only_clicks
 from playmimic.training.settings import Settings
 
 HIGH_RESOLUTION, LOW_RESOLUTION = 192, 96  # pixels along the longer side of a picture, at least
@@ -61,7 +62,11 @@ class Examples:
         )
         wait = fit_controls.usual_wait(dataset, coding)
         recoveries = fit_controls.fit_recoveries(dataset, coding, self.levels, columns)
-        self.coding = coding.model_copy(update={"usual_wait": wait, "recoveries": recoveries})
+        fitted: dict[str, object] = {"usual_wait": wait, "recoveries": recoveries}
+        if (click := dataset.controls.click) is not None:
+            places, is_down = dataset.axes[:, dataset.controls.pointer], dataset.switches[:, click]
+            fitted["only_clicks"] = only_clicks(places, is_down > 0)
+        self.coding = coding.model_copy(update=fitted)
 
         self.held_out, self.held_out_matches = _hold_out(dataset, settings.seed)
         # How often each row is drawn, and how much each switch counts in the loss.
@@ -71,6 +76,14 @@ class Examples:
             self.weights *= _opening_weights(dataset, _OPENING_DECISIONS * stride)
         if settings.favour_rare and dataset.frame_channels:
             self.weights *= _rarity_weights(self.levels)
+
+    @cached_property
+    def pointed_at(self) -> int | None:
+        """The frame channel that the pointer's place is in, unless numbers tell that place."""
+        axes = [self.coding.axes.each[column] for column in self.dataset.controls.pointer]
+        roles = [channel.role for channel in self.coding.frame_channels]
+        is_seen = axes and "rgb" in roles and not any(axis.anchor for axis in axes)
+        return roles.index("rgb") if is_seen else None
 
     def frames(self, index: int, rows: Ints) -> Array:
         """Of the frame channel with that index."""

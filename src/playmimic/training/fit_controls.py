@@ -100,6 +100,8 @@ def fit_axes(dataset: Dataset, targets: Floats, levels: Floats, *, anchors: bool
     fitted = []
     for index, values in enumerate(targets.T):
         low, high, notches = float(values.min()), float(values.max()), _notches(values)
+        if index in dataset.controls.pointer:  # A target may lie where none did before.
+            low, high, notches = 0.0, 1.0, ()
         # An axis that names a place, such as a cursor, is learned as a step from where things are.
         anchor, residual, in_notches = (), values, np.isin(values, notches).mean()
         if anchors and explained[index] > _ANCHOR_EXPLAINS and in_notches < 0.05:
@@ -110,7 +112,7 @@ def fit_axes(dataset: Dataset, targets: Floats, levels: Floats, *, anchors: bool
             high=high,
             rest=0.0 if low <= 0 <= high else next(iter(notches), float(np.median(values))),
             centre=residual.mean(),
-            scale=max(residual.std(), 1e-3 * values.std()) if low < high else 1.0,
+            scale=max(residual.std(), 1e-3 * values.std()) if np.ptp(values) else 1.0,
             anchor=anchor,
             notches=notches,
             is_key=bool(np.isin(values, notches).all()),

@@ -31,6 +31,8 @@ def with_pan(examples: Examples, settings: Settings) -> Examples:
     ]
     if not (views and coding.axes.each and settings.pointer and settings.encoder == SMALL_CNN):
         return examples
+    if examples.pointed_at is not None:
+        return examples
     # Pictures of the view's size, such as its depth, are encoded together with it.
     alike = (each for each in channels if each.shape[:2] == channels[views[0]].shape[:2])
     shrink_by = coding.shrink_by | {

@@ -61,6 +61,7 @@ class Coding(Stored):
     rivals: tuple[tuple[int, ...], ...]  # all switches, in mutually exclusive groups
     usual_wait: int = 0  # steps for which the players left every control at rest, in mid-match
     recoveries: Recoveries | None = None
+    only_clicks: bool = False  # The players did not drag the pointer.
 
     @property
     def rests(self) -> Floats:

@@ -45,6 +45,8 @@ class ActionSmoother:
         self._noise = [np.empty(shape, np.float32) for shape in (candidates, axes, *switches)]
         self._decisions_left = [0.0] * len(self._noise)
         self._rng, self._rests = rng, coding.rests
+        self._controls, self._only_clicks = Controls(coding.spec), coding.only_clicks
+        self._pressed_at: Floats | None = None
         self._usual_wait = coding.usual_wait / coding.stride
         self._waited = np.inf  # decisions with every control at rest
 
@@ -71,7 +73,13 @@ class ActionSmoother:
             self._decisions_left = [0.0] * len(self._noise)
 
     def step(self) -> tuple[Floats, Ints]:
-        return self._axes.step(), self._switches.step()
+        axes, switches = self._axes.step(), self._switches.step()
+        if self._only_clicks:  # A button that comes up elsewhere has clicked nothing.
+            pointer, axes = self._controls.pointer, axes.copy()
+            if self._pressed_at is not None:
+                axes[pointer] = self._pressed_at
+            self._pressed_at = axes[pointer] if switches[self._controls.click] else None
+        return axes, switches
 
 
 class _AxisSmoother:
@@ -83,7 +91,8 @@ class _AxisSmoother:
         self._notches, self._rests = coding.axes.notch_values, coding.rests[: len(axes)]
         # From one end of a full turn to the other is no way at all, and gliding would go round.
         spans = np.array([axis.high - axis.low for axis in axes])
-        self._is_angle = np.isclose(spans[:, None], FULL_TURNS, rtol=0.03).any(axis=1)
+        self._leaps = np.asarray(np.isclose(spans[:, None], FULL_TURNS, rtol=0.03).any(axis=1))
+        self._leaps[Controls(coding.spec).pointer] = True  # Half way to a target is a miss.
         self._is_key = np.array([axis.is_key for axis in axes], bool)
         self._snap = _SNAP * spans
         self._allowance = np.array([TRAVEL_TOLERANCE * axis.travel + 1e-12 for axis in axes])
@@ -100,7 +109,7 @@ class _AxisSmoother:
         self._target = target
         if not len(self._output):
             self._output = self._filtered = target
-        jumps = self._is_angle | (releases & (target == self._rests))
+        jumps = self._leaps | (releases & (target == self._rests))
         self._filtered = np.where(jumps, target, self._filtered)
         self._snaps = (target[:, None] == self._notches).any(axis=1) & ~self._is_key
 

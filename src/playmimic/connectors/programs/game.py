@@ -9,12 +9,16 @@ from typing import Annotated, Any, ClassVar
 import gymnasium
 import numpy as np
 from PIL import Image
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat
 
 from playmimic.core.arrays import Array
+from playmimic.core.spec import Point
 
 MAX_SIDE = 4096  # of a picture
 Positive = Annotated[FiniteFloat, Field(gt=0)]
+Side = Annotated[int, Field(ge=8, le=MAX_SIDE)]
+AS_LIST = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+Words = Annotated[tuple[str, ...], AS_LIST]
 
 
 class TomlTable(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
@@ -23,6 +27,22 @@ class TomlTable(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=Tr
 
 class ConnectorConfig(TomlTable, frozen=True):
     level_picture: str | None = None  # a file
+
+
+class ScreenConfig(ConnectorConfig, frozen=True):
+    """Of an unmodified game, which is played by its picture and its keys."""
+
+    rate: Annotated[Positive, Field(le=240)] = 10
+    match_seconds: Positive = 60
+    size: tuple[Side, Side] = (150, 200)
+    menus: Words = ()
+    stop_key: str = "F12"
+    bounds: tuple[Point, Point] | None = None
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        steps = max(round(self.match_seconds * self.rate), 1)
+        return {"render_fps": self.rate, "max_steps": steps, "bounds": self.bounds}
 
 
 class SharedWith(Enum):

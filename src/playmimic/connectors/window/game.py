@@ -13,22 +13,24 @@ import psutil
 from gymnasium import spaces
 
 from playmimic.connectors.programs.game import ProgramGame, SharedWith
+from playmimic.connectors.programs.menus import TAP_SECONDS, parse_menu_step
 from playmimic.connectors.programs.program import environment_for, find_program, is_wayland
-from playmimic.connectors.window.config import WindowConfig, parse_menu_step
+from playmimic.connectors.window.config import WindowConfig
 from playmimic.connectors.window.desktop import key_watchdog, machine_lock, open_desktop
 from playmimic.connectors.window.inputs import WindowInput
 from playmimic.connectors.window.monitors import LogMonitor, ViewMonitor
-from playmimic.connectors.window.program import TAP_SECONDS, WindowProgram
+from playmimic.connectors.window.program import WindowProgram
 from playmimic.core.arrays import Values
 from playmimic.core.errors import InputError, StoppedError
 from playmimic.core.game import STILL_VIEW_SECONDS
 from playmimic.core.heartbeat import keep_alive
+from playmimic.core.pointer import CLICK, Target, things_in
 
 _LATE = 0.5  # of a step
 _MAX_TIME_AWAY = 0.1  # of a match
 # Seconds of one and the same picture, before keys are pressed to see whether the game still runs.
 _STILL, _STILL_AT_THE_END, _STILL_FROM_THE_START = STILL_VIEW_SECONDS + 1, 1, 12
-_PROBE_PIXELS = 30
+_PROBE_PIXELS, _POLL_SECONDS = 30, 0.008
 
 
 class WindowGame(ProgramGame):
@@ -45,7 +47,10 @@ class WindowGame(ProgramGame):
     }
 
     def get_action_meanings(self) -> list[str]:
-        return [*self.config.keys]
+        return [*self._input.names]
+
+    def click_targets(self) -> list[Target]:
+        return things_in(self._picture)
 
     def _open(self, shared_with: SharedWith, stack: ExitStack) -> None:
         config, folder = self.config, self.folder
@@ -72,12 +77,11 @@ class WindowGame(ProgramGame):
         self._is_private, self._has_person, self.stop_key = is_private, False, config.stop_key
         self.observation_space = spaces.Dict(rgb=spaces.Box(0, 255, (*config.size, 3), np.uint8))
         self.action_space = inputs.space
-        self.metadata = {
-            "render_fps": config.rate,
-            "max_steps": max(round(config.match_seconds * config.rate), 1),
-            "bounds": config.bounds,
-            "watches_view": config.log.position is None,
+        self.metadata = config.metadata | {
+            "watches_view": not (config.log.position or config.pointer)
         }
+        if config.pointer and inputs.code_of(CLICK) in inputs.codes:
+            self.metadata["click"] = inputs.codes.index(inputs.code_of(CLICK))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -181,6 +185,14 @@ class WindowGame(ProgramGame):
 
     def _wait_out_the_step(self) -> None:
         self._due += 1 / self.config.rate
+        # Where a click was is known only if the pointer is looked at before it has moved on.
+        while (
+            self._is_persons
+            and self.config.pointer
+            and time.monotonic() < self._due - _POLL_SECONDS
+        ):
+            keep_alive.wait(_POLL_SECONDS)
+            self._input.poll()
         keep_alive.wait(self._due - time.monotonic())
 
     def _capture(self) -> None:
@@ -194,6 +206,8 @@ class WindowGame(ProgramGame):
     def _seems_frozen(self, now: float, is_last: bool) -> bool:
         """A short stillness, or a picture that never moved, is too little without another sign."""
         still, has_moved = now - self._changed_at, self._changed_at != self._began
+        if self.config.pointer:  # It may stand still until the one right place is clicked.
+            return still > _STILL and self._program.is_responsive() is False
         if has_moved and still > _STILL:
             return True
         if not (is_last and still > _STILL_AT_THE_END):
@@ -206,6 +220,7 @@ class WindowGame(ProgramGame):
         program, before = self._program, self._changed_at
         nudges = [([code], 0) for code in self._input.codes]
         nudges += [([], way * _PROBE_PIXELS) for way in (1, -1) if self.config.mouse]
+        is_told = self.config.pointer or not nudges  # by the program, and not by its picture
         for codes, pixels in cycle(nudges or [([], 0)]):
             self._input.discard()
             if not program.focused_rect():
@@ -215,7 +230,7 @@ class WindowGame(ProgramGame):
             self._input.move_mouse(pixels, pixels)
             time.sleep(TAP_SECONDS)
             self._capture()
-            if self._changed_at != before or (not nudges and program.is_responsive() is not False):
+            if self._changed_at != before or (is_told and program.is_responsive() is not False):
                 break
         self._input.release()
         self._due = self._changed_at = time.monotonic()

@@ -8,9 +8,10 @@ import numpy as np
 import psutil
 from PIL import Image
 
+from playmimic.connectors.programs.menus import TAP_SECONDS, MenuStep, parse_menu_step
 from playmimic.connectors.programs.output import Output
 from playmimic.connectors.programs.program import Program, fill
-from playmimic.connectors.window.config import MenuStep, WindowConfig, parse_menu_step
+from playmimic.connectors.window.config import WindowConfig
 from playmimic.connectors.window.desktop import Handle, Rect
 from playmimic.connectors.window.inputs import WindowInput
 from playmimic.core.arrays import Array
@@ -18,7 +19,6 @@ from playmimic.core.errors import ProgramError, WontStartError
 from playmimic.core.heartbeat import keep_alive
 from playmimic.core.words import quoted
 
-TAP_SECONDS = 0.15
 _POLL_SECONDS = 0.05
 _SECONDS_TO_SETTLE = 0.3  # Many programs move or replace their first window at once.
 _SMALLEST_SIDE = 16
@@ -163,11 +163,10 @@ class WindowProgram(Program):
             self._sleep(_POLL_SECONDS)
         if not step.keys:
             return
-        if not (rect := self.wait_for_focus(deadline)):
+        if not self.wait_for_focus(deadline):
             raise self.failure_to_start("The game's window lost the focus in its menus.")
         if step.place:
-            x, y = round(step.place[0] * (rect.width - 1)), round(step.place[1] * (rect.height - 1))
-            self._desktop.point_at(rect.left + x, rect.top + y)
+            self._input.point_at(*step.place)
             self._sleep(_POLL_SECONDS)
         for held in (*range(1, len(step.keys) + 1), 0):  # down one by one, and up together
             self._input.hold(map(self._input.code_of, step.keys[:held]))

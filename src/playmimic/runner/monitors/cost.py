@@ -79,6 +79,8 @@ class CostMonitor:
 
     def stop(self, step: Step) -> float:
         times = self._stopwatch.stop()
+        if step.busy_seconds is not None:
+            return step.busy_seconds * own_seconds(*times) / (times[0] or 1)
         if step.clock is None:
             return own_seconds(*times)
         # A game that does not wait takes the whole of every step, and a frame may take several.

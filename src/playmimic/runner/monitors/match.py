@@ -64,6 +64,8 @@ class PlaytestMonitors(RecordingMonitors):
             self._pictures = PictureMonitor(game, seed, keeps_keyframes=wanted.keyframes)
         self._rules = wanted.rules and RuleMonitor(wanted.rules, game.spec, seed)
         seconds_apart = 0.5 if game.capabilities.shows_itself else 2
+        if game.capabilities.match_memory:  # It collects its garbage first.
+            seconds_apart = 5
         self._memory_stride = max(round(seconds_apart * game.spec.nominal_rate), 1)
         super().__init__()
 

@@ -31,6 +31,7 @@ class GameProcesses:
     def __init__(self, game: Game) -> None:
         self._of_program = game.capabilities.program_processes
         self.is_program = self._of_program is not None
+        self._match_memory = game.capabilities.match_memory
         self._runs_alone = game.capabilities.shows_itself  # It never waits for this worker.
         self._members: list[psutil.Process] = []
         self._schedules: list[FileIO] = []
@@ -57,7 +58,7 @@ class GameProcesses:
         members = self._of_program() if self._of_program else [own, *own.children(recursive=True)]
         is_same = any(member in self._members for member in members)
         self._members = list(members)
-        if not is_same:
+        if not is_same or (is_new_match and self._match_memory):
             self.name = f"{'program' if self.is_program else 'worker'} {os.urandom(4).hex()}"
             self.uptime = 0
         for file in self._schedules:
@@ -68,6 +69,8 @@ class GameProcesses:
                 self._schedules.append(FileIO(f"/proc/{process.pid}/schedstat"))
 
     def memory(self) -> Memory:
+        if self._match_memory:
+            return Memory(*[self._match_memory()] * 2)
         resident = allocated = 0
         for member in self._members:
             with suppress(psutil.Error):

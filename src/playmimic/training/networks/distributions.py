@@ -112,6 +112,11 @@ class Mixture(NamedTuple):
         log_notches = (raw[..., 2:] + (1 - prior.usable) * LOG_ZERO).log_softmax(-1)
         return cls(log_weights, centres, widths, log_notches)
 
+    def joined(self, other: "Mixture") -> "Mixture":
+        """With the other's components, whose weights need not add up."""
+        both = Mixture(*(torch.cat(parts, dim=1) for parts in zip(self, other, strict=True)))
+        return both._replace(log_weights=both.log_weights.log_softmax(dim=1))
+
     def draw(self, noise: Tensor, prior: Prior) -> AxisValues:
         which, within = noise[..., 1:].chunk(2, dim=-1)
         component = draw_index(self.log_weights.exp()[:, None], noise[..., 0])

@@ -22,7 +22,7 @@ _IMAGENET: dict[str, Any] = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224
 
 
 class Columns(NamedTuple):
-    """A view, from left to right."""
+    """A view, from left to right; or the cells of a picture that is pointed at."""
 
     saliency: Tensor  # observations x columns: the log odds that the player turns toward it
     features: Tensor
@@ -149,6 +149,7 @@ class SmallCnn(Encoder):
         outputs = 64 + _KEYPOINTS * (2 + _KEYPOINT_FEATURES + 1)
         super().__init__(indices, outputs, patches, conv(24, 32, stride=2), conv(32, 32, stride=1))
         rows, columns = math.ceil(patches.rows / 2), math.ceil(patches.columns / 2)
+        self.patch, self.cells = patches.shape, (rows, columns)
         stride = min(3, math.ceil(max(rows, columns) / 6))
         cells = math.ceil(rows / stride) * math.ceil(columns / stride)
         self.layout = nn.Sequential(conv(32, 16, stride), nn.Flatten(), dense(16 * cells, 64))
@@ -159,7 +160,9 @@ class SmallCnn(Encoder):
         self.positions = nn.Buffer(torch.cartesian_prod(*ranges))
 
     def forward(self, frames: Sequence[Tensor]) -> Encoded:
-        maps = self.layers([frames[index] for index in self.indices])
+        return self.read(self.layers([frames[index] for index in self.indices]))
+
+    def read(self, maps: Tensor) -> Encoded:
         layout, cells = self.layout(maps), self.keypoints(maps.permute(0, 2, 3, 1))
         saliency, what = cells.split([_KEYPOINTS, _KEYPOINT_FEATURES], dim=3)
         saliency = 2 * saliency + BIAS_GAIN * (self.row_bias + self.column_bias)

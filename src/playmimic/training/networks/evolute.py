@@ -9,9 +9,10 @@ from torch import Tensor, nn
 from playmimic.core.errors import InputError
 from playmimic.training.examples import Examples
 from playmimic.training.networks.distributions import AxisValues, Mixture, Prior, draw_index
-from playmimic.training.networks.encoders import Encoded
+from playmimic.training.networks.encoders import Encoded, Encoder
 from playmimic.training.networks.policy import AxisHead, Candidates, PolicyNetwork, StateActionLayer
-from playmimic.training.networks.view import Pointer, ViewCnn
+from playmimic.training.networks.targets import TargetCnn, TargetProposal
+from playmimic.training.networks.view import TurnProposal, ViewCnn
 from playmimic.training.settings import Settings
 
 _COMPONENTS = 5
@@ -25,12 +26,16 @@ _NO_GRAD_SIGMA = 0.16  # of each axis's range
 class EnergyHead(AxisHead):
     """With a learned proposal, the energy's layers only have to correct that."""
 
-    def __init__(self, examples: Examples, settings: Settings, view: ViewCnn | None) -> None:
+    def __init__(self, examples: Examples, settings: Settings, view: Encoder | None) -> None:
         super().__init__()
         self.settings, self.prior = settings, Prior(examples)
         inputs, width, pan = settings.width, settings.energy_width, examples.pan
         axes, slots = self.prior.usable.shape
-        pointer = Pointer(inputs, self.prior, view.across, pan) if view and pan else None
+        pointer: nn.Module | None = None
+        if isinstance(view, ViewCnn) and pan:
+            pointer = TurnProposal(inputs, self.prior, view.across, pan)
+        elif isinstance(view, TargetCnn):
+            pointer = TargetProposal(inputs, self.prior, view.places, examples)
         if settings.proposal:
             self.mixture_weights = nn.Linear(inputs, _COMPONENTS)
             self.components = nn.Linear(inputs, _COMPONENTS * axes * (2 + slots))

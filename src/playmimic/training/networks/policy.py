@@ -17,6 +17,7 @@ from playmimic.training.examples import Examples
 from playmimic.training.networks import encoders
 from playmimic.training.networks.distributions import LOG_ZERO, AxisValues, buffer
 from playmimic.training.networks.encoders import Backbone, Encoded, Encoder, dense
+from playmimic.training.networks.targets import TargetCnn
 from playmimic.training.networks.view import AttentionPooling, ViewCnn
 from playmimic.training.settings import Settings
 
@@ -113,7 +114,8 @@ def _make_encoders(examples: Examples, settings: Settings, frozen: nn.ModuleDict
             joins = settings.joins_depth and channel.role == "rgb"
             joined = [depth for depth in depths if joins and layouts[depth] == layouts[index]][:1]
             depths = [depth for depth in depths if depth not in joined]
-            cnn = ViewCnn if examples.pan and examples.pan.view == index else encoders.SmallCnn
+            views = {examples.pointed_at: TargetCnn, examples.pan and examples.pan.view: ViewCnn}
+            cnn = views.get(index, encoders.SmallCnn)
             made.append(cnn([index, *joined], samples))
     return made + [encoders.depth_cnn(index, samples[index]) for index in depths]
 
@@ -193,7 +195,7 @@ class AxisHead(nn.Module):
 class RegressionHead(AxisHead):
     """One candidate, fitted by squared error."""
 
-    def __init__(self, examples: Examples, settings: Settings, view: ViewCnn | None) -> None:
+    def __init__(self, examples: Examples, settings: Settings, view: Encoder | None) -> None:
         super().__init__()
         self.linear = nn.Linear(settings.width, max(len(examples.coding.axes.each), 1))
 
@@ -210,7 +212,7 @@ class RegressionHead(AxisHead):
 class PolicyNetwork(nn.Module):
     """A subclass sets `axis_head`, or overrides `predict` and `loss`."""
 
-    axis_head: Callable[[Examples, Settings, ViewCnn | None], AxisHead] = RegressionHead
+    axis_head: Callable[[Examples, Settings, Encoder | None], AxisHead] = RegressionHead
 
     def __init__(self, examples: Examples, settings: Settings) -> None:
         super().__init__()
@@ -226,7 +228,8 @@ class PolicyNetwork(nn.Module):
         is_split = has_both and settings.separate_streams
         streams = [Stream(examples, settings, self.frozen) for _ in range(2 if is_split else 1)]
         self.streams = nn.ModuleList(streams)  # the first for the switches, the last for the axes
-        view = next((each for each in streams[-1].encoders if isinstance(each, ViewCnn)), None)
+        views = (each for each in streams[-1].encoders if isinstance(each, ViewCnn | TargetCnn))
+        view = next(views, None)
         self.axes = head(examples, settings, view)
         self.switches = SwitchHead(examples, settings.width, conditional=has_both and not is_split)
         self.noise_shape = self.axes.noise_shape

@@ -126,7 +126,7 @@ class AttentionPooling(nn.Module):
         return torch.cat(found, dim=1), columns._replace(saliency=saliency[:, 0])
 
 
-class Pointer(nn.Module):
+class TurnProposal(nn.Module):
     """Adds a component to the proposal for each column, at the turn that would face it.
 
     A column wins its share only where what it holds explains the turn better than the rest of the
@@ -166,5 +166,4 @@ class Pointer(nn.Module):
             centres=free.centres.lerp(centres, self.turns),
             widths=free.widths.lerp(widths, self.turns),
         )
-        joined = Mixture(*(torch.cat(parts, dim=1) for parts in zip(proposal, aimed, strict=True)))
-        return joined._replace(log_weights=joined.log_weights.log_softmax(dim=1))
+        return proposal.joined(aimed)
