@@ -1,0 +1,132 @@
+"""Bugs that other people made and fixed: what the explorer finds, beside random input."""
+
+import argparse
+import io
+import json
+import math
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+import tomllib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+
+from common import parser_for
+
+HERE = Path(__file__).resolve().parent
+BY_COMPARISON = {"dead-control", "unwinnable", "unreached", "shortcut"}
+CRASHES = {"crash", "hang", "error"}
+
+
+class Bug(NamedTuple):
+    """As in bugs.toml."""
+
+    game: str
+    repository: str
+    fix: str
+    config: str
+    words: str
+    kinds: list[str]
+    pattern: str
+    leave_out: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.game}-{self.fix[:7]}"
+
+    def is_shown_by(self, finding: Any) -> bool:
+        text = f"{finding['cause']}\n{finding['evidence']}\n{finding['log']}"
+        is_a_fault = finding["kind"] in self.kinds and finding["blame"] == "game"
+        return is_a_fault and finding["status"] == "new" and bool(re.search(self.pattern, text))
+
+
+def playmimic(*arguments: object) -> int:
+    return subprocess.call([sys.executable, "-m", "playmimic", *map(str, arguments)], stdout=2)
+
+
+class Trial:
+    def __init__(self, bug: Bug, given: argparse.Namespace) -> None:
+        self.bug, self._given, self._folder = bug, given, given.out.absolute() / bug.name
+        self._clone = given.out / "clones" / bug.repository
+        if not self._clone.exists():
+            address = f"https://github.com/{bug.repository}"
+            subprocess.run(["git", "clone", "--bare", address, self._clone], check=True)
+        self._broken = self._check_out(f"{bug.fix}^", "broken")
+        self._fixed = self._check_out(bug.fix, "fixed")
+
+    def by_the_explorer(self) -> str:
+        report = self._explore(self._broken, "explored")
+        if self._is_found(report, "explored"):
+            return "found"
+        if BY_COMPARISON.intersection(self.bug.kinds):
+            self._explore(self._fixed, "baseline")
+            report = self._explore(self._broken, "against", "--against", self._folder / "baseline")
+            if any(map(self.bug.is_shown_by, report["findings"])):
+                return "found against the fixed commit"
+        return "missed"
+
+    def by_random_input(self) -> str:
+        """For at least as many steps as the explorer took."""
+        if not CRASHES.intersection(self.bug.kinds):
+            return "missed"
+        steps, matches = self._explore(self._broken, "explored")["coverage"]["steps"], 2
+        while True:
+            call = "playtest", self._broken, "--player", "random", "--matches", matches
+            report = self._report(run := f"random-{matches}", *call)
+            crashes = {"findings": [one for one in report["findings"] if one["kind"] in CRASHES]}
+            if self._is_found(crashes, run):
+                return "found"
+            if (played := sum(match["steps"] for match in report["matches"])) >= steps:
+                return "missed"
+            matches = math.ceil(1.1 * matches * steps / max(played, matches * 10))
+
+    def _is_found(self, report: Any, run: str) -> bool:
+        """Its replay must not bring it back at the fixed commit."""
+        shown = (one["id"] for one in report["findings"] if self.bug.is_shown_by(one))
+        replay = "replay", self._folder / run
+        return any(playmimic(*replay, name, "--game", self._fixed) in (0, 125) for name in shown)
+
+    def _explore(self, game: str, run: str, *options: object) -> Any:
+        return self._report(run, "explore", game, "--minutes", self._given.minutes, *options)
+
+    def _report(self, run: str, *call: object) -> Any:
+        if not (report := self._folder / run / "report.json").exists():
+            playmimic(*call, "--workers", self._given.workers, "--out", report.parent)
+        return json.loads(report.read_text())
+
+    def _check_out(self, commit: str, name: str) -> str:
+        """Gives the GAME."""
+        if not (folder := self._folder / name).exists():
+            left_out = (f":!{each}" for each in self.bug.leave_out)
+            command = ["git", "-C", self._clone, "archive", commit, "--", ".", *left_out]
+            with tarfile.open(fileobj=io.BytesIO(subprocess.check_output(command))) as files:
+                files.extractall(folder, filter="data")
+        game = shutil.copy(HERE / "games" / self.bug.config, folder)
+        return f"{game}:Game" if self.bug.config.endswith(".py") else str(game)
+
+
+def main() -> None:
+    parser = parser_for("real-bugs", __doc__)
+    parser.add_argument("names", nargs="*", help="such as pacman or pacman-2bbaa5f; default: all")
+    parser.add_argument("--minutes", type=float, default=10, help="of each search")
+    parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--no-random", action="store_true")
+    given = parser.parse_args()
+    for bug in (Bug(**each) for each in tomllib.loads((HERE / "bugs.toml").read_text())["bug"]):
+        if not given.names or {bug.game, bug.name}.intersection(given.names):
+            trial = Trial(bug, given)
+            try:
+                outcomes = [trial.by_the_explorer()]
+                outcomes += [] if given.no_random else [trial.by_random_input()]
+            except FileNotFoundError:  # No report was written.
+                outcomes = [f"did not run; it needs {' '.join(bug.needs) or 'no packages'}"]
+            print(f"| {bug.name} | {' | '.join(outcomes)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
