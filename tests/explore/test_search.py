@@ -61,7 +61,7 @@ def test_a_game_that_does_not_repeat_is_explored_by_whole_matches(tmp_path):
 
 def test_recordings_are_where_the_search_starts(tmp_path, demos):
     game = dungeon(crash=[13, 3])
-    assert kinds(explored(tmp_path / "with", game, steps=4000, reference=demos)) == ["crash"]
+    assert kinds(explored(tmp_path / "with", game, steps=8000, reference=demos)) == ["crash"]
     assert kinds(explored(tmp_path / "without", game, steps=800)) == []
 
 

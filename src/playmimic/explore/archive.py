@@ -2,13 +2,14 @@
 
 import math
 import random
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
-from playmimic.core.arrays import Floats
+from playmimic.core.arrays import Array, Floats
 from playmimic.explore.batch import Rollout
 from playmimic.explore.graph import Graph
 from playmimic.explore.hazards import Hazards
@@ -29,6 +30,8 @@ class Entry:
     find: Find
     node: Node
     found_at: int  # the archive's effort
+    place: int  # numbered from 0, for counting
+    kind: int  # likewise: its events, or its fact
     tries: float = 0
     visits: float = 0
     dead_ends: int = 0  # rollouts in a row that were over at once
@@ -47,6 +50,8 @@ class Archive:
         self.effort = 0  # steps of search, without those of going back
         self.ends: Counter[int] = Counter()  # of rollouts, by place
         self._slow_places: set[int] = set()
+        self._places: dict[int, int] = {}  # their numbers
+        self._kinds: dict[object, int] = {}
 
     @property
     def situations(self) -> list[Entry]:
@@ -59,7 +64,7 @@ class Archive:
         for find in trail.finds:
             node, entry = Node(rollout.segment, find.step), self.entries.get(find.key)
             if entry is None:
-                self.entries[find.key] = Entry(find, node, self.effort)
+                self.entries[find.key] = self._new_entry(find, node)
                 self.known.number_of(find.events)
                 new += find.fact is None
             elif find.step < self.known.steps[find.key]:
@@ -115,6 +120,11 @@ class Archive:
             and sum(entry.attention < tries for entry in situations) <= share * len(situations)
         )
 
+    def _new_entry(self, find: Find, node: Node) -> Entry:
+        kind = find.events if find.fact is None else find.fact
+        place = self._places.setdefault(find.place, len(self._places))
+        return Entry(find, node, self.effort, place, self._kinds.setdefault(kind, len(self._kinds)))
+
     def _note_try(self, entry: Entry, rollout: Rollout) -> None:
         entry.tries += 1
         is_dead_end = rollout.ending not in (None, "won") and rollout.steps < _FEW_STEPS
@@ -124,23 +134,22 @@ class Archive:
 
     def _weights(self, entries: list[Entry]) -> Floats:
         """Seldom tried, at a place that is seldom tried, and one of few with its events or fact."""
-        finds = [entry.find for entry in entries]
-        kinds = [find.events if find.fact is None else find.fact for find in finds]
-        at_place: dict[tuple[int, bool], float] = defaultdict(float)
-        for entry in entries:
-            at_place[entry.find.place, entry.find.fact is None] += 1 + entry.attention
-        of_kind = Counter(kinds)
-        crowds = [
-            at_place[find.place, find.fact is None] * math.sqrt(of_kind[kind])
-            for find, kind in zip(finds, kinds, strict=True)
-        ]
-        tries = [1 + entry.attention for entry in entries]
-        weights = 1 / (np.array(tries) ** 1.5 * np.sqrt(crowds))
-        if slow := self._slow_places:
-            weights *= [_SLOW_WEIGHT if find.place in slow else 1 for find in finds]
+
+        def column(name: str, kind: type = float) -> Array:
+            return np.fromiter(map(attrgetter(name), entries), kind, len(entries))
+
+        places, kinds = column("place", int), column("kind", int)
+        is_variant = np.array([not isinstance(kind, tuple) for kind in self._kinds])[kinds]
+        tries, groups = (
+            1 + column("tries") + column("visits") / _VISITS_TO_A_TRY,
+            2 * places + is_variant,
+        )
+        crowds = np.bincount(groups, tries)[groups] * np.sqrt(np.bincount(kinds)[kinds])
+        weights = 1 / (tries**1.5 * np.sqrt(crowds))
+        if slow := [self._places[place] for place in self._slow_places & self._places.keys()]:
+            weights[np.isin(places, slow)] *= _SLOW_WEIGHT
         if self.bias:
-            weights *= [*map(self.bias, finds)]
-        is_variant = np.array([find.fact is not None for find in finds])
+            weights *= [self.bias(entry.find) for entry in entries]
         variants, situations = weights[is_variant].sum(), weights[~is_variant].sum()
         if variants and situations:
             most = situations * _VARIANTS_SHARE / (1 - _VARIANTS_SHARE)

@@ -28,7 +28,7 @@ from playmimic.runner.worker import WorkerLostError
 FIRST_LOOK = 600
 """The steps after which a search that has found little may be made a determined one."""
 _MIN_BATCH, _MAX_BATCH, _BATCH_SECONDS = 300, 8000, 2.0
-_STEPS_OF_A_ROLLOUT = 40
+_STEPS_OF_A_ROLLOUT, _ENTRIES_TO_A_STEP = 40, 4
 _LONG_HOLD_SECONDS, _MAX_LONG_HOLDS = 40, 20
 _MIN_TO_PRUNE = 20_000  # segments
 _AUDITED = 0.04  # of the steps
@@ -132,8 +132,9 @@ class Explorer:
             while (room := self._room(limit)) and not until():
                 self._prune()
                 # Small at first, so that little is spent on what is already settled.
-                most = max(_MAX_BATCH, len(archive.entries) // 2)
-                steps = min(max(archive.effort // 8, _MIN_BATCH), most)
+                steps = min(max(archive.effort // 8, _MIN_BATCH), _MAX_BATCH)
+                # Choosing and sending take time for each entry.
+                steps = max(steps, len(archive.entries) // _ENTRIES_TO_A_STEP)
                 starts = self._choose(archive, steps // _STEPS_OF_A_ROLLOUT + 1)
                 if self.setup.way_back == "replay" and starts[0].node.step >= room:
                     return

@@ -26,6 +26,7 @@ from playmimic.recordings.match import Match
 
 _MAX_RECORDINGS = 40
 _REPLAYED = 0.7  # of an earlier run's situations, for its routes to count as still leading there
+_FIRST_RETRACED, _STILL_LEADING = 40, 0.1  # routes, and the share of what they then have found
 _IDLE_SEEDS, _LITTLE = 3, 0.01  # in a row, that add at most this share of the situations
 
 
@@ -78,7 +79,8 @@ class Schedule:
         first_part = explorer.share_of(searching, 0.3)
         explorer.search(self._main, first_part, partial(self._has_run_out, self._main))
         self._probe_traps(self._main, 0.4, limit)
-        self._probe_lost_ground(0.3, limit)
+        if self._was_replayed:  # Else most of what is missing has only not been searched yet.
+            self._probe_lost_ground(0.3, limit)
         self.has_run_out = self._search(self._main, searching, limit) or self._resumed.has_run_out
         while self.has_run_out and explorer.setup.grid.refinements:
             self._refine(searching)
@@ -103,11 +105,18 @@ class Schedule:
     def _retrace_earlier_run(self, earlier: Exploration, limit: Limit) -> None:
         explorer, main = self._explorer, self._main
         suspects = [one.route for one in earlier.suspects if not one.ends_the_worker]
-        starts = [*self._starts_along(earlier.tree), *map(explorer.start_of, suspects)]
-        explorer.retrace(main, starts, limit)
-        found = {(entry.find.level, entry.find.position) for entry in main.entries.values()}
-        again = sum((one.level, one.position) in found for one in earlier.situations)
-        self._was_replayed = again >= _REPLAYED * len(earlier.situations)
+        starts = [*self._starts_along(earlier.tree)]
+
+        def found_again() -> int:
+            found = {(entry.find.level, entry.find.position) for entry in main.entries.values()}
+            return sum((one.level, one.position) in found for one in earlier.situations)
+
+        explorer.retrace(main, starts[:_FIRST_RETRACED], limit)
+        # Where they no longer lead to the same points, a search finds more.
+        still_lead = found_again() >= _STILL_LEADING * len(main.situations)
+        rest = starts[_FIRST_RETRACED:] * still_lead
+        explorer.retrace(main, [*rest, *map(explorer.start_of, suspects)], limit)
+        self._was_replayed = found_again() >= _REPLAYED * len(earlier.situations)
 
     def _refine(self, limit: Limit) -> None:
         explorer = self._explorer
@@ -176,7 +185,8 @@ class Schedule:
         is_barred = any((one.goal, one.result) == ("win", "ran out") for one in self.probes)
         if (earlier := self._precedent.earlier) and not is_barred:
             explorer, known = self._explorer, [p for p in self.probes if p.goal == "enter"]
-            lost = probe_lost_ground(explorer, earlier, known, explorer.share_of(limit, share))
+            own = explorer.share_of(limit, share)
+            lost = probe_lost_ground(explorer, earlier, known, own, was_replayed=self._was_replayed)
             self.probes = [
                 *(probe for probe in self.probes if probe.goal != "enter"),
                 *(self._with_witnesses(probe) for probe in lost),
