@@ -72,10 +72,12 @@ class Dungeon(gymnasium.Env):
             events.append("key")
             self.take_key()
         self.strike(action)
+        night = self.switches.get("night", 400)
+        events += ["dusk"] * (self.steps == night - 3 and night < 400)
         info, has_won = self.describe(events), self.sign(self.place) == "E"
         if has_won:
             info["won"] = True
-        return self.look(), float(has_won), has_won, self.steps >= 400, info
+        return self.look(), float(has_won), has_won, self.steps >= night, info
 
     @property
     def holds_key(self):

@@ -133,3 +133,7 @@ def test_a_gate_that_opens_only_now_and_then_is_no_end_of_progress(tmp_path, dem
 def test_a_rule_that_a_short_search_never_met_blames_nobody(tmp_path):
     (rules := tmp_path / "rules.py").write_text("def sometimes_won(step): return step.score")
     assert only(explored(tmp_path / "run", steps=600, rules=rules))["blame"] == "unclear"
+
+
+def test_a_place_where_time_runs_out_is_no_trap_though_the_limit_is_not_declared(tmp_path, demos):
+    assert explored(tmp_path, dungeon(night=70), reference=demos)["findings"] == []

@@ -1,5 +1,6 @@
 """Which spots of a search lead to which, and from which of them no way leads on."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ class Graph:
         self._starts: set[int] = set()  # places at which a match begins
         self._entrances: set[int] = set()
         self.longest = 0  # match
+        self._cut_at = math.inf  # the soonest step at which a match ran out of time
 
     def add(self, rollout: Rollout) -> None:
         if not (rollout.trail.ground and (path := rollout.trail.path)):
@@ -37,7 +39,9 @@ class Graph:
             self._starts.add(path[0][1])
         self._entrances |= rollout.trail.entrances
         self.longest = max(self.longest, step := rollout.start.node.step + rollout.steps)
-        if rollout.ending not in (None, "time"):
+        if rollout.ending == "time":
+            self._cut_at = min(self._cut_at, step)
+        elif rollout.ending:
             self.mark_ending(path[-1][0], step if rollout.ending == "lost" else 0)
         if len(self._parts) > _PARTS_TO_MERGE:
             self.edges()
@@ -48,6 +52,12 @@ class Graph:
     def endings(self) -> list[int]:
         """One at the very step that no match outlasts may be the game's own clock."""
         return [vertex for vertex, step in self._endings.items() if step < self.longest or not step]
+
+    @property
+    def time_limit(self) -> float:
+        """As the rollouts met it, since a game need not declare its own."""
+        has_a_clock = any(0 < step >= self.longest for step in self._endings.values())
+        return min(self._cut_at, self.longest if has_a_clock else math.inf)
 
     def edges(self) -> Ints:
         table = np.vstack(self._parts)

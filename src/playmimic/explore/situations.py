@@ -31,6 +31,7 @@ _ROUTINE = 3  # times in each short match, that make an event say nothing of pro
 _DISTINCT = 0.15  # of the sampled steps, that may have a cell of their own
 _REFINEMENTS = 2
 _MAX_NUMBERS, _MAX_FACTS, _MAX_EXACT = 2048, 32, 16
+_TOGETHER = range(2, 5)  # values in `info`
 _THUMBNAILS = [(40, 32), (32, 16), (24, 16), (20, 8), (16, 8), (12, 8), (10, 6), (8, 4)]
 _READ_ELSEWHERE = {"position", "level", "events", "won", "clock", "is_late", "frame_seconds"}
 _READ_ELSEWHERE |= {"busy_seconds", BLOCKED, UNREAD}
@@ -190,6 +191,8 @@ class Tracker:
             **{f"flag {column}": _rounded(flags[column]) for column in changed},
             **dict(zip(grid.info_keys, told, strict=True)),
             _SCORE: score,
+            # A few that the game's author chose may matter only together, as in a puzzle.
+            "together": len(told) in _TOGETHER and (told, sorted(self.events)),
             # So that the match in which most has happened is carried on.
             "progress": len(self._counts) + len(changed),
         }

@@ -54,12 +54,12 @@ def _suspects(
     explorer: Explorer, archive: Archive, reach: Reach, settled: Sequence[Probe]
 ) -> Iterator[Entry]:
     """The most visited first, and before all those at a place that no other events lead on from."""
-    side = explorer.setup.grid.side
+    side, limit = explorer.setup.grid.side, archive.graph.time_limit
     unsafe = (e for e in archive.situations if e.find.position and e.find.vertex not in reach.safe)
     for entry in sorted(unsafe, key=lambda e: (e.find.place in reach.safe_places, -e.visits)):
         find = entry.find
         fewest = _TRIES_TO_DOUBT if find.place in reach.safe_places else _MIN_TRIES
-        is_worth_it = entry.attention >= fewest and _has_time_left(explorer, entry.node.step)
+        is_worth_it = entry.attention >= fewest and _has_time_left(explorer, limit, entry.node.step)
         if is_worth_it and not any(one.holds(find.level, find.on_the_map, side) for one in settled):
             yield entry
 
@@ -114,7 +114,7 @@ def search_for_escape(
     centre = _landing(explorer, region)
     # With the match all but over, a way out may only have been too long.
     steps = sorted(entry.node.step for entry in entries)
-    has_time = _has_time_left(explorer, steps[len(steps) * 9 // 10], 0.1)
+    has_time = _has_time_left(explorer, region.graph.time_limit, steps[len(steps) * 9 // 10], 0.1)
     places = [entry.find.on_the_map for entry in entries if entry.find.level == centre.find.level]
     finds = explorer.coverage.finds.values()
     in_its_level = {find.place for find, _ in finds if find.level == centre.find.level}
@@ -160,6 +160,6 @@ def _with_a_short_route(explorer: Explorer, probe: Probe, reach: Reach) -> Probe
     return probe
 
 
-def _has_time_left(explorer: Explorer, step: int, share: float = 1) -> bool:
-    limit = explorer.setup.limit
+def _has_time_left(explorer: Explorer, time_limit: float, step: int, share: float = 1) -> bool:
+    limit = min(explorer.setup.limit, time_limit)
     return limit - step >= share * min(limit / 3, _SECONDS_TO_GET_OUT * explorer.spec.nominal_rate)
