@@ -15,6 +15,7 @@ SOURCES: tuple[Source, ...] = get_args(Source)
 _HELD_SECONDS, _TAPPED_STEPS = 0.5, 1.3  # on average
 _AT_A_STOP = 0.8  # of the values of an axis: at an end, or at rest
 _BOTS_SECONDS = 1.5  # between two random holds, on average
+_MAX_CHORD = 10  # keys, of which every combination may mean something
 _MEMORY, _MIN_SHARE = 0.998, 0.08
 
 
@@ -32,7 +33,7 @@ class Moves:
         self._ranges = [*zip(*(end.tolist() for end in controls.finite_ranges), strict=True)]
         self._options = controls.option_counts.tolist()
         self._weights = [*weights] or controls.is_button.astype(float).tolist()  # 0 for a choice
-        self._is_keyboard = min(weights, default=1) < 1
+        self._is_keyboard = min(weights, default=1) < 1 or len(weights) > _MAX_CHORD
         self._hold = max(_HELD_SECONDS * self._rate, 2)
         self._gestures = Gestures(actions, dice, targets) if controls.pointer else None
 
