@@ -41,7 +41,7 @@ _MARK = ".playmimic-demo"  # in a folder whose contents are the demo's to replac
 _GAME = GameConfig("arena", {"frames_per_step": 4})
 _DRIVER = "racer"
 _FRESH_SEEDS = 1000
-_BOTS_MATCH, _TRIAGE, _CONFIRMING = 3.5, 14, 12  # how long each takes, in recorded matches
+_BOTS_MATCH, _TRIAGE, _CONFIRMING = 3.5, 14, 30  # how long each takes, in recorded matches
 
 
 @dataclass(frozen=True)

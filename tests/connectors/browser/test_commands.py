@@ -156,3 +156,10 @@ def test_a_bot_clicks_the_card_that_it_sees_wherever_it_lies(tmp_path):
 )
 def test_a_mistake_in_the_table_is_named(tmp_path, keys, words):
     assert words in refusal("check", write_page(tmp_path, "", **keys))
+
+
+def test_check_finds_a_key_that_shows_nothing_yet_by_the_code_that_it_runs(tmp_path):
+    upgrade = """<script>var tower;
+    addEventListener("keydown", ({key}) => { if (key === "u") { tower?.upgrade(); } })</script>"""
+    words = run("check", write_page(tmp_path, DOT % "" + upgrade, keys=None))
+    assert "Other keys that its code looks for: u\n" in words

@@ -14,11 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from playmimic.connectors.browser.config import BrowserConfig
+from playmimic.connectors.browser.handlers import handled_keys
 from playmimic.connectors.browser.keys import ARROWS, control_of
-from playmimic.connectors.browser.tab import Reading, Tab
-from playmimic.connectors.browser.watchdog import EndlessScriptError
+from playmimic.connectors.browser.tab import FAILURES, Reading, Tab
 from playmimic.core.capabilities import ControlHints
-from playmimic.core.errors import ProgramError, ScriptError
 from playmimic.core.heartbeat import keep_alive
 from playmimic.core.pointer import CLICK, POINTER, Target
 from playmimic.core.spec import Point
@@ -33,7 +32,6 @@ _STARTS = re.compile(r"start|play|begin|new.?game|continue|\b(?:go|ok|easy)\b", 
 _NO_KEY_WORKS = (
     "No key changed what the page shows. If it has a title screen, set menus to pass it."
 )
-_FAILURES = EndlessScriptError, ScriptError, ProgramError
 
 
 class _Hold(NamedTuple):
@@ -64,18 +62,25 @@ class Trials:
         config, names = self._config, [*self._names.values()]
         keys = [name for name in names if tries_keys and not name.endswith("click")]
         untried, live = deque(sorted(keys, key=lambda key: key not in (*_USUAL, *_WASD))), []
+        handled: list[str] = []
         self._tab.watchdog.patience = _PATIENCE_SECONDS
-        with suppress(*_FAILURES):  # The matches will meet the same, and make a finding of it.
+        with suppress(*FAILURES):  # The matches will meet the same, and make a finding of it.
             if (keys or not config.menus) and self._repeats():
                 self._pass_title_screens()
                 self._deadline = time.monotonic() + _SECONDS_FOR_KEYS
                 live += self._live(untried)
+            if config.keys is None:
+                until = time.monotonic() + _SECONDS_FOR_KEYS
+                others = takewhile(lambda _: time.monotonic() < until, keys)
+                handled = handled_keys(self._tab, others, self._restart)
         self._tab.watchdog.patience = None
-        is_deaf = bool(keys) and not (live or untried or config.has_pointer)
+        is_deaf = bool(keys) and not (live or handled or untried or config.has_pointer)
         return ControlHints(
-            (1.0,) * len(names) if config.keys is not None else _weights(names, live, untried),
+            (1.0,) * len(names)
+            if config.keys is not None
+            else _weights(names, live + handled, untried),
             (*_actions(self._opening, names, config),),
-            (*self._facts(live, untried),),
+            (*self._facts(live, handled, untried),),
             (_NO_KEY_WORKS,) * is_deaf,
         )
 
@@ -83,10 +88,14 @@ class Trials:
     def _has_time(self) -> bool:
         return time.monotonic() < self._deadline
 
-    def _facts(self, live: Sequence[str], untried: Collection[str]) -> Iterator[str]:
+    def _facts(
+        self, live: Sequence[str], handled: Sequence[str], untried: Collection[str]
+    ) -> Iterator[str]:
         if live:
             rest = f" (no time to try {len(untried)} more)" * bool(untried)
             yield f"Keys that change what it shows: {', '.join(live)}{rest}"
+        if others := [key for key in handled if key not in live]:
+            yield f"Other keys that its code looks for: {', '.join(others)}"
         if openers := [f'"{hold}"' for hold in self._opening if hold.key]:
             yield f"Title screen: {', then '.join(openers)} changed it, so random play begins so"
 
@@ -112,7 +121,7 @@ class Trials:
             self._restart()
             for expected in self._idle[: len(untried)]:
                 key, outcome = untried.popleft(), None
-                with suppress(*_FAILURES):
+                with suppress(*FAILURES):
                     outcome = self._outcome(self._play(_Hold(key, _HOLD_SECONDS)))
                 if outcome != expected:
                     yield key
@@ -131,7 +140,7 @@ class Trials:
     def _opener(self) -> _Hold | None:
         still = self._after(_Hold(None, 0.1))
         for opener in takewhile(lambda _: self._has_time, self._openers()):
-            with suppress(*_FAILURES):
+            with suppress(*FAILURES):
                 first, then = self._after(opener)
                 is_a_pause = first == then and still[0] != still[1]
                 if first != still[0] and then != still[1] and not is_a_pause:

@@ -3,8 +3,8 @@
 import asyncio
 import json
 import os
-from collections.abc import Awaitable, Collection
-from contextlib import ExitStack, suppress
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -18,7 +18,7 @@ from playmimic.connectors.browser.console import Console
 from playmimic.connectors.browser.keys import Key
 from playmimic.connectors.browser.network import Network
 from playmimic.connectors.browser.site import open_site
-from playmimic.connectors.browser.watchdog import OWN_SOURCE, Watchdog
+from playmimic.connectors.browser.watchdog import OWN_SOURCE, EndlessScriptError, Watchdog
 from playmimic.core.arrays import Array
 from playmimic.core.errors import ProgramError, ScriptError, StopKeyError, WontStartError
 from playmimic.core.processes import SCRATCH
@@ -30,6 +30,7 @@ _NOON = 1_750_000_000_000 - 11_200_000  # in milliseconds, on 15 June 2025
 _SECONDS_FOR_A_LOAD, _MAX_ROUNDS, _MAX_REDIRECTS = 5, 200, 5  # in one step
 _STORAGE = "cookies,file_systems,indexeddb,local_storage,cache_storage"
 _T = TypeVar("_T")
+FAILURES = EndlessScriptError, ScriptError, ProgramError
 
 
 class Reading(NamedTuple):
@@ -113,6 +114,29 @@ class Tab:
         used = self._run(self._session.send("Runtime.getHeapUsage"))
         parts = "usedSize", "embedderHeapUsedSize", "backingStorageSize"
         return float(sum(used.get(part, 0) for part in parts)) / (1 << 20)
+
+    @contextmanager
+    def counting_blocks(self) -> Iterator[Callable[[], set[object]]]:
+        """Yields what tells the blocks of code that ran since its last call. It needs a new load."""
+
+        def take() -> set[object]:
+            scripts = self._run(self._session.send("Profiler.takePreciseCoverage"))["result"]
+            return {
+                (script["url"], block["startOffset"], block["endOffset"], block["count"] > 0)
+                for script in scripts
+                if script["url"] not in ("", OWN_SOURCE)
+                for function in script["functions"]
+                if function["ranges"][0]["count"]
+                for block in function["ranges"]
+            }
+
+        self._run(self._session.send("Profiler.enable"))
+        detail = {"callCount": True, "detailed": True}
+        self._run(self._session.send("Profiler.startPreciseCoverage", detail))
+        try:
+            yield take
+        finally:
+            self._run(self._session.send("Profiler.stopPreciseCoverage"))
 
     def _run(self, work: Awaitable[_T], *, is_a_load: bool = False) -> _T:
         watched = self.watchdog.watch(self._unless_crashed(work), is_a_load=is_a_load)
