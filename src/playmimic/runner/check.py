@@ -98,6 +98,7 @@ def check_game(
         if any(channel.name == FEATURES for channel in game.spec.observation):
             Moves.of(game.spec, "It")
         checker.hints = game.try_controls(is_thorough=True)
+        result.offers += checker.hints.facts
         checker.play(seed, time.monotonic() + seconds)
         if game.level_picture() is not None:
             checker.seen.add("level")
@@ -154,7 +155,6 @@ class _Checker:
         played = f"{count(self._steps, 'step')} of random play"
         if in_steps := sorted(self.seen - {"level"}):
             offer(f"In its steps: {', '.join(in_steps)}")
-        result.offers += self.hints.facts
         result.warnings += self.hints.warnings
         result.warnings += on_a_page(self._blocked, self._unread.splitlines())
         offer(f"Speed: {self._steps / max(self._seconds, 1e-9):,.0f} steps a second")

@@ -76,9 +76,7 @@ class Trials:
         self._tab.watchdog.patience = None
         is_deaf = bool(keys) and not (live or handled or untried or config.has_pointer)
         return ControlHints(
-            (1.0,) * len(names)
-            if config.keys is not None
-            else _weights(names, live + handled, untried),
+            (1.0,) * len(names) if config.keys is not None else _weights(names, live + handled),
             (*_actions(self._opening, names, config),),
             (*self._facts(live, handled, untried),),
             (_NO_KEY_WORKS,) * is_deaf,
@@ -208,8 +206,7 @@ def _weights(
     live = {*found, CLICK}
     for directions in (each for each in (ARROWS, _WASD) if live.intersection(each)):
         live.update(directions)
-    likely = {*_USUAL, *untried}
-    others = _OTHERS_WEIGHT / max(len({*names} - live - likely), 1)
+    others = _OTHERS_WEIGHT / max(len({*names} - live - {*_USUAL}), 1)
     return tuple(
-        1 if name in live else _USUAL_WEIGHT if name in likely else others for name in names
+        1 if name in live else _USUAL_WEIGHT if name in _USUAL else others for name in names
     )

@@ -117,7 +117,7 @@ class Tab:
 
     @contextmanager
     def counting_blocks(self) -> Iterator[Callable[[], set[object]]]:
-        """Yields what tells the blocks of code that ran since its last call. It needs a new load."""
+        """From the next load on, what it yields tells the blocks that ran since its last call."""
 
         def take() -> set[object]:
             scripts = self._run(self._session.send("Profiler.takePreciseCoverage"))["result"]
