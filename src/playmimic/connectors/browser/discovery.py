@@ -199,9 +199,7 @@ def _actions(holds: Sequence[_Hold], names: Sequence[str], config: BrowserConfig
         yield from [action] * _steps(hold, config.rate)
 
 
-def _weights(
-    names: Sequence[str], found: Sequence[str], untried: Collection[str]
-) -> tuple[float, ...]:
+def _weights(names: Sequence[str], found: Sequence[str]) -> tuple[float, ...]:
     """A key that did nothing at the start may do something later, so none is left out."""
     live = {*found, CLICK}
     for directions in (each for each in (ARROWS, _WASD) if live.intersection(each)):
