@@ -61,8 +61,8 @@ class Trials:
     def hints(self, *, tries_keys: bool) -> ControlHints:
         config, names = self._config, [*self._names.values()]
         keys = [name for name in names if tries_keys and not name.endswith("click")]
-        untried, live = deque(sorted(keys, key=lambda key: key not in (*_USUAL, *_WASD))), []
-        handled: list[str] = []
+        untried = deque(sorted(keys, key=lambda key: key not in (*_USUAL, *_WASD)))
+        live, handled = list[str](), list[str]()
         self._tab.watchdog.patience = _PATIENCE_SECONDS
         with suppress(*FAILURES):  # The matches will meet the same, and make a finding of it.
             if (keys or not config.menus) and self._repeats():
