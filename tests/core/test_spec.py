@@ -61,7 +61,7 @@ def test_a_bad_declaration_is_named(given: dict[str, Any], message: str) -> None
         (({"dials": [0, 0, 0]}, 0, False, False, {}), r"shape \(3,\), where \(2,\)"),
         (({"dials": ["a", "b"]}, 0, False, False, {}), "not numbers"),
         (({"dials": [0, 0]}, None, False, False, {}), "reward is None"),
-        (({"dials": [0, 0]}, 0, False, False, {"position": (1, 2, 3)}), r"must be \(x, y\)"),
+        (({"dials": [0, 0]}, 0, False, False, {"position": (1, 2, 3, 4)}), r"must be \(x, y\)"),
         (({"dials": [0, 0]}, 0, False, False, {"events": 3}), "a list of names"),
     ],
 )
