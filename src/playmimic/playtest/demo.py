@@ -41,6 +41,7 @@ _MARK = ".playmimic-demo"  # in a folder whose contents are the demo's to replac
 _GAME = GameConfig("arena", {"frames_per_step": 4})
 _DRIVER = "racer"
 _FRESH_SEEDS = 1000
+_BROKEN_TILES = 6  # A search of half a minute does not come to every corner.
 _BOTS_MATCH, _TRIAGE, _CONFIRMING = 3.5, 14, 30  # how long each takes, in recorded matches
 
 
@@ -49,7 +50,7 @@ class Size:
     recorded: int = 24
     played: int = 8
     played_again: int = 4  # in the second build
-    exploring_seconds: float = 15
+    exploring_seconds: float = 30
     seconds: float = 280
     least_training_seconds: float = 60
 
@@ -90,12 +91,10 @@ def demo(out: Path, size: Size, began: float) -> tuple[Report, Report, Report]:
     faulty = replace(_GAME, options={**_GAME.options, "snag": list(snag)})
     second = play(faulty, RUNS[1], size.played_again, against=out / RUNS[0])
 
-    crash = _remotest_place([*first.analysis.context.recorded, *first.analysis.context.now])
-    remark(
-        f"5 of 5. A third build crashes at {place(crash)}, where nobody drove. The explorer looks."
-    )
+    crashes = _remotest_places([*first.analysis.context.recorded, *first.analysis.context.now])
+    remark("5 of 5. A third build crashes on a few tiles where nobody drove. The explorer looks.")
     third = explore(
-        replace(_GAME, options={**_GAME.options, "crash": list(crash)}),
+        replace(_GAME, options={**_GAME.options, "crash": [*map(list, crashes)]}),
         out / RUNS[2],
         minutes=size.exploring_seconds / 60,
         reference=out / RECORDINGS,
@@ -112,12 +111,16 @@ def _busiest_place(matches: Sequence[Trajectory]) -> Point:
     return as_point(points[np.argmax(visitors)])
 
 
-def _remotest_place(matches: Sequence[Trajectory]) -> Point:
-    """The middle of the tile of open ground that is farthest from all their paths."""
+def _remotest_places(matches: Sequence[Trajectory]) -> list[Point]:
+    """The middles of the tiles of open ground that are farthest from their paths and each other."""
     tiles = grid_of(read_map(read_text(DEFAULT_MAP), DEFAULT_MAP.name))
     middles = (np.argwhere(tiles == ".") + 0.5) * TILE
-    gaps, _ = KDTree(np.concatenate([match.path for match in matches])).query(middles)
-    return as_point(middles[np.argmax(gaps)])
+    gaps = np.asarray(KDTree(np.concatenate([match.path for match in matches])).query(middles)[0])
+    places: list[Point] = []
+    while not places or (len(places) < _BROKEN_TILES and gaps.max() > REACH):
+        places.append(as_point(middle := middles[np.argmax(gaps)]))
+        gaps[np.linalg.norm(middles - middle, axis=1) < 2 * TILE] = 0
+    return places
 
 
 def _take_over(out: Path) -> None:
