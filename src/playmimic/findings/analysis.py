@@ -177,8 +177,8 @@ def analyse(run: Path, against: Path | None = None, accepted: Path | None = None
             "left as it is. Name that run with --against."
         )
     earlier = read_earlier(against, run) if against else None
-    if earlier and earlier.plan.budget and not plan.budget:
-        raise InputError(f"{against} is an exploration. Hold a playtest against a playtest.")
+    if earlier and not plan.budget:
+        refuse_an_exploration(earlier.plan, against)
     return _read(run, plan, earlier, accepted)
 
 
@@ -243,6 +243,11 @@ def _read(
         Exploration.read(run) if plan.budget else None,
         Exploration.read(earlier.folder) if earlier and earlier.plan.budget else None,
     )
+
+
+def refuse_an_exploration(earlier: RunPlan, against: Path | None) -> None:
+    if earlier.budget:
+        raise InputError(f"{against} is an exploration. Hold a playtest against a playtest.")
 
 
 def _load_if_there(folder: Path | None) -> list[Match]:

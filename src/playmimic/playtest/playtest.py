@@ -11,7 +11,7 @@ from playmimic.core.files import lock_folder, make_folder
 from playmimic.core.progress import progress, remark
 from playmimic.core.spec import Spec
 from playmimic.core.words import count
-from playmimic.findings.analysis import analyse, load_matches, read_earlier
+from playmimic.findings.analysis import analyse, load_matches, read_earlier, refuse_an_exploration
 from playmimic.findings.builds import KEYFRAMED_MATCHES
 from playmimic.findings.replays import replay_session
 from playmimic.playtest import pictures, stages
@@ -62,8 +62,8 @@ def playtest(
         raise InputError("Nobody can play or --watch a match on a --cluster.")
     workers = 1 if matches == 1 else workers
     opened = replace(game, rendering=shown, samples_pictures=True, tracks_loads=True)
-    if earlier and earlier.budget:
-        raise InputError(f"{against} is an exploration. Hold a playtest against a playtest.")
+    if earlier:
+        refuse_an_exploration(earlier, against)
     with make_executor(opened, workers) as executor, ExitStack() as window:
         spec, viewer = executor.spec(player), None
         if shown and isinstance(executor, Pool):
