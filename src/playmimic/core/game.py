@@ -121,8 +121,8 @@ class Game:
             and _has_render(env)
         )
         self._rgb = next((c.name for c in self.spec.observation if c.role == "rgb"), None)
-        self._can_skip_pictures = hasattr(env.unwrapped, "draws_pictures")
-        self.has_free_pictures = self._rgb is not None and not self._can_skip_pictures
+        self.can_skip_pictures = hasattr(env.unwrapped, "draws_pictures")
+        self.has_free_pictures = self._rgb is not None and not self.can_skip_pictures
         self.was_asked_to_draw = False  # in the latest step, by `draws_pictures`
         self.capabilities = Capabilities.of(
             env.unwrapped,
@@ -132,7 +132,7 @@ class Game:
 
     def want_pictures(self, wanted: bool) -> None:
         """Say whether the coming observations' pictures will be looked at, if the game cares."""
-        if self._can_skip_pictures:
+        if self.can_skip_pictures:
             self.env.set_wrapper_attr("draws_pictures", wanted)
             self.was_asked_to_draw = wanted and self._rgb is not None
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from playmimic.core.arrays import Array, Floats
 from playmimic.explore.batch import Rollout
+from playmimic.explore.cursor import Setup
 from playmimic.explore.graph import Graph
 from playmimic.explore.hazards import Hazards
 from playmimic.explore.routes import Node
@@ -22,6 +23,7 @@ _VISITS_OF_A_PERSON = 5  # What the recordings did is worth that much less.
 _SLOW_WEIGHT = 0.03
 _VARIANTS_SHARE, _VARIANT_WEIGHT = 0.4, 0.3
 _DEAD_ENDS, _FEW_STEPS = 4, 10
+_BEST_SHARE, _NEARLY = 0.3, 0.8  # of the tries, and of the range of the scores
 _LATELY = 0.4  # of the effort
 
 
@@ -85,9 +87,15 @@ class Archive:
             self._halve()
         return new
 
-    def choose(self, number: int, dice: random.Random, hazards: Hazards) -> list[Entry]:
+    def choose(
+        self, number: int, dice: random.Random, hazards: Hazards, setup: Setup
+    ) -> list[Entry]:
         entries = [*self.entries.values()]
         weights = self._weights(entries)
+        if setup.reset_steps:
+            weights *= setup.yields_at(np.array([entry.node.step for entry in entries], float))
+        if setup.grid.basis == "picture":
+            weights = _favouring_the_best(weights, np.array([e.find.score for e in entries]))
         if hazards.places:
             weights *= [hazards.weight_of(entry.find.place) + 1e-12 for entry in entries]
         return dice.choices(entries, cum_weights=np.cumsum(weights).tolist(), k=number)
@@ -160,3 +168,12 @@ class Archive:
         entries = [*self.entries.values()]
         for row in np.argsort(self._weights(entries))[: len(entries) // 2]:
             del self.entries[key := entries[row].find.key], self.known.steps[key]
+
+
+def _favouring_the_best(weights: Floats, scores: Floats) -> Floats:
+    """A new picture may be only a flicker, but a higher score is progress."""
+    is_best = scores > scores.min() + _NEARLY * np.ptp(scores)
+    if (best := weights[is_best].sum()) > 0:
+        lift = max(_BEST_SHARE / (1 - _BEST_SHARE) * weights[~is_best].sum() / best, 1)
+        return np.where(is_best, lift * weights, weights)
+    return weights

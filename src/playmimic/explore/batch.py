@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, cycle, islice
+from itertools import chain, cycle, islice, takewhile
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from playmimic.core.errors import BotError, ProgramError, describe
@@ -17,7 +17,8 @@ from playmimic.explore.cursor import Cursor, GameFailedError, Setup, cursor_for
 from playmimic.explore.hazards import Hazards
 from playmimic.explore.moves import Moves, Source
 from playmimic.explore.routes import Hold, Node, Route, RouteTree, Row, Segment
-from playmimic.explore.screens import WIN, Screen, Sighting, Suspect
+from playmimic.explore.screens import STILL_SECONDS, WIN, Screen, Sighting, Suspect
+from playmimic.explore.sweep import sweep
 from playmimic.explore.trail import Known, Trail
 from playmimic.runner.match import player_for
 
@@ -25,6 +26,7 @@ _ROLLOUT_SECONDS, _MIN_ROLLOUT_STEPS = 2, 20
 _LONG_SHARE, _LONG_SECONDS = 0.01, 60  # Some doors open only for one who waits.
 _FOLLOW_UP_SHARE, _PICTURE_SHARE = 0.4, 1 / 16
 _MAX_HOLDS = 1000
+_TIMES_THE_WAY_BACK = 6
 
 Ending: TypeAlias = Literal["won", "lost", "time", "crash", "off the map"]
 SetupFault: TypeAlias = Literal["unfaithful", "does not repeat"]
@@ -76,6 +78,7 @@ class Batch:
     steps: int
     seed: int = 0
     seconds: float = math.inf
+    seconds_left: float = math.inf  # of the whole search
     patience: float = math.inf
     shares: Mapping[Source, float] = field(default_factory=dict)  # none: only `starts`, once
     hazards: Hazards | None = None
@@ -98,7 +101,7 @@ class _Work:
         self._dice = random.Random(batch.seed)
         game, weights = cursor.game, batch.setup.weights
         targets = game.capabilities.click_targets
-        self._moves = Moves(game.spec, cursor.actions, self._dice, weights, targets)
+        self._moves = Moves(game.spec, cursor.actions, self._dice, weights, targets, cursor.clicks)
         self._shortest = dict(batch.shortest)
         self._fresh: list[Start] = []
         self._last_step, self._began = cursor.spent + batch.steps, time.monotonic()
@@ -142,6 +145,7 @@ class _Work:
     def _roll_out(self, start: Start, way_back: int) -> Rollout:
         cursor, tree, trail, rows = self._cursor, self._batch.tree, Trail(), list[Row]()
         self._heartbeat.record(start.node)
+        began = time.monotonic()
         origin, saved, digest, fatal = tree[start.node.segment].route, {}, None, None
         screen, is_eager = Screen(cursor, self._is_known), cursor.setup.saves_eagerly
         ending: Ending | None
@@ -150,7 +154,7 @@ class _Work:
             hazards = None if start.source else self._batch.hazards
             if cursor.go_to(tree, start.node, hazards.places if hazards else ()):
                 screen = Screen(cursor, self._is_known)
-                for _ in self._play(start, way_back, trail, screen, rows):
+                for _ in self._play(start, way_back, self._deadline(began), trail, screen, rows):
                     saved[cursor.steps] = cursor.checkpoint() if is_eager else None
                     digest = cursor.steps, cursor.digest
             ending = self._ending(screen)
@@ -184,7 +188,13 @@ class _Work:
         )
 
     def _play(
-        self, start: Start, way_back: int, trail: Trail, screen: Screen, rows: list[Row]
+        self,
+        start: Start,
+        way_back: int,
+        deadline: float,
+        trail: Trail,
+        screen: Screen,
+        rows: list[Row],
     ) -> Iterator[None]:
         """Yields in each new situation. A rollout that finds one goes on for longer."""
         cursor, known, dice = self._cursor, self._batch.known, self._dice
@@ -195,7 +205,7 @@ class _Work:
             yield
         if dice.random() < _PICTURE_SHARE:
             screen.sample_pictures()
-        for row in self._rows(start):
+        for row in self._unless_still(self._rows(start), start, screen):
             if not rows or row != rows[-1]:
                 self._heartbeat.record((cursor.steps, row))
             rows.append(row)
@@ -222,15 +232,33 @@ class _Work:
             is_done = start.source and (is_long or screen.is_too_slow)
             if is_over or is_done or screen.must_stop or cursor.spent >= self._last_step:
                 return
-            if not len(rows) % 16 and time.monotonic() - self._began > 2 * self._batch.seconds:
+            if not len(rows) % 16 and time.monotonic() > deadline:
                 return
+
+    def _deadline(self, began: float) -> float:
+        """Of a rollout that has just got to its start, so that a long way there is not in vain."""
+        batch, now = self._batch, time.monotonic()
+        latest = max(self._began + 2 * batch.seconds, now + _TIMES_THE_WAY_BACK * (now - began))
+        return min(latest, self._began + batch.seconds_left)
 
     def _length(self, way_back: int) -> int:
         seconds = _LONG_SECONDS if self._dice.random() < _LONG_SHARE else _ROLLOUT_SECONDS
         usual = max(seconds * self._rate, _MIN_ROLLOUT_STEPS) * self._dice.uniform(0.5, 1.5)
-        # Going back by a replay must not take most of the steps.
-        setup = self._batch.setup
-        return round(max(usual, (way_back / 2 + setup.reset_steps) * (setup.way_back == "replay")))
+        return round(max(usual, self._batch.setup.worthwhile_steps(way_back)))
+
+    def _unless_still(self, rows: Iterator[Row], start: Start, screen: Screen) -> Iterator[Row]:
+        """Where nothing new has shown for a while, each control is tried in turn until it does."""
+
+        def is_still(_: object = None) -> bool:
+            return screen.seconds_still >= STILL_SECONDS
+
+        for row in rows:
+            yield row
+            if start.source and is_still():
+                yield from takewhile(is_still, sweep(self._cursor, self._dice))
+                if is_still():
+                    screen.note_lock_up()
+                    return
 
     def _rows(self, start: Start) -> Iterator[Row]:
         cursor, hazards = self._cursor, self._batch.hazards
@@ -307,10 +335,10 @@ class _Work:
         def replayed() -> int | None:
             with suppress(GameFailedError):
                 cursor.reset(route)
+                cursor.pass_through(step)
                 for row in route.rows:
                     if cursor.is_over:
                         return None
-                    cursor.want_pictures(False, is_passing_through=cursor.steps < step - 1)
                     cursor.play(row)
                 return cursor.digest
             return None

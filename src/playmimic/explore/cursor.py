@@ -3,7 +3,7 @@
 import math
 import time
 import zlib
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Container
 from copy import copy
 from dataclasses import dataclass, replace
@@ -11,12 +11,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from playmimic.agents.players import PlayerFactory
+from playmimic.core.arrays import Floats
 from playmimic.core.errors import WontStartError
 from playmimic.core.game import Game, Step
 from playmimic.core.heartbeat import Heartbeat, Phase
 from playmimic.core.spec import Point, Spec, join
-from playmimic.explore.routes import Actions, Node, Route, RouteTree, Row
+from playmimic.explore.routes import Actions, Hold, Node, Route, RouteTree, Row
 from playmimic.explore.situations import Grid, Tracker, numbers_in
 from playmimic.explore.states import SavedState, StateSaver, WayBack
 from playmimic.runner.match import checked_step
@@ -45,8 +48,22 @@ class Setup:
     rules: Path | None = None
     bot: PlayerFactory | None = None
     weights: tuple[float, ...] = ()  # of the buttons, where the game has tried them
-    reset_steps: int = 0  # that take as long as a reset
+    opening: tuple[Hold, ...] = ()  # that gets past the title screen
+    reset_steps: int = 0  # that take as long as a reset, where that is long
     required: frozenset[str] = frozenset()  # the events that every recorded win had
+
+    def worthwhile_steps(self, way_back: int) -> float:
+        """Of a rollout, so that going back by a replay does not take most of the time."""
+        if self.way_back != "replay":
+            return 0
+        return way_back + 3 * self.reset_steps if self.reset_steps else way_back / 2
+
+    def yields_at(self, steps: Floats) -> Floats:
+        """How much new play a start after so many steps gives for its time, where time is dear."""
+        if not (self.reset_steps and self.way_back == "replay"):
+            return np.ones_like(steps)
+        ahead = np.clip(self.limit - steps, 1, 4 * self.reset_steps)
+        return np.asarray(ahead / (self.reset_steps + steps + ahead))
 
 
 @dataclass(eq=False)
@@ -81,6 +98,9 @@ class Cursor:
         self.step, self.tracker = Step({}), Tracker(setup.grid, game.spec)
         self.steps = 0  # since the reset
         self.spent = 0  # in all
+        self.clicks: Counter[object] = Counter()  # in all, by what they were aimed at
+        self._looks_from: float = 0  # the step of this match before which pictures tell no places
+        self._wants_pictures = False
         self.has_changed = False  # in the latest step, as the tracker sees it
         self.seconds = self.seconds_playing = 0.0  # that the game took over that step, and in all
 
@@ -103,15 +123,21 @@ class Cursor:
         """A step that draws is not like the others."""
         return self.step.busy_seconds is not None or not self.game.was_asked_to_draw
 
-    def want_pictures(self, wanted: bool, *, is_passing_through: bool = False) -> None:
+    def want_pictures(self, wanted: bool) -> None:
+        """Beside those that places are told by."""
         are_read = self._rules is not None and self._rules.needs_pictures
-        are_places = self.setup.grid.basis == "picture" and not is_passing_through
-        self.game.want_pictures(wanted or are_read or are_places)
+        self._wants_pictures = wanted or are_read
+        self.game.want_pictures(self._wants_pictures or self.setup.grid.basis == "picture")
+
+    def pass_through(self, until: float) -> None:
+        """The places before that step do not matter, so their pictures are saved."""
+        self._looks_from = until - 2 * self.setup.grid.stride
 
     def reset(self, route: Route) -> None:
         self.steps, self.tracker = 0, Tracker(self.setup.grid, self.game.spec)
         if self.setup.rules:
             self._rules = RuleMonitor(self.setup.rules, self.game.spec, route.seed)
+        self._looks_from = 0
         self.want_pictures(False)
         # A reset may take far longer than any step.
         patience, self._heartbeat.patience = self._heartbeat.patience, math.inf
@@ -131,6 +157,9 @@ class Cursor:
         self.steps, self.spent = self.steps + 1, self.spent + 1
         action, marks = self.actions.action(row), self._heartbeat.marks
         marks[PLACE], marks[STEP], marks[SPENT] = self.tracker.place, self.steps, marks[SPENT] + 1
+        if (grid := self.setup.grid).basis == "picture":
+            is_a_look = self.steps >= self._looks_from and self.steps % grid.stride == 0
+            self.game.want_pictures(self._wants_pictures or is_a_look)
         self._heartbeat.beat(Phase.GAME)
         began = time.perf_counter()
         try:
@@ -157,12 +186,12 @@ class Cursor:
         else:
             self.reset(tree[node.segment].route)
             self.keep(Node(lineage[-1].segment, 0), self.checkpoint())
+        if not self._saver:
+            self.pass_through(node.step)
         for each in reversed(lineage):
             for row in tree.stretch(each, since).rows:
                 if self.is_over or self.tracker.place in barred:
                     return False
-                if not self._saver:
-                    self.want_pictures(False, is_passing_through=self.steps < node.step - 2)
                 self.play(row)
                 is_fork = self.steps == (each if self.setup.saves_eagerly else node).step
                 if is_fork or self.steps % _STEPS_BETWEEN_SAVES == 0:

@@ -12,7 +12,7 @@ from playmimic.core.errors import InputError
 from playmimic.core.files import write_text
 from playmimic.core.spec import Point
 from playmimic.core.stored import Stored
-from playmimic.explore.routes import Node, Route, Segment
+from playmimic.explore.routes import Node, Route, Row, Segment
 from playmimic.explore.screens import Suspect
 from playmimic.explore.situations import Grid
 from playmimic.explore.states import WayBack
@@ -52,9 +52,9 @@ class CurvePoint(NamedTuple):
 
 
 class Probe(Stored):
-    """A search of its own, for a way out of a region, for a win, or for a way into an area."""
+    """A search of its own, for a way out of a region or into an area, a win, or any response."""
 
-    goal: Literal["escape", "win", "enter"]
+    goal: Literal["escape", "win", "enter", "respond"]
     result: Literal["found", "ran out", "unsettled"]  # ran out: of new situations
     route: Route  # to where it matters
     steps: int = 0
@@ -66,6 +66,13 @@ class Probe(Stored):
     wanted: str | None = None  # the level to get to, in place of a win
     witnesses: int = 0  # recordings that went there, or that won
     was_replayed: bool = False  # The earlier run's routes still lead where they did.
+    press: Row | None = None  # that by itself locks the game up
+    is_from_the_start: bool = False  # It is locked up before any press.
+
+    @property
+    def is_explained(self) -> bool:
+        """Of a lock-up, which may else be an ending."""
+        return self.result == "ran out" and (self.is_from_the_start or self.press is not None)
 
     def holds(self, level: str | None, place: Point | None, reach: float) -> bool:
         """Whether that lies in the region that it tried to get out of."""

@@ -138,8 +138,10 @@ class Explorer:
                 starts = self._choose(archive, steps // _STEPS_OF_A_ROLLOUT + 1)
                 if self.setup.way_back == "replay" and starts[0].node.step >= room:
                     return
-                steps = min(max(steps, 2 * starts[0].node.step), room)
-                yield self._batch(archive, starts, steps, is_search=True)
+                way_back = starts[0].node.step
+                fewest = way_back + max(way_back, round(2 * self.setup.worthwhile_steps(way_back)))
+                batch = self._batch(archive, starts, min(max(steps, fewest), room), is_search=True)
+                yield replace(batch, seconds_left=limit.deadline - time.monotonic())
 
         while archive.entries and self.is_within(limit) and not until():
             spent = self.steps
@@ -161,7 +163,7 @@ class Explorer:
     def _choose(self, archive: Archive, number: int) -> list[Start]:
         shares, starts = self.bandit.shares, []
         sources = self.dice.choices([*shares], [*shares.values()], k=number)
-        entries = archive.choose(number, self.dice, self.hazards)
+        entries = archive.choose(number, self.dice, self.hazards, self.setup)
         for entry, source in zip(entries, sources, strict=True):
             holds: tuple[Hold, ...] = ()
             if source == "people":

@@ -1,6 +1,7 @@
 """What to press next: random controls, held or tapped, clicks, or a bot's moves with noise."""
 
 import random
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
 from typing import Any, Literal, TypeAlias, get_args
@@ -16,6 +17,7 @@ _HELD_SECONDS, _TAPPED_STEPS = 0.5, 1.3  # on average
 _AT_A_STOP = 0.8  # of the values of an axis: at an end, or at rest
 _BOTS_SECONDS = 1.5  # between two random holds, on average
 _MAX_CHORD = 10  # keys, of which every combination may mean something
+_MAX_ALWAYS_USED, _SHARES_USED = 5, (0.3, 0.6, 1)  # of the buttons
 _MEMORY, _MIN_SHARE = 0.998, 0.08
 
 
@@ -27,6 +29,7 @@ class Moves:
         dice: random.Random,
         weights: Sequence[float] = (),  # of the buttons
         targets: Targets | None = None,
+        clicks: Counter[object] | None = None,  # so far, by target. It is added to.
     ) -> None:
         self._actions, self._dice, self._rate = actions, dice, spec.nominal_rate
         controls = actions.controls
@@ -35,30 +38,44 @@ class Moves:
         self._weights = [*weights] or controls.is_button.astype(float).tolist()  # 0 for a choice
         self._is_keyboard = min(weights, default=1) < 1 or len(weights) > _MAX_CHORD
         self._hold = max(_HELD_SECONDS * self._rate, 2)
-        self._gestures = Gestures(actions, dice, targets) if controls.pointer else None
+        self._gestures = None
+        if controls.pointer:
+            self._gestures = Gestures(
+                actions, dice, targets, Counter() if clicks is None else clicks
+            )
 
     def of(self, source: Source, last: Row | None) -> Iterator[Hold]:
         """For ever. `last` is what was pressed on the way here."""
+        dice, weights = self._dice, self._swarm()
         if source == "clicked" and self._gestures:
-            yield from self._gestures.forever(last, self._weights, self._hold)
-        dice, buttons = self._dice, max(sum(self._weights), 1)
+            yield from self._gestures.forever(last, weights, self._hold)
+        buttons = max(sum(weights), 1)
         # Half of all buttons gives every combination. Of many, a game seldom wants more than two.
         density = min(0.5, dice.choice([3 / buttons if self._is_keyboard else 0.5, 1.5 / buttons]))
         mean = _TAPPED_STEPS if source == "tapped" else self._hold * dice.choice([0.5, 1, 2])
-        row = last if last and source == "varied" else self._row(density)
+        chances = [density * weight for weight in weights]
+        row = last if last and source == "varied" else self._row(chances)
         while True:
             yield Hold(row, 1 + int(dice.expovariate(1 / (mean - 0.5))))
-            fresh = self._row(density)
+            fresh = self._row(chances)
             if source == "varied":  # One control at a time, as in a jump during a run.
-                changed = self._column_to_vary(row)
+                changed = self._column_to_vary(row, weights)
                 fresh = (*row[:changed], fresh[changed], *row[changed + 1 :])
             row = fresh
 
-    def _column_to_vary(self, row: Row) -> int:
+    def _swarm(self) -> Sequence[float]:
+        """The weights, with some buttons left out: one that restarts or pauses hides all else."""
+        if sum(map(bool, self._weights)) <= _MAX_ALWAYS_USED:
+            return self._weights
+        share = self._dice.choice(_SHARES_USED)
+        some = [weight * (self._dice.random() < share) for weight in self._weights]
+        return some if any(some) else self._weights
+
+    def _column_to_vary(self, row: Row, weights: Sequence[float]) -> int:
         if not self._is_keyboard:
             return self._dice.randrange(len(row))
         axes = self._actions.axes
-        chances = [1] * axes + [*map(max, self._weights, row[axes:])]
+        chances = [1] * axes + [*map(max, weights, row[axes:])]
         return self._dice.choices(range(len(row)), chances)[0]
 
     def of_bot(self, act: Callable[[], Any]) -> Iterator[Hold]:
@@ -68,7 +85,7 @@ class Moves:
             yield from (Hold(self._actions.row(act()), 1) for _ in repeat(None, steps))
             yield next(noise)
 
-    def _row(self, density: float) -> Row:
+    def _row(self, chances: Sequence[float]) -> Row:
         dice = self._dice
         axes = [
             dice.choice([low, rest, high])
@@ -77,8 +94,8 @@ class Moves:
             for (low, high), rest in zip(self._ranges, self._actions.rest, strict=False)
         ]
         switches = [
-            float(dice.random() < density * weight if weight else dice.randrange(options))
-            for options, weight in zip(self._options, self._weights, strict=True)
+            float(dice.random() < chance if weight else dice.randrange(options))
+            for options, weight, chance in zip(self._options, self._weights, chances, strict=True)
         ]
         row = (*axes, *switches)
         return self._gestures.pointing_anywhere(row) if self._gestures else row

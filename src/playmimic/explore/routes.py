@@ -13,7 +13,7 @@ import numpy as np
 from playmimic.core.arrays import Values
 from playmimic.core.controls import MASK, Controls
 from playmimic.core.game import Act, FrameSkip, Game, Player
-from playmimic.core.spec import Spec, join
+from playmimic.core.spec import Point, Spec, join
 from playmimic.recordings.match import Match
 
 Row: TypeAlias = tuple[float, ...]
@@ -138,6 +138,11 @@ class Actions:
         for column, values in enumerate([*ends, *options]):
             for value in values:
                 yield *self.rest[:column], float(value), *self.rest[column + 1 :]
+
+    def pointing(self, row: Row, place: Point, pressed: int | None = None) -> Row:
+        """With the pointer at that place, and the button in that column down."""
+        changes = dict(zip(self.controls.pointer, place, strict=True))
+        return tuple(1.0 if at == pressed else changes.get(at, old) for at, old in enumerate(row))
 
     def legal(self, row: Row, observation: Any, dice: random.Random) -> Row:
         """In a game with a mask, which has one choice."""

@@ -17,14 +17,15 @@ from playmimic.explore.archive import Archive
 from playmimic.explore.batch import Start
 from playmimic.explore.exploration import Exploration, Probe
 from playmimic.explore.explorer import Explorer, Limit
+from playmimic.explore.lock_ups import probe_lock_up
 from playmimic.explore.lost_ground import probe_lost_ground
 from playmimic.explore.routes import Node, Route, RouteTree, Segment
-from playmimic.explore.screens import WIN
+from playmimic.explore.screens import LOCK_UP, WIN
 from playmimic.explore.traps import probe_traps, retry_trap
 from playmimic.explore.wins import goals_of, required_events, search_for_win
 from playmimic.recordings.match import Match
 
-_MAX_RECORDINGS = 40
+_MAX_RECORDINGS, _MAX_LOCK_UPS = 40, 4
 _REPLAYED = 0.7  # of an earlier run's situations, for its routes to count as still leading there
 _FIRST_RETRACED, _STILL_LEADING = 40, 0.1  # routes, and the share of what they then have found
 _IDLE_SEEDS, _LITTLE = 3, 0.01  # in a row, that add at most this share of the situations
@@ -161,6 +162,11 @@ class Schedule:
     def _retry_traps(self, earlier: Exploration, limit: Limit) -> None:
         traps = (one for one in earlier.probes if (one.goal, one.result) == ("escape", "ran out"))
         side = self._explorer.setup.grid.side
+        for old in earlier.probes:
+            is_tried = any(one.route == old.route for one in self.probes)
+            if (old.goal, old.result) == ("respond", "ran out") and not is_tried:
+                probe = probe_lock_up(self._explorer, old.route, seeks_its_cause=False)
+                self.probes.append(old.model_copy(update={"result": probe.result}))
         for trap in traps:
             if not any(probe.holds(trap.level, trap.position, side) for probe in self.probes):
                 self.probes.append(retry_trap(self._explorer, trap, limit))
@@ -180,6 +186,14 @@ class Schedule:
         self.probes = [p for p in self.probes if (p.goal, p.result) != ("escape", "unsettled")]
         traps = [probe for probe in self.probes if probe.result == "ran out"]
         self.probes += probe_traps(explorer, archive, explorer.share_of(limit, share), limit, traps)
+        self._probe_lock_ups()
+
+    def _probe_lock_ups(self) -> None:
+        """Until one is explained. Each probe takes several matches' time."""
+        for suspect in self._explorer.suspects.take(LOCK_UP):
+            known = [probe for probe in self.probes if probe.goal == "respond"]
+            if not any(one.is_explained for one in known) and len(known) < _MAX_LOCK_UPS:
+                self.probes.append(probe_lock_up(self._explorer, suspect.route))
 
     def _probe_lost_ground(self, share: float, limit: Limit) -> None:
         is_barred = any((one.goal, one.result) == ("win", "ran out") for one in self.probes)

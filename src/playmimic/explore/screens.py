@@ -24,6 +24,8 @@ from playmimic.runner.monitors.rules import BROKEN, MET
 from playmimic.runner.monitors.symptoms import SYMPTOMS
 
 WIN, RULE_MET = "win", "rule met"  # no faults, though their matches are wanted too
+LOCK_UP = "lock-up"  # not replayed as it is, but probed
+STILL_SECONDS = 4
 _SPOTS_ACROSS_AN_AREA = 8
 _STUCK_SECONDS, _OUTSIDE_SECONDS, _SLOW_SECONDS, _PICTURE_SECONDS = 15, 0.5, 1, 3.5
 _MIN_SLOW_STEPS, _MAX_SLOW_STEPS, _FAR_MORE, _MIN_EXCESS = 3, 16, 2, 0.003
@@ -91,6 +93,7 @@ class Screen:
         self._slow_steps = self._steps_outside = 0
         self._monitor: PictureMonitor | None = None
         self._pictures_due: list[int] = []
+        self._shown, self._new_at = {cursor.tracker.picture}, cursor.steps
         self.sightings: dict[tuple[str, str], Sighting] = {}
         self.is_outside = self.must_stop = self.is_barred = False
         self.was_slow = self.is_too_slow = False  # too slow to play on at random
@@ -99,13 +102,24 @@ class Screen:
     @property
     def may_be_stuck(self) -> bool:
         """Then it is worth playing on, to see."""
+        if self.seconds_still >= STILL_SECONDS / 3:
+            return not self._is_known(LOCK_UP, "", "")
         stay = self._cursor.steps - self._anchored_at
         is_still = self._cursor.tracker.position and 2 * self._rate <= stay < self._stuck_steps
         return bool(is_still) and not self._is_known("stuck", "", self._area())
 
+    @property
+    def seconds_still(self) -> float:
+        """Since the last new picture, where places are told by pictures."""
+        is_by_pictures = self._cursor.setup.grid.basis == "picture"
+        return (self._cursor.steps - self._new_at) / self._rate * is_by_pictures
+
     def look(self, row: Row) -> None:
         cursor, signals = self._cursor, self._cursor.step.signals
         self._tried.add(row)
+        if cursor.tracker.picture not in self._shown or cursor.step.reward:
+            self._shown.add(cursor.tracker.picture)
+            self._new_at = cursor.steps
         if cursor.tracker.position:
             self._check_position(cursor.tracker.position)
         if cursor.cost > self._slow or self._slow_steps:
@@ -123,6 +137,9 @@ class Screen:
             first = self._cursor.steps + 1
             self._pictures_due = [first + _STEPS_BETWEEN_PICTURES, first]
             self._cursor.want_pictures(True)
+
+    def note_lock_up(self) -> None:
+        self.sightings[LOCK_UP, ""] = Sighting(LOCK_UP, "", "", self._new_at)
 
     def note_failure(self, error: BaseException) -> None:
         cause, log = cause_and_log(error)

@@ -55,7 +55,7 @@ class Shrink:
         screen = Screen(cursor, lambda *key: False)
         try:
             cursor.reset(self.route)
-            cursor.want_pictures(False, is_passing_through=bool(self.cause))
+            cursor.pass_through(math.inf if self.cause else 0)
             screen = Screen(cursor, lambda *key: False)
             for row in rows:
                 cursor.play(row)

@@ -42,6 +42,7 @@ class Grid(Stored):
     basis: Literal["position", "numbers", "picture"]
     cell: tuple[float, ...]  # along each axis or column; of a picture, its side and its shades
     columns: tuple[int, ...] = ()  # of the observation's numbers, where they stand for a position
+    stride: int = 1  # steps from one picture that is looked at to the next
     refinements: int = 0  # that its cells can still take
     flags: tuple[int, ...] = ()  # those of them that seldom change
     info_keys: tuple[str, ...] = ()  # likewise
@@ -133,6 +134,8 @@ class Tracker:
         self._first_flags: Array | None = None
         self._counts: dict[str, int] = {}
         self._given: tuple[object, ...] = ()
+        self._steps = -1  # since the reset
+        self.picture = 0  # a digest of the last that was looked at
         self.level: str | None = None
         self.position: tuple[float, ...] | None = None
         self.cell: tuple[int, ...] = ()  # of the spot
@@ -160,8 +163,12 @@ class Tracker:
 
     def _locate(self, step: Step) -> bool:
         level, cell = step.signals.get(LEVEL, self.level), self.cell
+        self._steps += 1
         if self._picture:
-            cell = (_thumbnail_key(step.values[self._picture.name], *self._grid.cell),)
+            if self._steps % self._grid.stride == 0:
+                frame = step.values[self._picture.name]
+                cell = (_thumbnail_key(frame, *self._grid.cell),)
+                self.picture = zlib.crc32(frame.tobytes())
         elif self._grid.basis == "numbers":
             cell = self._grid.spot_of(self._read_columns(step).clip(-1e15, 1e15).tolist())
         elif (position := step.coordinates) and position != self.position:

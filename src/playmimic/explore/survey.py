@@ -1,5 +1,6 @@
 """Before a search: whether the game repeats, what tells its situations apart, how to go back."""
 
+import math
 import pickle
 import time
 from collections.abc import Iterator, Sequence
@@ -26,6 +27,7 @@ _STEPS_OF_A_COPY = 400  # One that takes longer than so many steps saves nothing
 _STEPS_OF_A_SAVE, _LEAST_OF_A_STEP = 3, 2e-4  # The second has a search's own work in it.
 _STEPS_ELSEWHERE = 20
 _DEAR_RESET_SECONDS = 0.03
+_SECONDS_BETWEEN_PICTURES = 0.5  # where the game can leave the others out
 
 
 class _Trial(NamedTuple):
@@ -101,6 +103,9 @@ def _play_twice(
     if not any(first):
         return _Trial(None, spent)
     grid = Grid.fit(game.spec, first, paths)
+    if grid.basis == "picture" and game.can_skip_pictures and not game.spec.turn_based:
+        stride = math.ceil(_SECONDS_BETWEEN_PICTURES * game.spec.nominal_rate)
+        grid = grid.model_copy(update={"stride": stride})
     if older and (older.basis, older.columns, len(older.cell)) == (
         grid.basis,
         grid.columns,

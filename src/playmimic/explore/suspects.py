@@ -33,6 +33,11 @@ class Suspects:
             for key, alike in self._by_key.items()
         }
 
+    def take(self, kind: str) -> list[Suspect]:
+        """They make room for others."""
+        keys = [key for key in self._by_key if key[0] == kind]
+        return [suspect for key in keys for suspect in self._by_key.pop(key)]
+
     def add(self, suspect: Suspect) -> None:
         if suspect.key not in self._by_key:
             causes = [what for kind, what, _ in self._by_key if kind == suspect.kind]

@@ -26,6 +26,7 @@ class Find(NamedTuple):
     level: str | None
     position: tuple[float, ...] | None
     events: tuple[str, ...]
+    score: float = 0
 
     @property
     def on_the_map(self) -> Point | None:
@@ -97,7 +98,7 @@ class Trail:
         is_new = situation not in known.steps
         for key, fact in keys:
             if key not in known.steps or step < known.steps[key]:
-                where = tracker.level, tracker.position, self._events
+                where = tracker.level, tracker.position, self._events, tracker.score
                 self.finds.append(find := Find(key, fact, step, place, vertex, *where))
                 known.note(find)
         self.news += is_new

@@ -137,6 +137,9 @@ class Detector(ABC):
         """What it needs and a run does not give, in words."""
         return next((NEEDS[need] for need in self.needs & ~sources.capabilities), None)
 
+    def can_look_for(self, old: Finding, context: Context) -> bool:
+        return self.kind not in context.unchecked
+
     @abstractmethod
     def scan(self, match: Trajectory) -> Iterable[Incident]:
         """Runs in the worker, while the match still has its pictures."""

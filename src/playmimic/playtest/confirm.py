@@ -8,7 +8,7 @@ from playmimic.core.progress import progress
 from playmimic.explore.exploration import Exploration, Recorded
 from playmimic.explore.explorer import Explorer
 from playmimic.explore.routes import Actions, Route
-from playmimic.explore.screens import WIN
+from playmimic.explore.screens import LOCK_UP, WIN
 from playmimic.explore.shrink import Shrink, shrink_all
 from playmimic.findings.analysis import Analysis, analyse
 from playmimic.findings.detectors import DETECTORS
@@ -51,7 +51,7 @@ def confirm(search: Search, executor: Executor) -> Analysis:
 def _routes(stored: Exploration, explorer: Explorer, steps: float) -> Iterator[Route]:
     """All that may show a fault. Then, within the steps, each seed's win and the other places."""
     wins = sorted((s for s in stored.suspects if s.kind == WIN), key=lambda one: one.route.steps)
-    yield from (suspect.route for suspect in stored.suspects if suspect.kind != WIN)
+    yield from (suspect.route for suspect in stored.suspects if suspect.kind not in (WIN, LOCK_UP))
     yield from (probe.route for probe in stored.probes if probe.result == "ran out")
     for route in {win.what: win.route for win in reversed(wins)}.values():
         steps -= route.steps

@@ -21,7 +21,7 @@ from playmimic.explore.exploration import Exploration
 from playmimic.explore.explorer import Explorer, Limit, SetupError
 from playmimic.explore.moves import Moves, Source
 from playmimic.explore.people import RecordedInput
-from playmimic.explore.routes import Actions, Route, holds_of
+from playmimic.explore.routes import Actions, Hold, Route, holds_of
 from playmimic.explore.schedule import Precedent, Schedule
 from playmimic.explore.situations import Grid
 from playmimic.explore.survey import sound_part, survey
@@ -91,6 +91,10 @@ class Search:
         self.stored = self.stored.model_copy(update=facts)
         self.stored.save(self.recorder.run)
 
+    @property
+    def _opening(self) -> tuple[Hold, ...]:
+        return holds_of(map(Actions(self._spec).row, self._hints.opening))
+
     def _open(self, limit: Limit) -> list[Match]:
         """Random play, a few recordings, and whatever showed a fault in the earlier build."""
         spec, seed, room = self._spec, self._plan.seed, _OPENING_SHARE * limit.steps
@@ -112,12 +116,11 @@ class Search:
         """In a slow game the later ones are shorter, since the survey plays each twice more."""
         spec, seed, (fewest, most) = self._spec, self._plan.seed, _RANDOM_STEPS
         moves = Moves(spec, actions := Actions(spec), random.Random(seed), self._hints.weights)
-        opening = holds_of(map(actions.row, self._hints.opening))
 
         def job(number: int, steps: int) -> Job:
             source: Source = "clicked" if number % 2 and actions.controls.pointer else "held"
             holds = Route(0, (*islice(moves.of(source, None), steps),)).cut(0, steps).holds
-            route = Route(seed + number, opening).then(*holds)
+            route = Route(seed + number, self._opening).then(*holds)
             return replace(self.recorder.job(route), keep_pictures=True, afterwards=None)
 
         began = time.monotonic()
@@ -144,6 +147,7 @@ class Search:
             rules=self._plan.rules,
             bot=self._bot,
             weights=self._hints.weights,
+            opening=self._opening,
             required=frozenset(required_events(precedent.recordings)) - setup.grid.routine,
         )
 

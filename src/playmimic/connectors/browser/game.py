@@ -27,6 +27,8 @@ from playmimic.core.pointer import CLICK, POINTER, Target, pointer_space, things
 from playmimic.core.spec import Point
 from playmimic.core.words import printable, shortened
 
+_STEPS_BETWEEN_LOOKS = 8  # Things to click on are sought in a picture that is at most so old.
+
 
 class BrowserGame(ProgramGame):
     config: BrowserConfig
@@ -100,8 +102,7 @@ class BrowserGame(ProgramGame):
             place,
             1 / self.config.rate,
             wants_picture=self.draws_pictures,
-            # Its last picture may be needed later: for things to click on, or to tell where it is.
-            may_be_looked_at=self.config.has_pointer or not self.config.position,
+            may_be_looked_at=self.config.has_pointer and self._steps % _STEPS_BETWEEN_LOOKS == 0,
             is_paced=self.shows_itself and self._steps > self._unpaced_steps,
         )
         observation, info = self._observe(reading)
@@ -162,7 +163,8 @@ class BrowserGame(ProgramGame):
             # In steps, since the page may load something in each.
             for _ in range(max(round(seconds * self.config.rate), 1)):
                 keep_alive.beat()
-                yield self._tab.step([*map(control_of, held)], place, 1 / self.config.rate)
+                controls, seconds = [*map(control_of, held)], 1 / self.config.rate
+                yield self._tab.step(controls, place, seconds, may_be_looked_at=False)
 
         for held in (*range(1, len(step.keys) + 1), 0) if step.keys else ():
             yield from wait(TAP_SECONDS, step.keys[:held], step.place)

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from playmimic.core.capabilities import Capability
 from playmimic.core.words import count
 from playmimic.explore.exploration import Probe
+from playmimic.explore.lock_ups import probe_lock_up
 from playmimic.explore.traps import retry_trap
 from playmimic.findings.detector import Context, Detector
+from playmimic.findings.detectors import lock_up
 from playmimic.findings.detectors.stuck import Stuck
 from playmimic.findings.finding import Candidate, Evidence, Finding, Moment
 from playmimic.findings.places import is_near, within
@@ -28,6 +30,17 @@ class Trap(Detector):
     needs = Capability.POSITION | Capability.REPEAT
     needs_search = is_by_level = True
     is_shrunk, min_to_split = False, None
+
+    def title_of(self, finding: Finding, player: str) -> str:
+        return lock_up.TITLE if lock_up.is_one(finding) else self.title
+
+    def noun_of(self, finding: Finding) -> str:
+        return lock_up.NOUN if lock_up.is_one(finding) else self.noun
+
+    def can_look_for(self, old: Finding, context: Context) -> bool:
+        return (
+            bool(context.exploration) if lock_up.is_one(old) else super().can_look_for(old, context)
+        )
 
     def scan(self, match: Trajectory) -> Iterator[Incident]:
         """No one match shows it."""
@@ -56,7 +69,7 @@ class Trap(Detector):
                     is_fatal=True,
                 )
                 found = [*(one for one in found if one not in there), trap]
-        return found
+        return [*found, *lock_up.candidates(self.kind, context)]
 
     def is_back(self, original: Match, replay: Match, moment: Moment, radius: float) -> bool:
         return stays_on_path(original, replay, moment, radius)
@@ -65,9 +78,13 @@ class Trap(Detector):
         self, finding: Finding, context: Callable[[], Context], game: ReplaySession
     ) -> tuple[ReplayResult, str]:
         known, file = context(), finding.moment and finding.moment.file
-        trap = next(probe for probe, one in probed("escape", known) if one.trajectory.file == file)
+        goal = "respond" if lock_up.is_one(finding) else "escape"
+        trap = next(probe for probe, one in probed(goal, known) if one.trajectory.file == file)
         if not (explorer := explorer_in(game, known)):
             return "unknown", "the game no longer repeats by its seed"
+        if lock_up.is_one(finding):
+            probe = probe_lock_up(explorer, trap.route, seeks_its_cause=False)
+            return AS_REPLAY_RESULT.get(probe.result, "unknown"), lock_up.RESULTS[probe.result]
         probe = retry_trap(explorer, trap, limit_of_a_replay())
         why = {
             "found": "from where the input now leads, a search found a way on",
@@ -77,6 +94,8 @@ class Trap(Detector):
         return AS_REPLAY_RESULT.get(probe.result, "unknown"), why[probe.result]
 
     def review(self, old: Finding, context: Context) -> tuple[int, str] | None:
+        if lock_up.is_one(old) and lock_up.is_gone(old, context):
+            return 0, "After the input that locked it up, the game now responds."
         exploration = context.exploration
         for probe in exploration.probes if exploration else ():
             is_it = probe.goal == "escape" and old.is_at(probe.outline, probe.level)

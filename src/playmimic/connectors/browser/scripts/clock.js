@@ -5,6 +5,8 @@ const MICROTASK_ROUNDS = 12;
 const FREE_READS = 1000,
   TIME_OF_A_READ = 0.002; // Or a wait on the clock would never end.
 const LOOP_DEPTH = 3;
+const DOUBLED_FOR = 60, // turns in a row
+  LONGEST_TURN = 50; // of a game's loop
 
 const real = {
   now: performance.now.bind(performance),
@@ -30,6 +32,7 @@ async function runMicrotasks() {
 class Clock {
   now = 0;
   isLoopDying = false; // while the exception that it died of is reported
+  onDoubledLoop = () => {};
   #timers = new Map();
   #frameRequests = new Map();
   #lastId = 0;
@@ -45,7 +48,10 @@ class Clock {
   install(win, epoch) {
     const add = (tasks, callback, more) => {
       const depth = (this.#running?.depth ?? -1) + 1;
-      tasks.set(++this.#lastId, { id: this.#lastId, win, callback, depth, ...more });
+      // A loop is a function that asks for itself.
+      const goesOn = this.#running?.callback === callback && !this.#running.repeats;
+      const loop = goesOn ? this.#running.loop : { turns: 0, start: new Error() };
+      tasks.set(++this.#lastId, { id: this.#lastId, win, callback, depth, loop, ...more });
       return this.#lastId;
     };
     const timer =
@@ -144,6 +150,16 @@ class Clock {
     }
     await runMicrotasks();
     this.#running = null;
+    if (++task.loop.turns === DOUBLED_FOR) this.#checkForTwin(task);
+  }
+
+  // A restart often starts the loop anew and leaves the old one running, at twice the speed.
+  #checkForTwin({ callback, loop, delay, args }) {
+    const isTwin = (other) =>
+      other.callback === callback && other.loop !== loop && other.loop.turns >= DOUBLED_FOR;
+    const pending = [...this.#timers.values(), ...this.#frameRequests.values()];
+    if (delay <= LONGEST_TURN && !args?.length && pending.some(isTwin))
+      this.onDoubledLoop(callback.name, loop.start);
   }
 }
 

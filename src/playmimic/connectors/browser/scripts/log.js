@@ -23,6 +23,10 @@ class Log {
       if (clock.isLoopDying) this.fatal ??= entry;
       else this.#keep(entry);
     });
+    clock.onDoubledLoop = (name, start) => {
+      const text = `The loop ${name || "of the game"} was started again, and both go on running`;
+      this.#keep(this.#entry("ERROR", [text], start.stack));
+    };
     win.addEventListener("unhandledrejection", ({ reason }) => {
       this.#keep(this.#entry("ERROR", ["Uncaught (in promise)", reason], ""));
     });
