@@ -13,12 +13,19 @@ from playwright.async_api import CDPSession
 from playmimic.core.arrays import Array
 
 _MAX_BYTES = 32 << 20
+_STEPS_TO_MINIMISE = 20  # with no screenshot
 
 
 class Camera:
     def __init__(self, session: CDPSession, size: tuple[int, int]) -> None:
         self._session, self._size = session, size[::-1]
         self._backdrops: OrderedDict[str, Image.Image] = OrderedDict()
+        self._idle_steps, self._is_minimised = 0, False
+
+    async def note_step(self, *, needs_frames: bool) -> None:
+        """The browser's own frames take most of a simple game's time. Minimised, it makes few."""
+        self._idle_steps = 0 if needs_frames else self._idle_steps + 1
+        await self._minimise(self._idle_steps >= _STEPS_TO_MINIMISE)
 
     async def picture(self, view: Any) -> Array:
         """`view` is what scripts/view.js has told."""
@@ -34,6 +41,7 @@ class Camera:
         return np.asarray(picture)
 
     async def _screenshot(self, holes: Any) -> Image.Image:
+        await self.note_step(needs_frames=True)
         shot = await self._session.send("Page.captureScreenshot", {"optimizeForSpeed": True})
         whole = Image.open(io.BytesIO(base64.b64decode(shot["data"]))).convert("RGB")
         for hole in holes:
@@ -41,3 +49,12 @@ class Camera:
             box = floor(left), floor(top), ceil(left + width), ceil(top + height)
             whole.paste(hole["under"], box)
         return whole.resize(self._size, Image.Resampling.BOX, reducing_gap=1.0)
+
+    async def _minimise(self, wanted: bool) -> None:
+        if wanted != self._is_minimised:
+            self._is_minimised = wanted
+            window = (await self._session.send("Browser.getWindowForTarget"))["windowId"]
+            bounds = {"windowState": "minimized" if wanted else "normal"}
+            await self._session.send(
+                "Browser.setWindowBounds", {"windowId": window, "bounds": bounds}
+            )

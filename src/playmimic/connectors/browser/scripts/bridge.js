@@ -89,6 +89,7 @@ async function read(wantsPicture, seconds = 0) {
     picture,
     destination,
     isInert,
+    observesLayout: loads.observesLayout,
     log: log.take(),
     fatal: log.fatal,
   });

@@ -41,6 +41,18 @@ class Drawing {
       });
       for (const name of DRAWS) intercept(name, (gl) => this.#isUnseen(gl));
     }
+    // The browser drops a 2D canvas's undrawn frames if it is cleared, but not if it is painted over.
+    const { prototype } = win.CanvasRenderingContext2D;
+    const { clearRect } = prototype;
+    replace(
+      prototype,
+      "fillRect",
+      (fillRect) =>
+        function (...box) {
+          if (!box[0] && !box[1] && paintsOver(this, box)) clearRect.apply(this, box);
+          fillRect.apply(this, box);
+        },
+    );
   }
 
   #noteClear(gl) {
@@ -58,4 +70,11 @@ class Drawing {
     const isSteady = clear?.now === this.#clock.now && clear.streak >= STEADY_CLEARS;
     return isSteady && !this.#isReadBack && clear.now + clear.interval <= this.seenAt + 1e-6;
   }
+}
+
+function paintsOver(pen, [, , width, height]) {
+  const isOpaque = /^#/.test(pen.fillStyle) && pen.globalAlpha === 1 && pen.filter === "none";
+  if (!isOpaque || pen.globalCompositeOperation !== "source-over") return false;
+  const { a, b, c, d, e, f } = pen.getTransform();
+  return !(b || c || e || f) && a * width >= pen.canvas.width && d * height >= pen.canvas.height;
 }

@@ -5,6 +5,7 @@ const PATIENCE = 2000,
 const MEDIA_READY = ["loadedmetadata", "loadeddata", "canplay", "canplaythrough"];
 
 class Loads {
+  observesLayout = false; // It then needs the browser's real frames.
   #pending = new Set();
   #latest = null;
   #channel = new MessageChannel();
@@ -68,6 +69,7 @@ class Loads {
         "observe",
         (observe) =>
           function (...args) {
+            own.observesLayout = true;
             own.#waitFor(new Promise(real.requestAnimationFrame), PATIENCE);
             return observe.apply(this, args);
           },
