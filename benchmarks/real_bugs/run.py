@@ -3,12 +3,12 @@
 import argparse
 import io
 import json
-import math
 import re
 import shutil
 import subprocess
 import sys
 import tarfile
+import time
 import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ from common import parser_for
 HERE = Path(__file__).resolve().parent
 BY_COMPARISON = {"dead-control", "unwinnable", "unreached", "shortcut"}
 CRASHES = {"crash", "hang", "error"}
+RANDOM_SECONDS = 45  # of one playtest, roughly
 
 
 class Bug(NamedTuple):
@@ -45,6 +46,11 @@ class Bug(NamedTuple):
         return is_a_fault and finding["status"] == "new" and bool(re.search(self.pattern, text))
 
 
+def is_a_crash(finding: Any) -> bool:
+    is_uncaught = finding["kind"] == "error" and finding["cause"].startswith("Uncaught")
+    return is_uncaught or finding["kind"] in ("crash", "hang")
+
+
 def playmimic(*arguments: object) -> int:
     return subprocess.call([sys.executable, "-m", "playmimic", *map(str, arguments)], stdout=2)
 
@@ -60,30 +66,30 @@ class Trial:
         self._fixed = self._check_out(bug.fix, "fixed")
 
     def by_the_explorer(self) -> str:
-        report = self._explore(self._broken, "explored")
-        if self._is_found(report, "explored"):
-            return "found"
+        """Each search carries on with the one before."""
+        for minutes in self._given.minutes:
+            if self._is_found(self._explore(self._broken, "explored", minutes), "explored"):
+                return f"found in {minutes:g} min"
         if BY_COMPARISON.intersection(self.bug.kinds):
-            self._explore(self._fixed, "baseline")
-            report = self._explore(self._broken, "against", "--against", self._folder / "baseline")
+            self._explore(self._fixed, "baseline", minutes)
+            against = "--against", self._folder / "baseline"
+            report = self._explore(self._broken, "against", minutes, *against)
             if any(map(self.bug.is_shown_by, report["findings"])):
                 return "found against the fixed commit"
         return "missed"
 
     def by_random_input(self) -> str:
-        """For at least as many steps as the explorer took."""
-        if not CRASHES.intersection(self.bug.kinds):
-            return "missed"
-        steps, matches = self._explore(self._broken, "explored")["coverage"]["steps"], 2
-        while True:
-            call = "playtest", self._broken, "--player", "random", "--matches", matches
-            report = self._report(run := f"random-{matches}", *call)
-            crashes = {"findings": [one for one in report["findings"] if one["kind"] in CRASHES]}
-            if self._is_found(crashes, run):
-                return "found"
-            if (played := sum(match["steps"] for match in report["matches"])) >= steps:
-                return "missed"
-            matches = math.ceil(1.1 * matches * steps / max(played, matches * 10))
+        """For as long as the longest search. It knows only crashes, hangs and uncaught errors."""
+        seconds, seed, matches = 0.0, 0, 2 * self._given.workers
+        while CRASHES.intersection(self.bug.kinds) and seconds < 60 * self._given.minutes[-1]:
+            began, run = time.monotonic(), f"random-{seed}"
+            call = "playtest", self._broken, "--player", "random", "--seed", seed
+            findings = self._report(run, run, *call, "--matches", matches)["findings"]
+            seconds += (taken := time.monotonic() - began)
+            if self._is_found({"findings": filter(is_a_crash, findings)}, run):
+                return f"found in {seconds / 60:.1f} min"
+            seed, matches = seed + matches, matches * (2 if taken < RANDOM_SECONDS else 1)
+        return "missed"
 
     def _is_found(self, report: Any, run: str) -> bool:
         """Its replay must not bring it back at the fixed commit."""
@@ -91,13 +97,16 @@ class Trial:
         replay = "replay", self._folder / run
         return any(playmimic(*replay, name, "--game", self._fixed) in (0, 125) for name in shown)
 
-    def _explore(self, game: str, run: str, *options: object) -> Any:
-        return self._report(run, "explore", game, "--minutes", self._given.minutes, *options)
+    def _explore(self, game: str, run: str, minutes: float, *options: object) -> Any:
+        call = "explore", game, "--minutes", minutes, *options
+        return self._report(run, f"{run}-{minutes:g}", *call)
 
-    def _report(self, run: str, *call: object) -> Any:
-        if not (report := self._folder / run / "report.json").exists():
+    def _report(self, run: str, name: str, *call: object) -> Any:
+        if not (kept := self._folder / f"{name}.json").exists():
+            (report := self._folder / run / "report.json").unlink(missing_ok=True)
             playmimic(*call, "--workers", self._given.workers, "--out", report.parent)
-        return json.loads(report.read_text())
+            shutil.copy(report, kept)
+        return json.loads(kept.read_text())
 
     def _check_out(self, commit: str, name: str) -> str:
         """Gives the GAME."""
@@ -113,16 +122,16 @@ class Trial:
 def main() -> None:
     parser = parser_for("real-bugs", __doc__)
     parser.add_argument("names", nargs="*", help="such as pacman or pacman-2bbaa5f; default: all")
-    parser.add_argument("--minutes", type=float, default=10, help="of each search")
+    parser.add_argument("--minutes", type=float, nargs="+", default=[2, 5, 10], help="in all")
     parser.add_argument("--workers", type=int, default=2)
-    parser.add_argument("--no-random", action="store_true")
+    parser.add_argument("--only", choices=["explorer", "random"])
     given = parser.parse_args()
     for bug in (Bug(**each) for each in tomllib.loads((HERE / "bugs.toml").read_text())["bug"]):
         if not given.names or {bug.game, bug.name}.intersection(given.names):
             trial = Trial(bug, given)
             try:
-                outcomes = [trial.by_the_explorer()]
-                outcomes += [] if given.no_random else [trial.by_random_input()]
+                ways = {"explorer": trial.by_the_explorer, "random": trial.by_random_input}
+                outcomes = [way() for name, way in ways.items() if given.only in (None, name)]
             except FileNotFoundError:  # No report was written.
                 outcomes = [f"did not run; it needs {' '.join(bug.needs) or 'no packages'}"]
             print(f"| {bug.name} | {' | '.join(outcomes)} |", flush=True)

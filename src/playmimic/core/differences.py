@@ -47,7 +47,7 @@ def spec_difference(
 
 def mismatch_advice(learned: Spec, game: Spec, ignoring: Collection[str]) -> str:
     """What to do about recordings, or a bot, that do not fit a game."""
-    if any(control.columns for control in learned.action):
+    if any(control.columns and control.kind == "box" for control in learned.action):
         return "Import the table again with this game as --game, and train on that"
     had, has = (
         {c.name for c in spec.without_text().observation} - set(ignoring)

@@ -18,6 +18,7 @@ from playmimic.core.words import shortened
 _Side = Literal["observation", "action"]
 _Path = tuple[str | int, ...]
 _MIN_GRID_SIZE = 4096
+BUTTON_NAMES = "button_names"
 _METADATA_KEYS = {"rate": "render_fps"}
 
 
@@ -25,6 +26,13 @@ def spec_of(env: gymnasium.Env[Any, Any]) -> Spec:
     observation = channels_of(getattr(env, "observation_space", None), "observation")
     action = channels_of(getattr(env, "action_space", None), "action")
     metadata = env.metadata
+    names = tuple(metadata.get(BUTTON_NAMES) or ())
+    action = tuple(
+        each.model_copy(update={"columns": names})
+        if each.kind == "multi_binary" and each.size == len(names)
+        else each
+        for each in action
+    )
     try:
         return Spec(
             observation=observation,

@@ -37,7 +37,7 @@ class Channel(Stored):
     dtype: str
     low: tuple[float, ...]  # one value for all, or one for each; both ends are allowed
     high: tuple[float, ...]
-    columns: tuple[str, ...] = ()  # a name for each value, where a table gave them
+    columns: tuple[str, ...] = ()  # a name for each value, where a table or the game gave them
 
     @field_validator("dtype")
     @classmethod

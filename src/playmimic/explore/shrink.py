@@ -107,10 +107,11 @@ def shrunk(
     passes = (
         shrinker.tap_everywhere,
         shrinker.cut_loops,
+        shrinker.cut_stretches,
         shrinker.release_everywhere,
         shrinker.release_pairs,
         shrinker.hold_on,
-        shrinker.cut_stretches,
+        shrinker.cut_holds,
         shrinker.release_each,
         shrinker.leave_the_pointer,
     )
@@ -191,9 +192,11 @@ class _Shrinker:
             any(self._try(start, stop, [row] * (stop - start)) for row in sorted(neighbours))
 
     def cut_stretches(self) -> None:
-        for start, stop in self._holds():
-            self._try(start, stop, [])
         for start, stop in self._stretches(least=2):
+            self._try(start, stop, [])
+
+    def cut_holds(self) -> None:
+        for start, stop in self._holds():
             self._try(start, stop, [])
         for start, _ in self._holds():
             while self._try(start, start + 1, []):

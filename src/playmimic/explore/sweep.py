@@ -19,7 +19,8 @@ def sweep(cursor: Cursor, dice: random.Random) -> Iterator[Row]:
     ]
     dice.shuffle(presses)
     for row in (*_clicks(cursor, dice), *presses):
-        yield from (rest, *[row] * _STEPS_OF_A_PRESS)
+        hovering = tuple((row if at in pointer else rest)[at] for at in range(len(row)))
+        yield from (hovering, *[row] * _STEPS_OF_A_PRESS)
     yield from [rest] * round(_SECONDS_TO_SHOW * cursor.game.spec.nominal_rate)
 
 

@@ -48,6 +48,19 @@ def test_each_error_that_the_game_survives_is_a_finding_with_its_stack(tmp_path)
         assert words in texts
 
 
+def test_a_loop_that_is_started_twice_is_an_error_and_other_repeats_are_none(tmp_path):
+    page = """function restart() { requestAnimationFrame(frame); }
+    if (x === 40 && !window.isDone) { window.isDone = true; restart(); }"""
+    harmless = """<script>
+    const earn = () => {}, redraw = () => {}, fade = (spark) => setTimeout(fade, 16, spark);
+    for (const twice of [1, 2]) { setInterval(earn, 60); fade(twice); }
+    setInterval(() => { requestAnimationFrame(redraw); requestAnimationFrame(redraw); }, 16);
+    </script>"""
+    (error,) = playtested(tmp_path, harmless + DOT % page, match_seconds=6)
+    assert "The loop frame was started again" in error["cause"]
+    assert "at restart (index.html:" in error["log"]
+
+
 def test_an_exception_that_ends_the_loop_is_a_crash_that_replays(tmp_path):
     (crash,) = playtested(tmp_path, DOT % "if (x > 100) keys.boss.attack();")
     assert (crash["kind"], crash["blame"], crash["position"]) == ("crash", "game", [92, 0])

@@ -24,6 +24,7 @@ from playmimic.core.errors import InputError, ScriptError, StopKeyError, WontSta
 from playmimic.core.game import BLOCKED, UNREAD
 from playmimic.core.heartbeat import keep_alive
 from playmimic.core.pointer import CLICK, POINTER, Target, pointer_space, things_in
+from playmimic.core.spaces import BUTTON_NAMES
 from playmimic.core.spec import Point
 from playmimic.core.words import printable, shortened
 
@@ -70,6 +71,10 @@ class BrowserGame(ProgramGame):
         self._unread = dict.fromkeys(config.expressions, "")  # why each has given no value yet
         self._picture: Array = np.zeros((*config.size, 3), np.uint8)
         self.draws_pictures, self.metadata = True, config.metadata
+        self.metadata[BUTTON_NAMES] = [
+            f"key {name}" if isinstance(control, Key) else name
+            for name, control in zip(self._names, self._controls, strict=True)
+        ]
         if config.has_pointer and control_of(CLICK) in self._controls:
             self.metadata["click"] = self._controls.index(control_of(CLICK))
         self._state_length = self._measure_state() if config.state else 0
