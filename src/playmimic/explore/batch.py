@@ -4,28 +4,26 @@ import math
 import pickle
 import random
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, cycle, islice, takewhile
-from typing import Any, Literal, NamedTuple, TypeAlias
+from itertools import cycle
+from typing import Literal, NamedTuple, TypeAlias
 
-from playmimic.core.errors import BotError, ProgramError, describe
+from playmimic.core.errors import ProgramError
 from playmimic.core.game import Game
 from playmimic.core.heartbeat import Heartbeat, Phase
 from playmimic.explore.cursor import Cursor, GameFailedError, Setup, cursor_for
 from playmimic.explore.hazards import Hazards
-from playmimic.explore.moves import Moves, Source
+from playmimic.explore.moves import Source
+from playmimic.explore.rollout_input import RolloutInput
 from playmimic.explore.routes import Hold, Node, Route, RouteTree, Row, Segment
-from playmimic.explore.screens import STILL_SECONDS, WIN, Screen, Sighting, Suspect
-from playmimic.explore.sweep import sweep
+from playmimic.explore.screens import WIN, Screen, Sighting, Suspect
 from playmimic.explore.trail import Known, Trail
-from playmimic.runner.match import player_for
 
 _ROLLOUT_SECONDS, _MIN_ROLLOUT_STEPS = 2, 20
 _LONG_SHARE, _LONG_SECONDS = 0.01, 60  # Some doors open only for one who waits.
 _FOLLOW_UP_SHARE, _PICTURE_SHARE = 0.4, 1 / 16
-_MAX_HOLDS = 1000
 _TIMES_THE_WAY_BACK = 6
 
 Ending: TypeAlias = Literal["won", "lost", "time", "crash", "off the map"]
@@ -99,9 +97,7 @@ class _Work:
     def __init__(self, batch: Batch, cursor: Cursor, heartbeat: Heartbeat) -> None:
         self._batch, self._cursor, self._heartbeat = batch, cursor, heartbeat
         self._dice = random.Random(batch.seed)
-        game, weights = cursor.game, batch.setup.weights
-        targets = game.capabilities.click_targets
-        self._moves = Moves(game.spec, cursor.actions, self._dice, weights, targets, cursor.clicks)
+        self._input = RolloutInput(cursor, heartbeat, self._dice, batch.hazards)
         self._shortest = dict(batch.shortest)
         self._fresh: list[Start] = []
         self._last_step, self._began = cursor.spent + batch.steps, time.monotonic()
@@ -205,7 +201,7 @@ class _Work:
             yield
         if dice.random() < _PICTURE_SHARE:
             screen.sample_pictures()
-        for row in self._unless_still(self._rows(start), start, screen):
+        for row in self._rows(start, screen):
             if not rows or row != rows[-1]:
                 self._heartbeat.record((cursor.steps, row))
             rows.append(row)
@@ -246,51 +242,9 @@ class _Work:
         usual = max(seconds * self._rate, _MIN_ROLLOUT_STEPS) * self._dice.uniform(0.5, 1.5)
         return round(max(usual, self._batch.setup.worthwhile_steps(way_back)))
 
-    def _unless_still(self, rows: Iterator[Row], start: Start, screen: Screen) -> Iterator[Row]:
-        """Where nothing new has shown for a while, each control is tried in turn until it does."""
-
-        def is_still(_: object = None) -> bool:
-            return screen.seconds_still >= STILL_SECONDS
-
-        for row in rows:
-            yield row
-            if start.source and is_still():
-                yield from takewhile(is_still, sweep(self._cursor, self._dice))
-                if is_still():
-                    screen.note_lock_up()
-                    return
-
-    def _rows(self, start: Start) -> Iterator[Row]:
-        cursor, hazards = self._cursor, self._batch.hazards
-        holds: Iterable[Hold] = start.holds
-        if start.source == "bot":
-            holds = self._moves.of_bot(self._bots_act())
-        elif start.source:
-            came_by = self._batch.tree.stretch(start.node, start.node.step - 1).rows
-            holds = chain(holds, self._moves.of(start.source, next(iter(came_by), None)))
-        actions, is_masked = cursor.actions, cursor.actions.controls.is_masked
-        if start.source and hazards and hazards.inputs:
-            some = islice(holds, _MAX_HOLDS)  # Every row may be barred.
-            holds = (hold for hold in some if not hazards.bars_row(hold.row, self._dice))
-        for row, steps in holds:
-            for _ in range(steps):
-                yield actions.legal(row, cursor.step.values, self._dice) if is_masked else row
-
-    def _bots_act(self) -> Callable[[], Any]:
-        cursor, bot = self._cursor, self._batch.setup.bot
-        assert bot
-        self._heartbeat.beat(Phase.SETTING_UP)
-        act = player_for(bot, cursor.game)(self._dice.getrandbits(32))
-
-        def decide() -> Any:
-            cursor.want_pictures(getattr(act, "every", 1) > 0)
-            self._heartbeat.beat(Phase.SETTING_UP)
-            try:
-                return act(cursor.observation(), cursor.step.info)
-            except Exception as error:
-                raise BotError(f"The bot failed: {describe(error)}") from error
-
-        return decide
+    def _rows(self, start: Start, screen: Screen) -> Iterator[Row]:
+        came_by = self._batch.tree.stretch(start.node, start.node.step - 1).rows
+        return self._input.rows(start.source, start.holds, next(iter(came_by), None), screen)
 
     def _ending(self, screen: Screen) -> Ending | None:
         step = self._cursor.step

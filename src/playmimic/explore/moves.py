@@ -37,6 +37,7 @@ class Moves:
         self._options = controls.option_counts.tolist()
         self._weights = [*weights] or controls.is_button.astype(float).tolist()  # 0 for a choice
         self._is_keyboard = min(weights, default=1) < 1 or len(weights) > _MAX_CHORD
+        self._has_many_buttons = sum(map(bool, self._weights)) > _MAX_ALWAYS_USED
         self._hold = max(_HELD_SECONDS * self._rate, 2)
         self._gestures = None
         if controls.pointer:
@@ -44,9 +45,15 @@ class Moves:
                 actions, dice, targets, Counter() if clicks is None else clicks
             )
 
-    def of(self, source: Source, last: Row | None) -> Iterator[Hold]:
+    @property
+    def may_leave_some_out(self) -> bool:
+        """Of the controls, for a whole rollout."""
+        return self._has_many_buttons or self._gestures is not None
+
+    def of(self, source: Source, last: Row | None, *, uses_all: bool = False) -> Iterator[Hold]:
         """For ever. `last` is what was pressed on the way here."""
-        dice, weights = self._dice, self._swarm()
+        dice = self._dice
+        weights = self._swarm() if self._has_many_buttons and not uses_all else self._weights
         if source == "clicked" and self._gestures:
             yield from self._gestures.forever(last, weights, self._hold)
         buttons = max(sum(weights), 1)
@@ -65,8 +72,6 @@ class Moves:
 
     def _swarm(self) -> Sequence[float]:
         """The weights, with some buttons left out: one that restarts or pauses hides all else."""
-        if sum(map(bool, self._weights)) <= _MAX_ALWAYS_USED:
-            return self._weights
         share = self._dice.choice(_SHARES_USED)
         some = [weight * (self._dice.random() < share) for weight in self._weights]
         return some if any(some) else self._weights

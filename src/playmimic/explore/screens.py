@@ -93,6 +93,9 @@ class Screen:
         self._slow_steps = self._steps_outside = 0
         self._monitor: PictureMonitor | None = None
         self._pictures_due: list[int] = []
+        # With a mask, the game itself says which moves there are.
+        is_masked = cursor.actions.controls.is_masked
+        self._may_lock_up = cursor.setup.grid.basis == "picture" and not is_masked
         self._shown, self._new_at = {cursor.tracker.picture}, cursor.steps
         self.sightings: dict[tuple[str, str], Sighting] = {}
         self.is_outside = self.must_stop = self.is_barred = False
@@ -104,15 +107,18 @@ class Screen:
         """Then it is worth playing on, to see."""
         if self.seconds_still >= STILL_SECONDS / 3:
             return not self._is_known(LOCK_UP, "", "")
+        return self.stays_put and not self._is_known("stuck", "", self._area())
+
+    @property
+    def stays_put(self) -> bool:
+        """For a while, but not yet for long enough to be a suspect."""
         stay = self._cursor.steps - self._anchored_at
-        is_still = self._cursor.tracker.position and 2 * self._rate <= stay < self._stuck_steps
-        return bool(is_still) and not self._is_known("stuck", "", self._area())
+        return bool(self._cursor.tracker.position) and 2 * self._rate <= stay < self._stuck_steps
 
     @property
     def seconds_still(self) -> float:
         """Since the last new picture, where places are told by pictures."""
-        is_by_pictures = self._cursor.setup.grid.basis == "picture"
-        return (self._cursor.steps - self._new_at) / self._rate * is_by_pictures
+        return (self._cursor.steps - self._new_at) / self._rate if self._may_lock_up else 0
 
     def look(self, row: Row) -> None:
         cursor, signals = self._cursor, self._cursor.step.signals

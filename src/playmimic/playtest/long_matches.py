@@ -84,7 +84,7 @@ class LongMatches:
         explorer, archive, dice = self._explorer, self._archive, self._explorer.dice
         route = Route(self._recorder.plan.seed + self._recorder.next_index)
         if goes_back and archive.entries:
-            (entry,) = archive.choose(1, dice, explorer.hazards)
+            (entry,) = archive.choose(1, dice, explorer.hazards, explorer.setup)
             entry.tries += 1
             route = explorer.tree.route_to(entry.node).cut(0, steps // 2)
         visits = Counter[int]()

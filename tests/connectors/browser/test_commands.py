@@ -48,9 +48,9 @@ def test_each_error_that_the_game_survives_is_a_finding_with_its_stack(tmp_path)
         assert words in texts
 
 
-def test_a_loop_that_is_started_twice_is_an_error_and_other_repeats_are_none(tmp_path):
-    page = """function restart() { requestAnimationFrame(frame); }
-    if (x === 40 && !window.isDone) { window.isDone = true; restart(); }"""
+@pytest.mark.parametrize(("call", "origin"), [("setTimeout(again)", "again"), ("again()", "frame")])
+def test_a_loop_that_is_started_twice_is_an_error_and_no_other_repeat_is(tmp_path, call, origin):
+    page = "function again() { requestAnimationFrame(frame); } if (frames === 9) " + call
     harmless = """<script>
     const earn = () => {}, redraw = () => {}, fade = (spark) => setTimeout(fade, 16, spark);
     for (const twice of [1, 2]) { setInterval(earn, 60); fade(twice); }
@@ -58,7 +58,7 @@ def test_a_loop_that_is_started_twice_is_an_error_and_other_repeats_are_none(tmp
     </script>"""
     (error,) = playtested(tmp_path, harmless + DOT % page, match_seconds=6)
     assert "The loop frame was started again" in error["cause"]
-    assert "at restart (index.html:" in error["log"]
+    assert f"at {origin} (index.html:" in error["log"]
 
 
 def test_an_exception_that_ends_the_loop_is_a_crash_that_replays(tmp_path):

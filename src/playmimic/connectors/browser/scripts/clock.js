@@ -48,9 +48,11 @@ class Clock {
   install(win, epoch) {
     const add = (tasks, callback, more) => {
       const depth = (this.#running?.depth ?? -1) + 1;
-      // A loop is a function that asks for itself.
-      const goesOn = this.#running?.callback === callback && !this.#running.repeats;
-      const loop = goesOn ? this.#running.loop : { turns: 0, start: new Error() };
+      // A loop is a function that asks for itself. If it asks twice, there are two.
+      const running = this.#running;
+      const goesOn = running?.callback === callback && !running.repeats && !running.hasGoneOn;
+      const loop = goesOn ? running.loop : { turns: 0, start: new Error() };
+      if (goesOn) running.hasGoneOn = true;
       tasks.set(++this.#lastId, { id: this.#lastId, win, callback, depth, loop, ...more });
       return this.#lastId;
     };
