@@ -91,6 +91,17 @@ class Trial:
             seed, matches = seed + matches, matches * (2 if taken < RANDOM_SECONDS else 1)
         return "missed"
 
+    def at_the_newest_commit(self) -> str:
+        """The other faults that the explorer found, and that its replay brings back there."""
+        findings = json.loads((self._folder / "explored/report.json").read_text())["findings"]
+        others = [
+            one for one in findings if one["blame"] == "game" and not self.bug.is_shown_by(one)
+        ]
+        newest = self._check_out("HEAD", "newest") if others else ""
+        replay = "replay", self._folder / "explored"
+        still = (one for one in others if playmimic(*replay, one["id"], "--game", newest) == 1)
+        return "; ".join(f"{one['id']}: {one['cause'] or one['evidence']}" for one in still)
+
     def _is_found(self, report: Any, run: str) -> bool:
         """Its replay must not bring it back at the fixed commit."""
         shown = (one["id"] for one in report["findings"] if self.bug.is_shown_by(one))
@@ -124,13 +135,17 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="such as pacman or pacman-2bbaa5f; default: all")
     parser.add_argument("--minutes", type=float, nargs="+", default=[2, 5, 10], help="in all")
     parser.add_argument("--workers", type=int, default=2)
-    parser.add_argument("--only", choices=["explorer", "random"])
+    parser.add_argument("--only", choices=["explorer", "random", "newest"])
     given = parser.parse_args()
     for bug in (Bug(**each) for each in tomllib.loads((HERE / "bugs.toml").read_text())["bug"]):
         if not given.names or {bug.game, bug.name}.intersection(given.names):
             trial = Trial(bug, given)
             try:
-                ways = {"explorer": trial.by_the_explorer, "random": trial.by_random_input}
+                ways = {
+                    "explorer": trial.by_the_explorer,
+                    "random": trial.by_random_input,
+                    "newest": trial.at_the_newest_commit,
+                }
                 outcomes = [way() for name, way in ways.items() if given.only in (None, name)]
             except FileNotFoundError:  # No report was written.
                 outcomes = [f"did not run; it needs {' '.join(bug.needs) or 'no packages'}"]

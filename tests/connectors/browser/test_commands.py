@@ -56,7 +56,7 @@ def test_a_loop_that_is_started_twice_is_an_error_and_no_other_repeat_is(tmp_pat
     for (const twice of [1, 2]) { setInterval(earn, 60); fade(twice); }
     setInterval(() => { requestAnimationFrame(redraw); requestAnimationFrame(redraw); }, 16);
     </script>"""
-    (error,) = playtested(tmp_path, harmless + DOT % page, match_seconds=6)
+    (error,) = playtested(tmp_path, harmless + DOT % page, match_seconds=1.5)
     assert "The loop frame was started again" in error["cause"]
     assert f"at {origin} (index.html:" in error["log"]
 
