@@ -214,7 +214,9 @@ class Screen:
         is_long = self._slow_steps >= max(_SLOW_SECONDS * self._rate, _MAX_SLOW_STEPS)
         if self._slow_steps >= _MIN_SLOW_STEPS:
             self.was_slow = True
-            self.is_too_slow = is_long or self._is_known("slow", "", self._area())
+            is_known = self._is_known("slow", "", self._area())
+            # Where a reset is slow too, a few slow steps are cheaper than giving up.
+            self.is_too_slow = is_long or (is_known and not self._cursor.setup.reset_steps)
             if is_long or not is_slow:
                 self._note("slow", "", self._area())
         self._slow_steps *= is_slow

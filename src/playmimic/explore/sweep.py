@@ -18,9 +18,10 @@ def sweep(cursor: Cursor, dice: random.Random) -> Iterator[Row]:
         row for row in actions.single_controls() if all(row[at] == rest[at] for at in pointer)
     ]
     dice.shuffle(presses)
+    yield rest
     for row in (*_clicks(cursor, dice), *presses):
-        hovering = tuple((row if at in pointer else rest)[at] for at in range(len(row)))
-        yield from (hovering, *[row] * _STEPS_OF_A_PRESS)
+        released = tuple((row if at in pointer else rest)[at] for at in range(len(row)))
+        yield from (*[row] * _STEPS_OF_A_PRESS, released)
     yield from [rest] * round(_SECONDS_TO_SHOW * cursor.game.spec.nominal_rate)
 
 

@@ -112,6 +112,21 @@ def test_the_explorer_clicks_through_screens_and_shrinks_what_it_finds(tmp_path)
     assert error["replays"]["reproduced"]
 
 
+@pytest.mark.parametrize(("resume", "kinds"), [("isPaused = false", []), ("", ["trap"])])
+def test_a_pause_is_a_lock_up_only_if_its_button_does_not_end_it(tmp_path, resume, kinds):
+    page = f"""<canvas width=320 height=240></canvas><button onclick="{resume}">Go on</button>
+    <script>var isPaused, time = 0, pen = document.querySelector("canvas").getContext("2d");
+    onkeydown = ({{key}}) => {{ isPaused ||= key === "p"; }};
+    setInterval(() => {{
+      pen.clearRect(0, 0, 320, 240); pen.fillRect((time += !isPaused) % 280, 100, 40, 40);
+    }}, 50);</script>"""
+    given = {"keys": ["p", "left click"], "pointer": True, "match_seconds": 120}
+    call = "explore", write_page(tmp_path, page, **given), "--steps", 2000, "--workers", 1
+    run(*call, "--out", tmp_path / "run", status=len(kinds))
+    found = findings_in(tmp_path / "run")
+    assert [(one["kind"], one["inputs"]) for one in found] == [(k, ["press p"]) for k in kinds]
+
+
 def test_what_a_person_does_in_the_window_is_recorded_and_replays(tmp_path, monkeypatch):
     page = DOT % "" + "<script>var clicks = 0; onclick = (e) => clicks += e.clientX > 300</script>"
     given = {"keys": ["Left", "Right", "left click"], "pointer": True, "match_seconds": 300}
@@ -164,6 +179,7 @@ def test_a_bot_clicks_the_card_that_it_sees_wherever_it_lies(tmp_path):
         ({"keys": ["Lefft"]}, 'Did you mean "Left"'),
         ({"score": "game.(score"}, 'score = "game.(score" is no JavaScript expression'),
         ({"chromium": "no-such-browser"}, '"no-such-browser" is not in'),
+        ({"viewport": [1280, 720]}, 'such as "1280x720"'),
         ({"allow": ["two hosts"]}, "must be a host"),
     ],
 )

@@ -93,7 +93,7 @@ def test_the_pointer_clicks_and_drags_what_is_under_it(tmp_path):
 @pytest.mark.parametrize("overlay", ["", "<p style='position: absolute; top: 0'>Score</p>"])
 def test_the_picture_has_the_canvas_as_it_is_now_and_the_page_around_it(tmp_path, overlay):
     frame = "<div style='position: fixed; inset: 50% 0 0; background: lime'></div>"
-    with opened(tmp_path, DOT % "" + frame + overlay, viewport=[600, 800]) as game:
+    with opened(tmp_path, DOT % "" + frame + overlay, viewport="800x600") as game:
         first, *_, last = (step.values["rgb"] for step in played(game, [RIGHT] * 10))
     assert first[27, 7].tolist() == last[27, 37].tolist() == [255, 255, 0]
     assert last[27, 7].tolist() == [0, 0, 128]

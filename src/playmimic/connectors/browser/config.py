@@ -3,11 +3,12 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from playmimic.connectors.programs.game import AS_LIST, Positive, ScreenConfig, Side, Words
 
 _HOST = re.compile(r"(?:\w+://)?((?:\*\.)?[\w-]+(?:\.[\w-]+)*(?::\d+)?)(?:/.*)?")
+_BY = r"(\d+) *[x\N{MULTIPLICATION SIGN}*] *(\d+)"
 EVENT = "events."  # before an event's name, among the expressions
 
 
@@ -17,13 +18,20 @@ def _host(given: str) -> str:
     return found[1]
 
 
+def _width_and_height(given: object) -> list[str]:
+    """A list is refused, since `size` has the height first, and nobody writes a screen's so."""
+    if not (isinstance(given, str) and (found := re.fullmatch(_BY, given.strip().lower()))):
+        raise ValueError('it must be the width by the height, such as "1280x720"')
+    return [*found.groups()]
+
+
 class BrowserConfig(ScreenConfig, frozen=True):
     url: str = Field(min_length=1)
     root: str | None = None  # the folder that is served. None: the page's own
     chromium: str | None = None
     rate: Annotated[Positive, Field(le=240)] = 15
     start_seconds: Positive = 30
-    viewport: tuple[Side, Side] = (768, 1024)
+    viewport: Annotated[tuple[Side, Side], BeforeValidator(_width_and_height)] = (1024, 768)
     keys: Words | None = None  # None: a whole keyboard
     pointer: bool | None = None  # None: unless `keys` are listed
     allow: Annotated[tuple[Annotated[str, AfterValidator(_host)], ...], AS_LIST] = ()

@@ -168,7 +168,7 @@ class Tab:
         self._browser = await launch(
             self._playwright, self._program, site, is_visible=self._is_visible
         )
-        height, width = config.viewport
+        width, height = config.viewport
         context = await self._browser.new_context(
             viewport={"width": width, "height": height},
             locale="en-US",
