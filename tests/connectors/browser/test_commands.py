@@ -114,7 +114,8 @@ def test_the_explorer_clicks_through_screens_and_shrinks_what_it_finds(tmp_path)
 
 @pytest.mark.parametrize(("resume", "kinds"), [("isPaused = false", []), ("", ["trap"])])
 def test_a_pause_is_a_lock_up_only_if_its_button_does_not_end_it(tmp_path, resume, kinds):
-    page = f"""<canvas width=320 height=240></canvas><button onclick="{resume}">Go on</button>
+    page = f"""<canvas width=320 height=240></canvas>
+    <button onclick="{resume}" style="outline: none">Go on</button>
     <script>var isPaused, time = 0, pen = document.querySelector("canvas").getContext("2d");
     onkeydown = ({{key}}) => {{ isPaused ||= key === "p"; }};
     setInterval(() => {{
