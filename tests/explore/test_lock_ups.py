@@ -18,7 +18,8 @@ def findings(run, against=None, **options):
 
 def test_a_pause_that_never_ends_is_found_with_its_press_and_later_fixed(tmp_path):
     (found,) = findings(tmp_path / "a", resumes=False)
-    assert (found["kind"], found["blame"], found["inputs"]) == ("trap", "game", ["press Pause"])
+    assert (found["kind"], found["blame"], found["is_flaky"]) == ("trap", "game", False)
+    assert found["inputs"] == ["press Pause", "wait 2 s (20 steps)"]
     assert "The game locks up" in (tmp_path / "a/report.html").read_text()
     for resumes, result in (False, "back"), (True, "gone"):
         changes = Overrides(None, {"resumes": resumes}, None, False)
@@ -31,11 +32,12 @@ def test_a_pause_that_never_ends_is_found_with_its_press_and_later_fixed(tmp_pat
 def test_a_build_that_never_responds_does_not_pass(tmp_path):
     (found,) = findings(tmp_path, resumes=False, begins_paused=True)
     assert (found["kind"], found["blame"]) == ("trap", "game")
-    assert "from a match's start" in found["evidence"]
+    assert "from its start" in found["evidence"]
 
 
-def test_an_ending_that_is_not_reported_is_not_blamed_on_the_game(tmp_path):
-    (found,) = findings(tmp_path, stops_at=25)
+@pytest.mark.parametrize("step", [10, 25])
+def test_an_ending_that_is_not_reported_is_not_blamed_on_the_game(tmp_path, step):
+    (found,) = findings(tmp_path, stops_at=step)
     assert (found["kind"], found["blame"]) == ("trap", "unclear")
 
 

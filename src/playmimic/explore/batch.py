@@ -228,7 +228,7 @@ class _Work:
             is_done = start.source and (is_long or screen.is_too_slow)
             if is_over or is_done or screen.must_stop or cursor.spent >= self._last_step:
                 return
-            if not len(rows) % 16 and time.monotonic() > deadline:
+            if not len(rows) % 16 and time.monotonic() > deadline and not screen.may_be_locked_up:
                 return
 
     def _deadline(self, began: float) -> float:

@@ -30,6 +30,7 @@ FIRST_LOOK = 600
 _MIN_BATCH, _MAX_BATCH, _BATCH_SECONDS = 300, 8000, 2.0
 _STEPS_OF_A_ROLLOUT, _ENTRIES_TO_A_STEP = 40, 4
 _LONG_HOLD_SECONDS, _MAX_LONG_HOLDS = 40, 20
+_STEPS_OF_A_SWEEP = 600  # of a whole keyboard, with a click on everything
 _MIN_TO_PRUNE = 20_000  # segments
 _AUDITED = 0.04  # of the steps
 _MIN_PATIENCE, _TIMES_THE_SLOWEST = 0.5, 20
@@ -140,6 +141,7 @@ class Explorer:
                     return
                 way_back = starts[0].node.step
                 fewest = way_back + max(way_back, round(2 * self.setup.worthwhile_steps(way_back)))
+                fewest += _STEPS_OF_A_SWEEP * (self.setup.grid.basis == "picture")
                 batch = self._batch(archive, starts, min(max(steps, fewest), room), is_search=True)
                 yield replace(batch, seconds_left=limit.deadline - time.monotonic())
 

@@ -25,7 +25,7 @@ from playmimic.explore.traps import probe_traps, retry_trap
 from playmimic.explore.wins import goals_of, required_events, search_for_win
 from playmimic.recordings.match import Match
 
-_MAX_RECORDINGS, _MAX_LOCK_UPS = 40, 4
+_MAX_RECORDINGS, _MAX_LOCK_UPS = 40, 6
 _REPLAYED = 0.7  # of an earlier run's situations, for its routes to count as still leading there
 _FIRST_RETRACED, _STILL_LEADING = 40, 0.1  # routes, and the share of what they then have found
 _IDLE_SEEDS, _LITTLE = 3, 0.01  # in a row, that add at most this share of the situations

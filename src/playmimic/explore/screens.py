@@ -105,9 +105,12 @@ class Screen:
     @property
     def may_be_stuck(self) -> bool:
         """Then it is worth playing on, to see."""
-        if self.seconds_still >= STILL_SECONDS / 3:
-            return not self._is_known(LOCK_UP, "", "")
-        return self.stays_put and not self._is_known("stuck", "", self._area())
+        is_new = self.stays_put and not self._is_known("stuck", "", self._area())
+        return is_new or self.may_be_locked_up
+
+    @property
+    def may_be_locked_up(self) -> bool:
+        return self.seconds_still >= STILL_SECONDS / 3 and not self._is_known(LOCK_UP, "", "")
 
     @property
     def stays_put(self) -> bool:

@@ -100,6 +100,11 @@ def picture_channel(spec: Spec) -> Channel | None:
     return min(seen, key=lambda channel: channel.role != "rgb", default=None)
 
 
+def digest_of_picture(spec: Spec, step: Step) -> int:
+    channel = picture_channel(spec)
+    return zlib.crc32(step.values[channel.name].tobytes()) if channel else 0
+
+
 def numbers_in(spec: Spec, step: Step) -> Floats:
     parts = [step.values[c.name].ravel() for c in spec.observation if c.role == "numbers"]
     return np.concatenate([np.empty(0), *parts])[:_MAX_NUMBERS]

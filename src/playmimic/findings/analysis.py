@@ -276,9 +276,9 @@ def _sources(side: MatchSet, has_baseline: bool, exploration: Exploration | None
         capabilities |= Capability.REPEAT  # Until a replay shows otherwise.
     watches_view = any(spec.watches_view for spec in specs)
     signals = {name for one in side.extracts for name in one.signal_names}
-    return Sources(
-        capabilities, watches_view, has_baseline, True, signals, is_exploration=bool(exploration)
-    )
+    basis = exploration.grid.basis if exploration and exploration.grid else None
+    explored = {"is_exploration": bool(exploration), "is_by_pictures": basis == "picture"}
+    return Sources(capabilities, watches_view, has_baseline, True, signals, **explored)
 
 
 def _lost_position(now: MatchSet, before: MatchSet) -> str | None:

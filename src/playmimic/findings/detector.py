@@ -21,7 +21,7 @@ from playmimic.recordings.clips import stored_scans
 from playmimic.recordings.match import Match
 
 NEEDS = {
-    Capability.POSITION: 'the player\'s place in info["position"]',
+    Capability.POSITION: 'the player\'s place, in info["position"] or by the TOML file',
     Capability.BOUNDS: 'the map\'s corners in metadata["bounds"]',
     Capability.RENDER: 'pictures in the observation\'s "rgb"',
     Capability.REPEAT: "a game that waits for each action, and plays the same from the same seed",
@@ -49,6 +49,7 @@ class Sources(NamedTuple):
     has_older: bool  # There are other matches at all.
     signals: Collection[str]  # by name
     is_exploration: bool = False
+    is_by_pictures: bool = False  # That tells its places apart by them.
     has_recorded_win: bool = False
     has_older_progress: bool = False  # The recordings or the earlier run won, or changed level.
 
@@ -136,9 +137,6 @@ class Detector(ABC):
     def lacks(self, sources: Sources) -> str | None:
         """What it needs and a run does not give, in words."""
         return next((NEEDS[need] for need in self.needs & ~sources.capabilities), None)
-
-    def can_look_for(self, old: Finding, context: Context) -> bool:
-        return self.kind not in context.unchecked
 
     @abstractmethod
     def scan(self, match: Trajectory) -> Iterable[Incident]:

@@ -200,7 +200,7 @@ def _unseen(old: Finding, context: Context) -> Finding | None:
         told = {"matches": 0, "rate": rate, "status": status, "evidence": evidence}
         return old.model_copy(update=reset | told | more)
 
-    if not detector.can_look_for(old, context):
+    if old.kind in context.unchecked:
         return judged("known", "It was in the earlier build, and this run could not look for it.")
     there = context.in_level(old.level) if old.radius else context
     if not there.now:

@@ -44,7 +44,8 @@ def draw_missing_clips(analysis: Analysis, game: ReplaySession) -> None:
     wanted = [
         one
         for one in (candidate.typical for candidate in analysis.candidates[:MAX_CLIPS])
-        if (one.trajectory.file, one.step) not in parted and one.trajectory.outcome.steps > 1
+        if (one.trajectory.file, one.step) not in parted
+        if one.trajectory.outcome.steps > (one.trajectory.outcome.ending in FAILURES)
         if one.trajectory.outcome.late_steps is None
         if not clip_frames(analysis.run, one.trajectory.match, one.step)
     ]

@@ -32,6 +32,7 @@ _QUESTIONS = {
     "win": "whether the game can still be won; progress stopped",
     "escape": "whether there is a way out of the region",
     "enter": "whether there is still a way into the area",
+    "respond": "whether the game had locked up",
 }
 
 
@@ -110,7 +111,7 @@ def on_searching_longer(coverage: Coverage) -> str:
         return f"The last quarter of its time found {lately:.0%} of its situations: search longer."
     if coverage.has_run_out:
         return "It ran out of new situations, so a longer search would add little."
-    return "Its time ran out, though it had found little new of late."
+    return "Its budget ran out, though it had found little new of late."
 
 
 def facts_of(coverage: Coverage) -> dict[str, str]:

@@ -51,12 +51,15 @@ def test_each_error_that_the_game_survives_is_a_finding_with_its_stack(tmp_path)
 @pytest.mark.parametrize(("call", "origin"), [("setTimeout(again)", "again"), ("again()", "frame")])
 def test_a_loop_that_is_started_twice_is_an_error_and_no_other_repeat_is(tmp_path, call, origin):
     page = "function again() { requestAnimationFrame(frame); } if (frames === 9) " + call
+    page += "; x = frames % 200"
     harmless = """<script>
     const earn = () => {}, redraw = () => {}, fade = (spark) => setTimeout(fade, 16, spark);
     for (const twice of [1, 2]) { setInterval(earn, 60); fade(twice); }
     setInterval(() => { requestAnimationFrame(redraw); requestAnimationFrame(redraw); }, 16);
+    let until; function countUp() { if (performance.now() < until) requestAnimationFrame(countUp); }
+    for (const at of [100, 600]) setTimeout(() => { until = at + 3000; countUp(); }, at);
     </script>"""
-    (error,) = playtested(tmp_path, harmless + DOT % page, match_seconds=1.5)
+    (error,) = playtested(tmp_path, harmless + DOT % page, match_seconds=6)
     assert "The loop frame was started again" in error["cause"]
     assert f"at {origin} (index.html:" in error["log"]
 
@@ -121,11 +124,11 @@ def test_a_pause_is_a_lock_up_only_if_its_button_does_not_end_it(tmp_path, resum
     setInterval(() => {{
       pen.clearRect(0, 0, 320, 240); pen.fillRect((time += !isPaused) % 280, 100, 40, 40);
     }}, 50);</script>"""
-    given = {"keys": ["p", "left click"], "pointer": True, "match_seconds": 120}
+    given = {"keys": ["p", "left click"], "pointer": True}
     call = "explore", write_page(tmp_path, page, **given), "--steps", 2000, "--workers", 1
     run(*call, "--out", tmp_path / "run", status=len(kinds))
     found = findings_in(tmp_path / "run")
-    assert [(one["kind"], one["inputs"]) for one in found] == [(k, ["press p"]) for k in kinds]
+    assert [(one["kind"], one["inputs"][0]) for one in found] == [(k, "press p") for k in kinds]
 
 
 def test_what_a_person_does_in_the_window_is_recorded_and_replays(tmp_path, monkeypatch):

@@ -140,3 +140,19 @@ def test_webgl_frames_that_nobody_sees_are_left_out_and_change_no_picture(tmp_pa
         game.step(IDLE)
         game.want_pictures(True)
         assert game.step(IDLE).values["rgb"][50, 50, 0] == 66
+
+
+def test_escape_closes_a_dialog_and_the_page_hears_of_it_in_the_same_step(tmp_path):
+    page = """<dialog onclose="seen = 'closed'"></dialog><script>var seen = "open";
+    setTimeout(() => document.querySelector("dialog").showModal(), 2500);</script>"""
+    with opened(tmp_path, page, keys=["Escape"], level="seen", match_seconds=9) as game:
+        game.want_pictures(False)
+        steps = played(game, [{"keys": [step == 60]} for step in range(61)])
+        assert [step.info["level"] for step in steps][-2:] == ["open", "closed"]
+
+
+def test_tab_moves_the_focus(tmp_path):
+    page = "<button id=a></button><button disabled></button><input id=b>"
+    with opened(tmp_path, page, keys=["Tab"], level="document.activeElement.id") as game:
+        steps = played(game, [{"keys": [is_down]} for is_down in (1, 0, 1, 0, 1)])
+        assert [step.info["level"] for step in steps][-5:] == [*"aabba"]

@@ -261,7 +261,7 @@ class Tab:
         if told["fatal"]:
             message, _, stack = self._console.text_of(told["fatal"]).partition("\n")
             raise ScriptError(message, stack)
-        await self._camera.note_step(needs_frames=self._is_visible or told["observesLayout"])
+        await self._camera.note_step(needs_frames=self._is_visible or told["needsFrames"])
         picture = await self._camera.picture(told["picture"]) if wants_picture else None
         return Reading(told["values"], told["failures"], log, picture, seconds)
 

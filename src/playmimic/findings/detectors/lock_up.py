@@ -1,6 +1,7 @@
 """The `trap` of a game with no position: the match goes on, and no control has any effect."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from playmimic.core.words import count
 from playmimic.explore.exploration import Probe
@@ -17,6 +18,7 @@ RESULTS = {
     "unsettled": "the match's time ran out before every control was tried",
 }
 _IN_VAIN = "it shows the same whichever control is used, and waiting changes nothing"
+_ADVICE = "If it waits for a control that the game's file does not list, add that"
 
 
 def candidates(kind: str, context: Context) -> Iterator[Candidate]:
@@ -24,18 +26,19 @@ def candidates(kind: str, context: Context) -> Iterator[Candidate]:
     found = [*probed("respond", context)]
     for probe, incident in sorted(found, key=lambda each: not each[0].is_explained)[:1]:
         if probe.is_from_the_start:
-            advice = "If it waits on a title screen for something else, list that in its menus"
-            evidence = Evidence("game", "It is so from a match's start", (_IN_VAIN,), (advice,))
+            evidence = Evidence(
+                "game", "A match is locked up from its start", (_IN_VAIN,), (_ADVICE,)
+            )
         elif press := _press_in_words(probe, context):
-            evidence = Evidence("game", f"It is enough to {press} during play", (_IN_VAIN,))
+            cause = f"One input locks it up ({press})"
+            evidence = Evidence("game", cause, (_IN_VAIN,), (_ADVICE,))
         else:
             doubt = "This may be an ending that the game does not report"
             facts = f"it comes after {count(probe.route.steps, 'step')}", _IN_VAIN
             evidence = Evidence("unclear", doubt, facts)
+        incident = replace(incident, signature=(signature := _signature(probe, context)))
         details = {"is_a_lock_up": True}
-        yield Candidate(
-            kind, [incident], evidence, _signature(probe, context), details=details, is_fatal=True
-        )
+        yield Candidate(kind, [incident], evidence, signature, details=details, is_fatal=True)
 
 
 def is_one(finding: Finding) -> bool:

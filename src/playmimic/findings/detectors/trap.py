@@ -7,7 +7,7 @@ from playmimic.core.words import count
 from playmimic.explore.exploration import Probe
 from playmimic.explore.lock_ups import probe_lock_up
 from playmimic.explore.traps import retry_trap
-from playmimic.findings.detector import Context, Detector
+from playmimic.findings.detector import Context, Detector, Sources
 from playmimic.findings.detectors import lock_up
 from playmimic.findings.detectors.stuck import Stuck
 from playmimic.findings.finding import Candidate, Evidence, Finding, Moment
@@ -26,7 +26,7 @@ class Trap(Detector):
     kind = "trap"
     title = "Players are trapped"
     noun = "a trap"
-    check = "No region traps the player"
+    check = "No trap or lock-up holds the player"
     needs = Capability.POSITION | Capability.REPEAT
     needs_search = is_by_level = True
     is_shrunk, min_to_split = False, None
@@ -37,10 +37,10 @@ class Trap(Detector):
     def noun_of(self, finding: Finding) -> str:
         return lock_up.NOUN if lock_up.is_one(finding) else self.noun
 
-    def can_look_for(self, old: Finding, context: Context) -> bool:
-        return (
-            bool(context.exploration) if lock_up.is_one(old) else super().can_look_for(old, context)
-        )
+    def lacks(self, sources: Sources) -> str | None:
+        """Without a position, it looks for lock-ups."""
+        can_see = sources.is_by_pictures and Capability.REPEAT in sources.capabilities
+        return None if can_see else super().lacks(sources)
 
     def scan(self, match: Trajectory) -> Iterator[Incident]:
         """No one match shows it."""
@@ -72,6 +72,8 @@ class Trap(Detector):
         return [*found, *lock_up.candidates(self.kind, context)]
 
     def is_back(self, original: Match, replay: Match, moment: Moment, radius: float) -> bool:
+        if moment.signature:  # A lock-up, whose probe has played it twice already.
+            return len(replay) >= len(original)
         return stays_on_path(original, replay, moment, radius)
 
     def reproduce(

@@ -89,7 +89,7 @@ async function read(wantsPicture, seconds = 0) {
     picture,
     destination,
     isInert,
-    observesLayout: loads.observesLayout,
+    needsFrames: loads.needsFrames,
     log: log.take(),
     fatal: log.fatal,
   });

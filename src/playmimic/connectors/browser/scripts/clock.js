@@ -5,7 +5,7 @@ const MICROTASK_ROUNDS = 12;
 const FREE_READS = 1000,
   TIME_OF_A_READ = 0.002; // Or a wait on the clock would never end.
 const LOOP_DEPTH = 3;
-const DOUBLED_FOR = 60, // turns in a row
+const DOUBLED_FOR = 5000, // A short animation may overlap itself.
   LONGEST_TURN = 50; // of a game's loop
 
 const real = {
@@ -51,7 +51,7 @@ class Clock {
       // A loop is a function that asks for itself. If it asks twice, there are two.
       const running = this.#running;
       const goesOn = running?.callback === callback && !running.repeats && !running.hasGoneOn;
-      const loop = goesOn ? running.loop : { turns: 0, start: new Error() };
+      const loop = goesOn ? running.loop : { since: this.now, start: new Error() };
       if (goesOn) running.hasGoneOn = true;
       tasks.set(++this.#lastId, { id: this.#lastId, win, callback, depth, loop, ...more });
       return this.#lastId;
@@ -152,13 +152,14 @@ class Clock {
     }
     await runMicrotasks();
     this.#running = null;
-    if (++task.loop.turns === DOUBLED_FOR) this.#checkForTwin(task);
+    if (!task.loop.isChecked && this.now - task.loop.since >= DOUBLED_FOR) this.#checkForTwin(task);
   }
 
   // A restart often starts the loop anew and leaves the old one running, at twice the speed.
   #checkForTwin({ callback, loop, delay, args }) {
+    loop.isChecked = true;
     const isTwin = (other) =>
-      other.callback === callback && other.loop !== loop && other.loop.turns >= DOUBLED_FOR;
+      other.callback === callback && other.loop !== loop && other.loop.isChecked;
     const pending = [...this.#timers.values(), ...this.#frameRequests.values()];
     if (delay <= LONGEST_TURN && !args?.length && pending.some(isTwin))
       this.onDoubledLoop(callback.name, loop.start);

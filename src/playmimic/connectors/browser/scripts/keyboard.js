@@ -34,6 +34,8 @@ class Keyboard {
     if (!(await this.#send("keydown", key, { repeat })) || ctrlKey || altKey) return;
     const isTyping = target.matches(TYPED_INTO),
       charCode = text === "Enter" ? 13 : text.charCodeAt();
+    if (text === "Escape") dismiss(target.ownerDocument);
+    if (text === "Tab") moveFocus(target, this.modifiers.shiftKey ? -1 : 1);
     if (text === "Backspace" && isTyping) target.ownerDocument.execCommand("delete");
     if (text.length > 1 && text !== "Enter") return;
     if (!(await this.#send("keypress", key, { repeat, charCode, keyCode: charCode }))) return;
@@ -61,6 +63,21 @@ class Keyboard {
     const location = /^(Shift|Control|Alt)/.test(key.code) ? 1 + key.code.endsWith("Right") : 0;
     return dispatch(target, view.KeyboardEvent, type, { ...facts, which: facts.keyCode, location });
   }
+}
+
+function dismiss(page) {
+  const top = [
+    ...page.querySelectorAll("dialog:modal, [popover]:not([popover=manual]):popover-open"),
+  ].at(-1);
+  if (top?.popover) top.hidePopover();
+  else if (top?.dispatchEvent(new Event("cancel", { cancelable: true }))) top.close();
+}
+
+function moveFocus(from, direction) {
+  const scope = from.closest("dialog:modal") ?? from.ownerDocument;
+  const canTake = (each) => each.tabIndex >= 0 && !each.disabled && each.checkVisibility();
+  const order = [...scope.querySelectorAll(FOCUSABLE)].filter(canTake);
+  order.at((order.indexOf(from) + direction) % order.length)?.focus({ preventScroll: true });
 }
 
 function focused() {

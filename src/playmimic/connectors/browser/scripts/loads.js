@@ -5,7 +5,7 @@ const PATIENCE = 2000,
 const MEDIA_READY = ["loadedmetadata", "loadeddata", "canplay", "canplaythrough"];
 
 class Loads {
-  observesLayout = false; // It then needs the browser's real frames.
+  needsFrames = false; // The browser tells the page some things only with a real frame.
   #pending = new Set();
   #latest = null;
   #channel = new MessageChannel();
@@ -69,12 +69,13 @@ class Loads {
         "observe",
         (observe) =>
           function (...args) {
-            own.observesLayout = true;
-            own.#waitFor(new Promise(real.requestAnimationFrame), PATIENCE);
+            own.#waitForAFrame();
             return observe.apply(this, args);
           },
       );
     }
+    const dialogs = new MutationObserver(() => this.#waitForAFrame()); // for the event of a close
+    dialogs.observe(win.document, { subtree: true, attributeFilter: ["open"] });
     for (const type of MEDIA_READY) {
       afterSetting(win.HTMLElement.prototype, `on${type}`, (media) =>
         this.noteListener(media, type),
@@ -84,6 +85,7 @@ class Loads {
 
   // A sound is waited for only if the game does.
   noteListener(target, type) {
+    this.needsFrames ||= /^scroll/.test(type);
     if (!MEDIA_READY.includes(type)) return;
     queueMicrotask(() => {
       const isLoading = target.readyState < 4 && target.networkState && target.preload !== "none";
@@ -100,6 +102,11 @@ class Loads {
         this.#channel.port2.postMessage(null);
       });
     } while (this.areUnderWay && real.now() < deadline);
+  }
+
+  #waitForAFrame() {
+    this.needsFrames = true;
+    this.#waitFor(new Promise(real.requestAnimationFrame), PATIENCE);
   }
 
   // Results arrive in the order in which they were asked for.
