@@ -92,7 +92,7 @@ class Archive:
     ) -> list[Entry]:
         entries = [*self.entries.values()]
         weights = self._weights(entries)
-        if setup.reset_steps:
+        if setup.reset_steps and setup.way_back == "replay":
             weights *= setup.yields_at(np.array([entry.node.step for entry in entries], float))
         if setup.grid.basis == "picture":
             weights = _favouring_the_best(weights, np.array([e.find.score for e in entries]))

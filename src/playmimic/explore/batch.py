@@ -24,7 +24,7 @@ from playmimic.explore.trail import Known, Trail
 _ROLLOUT_SECONDS, _MIN_ROLLOUT_STEPS = 2, 20
 _LONG_SHARE, _LONG_SECONDS = 0.01, 60  # Some doors open only for one who waits.
 _FOLLOW_UP_SHARE, _PICTURE_SHARE = 0.4, 1 / 16
-_TIMES_THE_WAY_BACK = 6
+_TIMES_THE_WAY_BACK, _SECONDS_OF_THE_WAY = 6, 4
 
 Ending: TypeAlias = Literal["won", "lost", "time", "crash", "off the map"]
 SetupFault: TypeAlias = Literal["unfaithful", "does not repeat"]
@@ -243,8 +243,9 @@ class _Work:
         return round(max(usual, self._batch.setup.worthwhile_steps(way_back)))
 
     def _rows(self, start: Start, screen: Screen) -> Iterator[Row]:
-        came_by = self._batch.tree.stretch(start.node, start.node.step - 1).rows
-        return self._input.rows(start.source, start.holds, next(iter(came_by), None), screen)
+        since = start.node.step - round(_SECONDS_OF_THE_WAY * self._rate)
+        way = self._batch.tree.stretch(start.node, since).holds
+        return self._input.rows(start.source, start.holds, way, screen)
 
     def _ending(self, screen: Screen) -> Ending | None:
         step = self._cursor.step

@@ -59,11 +59,9 @@ class Setup:
         return way_back + 3 * self.reset_steps if self.reset_steps else way_back / 2
 
     def yields_at(self, steps: Floats) -> Floats:
-        """How much new play a start after so many steps gives for its time, where time is dear."""
-        if not (self.reset_steps and self.way_back == "replay"):
-            return np.ones_like(steps)
+        """What a start after so many steps is worth, by the share of its time that is new play."""
         ahead = np.clip(self.limit - steps, 1, 4 * self.reset_steps)
-        return np.asarray(ahead / (self.reset_steps + steps + ahead))
+        return np.square(ahead / (self.reset_steps + steps + ahead))
 
 
 @dataclass(eq=False)

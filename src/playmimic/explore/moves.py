@@ -35,9 +35,9 @@ class Moves:
         controls = actions.controls
         self._ranges = [*zip(*(end.tolist() for end in controls.finite_ranges), strict=True)]
         self._options = controls.option_counts.tolist()
-        self._weights = [*weights] or controls.is_button.astype(float).tolist()  # 0 for a choice
+        self.weights = [*weights] or controls.is_button.astype(float).tolist()  # 0 for a choice
         self._is_keyboard = min(weights, default=1) < 1 or len(weights) > _MAX_CHORD
-        self._has_many_buttons = sum(map(bool, self._weights)) > _MAX_ALWAYS_USED
+        self.swarms = sum(map(bool, self.weights)) > _MAX_ALWAYS_USED
         self._hold = max(_HELD_SECONDS * self._rate, 2)
         self._gestures = None
         if controls.pointer:
@@ -48,12 +48,18 @@ class Moves:
     @property
     def may_leave_some_out(self) -> bool:
         """Of the controls, for a whole rollout."""
-        return self._has_many_buttons or self._gestures is not None
+        return self.swarms or self._gestures is not None
 
-    def of(self, source: Source, last: Row | None, *, uses_all: bool = False) -> Iterator[Hold]:
+    def used_in(self, holds: Sequence[Hold]) -> Sequence[float]:
+        """The weights of only those buttons."""
+        columns = enumerate(self.weights, self._actions.axes)
+        return [weight * any(hold.row[at] for hold in holds) for at, weight in columns]
+
+    def of(self, source: Source, last: Row | None, weights: Sequence[float] = ()) -> Iterator[Hold]:
         """For ever. `last` is what was pressed on the way here."""
         dice = self._dice
-        weights = self._swarm() if self._has_many_buttons and not uses_all else self._weights
+        if not any(weights):
+            weights = self._swarm() if self.swarms else self.weights
         if source == "clicked" and self._gestures:
             yield from self._gestures.forever(last, weights, self._hold)
         buttons = max(sum(weights), 1)
@@ -73,8 +79,8 @@ class Moves:
     def _swarm(self) -> Sequence[float]:
         """The weights, with some buttons left out: one that restarts or pauses hides all else."""
         share = self._dice.choice(_SHARES_USED)
-        some = [weight * (self._dice.random() < share) for weight in self._weights]
-        return some if any(some) else self._weights
+        some = [weight * (self._dice.random() < share) for weight in self.weights]
+        return some if any(some) else self.weights
 
     def _column_to_vary(self, row: Row, weights: Sequence[float]) -> int:
         if not self._is_keyboard:
@@ -100,7 +106,7 @@ class Moves:
         ]
         switches = [
             float(dice.random() < chance if weight else dice.randrange(options))
-            for options, weight, chance in zip(self._options, self._weights, chances, strict=True)
+            for options, weight, chance in zip(self._options, self.weights, chances, strict=True)
         ]
         row = (*axes, *switches)
         return self._gestures.pointing_anywhere(row) if self._gestures else row

@@ -1,7 +1,7 @@
 """What a rollout presses: the moves of its source, until the game seems to stand still."""
 
 import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, takewhile
 from typing import Any
 
@@ -16,6 +16,7 @@ from playmimic.explore.sweep import sweep
 from playmimic.runner.match import player_for
 
 _MAX_HOLDS = 1000
+_SECONDS_OF_A_SWARM = 4
 
 
 class RolloutInput:
@@ -28,33 +29,45 @@ class RolloutInput:
         self._moves = Moves(spec, cursor.actions, dice, weights, targets, cursor.clicks)
 
     def rows(
-        self, source: Source | None, first: Iterable[Hold], last: Row | None, screen: Screen
+        self, source: Source | None, first: Iterable[Hold], way: Sequence[Hold], screen: Screen
     ) -> Iterator[Row]:
-        """Without a source, only `first`. `last` is what was pressed on the way here."""
+        """Without a source, only `first`. `way` is the last stretch of the way here."""
         if not source:
             return self._legal(first)
         if source == "bot":
-            return self._watched(self._moves.of_bot(self._bots_act()), screen)
-        return self._watched(chain(first, self._moves.of(source, last)), screen)
+            return self._watched(self._moves.of_bot(self._bots_act()), source, screen)
+        last = way[-1].row if way else None
+        buttons = (
+            self._moves.used_in(way) if self._moves.swarms and self._dice.random() < 0.5 else ()
+        )
+        return self._watched(chain(first, self._moves.of(source, last, buttons)), source, screen)
 
-    def _watched(self, holds: Iterable[Hold], screen: Screen) -> Iterator[Row]:
+    def _watched(self, holds: Iterable[Hold], source: Source, screen: Screen) -> Iterator[Row]:
         """Where nothing happens, the controls that were left out may be the reason."""
 
         def is_still(_: object = None) -> bool:
             return screen.seconds_still >= STILL_SECONDS
 
-        rows, is_narrow = self._legal(self._safe(holds)), self._moves.may_leave_some_out
+        moves, cursor = self._moves, self._cursor
+        rows, is_narrow = self._legal(self._safe(holds)), moves.may_leave_some_out
+        spell = round(_SECONDS_OF_A_SWARM * cursor.game.spec.nominal_rate)
+        score, steps = cursor.tracker.score, 0
         while (row := next(rows, None)) is not None:
             yield row
+            steps += 1
             if is_still():
-                swept = (Hold(each, 1) for each in sweep(self._cursor, self._dice))
+                swept = (Hold(each, 1) for each in sweep(cursor, self._dice))
                 yield from takewhile(is_still, self._legal(self._safe(swept)))
                 if is_still():
                     screen.note_lock_up()
                     return
             elif is_narrow and screen.stays_put:
-                holds = self._moves.of("held", None, uses_all=True)
+                holds = moves.of("held", None, moves.weights)
                 rows, is_narrow = self._legal(self._safe(holds)), False
+            elif moves.swarms and source not in ("people", "bot") and steps % spell == 0:
+                if cursor.tracker.score <= score:  # Buttons that score are kept.
+                    rows, is_narrow = self._legal(self._safe(moves.of(source, row))), True
+                score = cursor.tracker.score
 
     def _safe(self, holds: Iterable[Hold]) -> Iterable[Hold]:
         if not ((hazards := self._hazards) and hazards.inputs):

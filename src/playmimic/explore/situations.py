@@ -69,6 +69,7 @@ class Grid(Stored):
         if picture and len(columns) < 2 and picture.name in samples[0][0].values:
             frames = [step.values[picture.name] for steps in samples for step in steps]
             cell: tuple[float, ...] = _THUMBNAILS[number := _thumbnail_for(frames)]
+            facts["routine"] = {*facts["routine"]} - {_SCORE}  # Nothing else tells of progress.
             return cls(basis="picture", cell=cell, refinements=number, **facts)
         columns = _with_whole_numbers(columns, tables, is_steady)
         cell = _cell_of_numbers([table[:, columns] for table in tables])
