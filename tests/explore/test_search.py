@@ -103,3 +103,9 @@ def test_a_bots_moves_are_among_those_tried(tmp_path):
     report = explored(tmp_path / "run", GameConfig(command.THIN_ICE), steps=4000, bot=bot)
     assert report["coverage"]["found_by"]["bot"] > 0
     assert report["findings"] == []
+
+
+def test_a_cutscene_is_sometimes_watched_to_its_end(tmp_path):
+    game = GameConfig(f"{FILE.with_name('theatre.py')}:Theatre", {}, 10)
+    (crash,) = explored(tmp_path, game, steps=3000)["findings"]
+    assert "curtain" in crash["cause"]

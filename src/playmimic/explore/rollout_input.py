@@ -16,7 +16,7 @@ from playmimic.explore.sweep import sweep
 from playmimic.runner.match import player_for
 
 _MAX_HOLDS = 1000
-_SECONDS_OF_A_SWARM = 4
+_SECONDS_OF_A_SWARM, _SECONDS_OF_A_SCENE = 4, 45
 
 
 class RolloutInput:
@@ -53,8 +53,11 @@ class RolloutInput:
         spell = round(_SECONDS_OF_A_SWARM * cursor.game.spec.nominal_rate)
         score, steps = cursor.tracker.score, 0
         while (row := next(rows, None)) is not None:
+            was_placed = cursor.step.position
             yield row
             steps += 1
+            if was_placed and not cursor.step.position and self._dice.random() < 0.5:
+                yield from self._watching_the_scene()
             if is_still():
                 swept = (Hold(each, 1) for each in sweep(cursor, self._dice))
                 yield from takewhile(is_still, self._legal(self._safe(swept)))
@@ -68,6 +71,12 @@ class RolloutInput:
                 if cursor.tracker.score <= score:  # Buttons that score are kept.
                     rows, is_narrow = self._legal(self._safe(moves.of(source, row))), True
                 score = cursor.tracker.score
+
+    def _watching_the_scene(self) -> Iterator[Row]:
+        """Without a position it may be a cutscene, which any key would skip."""
+        cursor = self._cursor
+        wait = Hold(cursor.actions.rest, round(_SECONDS_OF_A_SCENE * cursor.game.spec.nominal_rate))
+        return takewhile(lambda _: not cursor.step.position, self._legal([wait]))
 
     def _safe(self, holds: Iterable[Hold]) -> Iterable[Hold]:
         if not ((hazards := self._hazards) and hazards.inputs):
