@@ -42,7 +42,9 @@ class Bug(NamedTuple):
 
     def is_shown_by(self, finding: Any) -> bool:
         text = f"{finding['cause']}\n{finding['evidence']}\n{finding['log']}"
-        is_a_fault = finding["kind"] in self.kinds and finding["blame"] == "game"
+        # A commit does not show whether the game's loop survives its exception.
+        kinds = {*self.kinds, *["crash"] * ("error" in self.kinds)}
+        is_a_fault = finding["kind"] in kinds and finding["blame"] == "game"
         return is_a_fault and finding["status"] == "new" and bool(re.search(self.pattern, text))
 
 

@@ -26,8 +26,7 @@ class Gestures:
         clicks: Counter[object],
     ) -> None:
         self._actions, self._dice, self._targets, self._clicks = actions, dice, targets, clicks
-        click = actions.controls.click
-        self._click = None if click is None else actions.axes + click
+        self._click = actions.click
 
     def pointing_anywhere(self, row: Row) -> Row:
         anywhere = Target(0, 0, 1, 1).place(self._dice.random(), self._dice.random())

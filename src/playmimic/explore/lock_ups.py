@@ -74,7 +74,7 @@ def _presses_in(rows: Sequence[Row], actions: Actions) -> Iterator[Row]:
     rest, controls = actions.rest, actions.controls
     for row in rows:
         for at in (at for at in range(actions.axes, len(rest)) if row[at] != rest[at]):
-            kept = {at, *(controls.pointer if at - actions.axes == controls.click else ())}
+            kept = {at, *(controls.pointer if at == actions.click else ())}
             yield tuple((row if column in kept else rest)[column] for column in range(len(rest)))
 
 

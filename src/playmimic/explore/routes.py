@@ -124,6 +124,7 @@ class Actions:
     def __init__(self, spec: Spec) -> None:
         self._channels, self.controls = spec.action, Controls(spec)
         self.axes = len(self.controls.axis_labels)
+        self.click = None if self.controls.click is None else self.axes + self.controls.click
         middle = np.clip(0, *self.controls.finite_ranges).tolist()
         self.rest: Row = (*middle, *[0.0] * len(self.controls.option_counts))
         self.values = lru_cache(maxsize=1024)(self._values)

@@ -20,7 +20,7 @@ from playmimic.runner.worker import WorkerLostError
 
 _SECONDS, _MAX_STEPS = 15, 500_000  # for each route
 _MIN_TRIES, _MAX_SECONDS = 150, 45  # where a try is slow, as when it loads a page
-_MAX_LOOPS, _MAX_PAIRS = 40, 6
+_MAX_LOOPS, _MAX_PAIRS, _MAX_PARTS = 40, 6, 32
 
 
 class Outcome(NamedTuple):
@@ -107,8 +107,10 @@ def shrunk(
     passes = (
         shrinker.tap_everywhere,
         shrinker.cut_loops,
-        shrinker.cut_stretches,
+        partial(shrinker.cut_stretches, parts=4),
+        shrinker.point_only_to_click,
         shrinker.release_everywhere,
+        shrinker.cut_stretches,
         shrinker.release_pairs,
         shrinker.hold_on,
         shrinker.cut_holds,
@@ -129,7 +131,7 @@ class _Shrinker:
     ) -> None:
         self._oracle, self._rest = oracle, actions.rest
         self._ends = [*zip(*(end.tolist() for end in actions.controls.finite_ranges), strict=True)]
-        self._pointer = actions.controls.pointer
+        self._pointer, self._click = actions.controls.pointer, actions.click
         self._began, self._spent, self._tries_owed = time.monotonic(), 0, min_tries
         steps, self._marks = oracle(rows)
         self.rows, self.is_met = list(rows[:steps]), steps is not None
@@ -191,8 +193,8 @@ class _Shrinker:
             neighbours = {*self.rows[max(start - 1, 0) : start], *self.rows[stop : stop + 1]}
             any(self._try(start, stop, [row] * (stop - start)) for row in sorted(neighbours))
 
-    def cut_stretches(self) -> None:
-        for start, stop in self._stretches(least=2):
+    def cut_stretches(self, parts: int = _MAX_PARTS) -> None:
+        for start, stop in self._stretches(least=2, parts=parts):
             self._try(start, stop, [])
 
     def cut_holds(self) -> None:
@@ -207,6 +209,16 @@ class _Shrinker:
             for column in range(len(self._rest)):
                 for change in self._changes_to(column):
                     self._try(start, stop, [*map(change, self.rows[start:stop])])
+
+    def point_only_to_click(self) -> None:
+        """A button is let go at the place of the row after it."""
+        if self._click is None:
+            return
+        rows = [self._rest]
+        for row in self.rows:
+            is_needed = row[self._click] or rows[-1][self._click]
+            rows.append(row if is_needed else self._released(row, self._pointer, rows[-1]))
+        self._try(0, len(self.rows), rows[1:])
 
     def leave_the_pointer(self) -> None:
         """Where it was in the hold before."""
@@ -239,9 +251,9 @@ class _Shrinker:
             (a, min(b, len(self.rows))) for a, b in [*pairwise(edges)][::-1] if a < len(self.rows)
         )
 
-    def _stretches(self, least: int) -> Iterator[tuple[int, int]]:
+    def _stretches(self, least: int, parts: int = _MAX_PARTS) -> Iterator[tuple[int, int]]:
         size = len(self.rows)
-        while size >= max(least, len(self.rows) // 32):
+        while size >= max(least, len(self.rows) // parts):
             starts = (
                 start for start in range(0, len(self.rows), size)[::-1] if start < len(self.rows)
             )

@@ -28,10 +28,10 @@ def sweep(cursor: Cursor, dice: random.Random) -> Iterator[Row]:
 def _clicks(cursor: Cursor, dice: random.Random) -> Iterator[Row]:
     """On what is marked as clickable, on what looks it, and then all over."""
     actions, find = cursor.actions, cursor.game.capabilities.click_targets
-    if not actions.controls.pointer or actions.controls.click is None:
+    if actions.click is None:
         return
     targets = sorted(find() if find else (), key=lambda one: (one.label is None, dice.random()))
     middles = [(part + 0.5) / _PARTS_ACROSS for part in range(_PARTS_ACROSS)]
     all_over = (Target(0, 0, 1, 1).place(x, y) for x in middles for y in middles)
     for place in (*(one.place() for one in targets[:_MAX_TARGETS]), *all_over):
-        yield actions.pointing(actions.rest, place, actions.axes + actions.controls.click)
+        yield actions.pointing(actions.rest, place, actions.click)
