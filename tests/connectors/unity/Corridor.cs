@@ -1,4 +1,4 @@
-// A game for the protocol half of the Unity component: walk to the end of a corridor.
+// A game for the part of the Unity package that needs no Unity: walk to the end of a corridor.
 
 using Playmimic;
 
