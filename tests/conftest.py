@@ -7,6 +7,8 @@ from collections.abc import Iterator
 import pytest
 from playwright.sync_api import Browser, sync_playwright
 
+pytest_plugins = ["tests.connectors.godot"]
+
 # Tests run side by side, and threads that spin for a busy core slow each other many times over.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 

@@ -11,9 +11,13 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.command import REPOSITORY
+
+_OTHER_FOLDERS = os.pathsep.join(["/usr/games", str(REPOSITORY / ".tools/bin")])
+
 
 def need(program: str) -> str:
-    path = shutil.which(program) or shutil.which(program, path="/usr/games")
+    path = shutil.which(program) or shutil.which(program, path=_OTHER_FOLDERS)
     if path is None:
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         stop(f"{program} is not on PATH")

@@ -78,6 +78,7 @@ class Capabilities:
     is_touched: Callable[[], bool] | None = None  # whether they are using any control
     program_processes: Callable[[], Collection["Process"]] | None = None
     match_memory: Callable[[], float] | None = None  # megabytes, where each match starts afresh
+    allocated_memory: Callable[[], float | None] | None = None  # megabytes, by its own count
     shows_itself: bool = False  # It runs on in its window, whoever plays.
     has_window: bool = True
     stop_key: str | None = None

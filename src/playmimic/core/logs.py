@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from playmimic.core.heartbeat import Call
+
 _MAX_LINE, _MAX_TRACE = 2000, 60  # characters that are read, and lines that are kept
 _TRACEBACK = "Traceback (most recent call last):"
 _CHAINED = "During handling of the above exception", "The above exception was the direct cause"
@@ -45,6 +47,10 @@ _SCRIPT_CALL = re.compile(
     r"(?m)^ +at (?:async |new )?(?:(?P<function>[^\s(]+)(?: \[.*\])? \()?"
     r"(?P<file>[^\s(]*):\d+:\d+\)?$"
 )
+_ENGINE_CALL = re.compile(  # in a script of Godot's, or of Unity's
+    r"(?m)^ *(?:at: |\[\d+\] )?(?P<function>[\w.:<>/+`@]+)(?: ?\(.*\))? \((?:at )?"
+    r"(?P<file>(?:res:/|Assets)/.+):(?P<line>\d+)\)$"
+)
 _BY_UNITY = re.compile(r"UnityEngine\.Debug[:.](?:LogError|LogException|LogAssertion|Assert)")
 # These system libraries complain of the machine, such as one with no sound card, and carry on.
 _OF_THE_MACHINE = re.compile(r"ALSA lib |lib[EG]{1,2}L |MESA|error: XDG_RUNTIME_DIR")
@@ -77,6 +83,12 @@ def script_calls(trace: str) -> list[tuple[str, str]]:
     """The file and the function of each call in a JavaScript stack, the innermost last."""
     calls = ((found["file"], found["function"] or "") for found in _SCRIPT_CALL.finditer(trace))
     return [(file.partition("?")[0], function) for file, function in calls][::-1]
+
+
+def engine_call(trace: str) -> Call | None:
+    """The innermost in the game's own scripts."""
+    found = _ENGINE_CALL.search(trace)
+    return Call(found["file"], int(found["line"]), found["function"]) if found else None
 
 
 def errors_in(log: Iterable[tuple[int, str]]) -> Iterator[LogEntry]:

@@ -200,7 +200,9 @@ class Cursor:
         if not self._saver or self.is_over:
             return None
         self._heartbeat.beat(Phase.SETTING_UP)
-        state, values = self._saver.save(), self.step.values
+        if not (state := self._saver.save()):
+            return None
+        values = self.step.values
         if not (self.setup.bot or self.setup.grid.basis == "picture"):
             values = {
                 c.name: values[c.name] for c in self.game.spec.observation if not c.is_picture

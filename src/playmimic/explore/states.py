@@ -54,8 +54,11 @@ class StateSaver:
         takes_rng = self._clone and "include_rng" in inspect.signature(self._clone).parameters
         self._keywords = {"include_rng": True} if takes_rng else {}
 
-    def save(self) -> SavedState:
+    def save(self) -> SavedState | None:
+        """None where the game cannot be saved just now."""
         own = self._clone and self._clone(**self._keywords)
+        if self._clone and own is None:
+            return None
         dice = global_dice() if self._with_global_dice else None
         pickler = _Pickler(file := io.BytesIO(), self._layers, self._large)
         pickler.dump(([vars(layer) for layer in self._copied], own, dice))

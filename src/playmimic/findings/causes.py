@@ -9,7 +9,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from playmimic.core.constants import LAST_STEP, PRINTED, STACK
-from playmimic.core.logs import script_calls
+from playmimic.core.logs import engine_call, script_calls
 from playmimic.recordings.schema import Outcome
 
 _FRAMES, _LAST_WORDS, _LAST_LINES = 3, 3, 5
@@ -128,7 +128,9 @@ def template(text: str) -> str:
 def error_signature(message: str, trace: str) -> str:
     """Of an error that the game survived. Two `KeyError`s differ by the line that raised them."""
     frames = _games_frames(trace)[-1:]
-    origins = (_origin(frame, frame.source[:1]) for frame in frames)
+    origins = [_origin(frame, frame.source[:1]) for frame in frames]
+    if call := None if frames else engine_call(trace):
+        origins = [f"{call.file} {call.function}"]
     return " in ".join([template(_QUOTED.sub("#", message)), *origins, *_PROPERTY.findall(message)])
 
 

@@ -6,6 +6,25 @@ const PROTOCOL = 1
 var _socket = StreamPeerTCP.new()
 
 
+static func is_wanted() -> bool:
+	return OS.has_environment("PLAYMIMIC_PORT")
+
+
+# Those of a number, a vector or an array of them. JSON has only words for NaN and infinity.
+static func numbers_in(value) -> Array:
+	match typeof(value):
+		TYPE_VECTOR2, TYPE_VECTOR2I:
+			return numbers_in([value.x, value.y])
+		TYPE_VECTOR3, TYPE_VECTOR3I:
+			return numbers_in([value.x, value.y, value.z])
+		TYPE_ARRAY:
+			var numbers := []
+			for part in value:
+				numbers.append_array(numbers_in(part))
+			return numbers
+	return [float(value) if is_finite(float(value)) else str(value)]
+
+
 func open(hello: Dictionary) -> void:
 	_socket.connect_to_host("127.0.0.1", int(OS.get_environment("PLAYMIMIC_PORT")))
 	while _socket.get_status() == StreamPeerTCP.STATUS_CONNECTING:
@@ -18,7 +37,7 @@ func open(hello: Dictionary) -> void:
 
 
 func send(message: Dictionary) -> void:
-	send_bytes(JSON.stringify(message).to_utf8_buffer())
+	send_bytes(JSON.stringify(message, "", false, true).to_utf8_buffer())
 
 
 func send_bytes(bytes: PackedByteArray) -> void:

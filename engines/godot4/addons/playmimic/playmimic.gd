@@ -1,31 +1,29 @@
 class_name Playmimic
 extends Node
-# Lets playmimic play the scene that this node is in. It does nothing in an ordinary run.
-# This form, for Godot 4, is checked by gdtoolkit and has not been run.
+## Tells playmimic how to play the scene that this node is in. It does nothing in an ordinary run.
 
 const Driver = preload("driver.gd")
 
 @export var player_path: NodePath
-# Each axis's name, with the input actions of its two ends: {"steer": ["left", "right"]}.
+## Each axis's name, with the input actions of its two ends: {"steer": ["left", "right"]}.
 @export var axes := {}
+## Input actions, or keys and clicks such as "key Space" and "left click".
 @export var buttons: Array[String] = []
+@export var mouse_look := false
 @export_range(1, 60) var frames_per_step := 2
 @export var match_seconds := 60.0
-# Where the player may be: x and y in 2D, x and z in 3D. Leave it empty for no bounds.
+## Where the player may be: x and y in 2D, x and z in 3D. Leave it empty for no bounds.
 @export var bounds := Rect2()
-# Zero for no pictures.
+## Zero for no pictures.
 @export var picture_size := Vector2i(200, 150)
 
 var _driver: Driver
 
 
 func _enter_tree() -> void:
-	if not OS.get_environment("PLAYMIMIC_PORT"):
-		return
-	if not get_tree().has_meta("playmimic"):
-		get_tree().set_meta("playmimic", _new_driver())
-	_driver = get_tree().get_meta("playmimic")
-	_driver.player_path = NodePath("%s/%s" % [get_path(), player_path])
+	_driver = Driver.of(get_tree())
+	if _driver:
+		_driver.settings.adopt(self)
 
 
 func add_score(points: float) -> void:
@@ -40,7 +38,7 @@ func note(event: String) -> void:
 
 func enter_level(title) -> void:
 	if _driver:
-		_driver.level_name = str(title)
+		_driver.scenes.name_level(str(title))
 
 
 func finish(won: bool) -> void:
@@ -49,14 +47,6 @@ func finish(won: bool) -> void:
 		_driver.state.won = won
 
 
-# The text of the level file that is to be played, or null.
+## The text of the level file that is to be played, or null.
 func level():
 	return _driver.level if _driver else null
-
-
-func _new_driver() -> Driver:
-	var driver = Driver.new()
-	for setting in ["axes", "buttons", "frames_per_step", "match_seconds", "bounds", "picture_size"]:
-		driver.set(setting, get(setting))
-	get_tree().root.call_deferred("add_child", driver)
-	return driver

@@ -1,21 +1,25 @@
 """An engine as a Gymnasium environment. It waits for each action, and so needs no clock."""
 
+import json
 import math
 import os
+import shutil
 import sys
 from contextlib import ExitStack
-from functools import partial
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
 from gymnasium import spaces
+from pydantic import Field, JsonValue, model_validator
 
-from playmimic.connectors.engine.protocol import EngineProgram, ListenReply, StateReply
+from playmimic.connectors.engine.protocol import EngineProgram, ListenReply, SaveReply, StateReply
 from playmimic.connectors.programs.game import Positive, ProgramGame, SharedWith
 from playmimic.connectors.programs.program import ProgramConfig, environment_for, find_program
 from playmimic.core.arrays import Values
 from playmimic.core.errors import BrokenStepError
+from playmimic.core.processes import SCRATCH
 
 _SEEDS = 2**31  # An engine's JSON may hold no larger whole number.
 
@@ -24,6 +28,20 @@ class EngineConfig(ProgramConfig, frozen=True):
     display: bool = True
     restart: bool | None = None  # for each match. None: as the engine says
     match_seconds: Positive | None = None  # None: as the engine says
+    fresh_user_data: bool = False
+    scene: str | None = None
+    settings: dict[str, JsonValue] = Field(default_factory=dict)  # for the add-on
+
+    @model_validator(mode="before")
+    @classmethod
+    def _leave_the_scene_to_the_command(cls, table: dict[str, Any]) -> dict[str, Any]:
+        """Where that has a {scene}, `--set scene` is meant for it."""
+        return table | {"scene": None} if "{scene}" in str(table.get("command")) else table
+
+
+class _SavedMatch(NamedTuple):
+    text: str  # the engine's
+    steps: int
 
 
 class EngineGame(ProgramGame):
@@ -41,7 +59,9 @@ class EngineGame(ProgramGame):
         config = self.config
         find_program(config, self.folder)
         environment = environment_for(shared_with, stack)[0] if config.display else os.environ
-        self._launch = partial(EngineProgram, config, self.folder, environment)
+        settings = config.settings | ({"scene": config.scene} if config.scene else {})
+        self._environment = {**environment, "PLAYMIMIC_SETTINGS": json.dumps(settings)}
+        self._user_data = stack.enter_context(TemporaryDirectory(dir=os.getenv(SCRATCH)))
         self._program = self._launch(is_restart=False)
         stack.callback(lambda: self._program.quit())
         print(*self._program.output.last_lines(), sep="\n", file=sys.stderr)  # for each match's log
@@ -63,6 +83,9 @@ class EngineGame(ProgramGame):
         self._restarts = hello.restart if config.restart is None else config.restart
         self._has_played = False
         self._persons_action: Values | None = None
+        self._megabytes: float | None = None
+        if hello.saves:
+            self.clone_state, self.restore_state = self._save, self._restore
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -90,6 +113,9 @@ class EngineGame(ProgramGame):
     def program_processes(self) -> set[psutil.Process]:
         return self._program.members()
 
+    def allocated_memory(self) -> float | None:
+        return self._megabytes
+
     def persons_action(self) -> Values:
         if self._persons_action is None:
             numbers = self._program.ask({"do": "listen"}, ListenReply).action
@@ -104,6 +130,21 @@ class EngineGame(ProgramGame):
     def is_touched(self) -> bool:
         action = self.persons_action()
         return any((action[each.name] != each.nearest(0)).any() for each in self._hello.controls)
+
+    def _launch(self, *, is_restart: bool) -> EngineProgram:
+        if self.config.fresh_user_data:
+            shutil.rmtree(self._user_data, ignore_errors=True)
+            self._environment |= dict.fromkeys(("XDG_DATA_HOME", "APPDATA"), self._user_data)
+        return EngineProgram(self.config, self.folder, self._environment, is_restart)
+
+    def _save(self) -> _SavedMatch | None:
+        text = self._program.ask({"do": "save"}, SaveReply).saved
+        return None if text is None else _SavedMatch(text, self._steps)
+
+    def _restore(self, saved: _SavedMatch) -> None:
+        self._program.output.begin_match()
+        self._steps, self._has_played = saved.steps, True
+        self._program.ask({"do": "restore", "saved": saved.text}, SaveReply)
 
     def _ask(self, **request: Any) -> tuple[Values, StateReply, dict[str, Any]]:
         state = self._program.ask(request | {"pictures": self.draws_pictures}, StateReply)
@@ -123,4 +164,5 @@ class EngineGame(ProgramGame):
         if state.log:
             print(*state.log, sep="\n", file=sys.stderr)
         info = {"position": state.position, "level": state.level, "events": state.events or []}
-        return observation, state, info
+        self._megabytes = state.memory
+        return observation, state, info | {"busy_seconds": state.seconds}

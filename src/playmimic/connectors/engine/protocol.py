@@ -26,6 +26,7 @@ from playmimic.core.words import shortened
 VERSION = 1
 _Name = Annotated[str, Field(min_length=1, max_length=100)]
 _Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
+_Amount = Annotated[FiniteFloat, Field(ge=0)]
 _MAX_MESSAGE = 1 << 20
 _POLL_SECONDS, _SECONDS_TO_SEND = 0.1, 2.0  # The second is for its hello, and for our requests.
 _M = TypeVar("_M", bound=BaseModel)
@@ -74,8 +75,9 @@ class ControlSpec(BaseModel):
 
 class Hello(BaseModel):
     rate: Positive
-    match_seconds: Annotated[FiniteFloat, Field(ge=0)] = 0
+    match_seconds: _Amount = 0
     restart: bool = False  # It keeps something from one match to the next.
+    saves: bool = False
     bounds: tuple[Point, Point] | None = None
     pictures: Annotated[list[PictureSpec], Field(max_length=2)] = []
     telemetry: Annotated[list[TelemetrySpec], Field(max_length=256)] = []
@@ -100,6 +102,12 @@ class StateReply(BaseModel, coerce_numbers_to_str=True):
     over: bool = False
     won: bool | None = None
     pictures: bool = False  # whether they follow
+    seconds: _Amount | None = None
+    memory: _Amount | None = None  # megabytes
+
+
+class SaveReply(BaseModel):
+    saved: str | None = None
 
 
 class ListenReply(BaseModel):
@@ -166,6 +174,8 @@ class EngineProgram(Program):
                 f"The engine speaks version {shortened(repr(version), 20)} of the protocol, and "
                 f"this playmimic speaks {VERSION}. Use the add-on that came with it."
             )
+        if problem := hello.get("error", ""):
+            raise ProgramError(shortened(str(problem), 500))
         return self._parse(hello, Hello)
 
     def _accept(self, server: socket.socket, token: str) -> dict[str, Any] | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from playmimic.core.logs import errors_in, may_hold_errors
+from playmimic.core.logs import engine_call, errors_in, may_hold_errors
 from playmimic.core.words import count, shortened
 from playmimic.findings.causes import error_signature
 from playmimic.findings.detector import NEEDS_A_NEW_RUN, Context, Detector, Sources
@@ -50,6 +50,8 @@ class Error(Detector):
         for signature, error in first.items():
             if (step := error.step) <= last_survived:
                 message = shortened(error.message or "", _MAX_MESSAGE)
+                if call := engine_call(error.text):
+                    message += f" (in {call.file}:{call.line})"
                 logged = _Logged(message, error.text, times[signature])
                 until = min(step + second, match.outcome.steps)
                 yield Incident(match, step, until, match.place_at(step), signature, logged)

@@ -32,6 +32,7 @@ class GameProcesses:
         self._of_program = game.capabilities.program_processes
         self.is_program = self._of_program is not None
         self._match_memory = game.capabilities.match_memory
+        self._allocated_memory = game.capabilities.allocated_memory
         self._runs_alone = game.capabilities.shows_itself  # It never waits for this worker.
         self._members: list[psutil.Process] = []
         self._schedules: list[FileIO] = []
@@ -77,6 +78,8 @@ class GameProcesses:
                 used = member.memory_info()
                 resident += used.rss
                 allocated += getattr(used, "data", None) or getattr(used, "private", used.rss)
+        if self._allocated_memory and (counted := self._allocated_memory()):
+            allocated = round(counted * _MEGABYTE)
         self._last = Memory(*(np.array([resident, allocated]) / _MEGABYTE - self._own).tolist())
         self._modules = len(sys.modules)
         return self._last

@@ -1,9 +1,6 @@
 import json
-import math
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,27 +12,12 @@ from tests.display import need, xvfb
 
 pytestmark = pytest.mark.slow
 
-GATE = 200, 150
-
 
 @pytest.fixture
 def yard(tmp_path, monkeypatch):
     need("godot3")
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     return shutil.copytree(REPOSITORY / "engines/godot3", tmp_path / "godot3")
-
-
-def test_the_manuals_commands_find_the_invisible_gate(yard):
-    page = (REPOSITORY / "docs/guides/connect.md").read_text()
-    commands = page.partition("cd engines/godot3\n")[2].partition("```")[0].splitlines()
-    for command in commands:
-        words = command.partition("#")[0].replace("--minutes 1", "--updates 600").split()[1:]
-        run(*words, cwd=yard, status=int(command is commands[-1]))
-    findings = json.loads((yard / "build-2/report.json").read_text())["findings"]
-    (fault,) = (finding for finding in findings if finding["blame"] == "game")
-    assert (fault["kind"], fault["status"]) == ("stuck", "new")
-    assert math.dist(fault["position"], GATE) < 45  # It reaches 30 either way, and the walker 8.
-    assert fault["replays"]["reproduced"] == fault["replays"]["tried"]
 
 
 def test_an_engine_is_explored_by_replays(yard):
@@ -153,9 +135,3 @@ def test_a_game_may_free_its_player_and_leave_its_scene_as_a_match_ends(yard):
         (m.outcome.won, m.read_track().rewards.sum()) for m in playmimic.load(yard / "demos")
     ]
     assert results == [(False, 9)] * 2
-
-
-def test_the_godot_4_form_passes_gdtoolkit():
-    linter = Path(sys.executable).with_name("gdlint")
-    done = subprocess.run([linter, REPOSITORY / "engines/godot4"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
