@@ -61,7 +61,8 @@ def test_each_press_of_a_bot_arrives_once_and_within_its_step_however_it_is_read
     for match in played(hall, AT_REST % presses, "--set", 'settings={"frames_per_step": 1}'):
         assert events_of(match) == {
             **dict.fromkeys(WAYS_OF_A_JUMP, 2),
-            **{"click event": 1, "polled E": 1},
+            "click event": 1,
+            "polled E": 1,
         }
         assert {name for step, name in match.read_track().events if step == 3} == {
             *WAYS_OF_A_JUMP[:-1]

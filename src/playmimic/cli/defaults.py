@@ -7,18 +7,39 @@ from typing import Any
 
 import click
 
+from playmimic.core.constants import DEFAULTS_FILE
 from playmimic.core.errors import InputError
 from playmimic.core.text import read_toml
 from playmimic.core.words import did_you_mean
 
-FILE = Path("playmimic.toml")
+FILE = Path(DEFAULTS_FILE)
+JOBS = "jobs"  # its table of the suite's jobs
 
 
 def read_defaults(main: click.Group) -> dict[str, dict[str, Any]]:
     """A key at the top goes to each command that takes it, and one in a [table] to that one."""
     if not FILE.exists():
         return {}
-    return _defaults(main, read_toml(FILE), [], "")
+    table = {key: value for key, value in read_toml(FILE).items() if key != JOBS}
+    return _defaults(main, table, [], "")
+
+
+def as_arguments(command: click.Command, table: Mapping[str, Any], title: str) -> list[str]:
+    """A table of a command's options, as they would be typed."""
+    known, flags, positional = _options(command), [], []
+    _refuse_unknown(table, {*known}, f" under [{title}]")
+    for key, value in table.items():
+        option = known[_spelling(key)]
+        typed = _as_typed(key, value, option)
+        if not isinstance(option, click.Option):
+            positional.append(typed)
+        elif option.is_flag:
+            flags += [option.opts[0]] * click.BOOL.convert(typed, option, None)
+        else:
+            flags += [
+                f"{option.opts[0]}={each}" for each in (typed if option.multiple else [typed])
+            ]
+    return [*flags, "--", *positional]
 
 
 def _defaults(

@@ -1,7 +1,7 @@
 """The command that explores a game."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,6 +9,9 @@ from playmimic.cli import Status
 from playmimic.cli import options as shared
 from playmimic.cli.playtest import conclude
 from playmimic.core.constants import EXPLORE_MINUTES
+
+if TYPE_CHECKING:
+    from playmimic.report.report import Report
 
 
 @click.command(epilog=shared.GAME_HELP)
@@ -36,14 +39,7 @@ from playmimic.core.constants import EXPLORE_MINUTES
 @shared.hang_seconds
 @shared.max_steps
 @click.option("--overwrite", is_flag=True, help="Replace the run that RUN holds.")
-def explore(
-    game: str,
-    out: Path,
-    options: dict[str, Any],
-    hang_seconds: float,
-    cluster: str | None,
-    **rest: Any,
-) -> Status:
+def explore(**given: Any) -> Status:
     """Search the game for situations that no recording reached, and report what breaks there. It
     needs no recordings and no bot, and exits with 1 if the game has a new fault.
 
@@ -51,6 +47,17 @@ def explore(
 
     Example: playmimic explore mygame.py:Game --minutes 2 --out run
     """
+    return conclude(run_exploration(**given), given["out"])
+
+
+def run_exploration(
+    game: str,
+    out: Path,
+    options: dict[str, Any],
+    hang_seconds: float,
+    cluster: str | None,
+    **rest: Any,
+) -> "Report":
     from playmimic.playtest.explore import explore
     from playmimic.runner.executor import executor_factory
     from playmimic.runner.worker import GameConfig
@@ -62,4 +69,4 @@ def explore(
             rest[other] = None  # It may have a default in playmimic.toml.
     chosen = GameConfig(game, options, hang_seconds)
     with executor_factory(cluster) as make_executor:
-        return conclude(explore(chosen, out, make_executor=make_executor, **rest), out)
+        return explore(chosen, out, make_executor=make_executor, **rest)

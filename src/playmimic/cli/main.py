@@ -1,6 +1,7 @@
 """The `playmimic` command. Each subcommand imports its work when it runs, so that help is quick."""
 
 import io
+import os
 import signal
 import sys
 import traceback
@@ -9,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from playmimic.cli import Status, data, demo, explore, levels, play, playtest, train
+from playmimic.cli import Status, data, demo, explore, init, levels, play, playtest, suite, train
 from playmimic.cli.defaults import read_defaults
 from playmimic.core.errors import BotError, InputError, describe
 
@@ -33,8 +34,8 @@ def playmimic(context: click.Context) -> None:
 
 
 for _command in (
-    *(demo.demo, play.check, explore.explore, play.record),
-    *(playtest.playtest, playtest.report, playtest.replay),
+    *(demo.demo, init.init, play.check, explore.explore, play.record),
+    *(playtest.playtest, playtest.report, playtest.replay, suite.suite, suite.trend),
     *(data.import_, data.export, data.inspect, train.train, levels.personas, levels.levels),
 ):
     playmimic.add_command(_command)
@@ -44,8 +45,11 @@ def main() -> NoReturn:
     # A build server stops a job with SIGTERM, which deserves the same tidy ending as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    # Into a file or a pipe, Python on Windows would write a code page that lacks most letters.
+    is_utf8 = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
+    for stream, errors in (sys.stdout, "replace"), (sys.stderr, "backslashreplace"):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8" if is_utf8 else None, errors=errors)
     sys.exit(_run())
 
 

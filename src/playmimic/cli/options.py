@@ -25,6 +25,20 @@ class _HomePath(click.Path):
         return Path(value).expanduser()
 
 
+class FileEnding(_HomePath):
+    """So that a slip cannot write over a file of another kind."""
+
+    def __init__(self, ending: str) -> None:
+        super().__init__()
+        self._ending = ending
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        path = super().convert(value, param, ctx)
+        if path.suffix.lower() != self._ending or path.is_dir():
+            self.fail(f"{path} must name a file that ends in {self._ending}.", param, ctx)
+        return path
+
+
 class Amount(click.FloatRange):
     """A finite number: NaN passes every test of a range."""
 

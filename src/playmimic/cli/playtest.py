@@ -52,7 +52,19 @@ if TYPE_CHECKING:
 @click.option("--overwrite", is_flag=True, help="Replace the playtest that RUN holds.")
 @click.option("--watch", is_flag=True, help="Show the matches in a window, in real time.")
 @shared.bindings
-def playtest(
+def playtest(**given: Any) -> Status:
+    """Let a bot play, and write a report. It exits with 1 if the game has a new fault, or the
+    verdict is `worse`.
+
+    The same call carries on after an interruption, if the build is the same. On a finished run it
+    tests the build that is there now.
+
+    Example: playmimic playtest arena --bot driver.bot --reference demos --against old --out new
+    """
+    return conclude(run_playtest(**given), given["out"])
+
+
+def run_playtest(
     game: str,
     bot: Path | None,
     player: str | None,
@@ -65,15 +77,7 @@ def playtest(
     minimax: bool,
     cluster: str | None,
     **rest: Any,
-) -> Status:
-    """Let a bot play, and write a report. It exits with 1 if the game has a new fault, or the
-    verdict is `worse`.
-
-    The same call carries on after an interruption, if the build is the same. On a finished run it
-    tests the build that is there now.
-
-    Example: playmimic playtest arena --bot driver.bot --reference demos --against old --out new
-    """
+) -> "Report":
     from playmimic.agents.look_ahead import LookAhead
     from playmimic.agents.players import BotPlayer, choose_player
     from playmimic.playtest.playtest import playtest
@@ -95,10 +99,7 @@ def playtest(
         name += f" ({'minimax' if minimax else 'looking ahead'} to depth {look_ahead})"
     chosen = GameConfig(game, options, hang_seconds)
     with executor_factory(cluster) as make_executor:
-        return conclude(
-            playtest(chosen, choice, out, player_name=name, make_executor=make_executor, **rest),
-            out,
-        )
+        return playtest(chosen, choice, out, player_name=name, make_executor=make_executor, **rest)
 
 
 @click.command()
@@ -133,7 +134,18 @@ def report(run: Path, against: Path | None, accepted: Path | None) -> Status:
     help="A game that takes longer over one step has hung.  [default: as in the playtest]",
 )
 @click.option("--rules", type=shared.PATH, metavar="FILE.py", help="In place of the playtest's.")
-def replay(source: Path, finding: str | None, **overrides: Any) -> Status:
+@click.option(
+    "--video", type=shared.FileEnding(".mp4"), metavar="FILE.mp4", help="Save it as a video."
+)
+@click.option(
+    "--ticket",
+    type=shared.FileEnding(".zip"),
+    metavar="FILE.zip",
+    help="Save the finding's steps, log, video and recording as one file.",
+)
+def replay(
+    source: Path, finding: str | None, video: Path | None, ticket: Path | None, **given: Any
+) -> Status:
     """Bring a finding about again, or play a recording again, without the bot.
 
     It exits with 1 if the finding came back, with 0 if it is gone, and with 125 if the replay
@@ -142,8 +154,15 @@ def replay(source: Path, finding: str | None, **overrides: Any) -> Status:
     Example: playmimic replay run stuck-3fa2 --watch
     """
     from playmimic.playtest.replay import Overrides, replay
+    from playmimic.suite.history import evidence_of
 
-    words, result = replay(source, finding, Overrides(**overrides))
+    (source, finding), overrides = evidence_of(source, finding), Overrides(**given)
+    if video or ticket:
+        from playmimic.playtest.attachments import replay_and_save
+
+        words, result, _ = replay_and_save(source, finding, overrides, video, ticket)
+    else:
+        words, result, _ = replay(source, finding, overrides)
     click.echo(words)
     return {"back": Status.GAME_FAULT, "unknown": Status.CANNOT_TELL}.get(result or "", Status.DONE)
 

@@ -26,6 +26,7 @@ FALSE_ALARMS = 0.02
 
 # The tests share that chance, and those that can fail a run get the most.
 _FALLS = {"score": 6.0, "win_rate": 3.0, "time_alive": 1.5}
+MAIN_MEASURES = (*_FALLS,)
 _RISE, _MAP, _ALL_EVENTS, _ALL_LEVELS = 0.5, 1.0, 1.5, 1.0
 OF_A_LEVEL = "levels."  # begins the name of a measure that is taken in one level
 _MIN_TO_SETTLE = 7  # With fewer pairs, even a fall in every one could be chance.

@@ -6,6 +6,7 @@ EXPLORE_MINUTES = 5
 HANG_SECONDS = 30.0
 
 PERSON = "person"  # the player who is neither a script nor a bot
+DEFAULTS_FILE = "playmimic.toml"
 ACCEPTED_FILE = "accepted-findings.txt"
 
 # The lines that divide the log of a crash or a hang.

@@ -182,6 +182,11 @@ def analyse(run: Path, against: Path | None = None, accepted: Path | None = None
     return _read(run, plan, earlier, accepted)
 
 
+def analyse_alone(run: Path) -> Analysis:
+    """Without the earlier run, which may be gone."""
+    return _read(run, read_plan(run))
+
+
 def earlier_run_of(plan: RunPlan) -> Path | None:
     """Where it is now, which is one folder down once a later build has taken its place."""
     for folder in (plan.against, plan.against / PREVIOUS_FOLDER) if plan.against else ():

@@ -62,7 +62,7 @@ def with_history(
         for one in findings
         if not any(DETECTORS[other.kind].explains(other, one) for other in findings)
     )
-    return sorted(causes, key=_gravity)
+    return sorted(causes, key=gravity)
 
 
 def with_rises(
@@ -91,10 +91,10 @@ def with_rises(
         changes = {"matches_before": finding.matches_before or 0, "is_more_frequent": is_rise}
         return finding.model_copy(update=changes)
 
-    return sorted((judged(one) if one.id in tested else one for one in findings), key=_gravity)
+    return sorted((judged(one) if one.id in tested else one for one in findings), key=gravity)
 
 
-def _gravity(finding: Finding) -> tuple[bool, bool, int, bool, int, str]:
+def gravity(finding: Finding) -> tuple[bool, bool, int, bool, int, str]:
     is_tolerated = finding.status == "known" and not finding.is_more_frequent
     is_fixed, blame = finding.status == "fixed", BLAMES.index(finding.blame)
     return is_fixed, not finding.matches, blame, is_tolerated, -finding.matches, finding.id

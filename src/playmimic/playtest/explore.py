@@ -32,6 +32,7 @@ from playmimic.runner.monitors.rules import RuleError
 from playmimic.runner.worker import GameConfig
 
 EXPLORER = "explorer"
+_LEAST_SECONDS = 3  # of a search whose deadline has passed while the game was starting
 
 
 def explore(
@@ -50,8 +51,10 @@ def explore(
     workers: int | None = None,
     max_steps: int | None = None,
     overwrite: bool = False,
+    deadline: float = math.inf,
     make_executor: ExecutorFactory = Pool,
 ) -> Report:
+    """The search ends by the `deadline`, whatever its own budget."""
     recordings = load_some(reference) if reference else []
     earlier = read_earlier(against, run).plan if against else None
     player = BotPlayer(bot.absolute()) if bot else None
@@ -86,7 +89,7 @@ def explore(
             try:
                 pictures.save_first_level(executor, run, plan.seed)
                 with progress("Exploring") as advance:
-                    search.run(_limit(plan, resumed), advance)
+                    search.run(_limit(plan, resumed, deadline), advance)
                 executor.close()  # The search has left its games in any state.
                 with (
                     make_executor(opened, workers) as fresh,
@@ -114,10 +117,13 @@ def _resume(run: Path, plan: RunPlan) -> Exploration:
     return resumed.model_copy(update={"recorded": ()})
 
 
-def _limit(plan: RunPlan, resumed: Exploration) -> Limit:
+def _limit(plan: RunPlan, resumed: Exploration, deadline: float) -> Limit:
     assert plan.budget
-    minutes = plan.budget.minutes or (math.inf if plan.budget.steps else EXPLORE_MINUTES)
-    return Limit(plan.budget.steps or math.inf, time.monotonic() + 60 * minutes - resumed.seconds)
+    is_bounded = plan.budget.steps or math.isfinite(deadline)
+    minutes = plan.budget.minutes or (math.inf if is_bounded else EXPLORE_MINUTES)
+    now = time.monotonic()
+    own = now + 60 * minutes - resumed.seconds
+    return Limit(plan.budget.steps or math.inf, min(own, max(deadline, now + _LEAST_SECONDS)))
 
 
 def _precedent(run: Path, plan: RunPlan, spec: Spec) -> Precedent:

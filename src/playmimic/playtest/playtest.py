@@ -1,7 +1,10 @@
 """`playtest`: play matches into a run's folder, triage what went wrong, and report."""
 
+import math
+import time
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from playmimic.agents.players import Person, PlayerFactory
@@ -51,9 +54,13 @@ def playtest(
     keep_pictures: bool = False,
     overwrite: bool = False,
     watch: bool = False,
+    deadline: float = math.inf,
     make_executor: ExecutorFactory = Pool,
 ) -> Report:
-    """Left out, `matches` and `seed` are those of the run that this one is held `against`."""
+    """Left out, `matches` and `seed` are those of the run that this one is held `against`.
+
+    After the `deadline` no match is begun but the first, and the run is then of those played.
+    """
     recordings = load_some(reference) if reference else []
     earlier = read_earlier(against, run).plan if against else None
     shown = watch or isinstance(player, Person)
@@ -92,7 +99,9 @@ def playtest(
             plan = take_over(run, plan, files, monitoring, overwrite)
             try:
                 pictures.save_first_level(executor, run, plan.seed)
-                _play(executor, viewer, _jobs(run, plan, spec, player, monitoring), plan, files)
+                jobs = _jobs(run, plan, spec, player, monitoring)
+                if left := _play(executor, viewer, jobs, plan, files, deadline):
+                    plan.model_copy(update={"matches": plan.matches - left}).save(run)
                 window.close()
                 with replay_session(executor, spec, monitoring) as session:
                     analysis = stages.triage_and_draw(analyse(run), replace(session, player=player))
@@ -110,21 +119,30 @@ def playtest(
 
 
 def _play(
-    executor: Executor, viewer: Viewer | None, jobs: list[Job], plan: RunPlan, build: Build
-) -> None:
-    done = 0
+    executor: Executor,
+    viewer: Viewer | None,
+    jobs: list[Job],
+    plan: RunPlan,
+    build: Build,
+    deadline: float,
+) -> int:
+    """Gives the number of matches for which there was no time."""
+    begun = done = 0
+    in_time = takewhile(lambda job: job is jobs[0] or time.monotonic() < deadline, jobs)
     with progress("Playing") as advance:
-        for result in viewer.play(jobs, plan.matches) if viewer else executor.play(jobs):
+        for result in viewer.play(jobs, plan.matches) if viewer else executor.play(in_time):
             build.note(result.loaded)
+            begun += 1
             done += result.ending != "interrupted"
             advance(done / len(jobs), f"{done} of {count(len(jobs), 'match')}")
     if viewer and done < len(jobs):
         raise KeyboardInterrupt  # The window was closed, which leaves the run as Ctrl-C does.
-    if done < len(jobs):
+    if done < begun:
         raise _UnfinishedError(
-            f"{count(len(jobs) - done, 'match')} could not be played to the end, as when a window "
+            f"{count(begun - done, 'match')} could not be played to the end, as when a window "
             "loses the focus, so the build has not passed. The same call plays them again."
         )
+    return len(jobs) - begun
 
 
 def _jobs(

@@ -45,24 +45,32 @@ class Overrides(NamedTuple):
 class ReplayReport(NamedTuple):
     words: str
     result: ReplayResult | None = None  # None where no finding was asked for
+    has_repeated: bool = False
 
 
 def replay(source: Path, name: str | None, overrides: Overrides) -> ReplayReport:
+    path, finding = locate(source, name)
+    if not finding:
+        return _replay(path, None, overrides)
+    try:
+        return _replay(path, finding, overrides, source)
+    except WontStartError as error:
+        # In a bisection, a commit that does not start is neither good nor bad.
+        cannot = f"It cannot be told whether {finding.id} is still there."
+        return ReplayReport(f"{cannot} {without_secrets(str(error))}", "unknown")
+
+
+def locate(source: Path, name: str | None) -> tuple[Path, Finding | None]:
+    """The match's file."""
     if source.is_dir():
         finding = _finding(source, name)
         assert finding.moment
-        path = source / MATCHES_FOLDER / Path(finding.moment.file).name
-        try:
-            return _replay(path, finding, overrides, source)
-        except WontStartError as error:
-            # In a bisection, a commit that does not start is neither good nor bad.
-            cannot = f"It cannot be told whether {finding.id} is still there."
-            return ReplayReport(f"{cannot} {without_secrets(str(error))}", "unknown")
+        return source / MATCHES_FOLDER / Path(finding.moment.file).name, finding
     if not source.exists():
         raise InputError(f"{source} does not exist. Give a run's folder, or a recording's file.")
     if name:
         raise InputError(f"{source} is one recording. A finding's id goes with a run's folder.")
-    return _replay(source, None, overrides)
+    return source, None
 
 
 def _finding(run: Path, name: str | None) -> Finding:
@@ -86,7 +94,7 @@ def _replay(
     match = Match(path)
     if match.seed is None:
         raise InputError(f"{path} has no seed, so its match cannot be started again.")
-    game, moment = _game_of(match, overrides), finding and finding.moment
+    game, moment = game_of(match, overrides), finding and finding.moment
     monitoring = _monitoring_of(match, overrides, finding)
     game = replace(game, samples_pictures=bool(monitoring and monitoring.pictures))
     until = moment.until if moment else len(match)
@@ -143,7 +151,7 @@ def _monitoring_of(
     return Monitoring(PICTURE in signals, rules=rules) if PROCESS in signals else None
 
 
-def _game_of(match: Match, overrides: Overrides) -> GameConfig:
+def game_of(match: Match, overrides: Overrides) -> GameConfig:
     header, run = match.header, match.path.absolute().parent.parent
     plan = read_plan(run) if (run / PLAN_FILE).is_file() else None
     limit = overrides.hang_seconds or (plan and plan.hang_seconds) or HANG_SECONDS
@@ -202,4 +210,4 @@ def _report(match: Match, again: Match | None, finding: Finding | None, until: i
         lines.append(f"The game repeated the match exactly, for {count(until, 'step')}.")
     if again is not None and again.outcome.cause:
         lines += [again.outcome.cause, *(again.outcome.log or "").splitlines()]
-    return ReplayReport("\n".join(map(printable, lines)), result)
+    return ReplayReport("\n".join(map(printable, lines)), result, not divergence)

@@ -22,11 +22,13 @@ from playmimic.recordings.run import (
     PAGE_FILE,
     PLAN_FILE,
     PREVIOUS_FOLDER,
+    SUMMARY_FILE,
     TRIAGE_FILE,
     RunPlan,
     read_plan,
 )
 from playmimic.recordings.schema import SEALED, UNSEALED
+from playmimic.report.write import has_foreign_summary
 from playmimic.runner.monitors.match import Monitoring
 
 _FILES = JSON_FILE, PAGE_FILE, JUNIT_FILE, TRIAGE_FILE, LEVEL_FILE, BUILD_FILE, EXPLORATION_FILE
@@ -152,7 +154,8 @@ def _difference(earlier: RunPlan, plan: RunPlan) -> str | None:
 
 def _own_files(run: Path) -> list[Path]:
     """With its plan damaged, no match is known to be the run's."""
-    files = [run / name for name in _FILES if (run / name).exists()]
+    names = _FILES if has_foreign_summary(run) else (*_FILES, SUMMARY_FILE)
+    files = [run / name for name in names if (run / name).exists()]
     with suppress(InputError):
         batch = read_plan(run).batch
         files += (run / CLIPS_FOLDER).glob(f"{batch}-*/*.jpg")
@@ -163,9 +166,9 @@ def _own_files(run: Path) -> list[Path]:
     return files
 
 
-def discard(run: Path) -> None:
-    """Remove what the playtest wrote, but its plan."""
-    for path in _own_files(run):
+def discard(run: Path, but: str = PLAN_FILE) -> None:
+    """Remove what the playtest wrote. Its plan always stays."""
+    for path in (path for path in _own_files(run) if path.name != but):
         path.unlink()
         _prune(path)
 

@@ -23,6 +23,7 @@ TRIAGE_FILE = "inquiry.json"
 EXPLORATION_FILE = "exploration.json"
 LEVEL_FILE = "level.png"
 JSON_FILE, PAGE_FILE, JUNIT_FILE = "report.json", "report.html", "junit.xml"
+SUMMARY_FILE = "summary.md"
 
 
 class _Versioned(Stored):

@@ -50,7 +50,7 @@ def strip_chart(measure: Measure) -> StripChart:
     low, high = min(0, *seen), max(0, *seen)
     if measure.scale in ("fraction", "yes or no") or low == high:
         low, high = 0, 1
-    low, high = _round_outward(low, high)
+    low, high = round_outward(low, high)
     decimals = 3 - int(np.floor(np.log10(high - low)))
 
     def place(value: float) -> float:
@@ -76,7 +76,7 @@ def strip_chart(measure: Measure) -> StripChart:
     )
 
 
-def _round_outward(low: float, high: float) -> tuple[float, float]:
+def round_outward(low: float, high: float) -> tuple[float, float]:
     unit = 10 ** np.floor(np.log10(max(high - low, 1e-300) / 2))
     return float(np.floor(low / unit) * unit), float(np.ceil(high / unit - 1e-9) * unit)
 

@@ -149,7 +149,7 @@ def reasons_for(against: BuildComparison) -> list[str]:
     told = [f"events.{one.event}" for one in comparison.events]  # below, with their places
     clear = [c for c in comparison.changes if c.direction and not c.measure.endswith(tuple(told))]
     clear.sort(key=lambda change: not change.is_worse)
-    reasons += [_on_change(change, against) for change in clear[:_MAX_REASONS]]
+    reasons += [on_change(change, against) for change in clear[:_MAX_REASONS]]
     reasons += map(on_event, comparison.events)
     if comparison.map and comparison.map.is_significant:
         reasons.append(f"{comparison.map.moved:.0%} of the time is spent in other places.")
@@ -163,6 +163,10 @@ def on_lost_checks(lost: Mapping[str, str]) -> list[str]:
         f"The earlier run could check {checks}, and this one cannot. That needs {need}."
         for need, checks in by_need(lost).items()
     ]
+
+
+def on_missed_checks(missed: Mapping[str, str]) -> list[str]:
+    return [f"Not checked: {kinds}. That needs {need}." for need, kinds in by_need(missed).items()]
 
 
 def on_event(change: EventChange) -> str:
@@ -197,7 +201,7 @@ def by_need(checks: Mapping[str, str]) -> dict[str, str]:
     return {need: ", ".join(names) for need, names in alike.items()}
 
 
-def _on_change(change: Change, against: BuildComparison) -> str:
+def on_change(change: Change, against: BuildComparison) -> str:
     title, scale = against.titles[change.measure]
     verb = {"lower": "fell", "higher": "rose", None: "went"}[change.direction]
     if not math.isclose(change.difference, change.now - change.before):

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from playmimic.core.errors import InputError
-from playmimic.core.files import make_folder, write_text
+from playmimic.core.files import has_signature, make_folder, write_text
 from playmimic.core.privacy import without_home
 from playmimic.core.words import count, printable, shortened
 from playmimic.findings.analysis import Analysis, analyse
 from playmimic.findings.finding import Finding
-from playmimic.recordings.run import JSON_FILE, JUNIT_FILE, LOGS_FOLDER, PAGE_FILE
-from playmimic.report import tickets, words
+from playmimic.recordings.run import JSON_FILE, JUNIT_FILE, LOGS_FOLDER, PAGE_FILE, SUMMARY_FILE
+from playmimic.report import markdown, tickets, words
 from playmimic.report.exploration import build_exploration_report
 from playmimic.report.junit import junit_xml
 from playmimic.report.page import render_page
 from playmimic.report.report import Report, build_report
-from playmimic.runner.monitors.log import LOG, log_lines
+from playmimic.runner.monitors.log import LOG, log_text
 
 _MAX_MEASURES = 8
 _MAX_LESSER_FINDINGS = 5
@@ -35,6 +35,8 @@ def publish_report(analysis: Analysis) -> Report:
         JUNIT_FILE: without_home(junit_xml(report)),
         PAGE_FILE: render_page(report),
     }
+    if not has_foreign_summary(analysis.run):
+        texts[SUMMARY_FILE] = without_home(_markdown(report))
     try:
         for name, text in texts.items():
             write_text(analysis.run / name, text)
@@ -44,13 +46,44 @@ def publish_report(analysis: Analysis) -> Report:
     return report
 
 
+def has_foreign_summary(run: Path) -> bool:
+    """The first release wrote none, so a user may have put their own into its runs."""
+    return (file := run / SUMMARY_FILE).exists() and not has_signature(file, markdown.MARK.encode())
+
+
+def _markdown(report: Report) -> str:
+    data, analysis, player = report.data, report.analysis, report.analysis.context.player
+    entries = [
+        markdown.Entry(
+            one,
+            tickets.title_of(one, player),
+            tickets.label_of(one, player),
+            tickets.replay_command(one, analysis.run) if one.moment else "",
+        )
+        for one in data.findings
+    ]
+    faults = tickets.on_faults(data.findings, analysis.context)  # The entries say more.
+    lead = [sentence for sentence in report.lead if sentence not in faults]
+    work = "exploration" if data.coverage else "playtest"
+    subject = f"{work} of {data.game}" + (f", build {data.build}" if data.build else "")
+    notes = [*warnings_on(report), *markdown.on_unchecked(analysis.missed_checks)]
+    return markdown.summary(subject, report.headline, lead, entries, notes)
+
+
+def warnings_on(report: Report) -> Iterator[str]:
+    """What a reader must know before they trust a pass."""
+    for one in report.data.bot_failures:
+        player = report.analysis.context.player
+        yield f"The {player} failed in {count(one.matches, 'match')}: {one.cause}"
+    yield from report.data.cautions
+
+
 def _write_logs(analysis: Analysis) -> None:
     """As text files too, to attach to a ticket."""
     for one in (one for one in analysis.matches.tested.extracts if LOG in one.signal_names):
         if not (file := analysis.run / LOGS_FOLDER / f"{one.match.path.stem}.log").exists():
-            lines = log_lines(one.signals())
             make_folder(file.parent)
-            write_text(file, "".join(f"{step:>6}  {line}\n" for step, line in lines))
+            write_text(file, log_text(one.signals()))
 
 
 def summary_of(report: Report) -> str:
@@ -65,13 +98,8 @@ def summary_of(report: Report) -> str:
         lines += _finding(finding, report)
     if lesser:
         lines.append(f"The page has {count(len(lesser), 'more finding')}, none the game's fault.")
-    lines += [
-        f"The {report.analysis.context.player} failed in {count(one.matches, 'match')}: {one.cause}"
-        for one in data.bot_failures
-    ]
-    for lack, kinds in words.by_need(report.analysis.missed_checks).items():
-        lines.append(f"Not checked: {kinds}. That needs {lack}.")
-    return "\n".join(map(printable, [*lines, *data.cautions]))
+    lines += words.on_missed_checks(report.analysis.missed_checks)
+    return "\n".join(map(printable, [*lines, *warnings_on(report)]))
 
 
 def _likeness(report: Report) -> Iterator[str]:

@@ -38,6 +38,9 @@ class EngineConfig(ProgramConfig, frozen=True):
         """Where that has a {scene}, `--set scene` is meant for it."""
         return table | {"scene": None} if "{scene}" in str(table.get("command")) else table
 
+    def options_for_pictures(self, height: int, width: int) -> dict[str, Any]:
+        return {"settings": self.settings | {"picture_size": [width, height]}}
+
 
 class _SavedMatch(NamedTuple):
     text: str  # the engine's

@@ -28,6 +28,10 @@ class TomlTable(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=Tr
 class ConnectorConfig(TomlTable, frozen=True):
     level_picture: str | None = None  # a file
 
+    def options_for_pictures(self, height: int, width: int) -> dict[str, Any]:
+        """What to set for pictures of this size."""
+        return {"size": [height, width]}
+
 
 class ScreenConfig(ConnectorConfig, frozen=True):
     """Of an unmodified game, which is played by its picture and its keys."""

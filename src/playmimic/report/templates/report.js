@@ -57,33 +57,8 @@ function setUpLevel(section) {
   }
 }
 
-async function copy(text) {
-  try {
-    await navigator.clipboard.writeText(text);
-    return true;
-  } catch {
-    // A build server shows the page over plain HTTP or in a frame, where there is no such call.
-    const field = Object.assign(document.createElement("textarea"), { value: text });
-    field.style.position = "fixed";
-    document.body.append(field);
-    field.select();
-    const isDone = document.execCommand("copy");
-    field.remove();
-    return isDone;
-  }
-}
-
-function setUpCopying(button) {
-  const label = button.textContent;
-  button.addEventListener("click", async () => {
-    button.textContent = (await copy(button.dataset.copy)) ? "Copied" : "The browser refused";
-    setTimeout(() => (button.textContent = label), 1500);
-  });
-}
-
 for (const root of document.querySelectorAll(".clip")) {
   const card = root.closest("details");
   whenOpened(card, () => setUpClip(root, clips[card.id]));
 }
 document.querySelectorAll(".level-card").forEach(setUpLevel);
-document.querySelectorAll("[data-copy]").forEach(setUpCopying);

@@ -91,6 +91,30 @@ function openCard(hash) {
   if (card instanceof HTMLDetailsElement) card.open = true;
 }
 
+async function copy(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    // A build server shows the page over plain HTTP or in a frame, where there is no such call.
+    const field = Object.assign(document.createElement("textarea"), { value: text });
+    field.style.position = "fixed";
+    document.body.append(field);
+    field.select();
+    const isDone = document.execCommand("copy");
+    field.remove();
+    return isDone;
+  }
+}
+
+function setUpCopying(button) {
+  const label = button.textContent;
+  button.addEventListener("click", async () => {
+    button.textContent = (await copy(button.dataset.copy)) ? "Copied" : "The browser refused";
+    setTimeout(() => (button.textContent = label), 1500);
+  });
+}
+
 function switchTheme() {
   const root = document.documentElement;
   const isDark = (root.dataset.theme ?? "") === "dark" ||
@@ -102,5 +126,6 @@ document.getElementById("theme").addEventListener("click", switchTheme);
 for (const link of document.querySelectorAll("a[href^='#']")) {
   link.addEventListener("click", () => openCard(link.getAttribute("href")));
 }
+document.querySelectorAll("[data-copy]").forEach(setUpCopying);
 addEventListener("hashchange", () => openCard(location.hash));
 openCard(location.hash);

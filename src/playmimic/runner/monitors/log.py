@@ -28,6 +28,10 @@ def log_lines(signals: Signals) -> Iterator[tuple[int, str]]:
         yield from ((step, printable(line.expandtabs())) for line in text.split("\n"))
 
 
+def log_text(signals: Signals) -> str:
+    return "".join(f"{step:>6}  {line}\n" for step, line in log_lines(signals))
+
+
 class _WorkerOutput:
     """Both streams of this process, and what Python's loggers take for errors."""
 
