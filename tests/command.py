@@ -18,7 +18,7 @@ TRACK = f"{TRACK_FILE}:Track"
 def start(*arguments, cwd=None):
     command = [sys.executable, "-m", "playmimic", *map(str, arguments)]
     pipe = subprocess.PIPE
-    return subprocess.Popen(command, cwd=cwd, stdout=pipe, stderr=pipe, text=True)
+    return subprocess.Popen(command, cwd=cwd, stdout=pipe, stderr=pipe, encoding="utf-8")
 
 
 def run(*arguments, status=0, cwd=None):

@@ -205,6 +205,19 @@ def test_a_match_that_the_bot_was_kept_out_of_does_not_count_as_played(tmp_path,
     assert [match.outcome.ending for match in playmimic.load(tmp_path)] == ["interrupted"]
 
 
+def test_a_game_that_hangs_without_the_focus_has_hung_all_the_same(tmp_path, desktop):
+    call = "--player", write_player(tmp_path, "{'keys': [1, 0]}"), "--matches", 1
+    game = write_box(tmp_path, match_seconds=200)
+    with start("record", game, *call, "--hang-seconds", 3, "--out", tmp_path) as process:
+        wait_for(lambda: keys_down(desktop))
+        cover(desktop)
+        wait_for(lambda: not keys_down(desktop))
+        family = psutil.Process(process.pid).children(recursive=True)
+        next(member for member in family if member.cmdline() == BOX).suspend()
+        process.communicate(timeout=120)
+    assert [match.outcome.ending for match in playmimic.load(tmp_path)] == ["hang"]
+
+
 def test_no_click_lands_outside_the_games_window(tmp_path, desktop):
     behind = cover(desktop)
     behind.change_attributes(event_mask=X.ButtonPressMask)

@@ -1,13 +1,17 @@
 """Writing files so that a kill leaves the old one or the new one, never half of either."""
 
 import os
+import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from playmimic.core.errors import InputError
+
+_RETRY_SECONDS = 0.01, 0.05, 0.2, 0.5, 1.0
 
 
 def make_folder(folder: Path) -> None:
@@ -35,6 +39,12 @@ def publish(draft: Path, path: Path) -> None:
     """Give a complete file its real name, once it is safely on the disk."""
     with draft.open("rb+") as file:
         os.fsync(file.fileno())
+    # Windows renames no file that is open, as a new one is for a moment in a virus scanner.
+    for seconds in _RETRY_SECONDS if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(seconds)
     draft.replace(path)
 
 

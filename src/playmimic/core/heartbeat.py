@@ -107,8 +107,8 @@ class _KeepAlive:
     note_stack: Callable[[list[Call]], None] = staticmethod(lambda calls: None)
 
     def wait(self, seconds: float = _BEAT_SECONDS) -> None:
-        end = time.monotonic() + seconds
-        while (left := end - time.monotonic()) > 0:
+        end = time.perf_counter() + seconds
+        while (left := end - time.perf_counter()) > 0:
             self.beat()
             time.sleep(min(left, _BEAT_SECONDS))
 

@@ -100,7 +100,7 @@ class _Work:
         self._input = RolloutInput(cursor, heartbeat, self._dice, batch.hazards)
         self._shortest = dict(batch.shortest)
         self._fresh: list[Start] = []
-        self._last_step, self._began = cursor.spent + batch.steps, time.monotonic()
+        self._last_step, self._began = cursor.spent + batch.steps, time.perf_counter()
         self._rate, self._slowest = cursor.game.spec.nominal_rate, 0.0
 
     def run(self) -> BatchResult:
@@ -109,7 +109,7 @@ class _Work:
         self._last_step -= batch.audit_steps
         for start in self._starts():
             way_back = cursor.steps_to(batch.tree, start.node)
-            is_late = rollouts and time.monotonic() - self._began > batch.seconds
+            is_late = rollouts and time.perf_counter() - self._began > batch.seconds
             if is_late or cursor.spent + way_back >= self._last_step:
                 break
             rollouts.append(self._roll_out(start, way_back))
@@ -121,7 +121,7 @@ class _Work:
         return BatchResult(
             pickled,
             spent=cursor.spent - spent,
-            seconds=time.monotonic() - self._began,
+            seconds=time.perf_counter() - self._began,
             seconds_in_game=cursor.seconds_playing - seconds,
             slowest_step=self._slowest,
             audited=cursor.spent - before,
@@ -141,7 +141,7 @@ class _Work:
     def _roll_out(self, start: Start, way_back: int) -> Rollout:
         cursor, tree, trail, rows = self._cursor, self._batch.tree, Trail(), list[Row]()
         self._heartbeat.record(start.node)
-        began = time.monotonic()
+        began = time.perf_counter()
         origin, saved, digest, fatal = tree[start.node.segment].route, {}, None, None
         screen, is_eager = Screen(cursor, self._is_known), cursor.setup.saves_eagerly
         ending: Ending | None
@@ -228,12 +228,16 @@ class _Work:
             is_done = start.source and (is_long or screen.is_too_slow)
             if is_over or is_done or screen.must_stop or cursor.spent >= self._last_step:
                 return
-            if not len(rows) % 16 and time.monotonic() > deadline and not screen.may_be_locked_up:
+            if (
+                not len(rows) % 16
+                and time.perf_counter() > deadline
+                and not screen.may_be_locked_up
+            ):
                 return
 
     def _deadline(self, began: float) -> float:
         """Of a rollout that has just got to its start, so that a long way there is not in vain."""
-        batch, now = self._batch, time.monotonic()
+        batch, now = self._batch, time.perf_counter()
         latest = max(self._began + 2 * batch.seconds, now + _TIMES_THE_WAY_BACK * (now - began))
         return min(latest, self._began + batch.seconds_left)
 

@@ -57,7 +57,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         seed = None if seed is None else int(seed)
         self._header = self._header.model_copy(update={"seed": seed, "level": level})
         self._first_step = self._checked(read_reset(self._game_spec, result))
-        self._shown_at = time.monotonic()
+        self._shown_at = time.perf_counter()
         return result
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
@@ -67,7 +67,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
             values = split(self._game_spec.action, action)
         except BrokenStepError as error:
             raise BrokenStepError(f"In the action, {error}.") from error
-        seconds = time.monotonic() - self._shown_at if self._game_spec.turn_based else None
+        seconds = time.perf_counter() - self._shown_at if self._game_spec.turn_based else None
         writer = self._writer or self._begin()
         writer.on_action(values, ActionInfo(seconds))
         try:
@@ -82,7 +82,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         writer.on_step(step)
         if step.is_last:
             self._finish("finished")
-        self._shown_at = time.monotonic()
+        self._shown_at = time.perf_counter()
         return result
 
     def close(self) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeAlias
 from uuid import uuid4
@@ -127,6 +127,11 @@ def refuse_code(database: sqlite3.Connection) -> None:
             raise sqlite3.DatabaseError("it holds more than plain tables")
 
 
+_last_batch_at = datetime.min.replace(tzinfo=UTC)
+
+
 def new_batch() -> str:
     """A name that sorts by time, and that no other recorder will pick."""
-    return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{uuid4().hex[:6]}"
+    global _last_batch_at  # Several can begin within one tick of the clock on Windows.
+    _last_batch_at = max(datetime.now(UTC), _last_batch_at + timedelta(microseconds=1))
+    return f"{_last_batch_at:%Y%m%d-%H%M%S-%f}-{uuid4().hex[:6]}"

@@ -24,7 +24,7 @@ from playmimic.core.errors import BotError, InputError, describe
 from playmimic.core.game import Game
 from playmimic.core.heartbeat import Heartbeat, Phase, keep_alive
 from playmimic.core.privacy import remember_secrets
-from playmimic.core.processes import kill_process_tree
+from playmimic.core.processes import become_leader, kill_process_tree
 from playmimic.runner.build import track_loads
 from playmimic.runner.monitors.log import worker_output
 from playmimic.runner.stacks import sample_hangs, save_stack
@@ -62,9 +62,10 @@ class _Supervisor:
 
 
 def serve(scratch: Path) -> None:
+    become_leader()
     heartbeat, supervisor = Heartbeat(scratch / "heartbeat"), _Supervisor(scratch)
     faulthandler.enable()
-    if hasattr(signal, "SIGUSR1"):
+    if sys.platform != "win32":
         faulthandler.register(signal.SIGUSR1, all_threads=False)
     window_link.send, window_link.receive = supervisor.send, supervisor.receive
     keep_alive.beat = lambda: heartbeat.beat(heartbeat.phase)

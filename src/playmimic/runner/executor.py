@@ -16,11 +16,11 @@ from typing import Any, Self, TypeAlias, TypeVar
 
 from playmimic.agents.players import PlayerFactory
 from playmimic.core.errors import InputError, WontStartError, needs_extra
+from playmimic.core.exit_status import signal_name
 from playmimic.core.files import remove_drafts
 from playmimic.core.game import Game
 from playmimic.core.heartbeat import Heartbeat, Phase
 from playmimic.core.privacy import remember_secrets, scrub
-from playmimic.core.processes import signal_name
 from playmimic.core.progress import remark
 from playmimic.core.spec import Spec
 from playmimic.recordings.match import Match

@@ -25,6 +25,7 @@ from playmimic.core.errors import (
     WontStartError,
     describe,
 )
+from playmimic.core.exit_status import CLOSED_AS_HUNG
 from playmimic.core.game import Act, FrameSkip, Game, Player, Step
 from playmimic.core.heartbeat import Heartbeat, Phase
 from playmimic.core.privacy import scrub
@@ -233,6 +234,8 @@ class _Blame:
         if error is not None:
             # A game's own window may go while a person, and not the game, is being waited for.
             ending = "crash" if isinstance(error, ProgramError | ScriptError) else self.ending
+            if isinstance(error, ProgramError) and error.status == CLOSED_AS_HUNG:
+                ending = "hang"
             raise _MatchError("interrupted" if isinstance(error, StoppedError) else ending, error)
 
 

@@ -19,9 +19,17 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 from playmimic.agents.person.link import FrameUpdate, WindowRequest
 from playmimic.core.constants import HANG_SECONDS, LAST_STEP
+from playmimic.core.exit_status import describe_exit
 from playmimic.core.game import Game
 from playmimic.core.heartbeat import Heartbeat, Phase
-from playmimic.core.processes import SCRATCH, describe_exit, kill_process_tree, widen_pipe
+from playmimic.core.processes import (
+    SCRATCH,
+    UTF8_OUTPUT,
+    appending_to,
+    kill_process_tree,
+    start_in_new_group,
+    widen_pipe,
+)
 from playmimic.runner.build import LoadedFiles
 from playmimic.runner.stacks import sampled_calls, with_stack
 
@@ -74,17 +82,17 @@ class Worker:
         self.loaded = LoadedFiles(self._folder / "loaded")
         self.is_reusable, self._is_open = True, False
         self._log = (self._folder / "log").open("ab+", buffering=0)
-        self._process = subprocess.Popen(
-            [sys.executable, "-Pu", "-m", "playmimic.runner.child", self._folder],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            cwd=game.folder,
-            # Workers share the cores by playing a match each.
-            env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ}
-            | {SCRATCH: str(self._folder)},
-            start_new_session=True,  # Ctrl-C is the supervisor's to handle.
-        )
+        # Workers share the cores by playing a match each.
+        environment = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ}
+        with appending_to(self._log) as log:
+            self._process = start_in_new_group(  # Ctrl-C is the supervisor's to handle.
+                [sys.executable, "-Pu", "-m", "playmimic.runner.child", self._folder],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd=game.folder,
+                env=environment | UTF8_OUTPUT | {SCRATCH: str(self._folder)},
+            )
         assert self._process.stdin and self._process.stdout
         self._inbox, self._outbox = self._process.stdout, self._process.stdin
         if game.rendering:

@@ -63,7 +63,7 @@ class Terminal:
         pass
 
     def _turn(self) -> Any:
-        since, refusal = time.monotonic(), ""
+        since, refusal = time.perf_counter(), ""
         while True:
             self._draw(f"{self._help}\nEsc: stop.   Backspace: start the match again.{refusal}")
             if self._is_command(key := self._key()):
@@ -72,7 +72,7 @@ class Terminal:
             self._mapper.inputs.set(key, 0)
             if (values := self._mapper.move(self._frame.mask)) is not None:
                 self._steps += 1
-                return TurnReply(values, time.monotonic() - since)
+                return TurnReply(values, time.perf_counter() - since)
             refusal = f"\n{self._mapper.refusal}." if self._mapper.refusal else ""
 
     def _is_command(self, key: str) -> bool:

@@ -112,9 +112,9 @@ class Window:
         closing = [f"The window closes by itself after {_SECONDS_AFTER_THE_LAST:g} seconds."]
         self._review = Overlay(ending, commands, (facts, *self._warnings(), *closing * is_last))
         self._enter(_Mode.OVER)
-        end = time.monotonic() + _SECONDS_AFTER_THE_LAST
+        end = time.perf_counter() + _SECONDS_AFTER_THE_LAST
         with self._closed_by_ctrl_c():
-            while self._mode is _Mode.OVER and not (is_last and time.monotonic() > end):
+            while self._mode is _Mode.OVER and not (is_last and time.perf_counter() > end):
                 self.idle(_POLL_SECONDS)
 
     def close(self) -> None:
@@ -130,7 +130,7 @@ class Window:
             self._enter(_Mode.CLOSED)
 
     def _show(self, frame: FrameUpdate) -> None:
-        self._frame, self._shown_at = frame, time.monotonic()
+        self._frame, self._shown_at = frame, time.perf_counter()
         self._score += frame.reward
         # Where the next step is already due, the game gets it first and works while this is drawn.
         self._is_stale = True
@@ -155,7 +155,7 @@ class Window:
         if self._takes_turns:
             refusal, values = self._mapper.refusal, self._mapper.move(self._frame.mask)
             self._is_stale |= self._mapper.refusal != refusal
-            return TurnReply(values, time.monotonic() - self._shown_at) if values else None
+            return TurnReply(values, time.perf_counter() - self._shown_at) if values else None
         if (now := time.perf_counter()) < self._clock.due:
             return None
         self._clock.step(now)
@@ -192,7 +192,7 @@ class Window:
         self._screen.grab_mouse(self._mode is _Mode.PLAYING and self._mapper.bindings.takes_mouse)
         self._mapper.reset()
         self._clock.start(time.perf_counter())
-        self._shown_at = time.monotonic()
+        self._shown_at = time.perf_counter()
 
     def _draw(self) -> None:
         self._is_stale = False

@@ -28,8 +28,9 @@ _SWITCHES = (
 
 def find_chromium(playwright: Playwright, named: str | None, folder: Path) -> str:
     if named:
-        if found := shutil.which(folder / Path(named).expanduser()) or shutil.which(named):
-            return str(found)
+        # As text, since on Windows it takes no Path before Python 3.12.
+        if found := shutil.which(str(folder / Path(named).expanduser())) or shutil.which(named):
+            return found
         raise InputError(f'The chromium "{named}" is not in {folder} or on PATH.')
     usual = *_ON_PATH, *map(os.path.expandvars, _INSTALLED_AT), playwright.chromium.executable_path
     if found := next(filter(None, map(shutil.which, usual)), None):

@@ -130,7 +130,8 @@ class LogFile:
             whole = data[: data.rfind(b"\n") + 1] or (data if len(data) == _MAX_BYTES else b"")
             self._offset += len(whole)
             self._overlap = (self._overlap + whole)[-_OVERLAP:]
-            return whole.replace(b"\0", b"").decode(errors="replace").splitlines()  # UTF-16 too
+            lines = whole.replace(b"\0", b"").splitlines(keepends=True)  # UTF-16 too
+            return "".join(map(_decode, lines)).splitlines()
         return []
 
 
@@ -145,4 +146,13 @@ def _is_readable(descriptor: int, seconds: float) -> bool:
 
 
 def _text(data: bytes) -> str:
-    return _COLOURS.sub("", data.decode(errors="replace")).rstrip("\r\n")
+    return _COLOURS.sub("", _decode(data)).rstrip("\r\n")
+
+
+def _decode(data: bytes) -> str:
+    """On Windows, a program that does not write UTF-8 writes the system's code page."""
+    if sys.platform == "win32":
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
+        return data.decode("mbcs", errors="replace")
+    return data.decode("utf-8-sig", errors="replace")

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,14 @@ from playmimic.connectors.programs.game import ConnectorConfig, Positive, Shared
 from playmimic.connectors.programs.output import Output
 from playmimic.core.constants import PRINTED
 from playmimic.core.errors import InputError, ProgramError, WontStartError
-from playmimic.core.processes import adopt_orphans, describe_exit, reap
+from playmimic.core.exit_status import describe_exit, is_abnormal
+from playmimic.core.processes import (
+    UTF8_OUTPUT,
+    adopt_orphans,
+    children_and_orphans,
+    reap,
+    watch_exit,
+)
 from playmimic.core.xvfb import private_display
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -60,7 +67,10 @@ def find_program(config: ProgramConfig, folder: Path) -> str:
     if found := shutil.which(str(folder / name)) or shutil.which(name, path=search):
         return str(Path(found).absolute())
     if (folder / name).is_file():
-        raise InputError(f"{folder / name} may not be run. Make it executable, with chmod +x.")
+        way_out = "Make it executable, with chmod +x."
+        if sys.platform == "win32":
+            way_out = "Begin the command with the program that opens it."
+        raise InputError(f"{folder / name} may not be run. {way_out}")
     raise InputError(f'The program "{name}" is not in {folder} or on PATH.')
 
 
@@ -96,7 +106,11 @@ class Program:
     ) -> None:
         self.name, self.output = Path(config.command[0]).name, output
         self._members: set[psutil.Process] = set()
+        self._adopted_status: Callable[[], int | None] = lambda: None
         self._began, self._launch_id = time.time(), uuid4().hex
+        environment = {**environment, **UTF8_OUTPUT}
+        if sys.platform == "win32":  # There it prints into a pipe, and not to a terminal.
+            environment["PYTHONUNBUFFERED"] = "1"
         adopt_orphans()
         try:
             self._process = subprocess.Popen(
@@ -113,11 +127,12 @@ class Program:
 
     @property
     def was_signalled(self) -> bool:
-        return (self._process.poll() or 0) < 0
+        """Or ended by an exception, on Windows."""
+        return is_abnormal(self._process.poll() or 0)
 
     def members(self) -> set[psutil.Process]:
         """Its own process and its descendants, also those whose launcher has gone since."""
-        for child in psutil.Process().children():
+        for child in children_and_orphans():
             with suppress(psutil.Error):
                 is_own = child.pid == self._process.pid
                 if is_own or child.environ().get(_LAUNCH_ID) == self._launch_id:
@@ -129,6 +144,7 @@ class Program:
         with suppress(psutil.Error):
             if pid and (process := psutil.Process(pid)).create_time() >= self._began - 1:
                 self._members.add(process)
+                self._adopted_status = watch_exit(pid)
 
     def statuses(self) -> set[str]:
         found: set[str] = set()
@@ -141,10 +157,11 @@ class Program:
         """With all that it started. Raises if what a launcher left running has crashed."""
         if self._process.poll() is None:
             return False
-        for member in self.members():
-            if member.pid != self._process.pid and (status := reap(member)):
-                raise self.failure(f"The game {describe_exit(status)}.", status)
-        return self.statuses() <= {psutil.STATUS_ZOMBIE}
+        others = [member for member in self.members() if member.pid != self._process.pid]
+        is_gone = self.statuses() <= {psutil.STATUS_ZOMBIE}  # first, so that no status is missed
+        for status in filter(None, [*map(reap, others), self._adopted_status()]):
+            raise self.failure(f"The game {describe_exit(status)}.", status)
+        return is_gone
 
     def check(self, *, may_exit: bool = True) -> None:
         """Raises if it has crashed, or printed a fatal line. `may_exit` allows the status 0."""

@@ -1,19 +1,12 @@
-"""All that is needed of a window system.
-
-Run as a module, it is the watchdog that releases the bot's keys even if playmimic is killed: a key
-that was sent down stays down when its sender dies.
-"""
+"""All that is needed of a window system."""
 
 import hashlib
 import os
 import sys
 import tempfile
-from collections import deque
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
-from subprocess import PIPE, Popen
-from typing import IO, Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from filelock import FileLock, Timeout
 from PIL import Image
@@ -22,7 +15,6 @@ from playmimic.core.errors import InputError, WontStartError, needs_extra
 
 Handle: TypeAlias = Any
 """A window, as its system knows it."""
-_DETACH = "import subprocess, sys; subprocess.Popen(sys.argv[1:], stdin=sys.stdin)"
 
 
 class Rect(NamedTuple):
@@ -80,6 +72,12 @@ class Desktop(Protocol):
 
     def send(self, event: KeyEvent | MouseMotion) -> None: ...
 
+    def acceleration(self) -> tuple[int, ...]:
+        """The user's settings of the mouse, if they would change a motion that is sent."""
+
+    def set_acceleration(self, settings: tuple[int, ...]) -> None:
+        """With no settings, it is switched off."""
+
     def pointer(self) -> tuple[int, int]: ...
 
     def point_at(self, x: int, y: int) -> None: ...
@@ -113,19 +111,3 @@ def machine_lock(thing: str) -> AbstractContextManager[object]:
         return FileLock(Path(tempfile.gettempdir(), f"playmimic-{name}.lock")).acquire(timeout=0)
     except Timeout as error:
         raise WontStartError(f"Another game on this machine is using {thing}.") from error
-
-
-@contextmanager
-def key_watchdog(display: str | None) -> Iterator[IO[bytes] | None]:
-    """A pipe that takes lines of key codes. When it closes, the last line's keys are released."""
-    # Its starter exits at once, so that it is the child of no process that a kill takes along.
-    command = [sys.executable, "-Pc", _DETACH, sys.executable, "-Pm", __name__, display or ""]
-    with Popen(command, bufsize=0, stdin=PIPE, start_new_session=True) as starter:
-        starter.wait()
-        yield starter.stdin
-
-
-if __name__ == "__main__" and (codes := "".join(deque(sys.stdin, maxlen=1)).split()):
-    with closing(open_desktop(sys.argv[1] or None)) as desktop:
-        for code in codes:
-            desktop.send(KeyEvent(int(code), is_down=False))

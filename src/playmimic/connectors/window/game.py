@@ -16,10 +16,11 @@ from playmimic.connectors.programs.game import ProgramGame, SharedWith
 from playmimic.connectors.programs.menus import TAP_SECONDS, parse_menu_step
 from playmimic.connectors.programs.program import environment_for, find_program, is_wayland
 from playmimic.connectors.window.config import WindowConfig
-from playmimic.connectors.window.desktop import key_watchdog, machine_lock, open_desktop
+from playmimic.connectors.window.desktop import machine_lock, open_desktop
 from playmimic.connectors.window.inputs import WindowInput
 from playmimic.connectors.window.monitors import LogMonitor, ViewMonitor
 from playmimic.connectors.window.program import WindowProgram
+from playmimic.connectors.window.watchdog import Watchdog, start_watchdog
 from playmimic.core.arrays import Values
 from playmimic.core.errors import InputError, StoppedError
 from playmimic.core.game import STILL_VIEW_SECONDS
@@ -67,7 +68,7 @@ class WindowGame(ProgramGame):
         environment, is_private = environment_for(shared_with, stack)
         display = environment.get("DISPLAY")
         desktop = stack.enter_context(closing(open_desktop(display)))
-        watchdog = None if is_private else stack.enter_context(key_watchdog(display))
+        watchdog = Watchdog() if is_private else stack.enter_context(start_watchdog(display))
         self._input = inputs = WindowInput(config, desktop, watchdog)
         for key in (key for step in config.menus for key in parse_menu_step(step).keys):
             inputs.code_of(key)  # A mistake in the menus is told before anything starts.
@@ -90,7 +91,7 @@ class WindowGame(ProgramGame):
         self.end_match()
         self._running = self._launch(seed or 0)
         self._picture = self._running.start_match()
-        self._began = self._due = self._changed_at = time.monotonic()
+        self._began = self._due = self._changed_at = time.perf_counter()
         self._deadline = self._began + self.config.match_seconds
         self._steps, self._is_persons, self._seconds_away = 0, False, 0.0
         self._log, self._view = LogMonitor(self.config.log), ViewMonitor(self.config.rate)
@@ -111,7 +112,7 @@ class WindowGame(ProgramGame):
                 self._input.send(action)
             self._wait_out_the_step()
         self._capture()
-        now, self._steps = time.monotonic(), self._steps + 1
+        now, self._steps = time.perf_counter(), self._steps + 1
         is_late = now - self._due > _LATE / self.config.rate
         self._due = now if is_late else self._due
         is_out_of_time = self._steps >= self.metadata["max_steps"] or now >= self._deadline
@@ -148,7 +149,8 @@ class WindowGame(ProgramGame):
         self._wait_out_the_step()
         if not self._program.focused_rect():
             self._input.discard()
-            if not self._wait_for_focus():
+            # A hang is left for the step to meet. Here it would be blamed on the player.
+            if not self._wait_for_focus(through_hangs=False):
                 return {name: np.zeros_like(part) for name, part in self._input.read().items()}
             self._wait_out_the_step()
         return self._input.read()
@@ -173,14 +175,15 @@ class WindowGame(ProgramGame):
             raise gymnasium.error.ResetNeeded("No match is running. Call reset() first.")
         return self._running
 
-    def _wait_for_focus(self) -> bool:
+    def _wait_for_focus(self, *, through_hangs: bool = True) -> bool:
         """The match's clock runs on meanwhile, as the game does, but no step is late for it."""
         if self._program.focused_rect():
             return True
-        since = time.monotonic()
-        has_focus = self._program.wait_for_focus(self._deadline) is not None
-        self._due = self._changed_at = time.monotonic()
-        self._seconds_away += self._due - since
+        program = self._program
+        since, hung_before = time.perf_counter(), program.seconds_hung
+        has_focus = program.wait_for_focus(self._deadline, through_hangs=through_hangs) is not None
+        self._due = self._changed_at = time.perf_counter()
+        self._seconds_away += self._due - since - (program.seconds_hung - hung_before)
         return has_focus
 
     def _wait_out_the_step(self) -> None:
@@ -189,11 +192,11 @@ class WindowGame(ProgramGame):
         while (
             self._is_persons
             and self.config.pointer
-            and time.monotonic() < self._due - _POLL_SECONDS
+            and time.perf_counter() < self._due - _POLL_SECONDS
         ):
             keep_alive.wait(_POLL_SECONDS)
             self._input.poll()
-        keep_alive.wait(self._due - time.monotonic())
+        keep_alive.wait(self._due - time.perf_counter())
 
     def _capture(self) -> None:
         """Never another program's window, which may lie over the game's."""
@@ -201,7 +204,7 @@ class WindowGame(ProgramGame):
             return
         # The focus may have gone while the picture was taken.
         if not np.array_equal(picture, self._picture) and self._program.focused_rect():
-            self._picture, self._changed_at = picture, time.monotonic()
+            self._picture, self._changed_at = picture, time.perf_counter()
 
     def _seems_frozen(self, now: float, is_last: bool) -> bool:
         """A short stillness, or a picture that never moved, is too little without another sign."""
@@ -224,7 +227,7 @@ class WindowGame(ProgramGame):
         for codes, pixels in cycle(nudges or [([], 0)]):
             self._input.discard()
             if not program.focused_rect():
-                program.wait_for_focus(math.inf if self._is_private else time.monotonic())
+                program.wait_for_focus(math.inf if self._is_private else time.perf_counter())
                 break
             self._input.hold(codes)
             self._input.move_mouse(pixels, pixels)
@@ -233,4 +236,4 @@ class WindowGame(ProgramGame):
             if self._changed_at != before or (is_told and program.is_responsive() is not False):
                 break
         self._input.release()
-        self._due = self._changed_at = time.monotonic()
+        self._due = self._changed_at = time.perf_counter()

@@ -1,9 +1,9 @@
 """Keys, mouse and gamepad as an action: sending the bot's, and reading a person's."""
 
 from collections import deque
-from collections.abc import Iterable
-from contextlib import suppress
-from typing import IO, Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -11,6 +11,7 @@ from gymnasium import spaces
 from playmimic.connectors.window.config import WindowConfig
 from playmimic.connectors.window.desktop import Desktop, Handle, KeyEvent, MouseMotion
 from playmimic.connectors.window.gamepad import Gamepad
+from playmimic.connectors.window.watchdog import Watchdog
 from playmimic.core.arrays import Floats, Values
 from playmimic.core.errors import InputError, StopKeyError
 from playmimic.core.pointer import CLICK, POINTER, pointer_space
@@ -26,7 +27,7 @@ _USUAL_KEYS = ("Up", "Down", "Left", "Right", "Return", "Escape", "space", "Tab"
 
 
 class WindowInput:
-    def __init__(self, config: WindowConfig, desktop: Desktop, watchdog: IO[bytes] | None) -> None:
+    def __init__(self, config: WindowConfig, desktop: Desktop, watchdog: Watchdog) -> None:
         self.desktop, self._watchdog, self._pad = desktop, watchdog, Gamepad(config.gamepad)
         self.names = config.keys or (CLICK,) * config.pointer
         self.codes = [self.code_of(key) for key in self.names]
@@ -82,26 +83,36 @@ class WindowInput:
         clicks = {code for code in down - self._sent if code < 0}
         if clicks and not (self.window and self.desktop.has_pointer(self.window)):
             down -= clicks
-        self._tell_watchdog(down | self._sent)
+        self._watchdog.tell(down | self._sent)
         for code in [*(self._sent - down), *(down - self._sent)]:
             self.desktop.send(KeyEvent(code, code in down))
-        self._tell_watchdog(down)
+        self._watchdog.tell(down)
         self._sent = down
-
-    def _tell_watchdog(self, codes: set[int]) -> None:
-        if self._watchdog:
-            with suppress(OSError):
-                self._watchdog.write(f"{' '.join(map(str, codes))}\n".encode())
 
     def move_mouse(self, right: float, down: float) -> None:
         """The pointer is kept inside the game's window."""
         if not (right or down):
             return
-        self.desktop.send(MouseMotion(right, down))
+        with self._without_acceleration():
+            self.desktop.send(MouseMotion(right, down))
         if rect := self.window and self.desktop.rect(self.window):
             now, corner = self.desktop.pointer(), np.array(rect[:2])
             if (inside := tuple(np.clip(now, corner, corner + rect[2:] - 1).tolist())) != now:
                 self.desktop.point_at(*inside)
+
+    @contextmanager
+    def _without_acceleration(self) -> Iterator[None]:
+        """For one motion only, since the setting is the user's, and holds for their hand too."""
+        if not (settings := self.desktop.acceleration()):
+            yield
+            return
+        self._watchdog.tell(self._sent, settings)
+        try:
+            self.desktop.set_acceleration(())
+            yield
+        finally:
+            self.desktop.set_acceleration(settings)
+            self._watchdog.tell(self._sent)
 
     def point_at(self, across: float, down: float) -> None:
         """In shares of the window."""

@@ -1,5 +1,6 @@
 """One run of a program that has a window: finding that, its focus, and the way through menus."""
 
+import sys
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -35,8 +36,10 @@ class WindowProgram(Program):
         seed: int,
     ) -> None:
         self._config, self._input, self._desktop = config, inputs, inputs.desktop
-        self._is_private, self._last_seen = is_private, time.monotonic()
+        self._is_private, self._last_seen = is_private, time.perf_counter()
         self._window: Handle = None
+        self._is_loading = True
+        self.seconds_hung = 0.0  # without the focus, which is then not the user's doing
         self._older_windows = {window.handle for window in self._desktop.windows()}
         inputs.discard()
         command = tuple(fill(word, {"seed": seed}) for word in config.command)
@@ -58,10 +61,11 @@ class WindowProgram(Program):
         for step in self._config.menus:
             self._play(parse_menu_step(step))
             self._find_window()  # The first may have been a splash screen that stays.
-        has_focus = self.wait_for_focus(time.monotonic() + self._config.start_seconds)
+        has_focus = self.wait_for_focus(time.perf_counter() + self._config.start_seconds)
         if not has_focus or (picture := self.picture()) is None:
             self.check()
             raise self.failure_to_start("The game's window did not get the focus.")
+        self._is_loading = False
         return picture
 
     def focused_rect(self) -> Rect | None:
@@ -69,23 +73,37 @@ class WindowProgram(Program):
         self.check()
         if not (rect := self._rect() or self._find_window()):
             return None
-        self._last_seen = time.monotonic()
+        self._last_seen = time.perf_counter()
         if self._is_private and not self._desktop.has_focus(self._window):
             self._take_focus(rect)
         return rect if self._desktop.has_focus(self._window) else None
 
-    def wait_for_focus(self, deadline: float) -> Rect | None:
-        """Nothing is sent or noted meanwhile. None if the game or the time is over."""
+    def wait_for_focus(self, deadline: float, *, through_hangs: bool = True) -> Rect | None:
+        """Nothing is sent or noted meanwhile. None if the game or the time is over.
+
+        Windows hides a hung window, and gives its place and its focus to a "ghost". So no deadline
+        holds for a game that does not answer: it recovers, or the supervisor ends it as a hang.
+        """
         if rect := self.focused_rect():
             return rect
         self._input.release()
-        while not ((rect := self.focused_rect()) or self.is_over() or time.monotonic() > deadline):
+        is_hung, then = False, time.perf_counter()
+        while not ((rect := self.focused_rect()) or self.is_over()):
             self._input.discard()
+            is_late, was_hung = time.perf_counter() > deadline, is_hung
+            is_hung = (is_late or not self._is_loading) and self.is_responsive() is False
+            now = time.perf_counter()
+            if is_hung or was_hung:  # The answer that ends a stall was waited for too.
+                self.seconds_hung += now - then
+            then = now
+            if (is_hung and not through_hangs) or (is_late and not is_hung):
+                break
             # Where nobody can have minimised it, a window that stays away is the game's doing.
-            if self._is_private and time.monotonic() - self._last_seen > 1:
+            if is_hung or (self._is_private and now - self._last_seen > 1):
                 time.sleep(TAP_SECONDS)  # With no heartbeat, so that it ends as a hang.
             else:
                 keep_alive.wait()
+        self.seconds_hung += (time.perf_counter() - then) * is_hung
         self._input.discard()
         self.check()
         return rect
@@ -103,7 +121,10 @@ class WindowProgram(Program):
 
     def is_responsive(self) -> bool | None:
         """By other signs than its picture. None where there are none."""
-        return psutil.STATUS_STOPPED not in self.statuses() and self._desktop.ping(self._window)
+        # On Windows, a crash reporter or a helper may be kept suspended by design.
+        if sys.platform != "win32" and psutil.STATUS_STOPPED in self.statuses():
+            return False
+        return self._desktop.ping(self._window) if self._window else None
 
     def _rect(self) -> Rect | None:
         return self._desktop.rect(self._window) if self._window else None
@@ -134,12 +155,12 @@ class WindowProgram(Program):
         self._desktop.point_at(rect.left + rect.width // 2, rect.top + rect.height // 2)
 
     def _wait_for_window(self) -> None:
-        deadline, since, rect = time.monotonic() + self._config.start_seconds, 0.0, None
-        while rect is None or time.monotonic() - since < _SECONDS_TO_SETTLE:
+        deadline, since, rect = time.perf_counter() + self._config.start_seconds, 0.0, None
+        while rect is None or time.perf_counter() - since < _SECONDS_TO_SETTLE:
             self.focused_rect()
             if (now := self._rect()) != rect:
-                since, rect = time.monotonic(), now
-            if rect is None and time.monotonic() > deadline:
+                since, rect = time.perf_counter(), now
+            if rect is None and time.perf_counter() > deadline:
                 raise self._no_window()
             self._sleep(_POLL_SECONDS)
 
@@ -154,9 +175,9 @@ class WindowProgram(Program):
 
     def _play(self, step: MenuStep) -> None:
         self._sleep(step.seconds)
-        deadline = time.monotonic() + (limit := self._config.start_seconds)
+        deadline = time.perf_counter() + (limit := self._config.start_seconds)
         while step.until and not any(map(step.until.search, self.output.new_lines())):
-            if time.monotonic() > deadline:
+            if time.perf_counter() > deadline:
                 raise self.failure_to_start(
                     f'No line of the log matched "{step.until.pattern}" in {limit:g} seconds.'
                 )
@@ -173,8 +194,8 @@ class WindowProgram(Program):
             self._sleep(TAP_SECONDS)
 
     def _sleep(self, seconds: float) -> None:
-        end = time.monotonic() + seconds
-        while time.monotonic() < end:
+        end = time.perf_counter() + seconds
+        while time.perf_counter() < end:
             keep_alive.wait()
             self.check()
             self._input.discard()

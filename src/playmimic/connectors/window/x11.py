@@ -153,9 +153,9 @@ class X11Desktop:
             if self._ping not in window.get_wm_protocols():
                 return None
             kind, data = self._display.get_atom("WM_PROTOCOLS"), [self._ping, 0, window.id, 0, 0]
-            self._has_answered, deadline = False, time.monotonic() + _SECONDS_TO_ANSWER
+            self._has_answered, deadline = False, time.perf_counter() + _SECONDS_TO_ANSWER
             window.send_event(ClientMessage(window=window, client_type=kind, data=(32, data)))
-            while not self._has_answered and time.monotonic() < deadline:
+            while not self._has_answered and time.perf_counter() < deadline:
                 self._display.sync()
                 self._events += self._arrived()
                 time.sleep(0.01)
@@ -182,6 +182,12 @@ class X11Desktop:
         with suppress(ValueError):
             arrived.remove(event)
         self._events += arrived
+
+    def acceleration(self) -> tuple[int, ...]:
+        return ()  # XTest's motion is never accelerated.
+
+    def set_acceleration(self, settings: tuple[int, ...]) -> None:
+        pass
 
     def pointer(self) -> tuple[int, int]:
         found = self._root.query_pointer()

@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 from distributed import get_worker
 
 from playmimic.core.errors import BotError, InputError, describe
+from playmimic.core.exit_status import signal_name
 from playmimic.core.files import write_bytes
-from playmimic.core.processes import signal_name
 from playmimic.runner.build import Digests, code_digests, digest_of, portable
 from playmimic.runner.executor import Pool
 from playmimic.runner.match import Result

@@ -200,6 +200,7 @@ def _read_pixels(pixels: Array, content: int, kind: int) -> Array:
 
 def _exit_with_parent(connection: Connection) -> None:
     """The other end closes however the parent ends, even while the engine hangs."""
+    assert sys.platform != "win32"  # for the type checker
     watch = select.poll()
     watch.register(connection, select.POLLHUP)
     watch.poll()

@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 
 from playmimic.core.arrays import Values
 from playmimic.core.errors import InputError
-from playmimic.core.processes import signal_name
+from playmimic.core.exit_status import signal_name
 from playmimic.core.xvfb import private_display
 from playmimic.samples.realtime import HEIGHT, WIDTH, ActionLayout
 
