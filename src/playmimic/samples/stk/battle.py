@@ -200,7 +200,8 @@ def _read_pixels(pixels: Array, content: int, kind: int) -> Array:
 
 def _exit_with_parent(connection: Connection) -> None:
     """The other end closes however the parent ends, even while the engine hangs."""
-    assert sys.platform != "win32"  # for the type checker
+    if sys.platform == "win32":  # It has no poll(), and no build of the engine.
+        return
     watch = select.poll()
     watch.register(connection, select.POLLHUP)
     watch.poll()
