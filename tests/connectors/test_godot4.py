@@ -242,3 +242,16 @@ def test_the_scripts_pass_gdlint():
     linter = Path(sys.executable).with_name("gdlint")
     done = subprocess.run([linter, EXAMPLE], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_rigid_bodies_fall_alike_in_every_match_of_one_process(yard):
+    extend(
+        yard / "yard/yard.gd",
+        "func _enter_tree():\n\tfor number in 30:\n\t\tvar ball = RigidBody2D.new()\n"
+        "\t\tvar shape = CollisionShape2D.new()\n\t\tshape.shape = CircleShape2D.new()\n"
+        "\t\tball.position = Vector2(30 + number % 5 * 9, 20 + number * 8)\n"
+        "\t\tball.add_child(shape)\n\t\tadd_child(ball)\n"
+        "func _process(_delta):\n\t$Playmimic.add_score(get_child(-1).position.x)",
+    )
+    matches = played(yard, "{'across': [0], 'down': [0]}", "--max-steps", 40, matches=4)
+    assert len({match.read_track().rewards.sum() for match in matches}) == 1

@@ -94,6 +94,8 @@ def test_a_godot_projects_menu_instances_and_controls_are_read(project, monkeypa
         "player_path": "Crowd/Me",
         "buttons": ["dash", "key Shift"],
         "mouse_look": False,
+        "picture_size": [200, 150],
+        "frames_per_step": 1,
         "axes": {
             "ui_left/ui_right": ["ui_left", "ui_right"],
             "ui_up/ui_down": ["ui_up", "ui_down"],

@@ -109,15 +109,15 @@ def test_a_place_is_one_finding_only_on_one_map_and_can_be_accepted(tmp_path):
 
 def test_small_steps_down_are_caught_beside_an_older_build(tmp_path):
     studio = Studio(tmp_path, WALK.replace("3", "12"))
-    for number, status in enumerate([0, 0, 0, 1]):
+    for number, status in enumerate([0, 0, 1]):
         worth = 1 - 0.045 * number
         report = studio.test(str(number), status=status, worth=worth, noise=0.09, luck=number)
     (job,) = report["jobs"]
-    assert (job["against"]["build"], job["drift"]["against"]["build"]) == ("2", "0")
+    assert (job["against"]["build"], job["drift"]["against"]["build"]) == ("1", "0")
     assert "Since 0: Score fell" in studio.printed and report["verdict"] == "worse"
     assert json.loads((studio.latest / "jobs/walk/report.json").read_text())["verdict"] != "worse"
-    studio.test("4", "--new-baseline", status=1, worth=worth, noise=0.09, luck=3)
-    studio.test("5", worth=worth, noise=0.09, luck=3)
+    studio.test("3", "--new-baseline", status=1, worth=worth, noise=0.09, luck=2)
+    studio.test("4", worth=worth, noise=0.09, luck=2)
 
 
 def test_pruning_keeps_baselines_and_the_evidence_of_open_findings(tmp_path):

@@ -101,7 +101,8 @@ def explore(
                 discard(run)
                 raise
             except (KeyboardInterrupt, WontStartError, ClusterError):
-                remark(f"The search so far is kept in {run}. The same call carries on with it.")
+                if not overwrite:
+                    remark(f"The search so far is kept in {run}. The same call carries on with it.")
                 raise
             return stages.finish(analysis)
 

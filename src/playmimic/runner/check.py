@@ -8,7 +8,7 @@ import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from operator import getitem
 from pathlib import Path
@@ -125,7 +125,8 @@ class _Checker:
         self._game, self._hang_seconds = game, hang_seconds
         self._steps = self._ended = self._late_steps = 0
         self._seconds, self._is_real_time = 0.0, False
-        self._first_match: list[tuple[Any, int]] = []  # each action, and a digest of its result
+        self._first_match: list[tuple[Any, int, int]] = []  # each action, with `_digests`
+        self._pictures_differ = False
 
     def play(self, first_seed: int, deadline: float) -> None:
         for seed in range(first_seed, first_seed + _MAX_MATCHES):
@@ -133,7 +134,7 @@ class _Checker:
             for number in range((self._game.spec.max_steps or _MAX_STEPS) + 1):
                 step, seconds = self._advance(seed, number, copy.deepcopy(action))
                 if seed == first_seed and number < _MAX_STEPS_REPEATED:
-                    self._first_match.append((action, step.digest))
+                    self._first_match.append((action, *self._digests(step)))
                 self._ended += step.is_last
                 if number:
                     self._steps, self._seconds = self._steps + 1, self._seconds + seconds
@@ -145,10 +146,18 @@ class _Checker:
 
     def first_difference(self, seed: int) -> int | None:
         """Play the start of the first match again, and give the first step that is not the same."""
-        for number, (action, digest) in enumerate([] if self._is_real_time else self._first_match):
-            if self._advance(seed, number, action)[0].digest != digest:
+        for number, (action, *then) in enumerate([] if self._is_real_time else self._first_match):
+            now = self._digests(self._advance(seed, number, action)[0])
+            if now[0] != then[0]:
                 return number
+            self._pictures_differ |= now[1] != then[1]
         return None
+
+    def _digests(self, step: Step) -> tuple[int, int]:
+        """Without its pictures, where it gives a position to go by, and then with them."""
+        pictures = {one.name for one in self._game.spec.observation if one.is_picture}
+        numbers = {name: part for name, part in step.values.items() if name not in pictures}
+        return (replace(step, values=numbers) if step.position else step).digest, step.digest
 
     def summarise(self, result: CheckResult, differs_at: int | None) -> None:
         offer, warn = result.offers.append, result.warnings.append
@@ -157,7 +166,10 @@ class _Checker:
             offer(f"In its steps: {', '.join(in_steps)}")
         result.warnings += self.hints.warnings
         result.warnings += on_a_page(self._blocked, self._unread.splitlines())
-        offer(f"Speed: {self._steps / max(self._seconds, 1e-9):,.0f} steps a second")
+        speed, rate = self._steps / max(self._seconds, 1e-9), self._game.spec.rate or 0
+        offer(f"Speed: {speed:,.{int(speed < 10)}f} steps a second")
+        if speed < rate / 2 and (remedy := self._game.capabilities.remedies.get("speed")):
+            warn(f"The game runs at under half of real time. {remedy}")
         if self._ended:
             offer(f"Matches end: {self._ended} did, in {played}")
         elif not self._is_real_time:
@@ -166,6 +178,8 @@ class _Checker:
             offer(f"Real time: {self._late_steps:,} of {played} were late")
         elif differs_at is None:
             offer("It repeats: the same seed and actions gave the same match")
+            if self._pictures_differ:
+                warn("Its pictures do not repeat, so a bot that sees them may play otherwise.")
         else:
             remedies = {"repeat": "Take all randomness from reset()'s seed."}
             warn(

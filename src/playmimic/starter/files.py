@@ -82,17 +82,25 @@ def draft_file(file: Path, folder: Path) -> Draft:
 
 
 def _environments(file: Path) -> Iterator[str]:
-    """The names of its Gymnasium classes. It is read, and never run."""
+    """The names of its Gymnasium classes, and of functions that make one. It is never run."""
     bases = {"Env"}
     with suppress(SyntaxError, ValueError):
         for node in ast.parse(file.read_bytes()).body:
-            if isinstance(node, ast.ClassDef):
-                names = (
-                    ast.unparse(base).partition("[")[0].rpartition(".")[2] for base in node.bases
-                )
-                if bases.intersection(names):
-                    bases.add(node.name)
-                    yield from [node.name] * (not node.name.startswith("_"))
+            if isinstance(node, ast.ClassDef) and bases.intersection(map(_last_name, node.bases)):
+                bases.add(node.name)
+            elif not (isinstance(node, ast.FunctionDef) and _makes_one(node)):
+                continue
+            yield from [node.name] * (not node.name.startswith("_"))
+
+
+def _makes_one(function: ast.FunctionDef) -> bool:
+    needs_nothing = len(function.args.args) == len(function.args.defaults)
+    code = ast.unparse(function)
+    return needs_nothing and "return " in code and bool(re.search(r"gym\w*\.make\(", code))
+
+
+def _last_name(expression: ast.expr) -> str:
+    return ast.unparse(expression).partition("[")[0].rpartition(".")[2]
 
 
 def _is_a_program(file: Path) -> bool:

@@ -16,6 +16,7 @@ _NOT_PLAY = re.compile(
     r"quit|exit|pause|menu|cancel|escape|fullscreen|screenshot|debug|console|mute|mouse_capture",
     re.IGNORECASE,
 )
+_STEPS_A_SECOND, _PIXELS = 20, 200 * 150
 _NAMES = {3: ("godot3", "godot"), 4: ("godot4", "godot")}
 
 
@@ -62,6 +63,8 @@ def _describe(project: GodotProject, draft: Draft) -> None:
         "other_scenes": [scene for scene in players if scene != first],
         "has_node": project.has_the_addons_node(first),
         "player": players.get(first or ""),
+        "frames_per_step": max(project.physics_rate // _STEPS_A_SECOND, 1),
+        "picture_size": [round((_PIXELS * project.aspect**power) ** 0.5) for power in (1, -1)],
         "axes": axes,
         "buttons": buttons,
         "left_out": [name for name in actions if name not in buttons],

@@ -38,6 +38,13 @@ class GodotProject:
     def physics_rate(self) -> int:
         return int(self._setting("common/physics_(?:ticks_per_second|fps)") or 60)
 
+    @property
+    def aspect(self) -> float:
+        width, height = (
+            self._setting(f"window/size/viewport_{side}") for side in ("width", "height")
+        )
+        return int(width or 1152) / int(height or 648)
+
     @cached_property
     def main_scene(self) -> str | None:
         name = self._setting("run/main_scene")

@@ -1,6 +1,6 @@
 """Looking for the findings of failed builds, of which a job's baseline knows nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,36 +20,44 @@ from playmimic.suite.model import SuiteFinding
 def follow_up(job: Job, report: Report, history: History) -> Iterator[tuple[str, Finding]]:
     """What has become of each open finding that this job has met, by its id in the last build."""
     earlier, own = report.analysis.earlier, report.data.findings
+    faults = [one for one in own if one.matches and one.blame == "game"]
     missed: dict[Path, dict[str, SuiteFinding]] = {}
     for old in history.open_findings:
         for sighting in (one for one in old.sightings if one.job == job.name):
             run = history.run_of(sighting, job.name)
             if run and earlier and earlier.folder.samefile(run):
                 yield old.id, _by_id(own, sighting.id, old)
-            elif met := next((one for one in own if one.matches and is_same_fault(old, one)), None):
+            elif met := next((one for one in faults if is_same_fault(old, one)), None):
                 yield old.id, met
             elif run:
                 missed.setdefault(run, {})[sighting.id] = old
     for run, olds in missed.items():
-        results = {name: _replay(job, run, name) for name in olds}
-        beside = analyse(report.analysis.run, run)
-        rechecks = [Recheck(id=name, result=result) for name, result in results.items()]
-        told = beside.knowing(beside.triage.model_copy(update={"rechecks": rechecks})).findings
-        tolerated = {*report.data.accepted, *(one.id for one in own)}
-        for name, old in olds.items():
-            now = _by_id(told, name, old)
-            now = next((one for one in own if now.moment and one.moment == now.moment), now)
-            is_there = now.status != "fixed" and (now.matches or results[name] == "back")
-            if is_there and now not in own and name not in tolerated:
-                now = now.model_copy(update={"status": "new", "moment": None})
-            yield old.id, now
+        yield from _recheck(job, report, run, olds)
+
+
+def _recheck(
+    job: Job, report: Report, run: Path, olds: Mapping[str, SuiteFinding]
+) -> Iterator[tuple[str, Finding]]:
+    """This run is held against the one that last showed them. `olds` go by their ids there."""
+    results = {name: _replay(job, run, name) for name in olds}
+    beside, own = analyse(report.analysis.run, run), report.data.findings
+    rechecks = [Recheck(id=name, result=result) for name, result in results.items()]
+    told = beside.knowing(beside.triage.model_copy(update={"rechecks": rechecks})).findings
+    faults = {one.moment: one for one in own if one.moment and one.blame == "game"}
+    tolerated = {*report.data.accepted, *(one.id for one in own if one.status == "known")}
+    for name, old in olds.items():
+        now = _by_id(told, name, old)
+        is_there = now.status != "fixed" and (now.matches or results[name] == "back")
+        status = "new" if is_there and name not in tolerated else now.status
+        unshown = now.model_copy(update={"status": status, "moment": None})
+        yield old.id, faults.get(now.moment, unshown) if now.moment else unshown
 
 
 def _by_id(findings: Sequence[Finding], name: str, old: Finding) -> Finding:
-    """A run leaves out a finding that it shows to have been a false alarm."""
-    why = "This run has no sign of it, and nothing to show that it was a fault."
+    """A run leaves out a finding that it shows to have been a false alarm, or shifts its blame."""
+    why = "Nothing in this run shows a fault of the game there."
     gone = old.model_copy(update={"status": "fixed", "matches": 0, "moment": None, "evidence": why})
-    return next((one for one in findings if one.id == name), gone)
+    return next((one for one in findings if (one.id, one.blame) == (name, "game")), gone)
 
 
 def _replay(job: Job, run: Path, name: str) -> ReplayResult:

@@ -46,6 +46,7 @@ class _Fault:
         return any(
             is_same_fault(one.finding, new.finding, is_same_map=_share_a_map(one, new))
             for one in self.accounts
+            if one.is_met or new.finding.blame == "game"
         )
 
 

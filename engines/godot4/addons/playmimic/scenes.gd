@@ -80,12 +80,21 @@ func _open(packed: PackedScene) -> void:
 	for node in _tree.root.get_children():
 		if node != _driver and not _is_an_autoload(node):
 			node.free()  # A game may have put its bullets beside its scene.
+	_renew_the_worlds()
 	Engine.time_scale = 1
 	_named_in = ""
 	var scene := packed.instantiate()
 	# Its _ready() may ask for the current scene.
 	scene.tree_entered.connect(_tree.set_current_scene.bind(scene), CONNECT_ONE_SHOT)
 	_tree.root.add_child(scene)
+
+
+# A physics space that has been used orders its bodies otherwise, and so gives other results.
+func _renew_the_worlds() -> void:
+	var world := World3D.new()
+	world.fallback_environment = _tree.root.world_3d.fallback_environment
+	_tree.root.world_3d = world
+	_tree.root.world_2d = World2D.new()
 
 
 func _file() -> String:

@@ -4,6 +4,9 @@ extends RefCounted
 const Link = preload("link.gd")
 const Settings = preload("settings.gd")
 
+const OVERSAMPLING = 1.5
+const MIN_SIDE = 64
+
 var _settings: Settings
 var _tree: SceneTree:
 	get:
@@ -65,7 +68,7 @@ func note_node(node: Node) -> void:
 # A frame is drawn only if someone sees it, or if the game acts on what is on the screen.
 func end_frame(is_watched: bool) -> void:
 	_frames_undrawn += 1
-	if is_watched or _plays_by_drawing:
+	if (is_watched or _plays_by_drawing) and DisplayServer.get_name() != "headless":
 		_draw(is_watched)
 
 
@@ -82,8 +85,27 @@ func picture() -> PackedByteArray:
 
 
 func _draw(is_shown: bool) -> void:
+	_fit_the_viewport(is_shown)
 	RenderingServer.force_draw(is_shown, float(_frames_undrawn) / Engine.physics_ticks_per_second)
 	_frames_undrawn = 0
+
+
+# A frame that nobody watches is drawn little larger than the picture, which saves most of the time
+# without a GPU. Only the server is told, so the game still sees its window's size.
+func _fit_the_viewport(is_shown: bool) -> void:
+	var root := _tree.root
+	var viewport := root.get_viewport_rid()
+	var is_stretched := root.content_scale_mode == Window.CONTENT_SCALE_MODE_VIEWPORT
+	var on_screen := root.get_final_transform() * root.get_visible_rect()
+	var whole := root.get_visible_rect().size if is_stretched else on_screen.size
+	var wanted := Vector2(_settings.picture_size.maxi(MIN_SIDE)) * OVERSAMPLING / whole
+	var size := whole if is_shown else (whole * minf(maxf(wanted.x, wanted.y), 1)).round()
+	var to_pixels := root.get_stretch_transform() * root.global_canvas_transform
+	var window := root.get_window_id() if is_shown else DisplayServer.INVALID_WINDOW_ID
+	RenderingServer.viewport_set_size(viewport, roundi(size.x), roundi(size.y))
+	RenderingServer.viewport_set_global_canvas_transform(viewport, to_pixels.scaled(size / whole))
+	RenderingServer.viewport_attach_to_screen(viewport, on_screen, window)
+	RenderingServer.viewport_set_update_mode(viewport, RenderingServer.VIEWPORT_UPDATE_ALWAYS)
 
 
 func _has_pictures() -> bool:

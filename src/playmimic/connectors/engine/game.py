@@ -56,6 +56,9 @@ class EngineGame(ProgramGame):
         "rewards": "tell the add-on of each score. Random play may just have earned none.",
         "events": "tell the add-on of each.",
         "wins": "tell the add-on when a match is won or lost.",
+        "repeat": "It may have a random generator of its own, or go by the wall clock.",
+        "speed": "Without a GPU, drawing takes most of the time. Run it headless, or without "
+        "pictures.",
     }
 
     def _open(self, shared_with: SharedWith, stack: ExitStack) -> None:
