@@ -4,6 +4,7 @@ extends RefCounted
 const Link = preload("link.gd")
 const Settings = preload("settings.gd")
 
+const SOFTWARE = ["llvmpipe", "softpipe", "SwiftShader", "Basic Render"]
 const OVERSAMPLING = 1.5
 const MIN_SIDE = 64
 
@@ -14,7 +15,11 @@ var _tree: SceneTree:
 var _telemetry := {"position": Vector2()}  # the last known, while there is no player
 var _declared := []  # its names in the hello
 var _frames_undrawn := 0
+var _was_shown := false
 var _plays_by_drawing := false
+var _is_in_software := SOFTWARE.any(
+	func(adapter): return adapter in RenderingServer.get_video_adapter_name()
+)
 
 
 func _init(settings: Settings) -> void:
@@ -76,7 +81,7 @@ func end_frame(is_watched: bool) -> void:
 func picture() -> PackedByteArray:
 	if not _has_pictures():
 		return PackedByteArray()
-	if _frames_undrawn:
+	if _frames_undrawn or _is_in_software and _was_shown:  # A bot must see what a recording has.
 		_draw(false)
 	var image := _tree.root.get_texture().get_image()
 	image.convert(Image.FORMAT_RGB8)
@@ -85,13 +90,15 @@ func picture() -> PackedByteArray:
 
 
 func _draw(is_shown: bool) -> void:
-	_fit_the_viewport(is_shown)
+	if _is_in_software:
+		_fit_the_viewport(is_shown)
+	_was_shown = is_shown
 	RenderingServer.force_draw(is_shown, float(_frames_undrawn) / Engine.physics_ticks_per_second)
 	_frames_undrawn = 0
 
 
-# A frame that nobody watches is drawn little larger than the picture, which saves most of the time
-# without a GPU. Only the server is told, so the game still sees its window's size.
+# Without a GPU, a frame that nobody watches is drawn little larger than the picture. Only the
+# server is told, so the game still sees its window's size.
 func _fit_the_viewport(is_shown: bool) -> void:
 	var root := _tree.root
 	var viewport := root.get_viewport_rid()

@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from functools import lru_cache
 from io import FileIO
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -65,9 +66,16 @@ class GameProcesses:
         for file in self._schedules:
             file.close()
         self._schedules = []
-        for process in {*members} if self._runs_alone else {own, *members}:
+        for task in self._tasks_waited_for(own):
             with suppress(OSError):  # Only Linux has it.
-                self._schedules.append(FileIO(f"/proc/{process.pid}/schedstat"))
+                self._schedules.append(FileIO(task / "schedstat"))
+
+    def _tasks_waited_for(self, own: psutil.Process) -> list[Path]:
+        if self.is_program and not self._runs_alone and len(self._members) == 1:
+            # An engine's step waits for the threads that it has handed its physics to.
+            return [Path(f"/proc/{own.pid}"), *Path(f"/proc/{self._members[0].pid}/task").glob("*")]
+        processes = {*self._members} if self._runs_alone else {own, *self._members}
+        return [Path(f"/proc/{process.pid}") for process in processes]
 
     def memory(self) -> Memory:
         if self._match_memory:
