@@ -32,7 +32,7 @@ def doom() -> None:
 
 
 def godot(file: str) -> None:
-    game = open_game(str(ROOT / "engines/godot3" / file), {})
+    game = open_game(str(ROOT / "engines/godot4" / file), {})
     game.reset(0)
     began = time.perf_counter()
     for _ in range(STEPS):

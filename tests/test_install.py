@@ -54,6 +54,11 @@ def test_the_wheel_alone_plays_a_bot_and_reports_without_pytorch_or_numba(python
     assert said.count('pip install "playmimic[samples]"') == 1
     assert json.loads((desk / "new/report.json").read_text())["matches"][0]["steps"] == 20
     assert "Every match" in (desk / "new/report.html").read_text("utf-8")
+    call(playmimic, "replay", next(desk.glob("new/matches/*")), "--video", "a.mp4", cwd=desk)
+    (desk / "unity/ProjectSettings").mkdir(parents=True)
+    (desk / "unity/ProjectSettings/ProjectVersion.txt").touch()
+    call(playmimic, "init", "unity", cwd=desk, status=2)
+    assert (desk / "unity/Packages/org.playmimic.bridge/Runtime/Driver.cs.meta").exists()
     for extra, command in {
         "train": ("train", "recordings", "--out", "x.bot"),
         "doom": ("check", "doom"),
