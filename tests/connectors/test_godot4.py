@@ -125,7 +125,7 @@ def test_an_exported_build_plays_any_scene_and_names_the_line_of_an_error(yard, 
     call = "playtest", "game.toml", "--player", player, "--matches", 1, "--max-steps", 9
     report = report_of(tmp_path / "build", *call, "--set", "scene=yard/faulty.tscn", status=1)
     (error,) = report["findings"]
-    assert (error["kind"], error["level"]) == ("error", "Yard")
+    assert (error["kind"], error["level"]) == ("error", "yard")
     assert f"res://yard/walker.gd:{len(script.read_text().splitlines())}" in error["cause"]
 
 
@@ -204,7 +204,7 @@ def test_each_scene_is_a_level_and_a_lost_position_is_named(hall):
     player = write_player(hall, AT_REST % "{'jump': [step >= 2]}")
     call = "playtest", "headless.toml", "--player", player, "--matches", 1
     report = report_of(hall, *call, status=1)
-    assert [level["name"] for level in report["levels"]] == ["Hall", "cellar"]
+    assert [level["name"] for level in report["levels"]] == ["hall", "cellar"]
     assert "NaN" in report["findings"][0]["cause"]
 
 
@@ -255,3 +255,31 @@ def test_rigid_bodies_fall_alike_in_every_match_of_one_process(yard):
     )
     matches = played(yard, "{'across': [0], 'down': [0]}", "--max-steps", 40, matches=4)
     assert len({match.read_track().rewards.sum() for match in matches}) == 1
+
+
+def test_autoloads_meet_the_scene_as_in_an_ordinary_run_and_its_errors_are_kept(hall):
+    (hall / ".godot").mkdir()
+    (hall / "switcher.gd").write_text(
+        "extends Node\nvar scene\nvar hud = Label.new()\nfunc _ready():\n\trandomize()\n"
+        "\tscene = get_tree().root.get_child(-1)\n\tget_tree().root.add_child.call_deferred(hud)\n"
+        "func _process(_delta):\n\thud.text = scene.get_node('Hero').name\n"
+    )
+    extend(hall / "project.godot", '[autoload]\nSwitcher="*res://switcher.gd"')
+    (hall / "dice.gd").write_text(
+        "extends Node\nfunc _ready():\n\tvar drawn = randi() % 1000\n"
+        "\t$'../Playmimic'.note(str(drawn))\n"
+        "\tpush_error('no floor')\n"
+    )
+    scene = (hall / "hall.tscn").read_text()
+    scene = scene.replace(
+        "[sub_", '[ext_resource type="Script" path="res://dice.gd" id="d"]\n[sub_'
+    )
+    dice = '[node name="Dice" type="Node" parent="."]\nscript = ExtResource("d")\n'
+    (hall / "hall.tscn").write_text(scene + dice)
+    launch = ["godot", "--headless", "--fixed-fps", "60", "-s", "addons/playmimic/launch.gd"]
+    call = "playtest", "headless.toml", "--set", f"command={json.dumps(launch)}", "--matches", 2
+    report = report_of(hall, *call, "--player", "random", "--max-steps", 5, status=1)
+    (error,) = report["findings"]
+    assert error["cause"].startswith("no floor") and error["replays"]["divergence"] is None
+    assert len({str(match["events"]) for match in report["matches"]}) == 2
+    assert "scenario" not in "".join(log.read_text() for log in hall.glob("run/logs/*"))

@@ -52,3 +52,8 @@ def test_options_come_back_as_they_were_given_without_the_home_folder_being_stor
     options = {"url": "file:///home/al/map", "maps": ["/home/al/a,/home/al/b"], "tile": "~"}
     stored = TypeAdapter(Options).dump_json(options)
     assert b"/home/al" not in stored and TypeAdapter(Options).validate_json(stored) == options
+
+
+def test_a_godot_node_is_not_taken_for_a_file_in_roots_home(monkeypatch):
+    monkeypatch.setenv("HOME", "/root")
+    assert without_home("/root/Meadow/Hero, /root/game/a.gd") == "/root/Meadow/Hero, ~/game/a.gd"

@@ -23,6 +23,7 @@ class Quarry(gymnasium.Env):
         luck = np.random.default_rng([seed, self.build.get("luck", 0)])
         self.worth = self.build.get("worth", 1) + self.build.get("noise", 0) * luck.normal()
         self.x, self.steps, self.is_hit = 1.0, 0, seed in self.build.get("seeds", [seed])
+        self.is_hit &= self.build.get("only_in", self.name) == self.name
         return np.float32([self.x]), {"position": (self.x, 10)}
 
     def step(self, action):

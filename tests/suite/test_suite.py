@@ -91,7 +91,7 @@ def test_a_fault_that_no_match_meets_fails_the_build_while_a_replay_shows_it(tmp
     studio, rare = Studio(tmp_path, WALK), {"fault": "crash", "seeds": [2]}
     studio.test("1")
     studio.test("2", status=1, **rare)
-    studio.configure(WALK.replace("3", "2"))
+    studio.configure(WALK.replace("3", "2").replace("walk]", "renamed]"))
     report = studio.test("3", status=1, **rare)
     assert (stories(report), report["verdict"]) == ([("crash", "new", "2", "3")], "worse")
     assert stories(studio.test("4")) == [("crash", "fixed", "2", "3")]
@@ -103,8 +103,37 @@ def test_a_place_is_one_finding_only_on_one_map_and_can_be_accepted(tmp_path):
     findings = studio.test("1", status=1, fault="snag")["findings"]
     assert sorted(one["jobs"] for one in findings) == [["cave"], ["walk", "again"]]
     assert len({one["id"] for one in findings}) == 2
-    (tmp_path / "accepted-findings.txt").write_text(findings[0]["sightings"][0]["id"])
-    assert stories(studio.test("2", fault="snag")) == [("stuck", "known", "1", "2")] * 2
+    name, accepted = findings[0]["sightings"][0]["id"], tmp_path / "accepted-findings.txt"
+    accepted.write_text(f"[walk] {name}\n[again] {name}")
+    findings = studio.test("2", status=1, fault="snag")["findings"]
+    assert [(one["jobs"], one["status"]) for one in findings] == [
+        (["cave"], "new"),
+        (["walk", "again"], "known"),
+    ]
+
+
+def test_a_fault_fails_whenever_it_is_not_accepted_whatever_the_baseline(tmp_path):
+    studio, accepted = Studio(tmp_path, WALK), tmp_path / "accepted-findings.txt"
+    (crash,) = studio.test("1", "--new-baseline", status=1, fault="crash")["findings"]
+    studio.test("2", status=1, fault="crash")
+    accepted.write_text(crash["id"])
+    studio.test("3", fault="crash")
+    accepted.unlink()
+    assert stories(studio.test("4", status=1, fault="crash")) == [("crash", "new", "1", "4")]
+
+
+def test_a_replay_keeps_its_jobs_options(tmp_path):
+    studio = Studio(tmp_path, f'set.name = "field"\n{WALK}set.name = "cave"')
+    (crash,) = studio.test("1", status=1, fault="crash", only_in="cave")["findings"]
+    run("replay", "history/1", crash["id"], cwd=tmp_path, status=1)
+
+
+def test_a_run_that_was_cut_short_replaces_no_fuller_baseline(tmp_path):
+    studio = Studio(tmp_path, WALK.replace("3", "12"))
+    studio.test("1")
+    (job,) = studio.test("2", "--minutes", 0.0001, worth=0.1)["jobs"]
+    assert job["baseline"]["build"] == "1" and "left it undecided" in studio.printed
+    studio.test("3", status=1, worth=0.1)
 
 
 def test_small_steps_down_are_caught_beside_an_older_build(tmp_path):

@@ -10,6 +10,7 @@ var coin := Vector2():
 
 
 func _ready() -> void:
+	$Playmimic.enter_level("yard")
 	_drop_coin()
 
 

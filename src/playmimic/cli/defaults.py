@@ -14,6 +14,7 @@ from playmimic.core.words import did_you_mean
 
 FILE = Path(DEFAULTS_FILE)
 JOBS = "jobs"  # its table of the suite's jobs
+_NOT_INHERITED = {"replay": ("game", "set")}  # A match replays in the game that it was played in.
 
 
 def read_defaults(main: click.Group) -> dict[str, dict[str, Any]]:
@@ -47,7 +48,8 @@ def _defaults(
 ) -> dict[str, Any]:
     inner = command.commands if isinstance(command, click.Group) else {}
     tables = {name: table.pop(name) for name in inner if isinstance(table.get(name), dict)}
-    known, given = _options(command), [*above, *table.items()]
+    known, kept = _options(command), _NOT_INHERITED.get(title, ())
+    given = [*(pair for pair in above if _spelling(pair[0]) not in kept), *table.items()]
     _refuse_unknown(table, {*inner, *known}, f" under [{title}]" if title else "")
     if inner:
         return {

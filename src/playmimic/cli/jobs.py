@@ -47,6 +47,8 @@ def _job(name: str, table: Any, main: click.Context) -> Job:
         raise InputError(f'In {FILE}, [{title}] needs run = "playtest" or run = "explore".')
     if key := next((key for key in _OF_THE_SUITE if key in own), None):
         raise InputError(f'In {FILE}, [{title}] has "{key}", which the suite decides.')
+    if {"minutes", "steps"} <= own.keys():
+        raise InputError(f"In {FILE}, [{title}] takes minutes or steps, not both.")
     command, run = _COMMANDS[work]
     try:
         context = command.make_context(work, ["--out=.", *as_arguments(command, own, title)], main)
@@ -72,6 +74,8 @@ def _job(name: str, table: Any, main: click.Context) -> Job:
 def _problems(work: str, given: dict[str, Any]) -> Iterator[str]:
     if work == "playtest" and not given["bot"] and given["player"] in (None, PERSON):
         yield 'needs a bot, or a player such as player = "random"'
+    if given["bot"] and given["bot"].suffix and not given["bot"].exists():
+        yield f"names the bot {given['bot']}, which does not exist"
     for key in _FILES:
         if given[key] and not given[key].exists():
             yield f"names {given[key]} as its {key}, which does not exist"

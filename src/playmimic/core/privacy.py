@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 from urllib.parse import quote
@@ -64,8 +65,15 @@ def without_home(text: str, mark: str = "~") -> str:
         if home.name:
             # JSON doubles a backslash.
             pattern = r"(?:/|\\+)".join(map(re.escape, re.split(r"[/\\]", str(home))))
-            text = re.sub(rf"(?<![\w.+~-]){pattern}(?![\w+-]|\.\w)", mark, text)
+            whole = rf"(?<![\w.+~-]){pattern}(?![\w+-]|\.\w)(?=/(\w+)|)"
+            text = re.sub(whole, partial(_marked, home, mark), text)
     return text
+
+
+def _marked(home: Path, mark: str, found: re.Match[str]) -> str:
+    """Godot's node paths begin with /root too, which is the home in most containers."""
+    is_a_node = home == Path("/root") and found[1] and found[1][0].isupper()
+    return found[0] if is_a_node else mark
 
 
 def masked(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -25,6 +25,7 @@ _PLACES = [
         (f"{_WITH_COMMA}|{_NUMBER}", r"\s*(?:;|,?\s(?=y))\s*", f"{_WITH_COMMA}|{_NUMBER}"),
     )
 ]
+_JOB = re.compile(r"\[(.+?)\]\s+(?=\w)")
 _REPORTED = re.compile(r"[^#]*?(?= at x [-\d])")
 _BETWEEN = re.compile(r"(?:[\s,;&]|and\b)*", re.IGNORECASE)
 # A word processor or a ticket system may have made these of a hyphen.
@@ -39,18 +40,23 @@ class Acceptance:
     reason: str
 
 
-def line_for(finding: Finding) -> str:
+def line_for(finding: Finding, job: str | None = None) -> str:
+    """Another job may play another map, which has the same places."""
     if finding.position and finding.radius:
-        return f"{finding.id} at {finding.position[0]:.6g}, {finding.position[1]:.6g}"
+        scope = f"[{job}] " if job else ""
+        return f"{scope}{finding.id} at {finding.position[0]:.6g}, {finding.position[1]:.6g}"
     return finding.id
 
 
-def read_accepted(path: Path) -> list[Acceptance]:
+def read_accepted(path: Path, job: str | None = None) -> list[Acceptance]:
+    """A line that begins with [a job's name] is for that job alone."""
     accepted = []
     for number, typed in enumerate(read_text(path).split("\n"), start=1):
         line = typed.translate(_HYPHENS).strip("\ufeff\x1a").strip()
         if line and not line.startswith("#"):
-            accepted += _read_line(line, f"{path}, line {number}")
+            scope = _JOB.match(line)
+            found = _read_line(line[scope.end() :] if scope else line, f"{path}, line {number}")
+            accepted += found if not scope or scope[1].strip() == job else []
     return accepted
 
 

@@ -227,7 +227,7 @@ def _read(
 ) -> Analysis:
     remember_secrets(plan.options)  # The first release stored them.
     accepted = accepted or accepted_file(plan)
-    acceptances = read_accepted(accepted) if accepted else []
+    acceptances = read_accepted(accepted, plan.job) if accepted else []
     with progress("Looking for faults") as advance:
         matches = read_matches(
             load_matches(run, plan),

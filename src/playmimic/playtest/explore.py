@@ -48,6 +48,7 @@ def explore(
     accepted: Path | None = None,
     rules: Path | None = None,
     build: str | None = None,
+    job: str | None = None,
     workers: int | None = None,
     max_steps: int | None = None,
     overwrite: bool = False,
@@ -77,6 +78,7 @@ def explore(
             accepted=accepted,
             rules=rules,
             build=build or None,
+            job=job,
         )
         monitoring = stages.monitoring_for(plan, executor, spec)
         make_folder(run)

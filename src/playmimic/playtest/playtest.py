@@ -49,6 +49,7 @@ def playtest(
     accepted: Path | None = None,
     rules: Path | None = None,
     build: str | None = None,
+    job: str | None = None,
     workers: int | None = None,
     max_steps: int | None = None,
     keep_pictures: bool = False,
@@ -90,6 +91,7 @@ def playtest(
             accepted=accepted,
             rules=rules,
             build=build or None,
+            job=job,
             keeps_pictures=keep_pictures,
         )
         monitoring = stages.monitoring_for(plan, executor, spec)

@@ -57,6 +57,7 @@ class RunPlan(_Versioned):
     accepted: Location | None = None  # the file of accepted findings, where one was named
     rules: Location | None = None
     build: str | None = None  # a label
+    job: str | None = None  # of a suite
     folder: Location | None = None  # the working folder, from which `game` and `options` are meant
     hang_seconds: float | None = None
     keeps_pictures: bool = False

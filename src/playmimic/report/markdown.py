@@ -12,7 +12,7 @@ MARK = "### playmimic"  # with which every summary begins
 _MAX_FINDINGS, _MAX_NOTES, _MAX_LENGTH = 10, 10, 300
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]|(?<=^\d)[.)]")
 # A host would make links, mentions and emoji of these, even behind a backslash.
-_LIVE = re.compile(r"@(?=\w)|#(?=\d)|:(?=//|[\w+-]+:)|\bwww(?=\.)", re.IGNORECASE)
+_LIVE = re.compile(r"@(?=\w)|(?:#|\bGH-)(?=\d)|:(?=//|[\w+-]+:)|\bwww(?=\.)", re.IGNORECASE)
 _WORD_JOINER = "\u2060"
 
 

@@ -55,7 +55,7 @@ def render_page(report: Report) -> str:
         checks=[one.check for kind, one in DETECTORS.items() if kind not in analysis.unchecked],
         findings=findings,
         clips=clips,
-        line_for=line_for,
+        line_for=partial(line_for, job=analysis.plan.job),
         accepted_file=ACCEPTED_FILE,
         false_alarms=FALSE_ALARMS,
         shift=charts.shift,

@@ -7,7 +7,9 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+from playmimic.core.constants import DEFAULTS_FILE
 from playmimic.core.progress import progress
+from playmimic.core.words import count
 from playmimic.starter.draft import GAME_FILE, Draft, copy_addon
 from playmimic.starter.godot_project import GodotProject
 
@@ -53,14 +55,18 @@ def _describe(project: GodotProject, draft: Draft) -> None:
     players = {scene: path for scene in project.scenes if (path := project.player_in(scene))}
     first = project.main_scene
     if players and first not in players and not project.has_the_addons_node(first):
-        first = next(iter(players))
+        first = max(players, key=lambda scene: project.leads_to(project.main_scene, scene))
         draft.guesses.append(f"Matches start in {first}, since the main scene has no player.")
+    if others := [scene for scene in players if scene != first]:
+        draft.guesses.append(
+            f"{DEFAULTS_FILE} has jobs for {count(len(others), 'other scene')}, as comments."
+        )
     axes = project.axes
     actions = [name for name in project.actions if all(name not in ends for ends in axes.values())]
     buttons = [name for name in actions if not _NOT_PLAY.search(name)] + project.keys
     draft.values |= {
         "scene": first if first != project.main_scene else None,
-        "other_scenes": [scene for scene in players if scene != first],
+        "other_scenes": others,
         "has_node": project.has_the_addons_node(first),
         "player": players.get(first or ""),
         "frames_per_step": max(project.physics_rate // _STEPS_A_SECOND, 1),

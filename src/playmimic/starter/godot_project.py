@@ -32,18 +32,16 @@ class GodotProject:
 
     @property
     def version(self) -> int:
-        return 4 if int(self._setting("config_version") or 0) >= 5 else 3
+        return 4 if self._number("config_version", 0) >= 5 else 3
 
     @property
     def physics_rate(self) -> int:
-        return int(self._setting("common/physics_(?:ticks_per_second|fps)") or 60)
+        return self._number("common/physics_(?:ticks_per_second|fps)", 60)
 
     @property
     def aspect(self) -> float:
-        width, height = (
-            self._setting(f"window/size/viewport_{side}") for side in ("width", "height")
-        )
-        return int(width or 1152) / int(height or 648)
+        size = "window/size/viewport_"
+        return self._number(f"{size}width", 1152) / self._number(f"{size}height", 648)
 
     @cached_property
     def main_scene(self) -> str | None:
@@ -81,6 +79,11 @@ class GodotProject:
     @property
     def aims_with_the_pointer(self) -> bool:
         return bool(re.search(r"get_\w*mouse_position|Get\w*MousePosition", self._code))
+
+    def leads_to(self, scene: str | None, other: str) -> bool:
+        """Whether a scene, or a script of it, names another."""
+        scripts = (self.scripts.get(one.script or "", "") for one in self._nodes(scene))
+        return any(other in text for text in (self.scenes.get(scene or "", ""), *scripts))
 
     def has_the_addons_node(self, scene: str | None) -> bool:
         return any((one.script or "").endswith("/playmimic.gd") for one in self._nodes(scene))
@@ -123,6 +126,10 @@ class GodotProject:
     def _setting(self, name: str) -> str | None:
         found = re.search(rf'(?m)^{name} *= *"?([^"\n]*)', self._settings)
         return found[1] if found else None
+
+    def _number(self, name: str, default: int) -> int:
+        digits = re.match(r"\d+", self._setting(name) or "")
+        return (digits and int(digits[0])) or default
 
     def _name(self, file: Path) -> str:
         return f"res://{file.relative_to(self._folder).as_posix()}"

@@ -23,12 +23,13 @@ def follow_up(job: Job, report: Report, history: History) -> Iterator[tuple[str,
     faults = [one for one in own if one.matches and one.blame == "game"]
     missed: dict[Path, dict[str, SuiteFinding]] = {}
     for old in history.open_findings:
-        for sighting in (one for one in old.sightings if one.job == job.name):
-            run = history.run_of(sighting, job.name)
+        for sighting in (one for one in old.sightings if one.job in job.names):
+            run = history.run_of(sighting, sighting.job)
             if run and earlier and earlier.folder.samefile(run):
-                yield old.id, _by_id(own, sighting.id, old)
+                rechecks = report.analysis.triage.rechecks
+                yield old.id, _judged(_by_id(own, sighting.id, old), rechecks)
             elif met := next((one for one in faults if is_same_fault(old, one)), None):
-                yield old.id, met
+                yield old.id, _judged(met, ())
             elif run:
                 missed.setdefault(run, {})[sighting.id] = old
     for run, olds in missed.items():
@@ -39,18 +40,22 @@ def _recheck(
     job: Job, report: Report, run: Path, olds: Mapping[str, SuiteFinding]
 ) -> Iterator[tuple[str, Finding]]:
     """This run is held against the one that last showed them. `olds` go by their ids there."""
-    results = {name: _replay(job, run, name) for name in olds}
-    beside, own = analyse(report.analysis.run, run), report.data.findings
-    rechecks = [Recheck(id=name, result=result) for name, result in results.items()]
+    rechecks = [Recheck(id=name, result=_replay(job, run, name)) for name in olds]
+    beside = analyse(report.analysis.run, run)
     told = beside.knowing(beside.triage.model_copy(update={"rechecks": rechecks})).findings
-    faults = {one.moment: one for one in own if one.moment and one.blame == "game"}
-    tolerated = {*report.data.accepted, *(one.id for one in own if one.status == "known")}
+    faults = {one.moment: one for one in report.data.findings if one.blame == "game"}
     for name, old in olds.items():
         now = _by_id(told, name, old)
-        is_there = now.status != "fixed" and (now.matches or results[name] == "back")
-        status = "new" if is_there and name not in tolerated else now.status
-        unshown = now.model_copy(update={"status": status, "moment": None})
-        yield old.id, faults.get(now.moment, unshown) if now.moment else unshown
+        now = (now.moment and faults.get(now.moment)) or now.model_copy(update={"moment": None})
+        yield old.id, _judged(now, rechecks)
+
+
+def _judged(finding: Finding, rechecks: Sequence[Recheck]) -> Finding:
+    """A fault fails each build until it is fixed or accepted, even if the baseline has it."""
+    is_there = finding.matches or Recheck(id=finding.id, result="back") in rechecks
+    if is_there and finding.status == "known" and finding.accepted is None:
+        return finding.model_copy(update={"status": "new"})
+    return finding
 
 
 def _by_id(findings: Sequence[Finding], name: str, old: Finding) -> Finding:

@@ -15,9 +15,14 @@ class Job(NamedTuple):
     name: str
     run: Work
     game: GameConfig
-    play: Callable[..., Report]  # takes `out`, `build`, `against` and `deadline`
+    play: Callable[..., Report]  # takes `out`, `build`, `job`, `against` and `deadline`
     rules: Path | None = None
     matches: int = 0
+    former_names: tuple[str, ...] = ()  # in the last build
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.name, *self.former_names
 
 
 @dataclass

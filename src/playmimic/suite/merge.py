@@ -72,8 +72,9 @@ def merge(
 
 def _unfollowed(outcomes: Sequence[Outcome]) -> Iterator[Account]:
     for outcome in outcomes:
+        followed = {(one.id, one.moment) for one in outcome.followed.values()}
         for finding in outcome.report.data.findings if outcome.report else ():
-            if finding.moment and finding not in outcome.followed.values():
+            if finding.moment and (finding.id, finding.moment) not in followed:
                 yield Account(outcome, finding)
 
 
@@ -91,8 +92,10 @@ def _merged(fault: _Fault, build: BuildName, taken: set[str]) -> Merged:
         for one in met
         if one.finding.moment
     ]
-    fixed_in = {one.outcome.job.name for one in fault.accounts if one.finding.status == "fixed"}
-    settled = {*fixed_in, *(one.job for one in now)}
+    told_anew = (
+        one for one in fault.accounts if one.finding.moment or one.finding.status == "fixed"
+    )
+    settled = {name for one in told_anew for name in one.outcome.job.names}
     standing = [one for one in old.sightings if one.job not in settled] if old else []
     if met:
         told, name = met[0].finding, old.id if old else _free_id(met[0], taken)
@@ -138,8 +141,8 @@ def _unmet(
     told = next(iter(doubts or (one.finding for one in accounts if not standing)), None)
     if told and not standing:
         return told
-    status, evidence = "known", told.evidence if told else "The job that met it did not run."
-    if build.number - old.last.number >= BUILDS_UNSEEN and told:
+    status, evidence = "known", told.evidence if told else "No job could look for it in this build."
+    if build.number - old.last.number >= BUILDS_UNSEEN:
         status = "fixed"
         evidence = f"No job has met it in {BUILDS_UNSEEN} builds, and no replay could tell."
     unseen = {"matches": 0, "moment": None, "is_more_frequent": False, "may_be_luck": True}

@@ -49,6 +49,8 @@ class SuiteReport:
         known = len(faults) - new - fixed
         also = [f"fixes {count(fixed, 'fault')}"] * bool(fixed)
         also += [f"still has {count(known, 'known fault')}"] * bool(known)
+        if data.result == "passed" and (open_ := sum(j.verdict == "undecided" for j in data.jobs)):
+            told += f", though {count(open_, 'comparison')} left it undecided"
         return f"Build {data.build} {told}." + f" It {' and '.join(also)}." * bool(also)
 
     @property
@@ -59,7 +61,7 @@ class SuiteReport:
         lines = [
             " ".join([f"{job.name}:", job.headline, *job.lead[:2]])
             for job in jobs
-            if job.result != "passed" and job.name not in faulty
+            if (job.result != "passed" or job.verdict == "undecided") and job.name not in faulty
         ]
         if baselines := dict.fromkeys(job.against.build for job in jobs if job.against):
             lines.append(f"It was compared with build {' and '.join(baselines)}.")
@@ -99,7 +101,7 @@ class SuiteReport:
     def story_of(self, finding: SuiteFinding) -> str:
         first, last = finding.first, finding.last
         if not finding.jobs:
-            span = f"builds {first.build} to" if first.number < last.number else "build"
+            span = f"builds {first.build} to" if first.build != last.build else "build"
             return f"It was in {span} {last.build}."
         since = f", since build {first.build}" * (first.number < self.data.number)
         return f"In {', '.join(finding.jobs)}{since}."
@@ -109,8 +111,10 @@ class SuiteReport:
 
     def lines_to_accept(self, finding: SuiteFinding) -> str:
         """Each job may know it by an id of its own."""
-        names = dict.fromkeys(one.id for one in finding.sightings)
-        lines = (line_for(finding.model_copy(update={"id": name})) for name in names)
+        lines = dict.fromkeys(
+            line_for(finding.model_copy(update={"id": one.id}), one.job)
+            for one in finding.sightings
+        )
         return "\n".join(f"{line}  # why it is accepted" for line in lines)
 
     def link_to(self, build: BuildName, job: str) -> str | None:

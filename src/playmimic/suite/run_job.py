@@ -36,16 +36,20 @@ def run_job(
                 "start anew from this build with --new-baseline."
             )
         run = run_in(folder, job.name)
-        report = job.play(out=run, build=build.build, against=baseline, deadline=deadline)
+        report = job.play(
+            out=run, build=build.build, job=job.name, against=baseline, deadline=deadline
+        )
         followed = dict(follow_up(job, report, history))
         drift, keeps_anchor = _drift(job, report, last.anchor, history)
     except (InputError, BotError) as error:
         return unplayed(job, history, scrub(describe(error)), error)
 
-    is_back = any(one.fails_the_run and not one.moment for one in followed.values())
+    is_back = any(one.fails_the_run for one in followed.values())
     fails = report.fails or is_back or bool(drift and drift.reasons)
     failure = next((BotError(one.cause) for one in report.data.bot_failures), None)
-    is_baseline = not failure and (is_adopted or not fails)
+    played, earlier = report.analysis.plan.matches, report.analysis.earlier
+    is_too_short = played < min(job.matches, earlier.plan.matches if earlier else 0)
+    is_baseline = not failure and (is_adopted or not (fails or is_too_short))
     is_anchor = is_baseline and job.run == "playtest" and (is_adopted or not keeps_anchor)
     headline, *lead = _in_words(report, drift, is_back)
     result = JobResult(
@@ -54,7 +58,7 @@ def run_job(
         result="failed" if fails else "error" if failure else "passed",
         headline=headline,
         lead=tuple(lead),
-        notes=(*_on_the_budget(job, report), *warnings_on(report)),
+        notes=(*_limits(job, report, last.anchor, history), *warnings_on(report)),
         not_checked=report.analysis.missed_checks,
         extent=_extent(report),
         seconds=time.monotonic() - began,
@@ -92,7 +96,7 @@ def _in_words(report: Report, drift: Drift | None, is_back: bool) -> list[str]:
     if drift and falls:
         return [f"In small steps, the game has become worse than {drift.against.build}.", *falls]
     if is_back:
-        return ["A fault that no match met is still there."]
+        return ["A fault of an earlier build is still there, and has not been accepted."]
     if data.bot_failures:
         return [f"The player failed: {data.bot_failures[0].cause}"]
     if report.against or data.coverage:
@@ -103,7 +107,7 @@ def _in_words(report: Report, drift: Drift | None, is_back: bool) -> list[str]:
 def _drift(
     job: Job, report: Report, anchor: BuildName | None, history: History
 ) -> tuple[Drift | None, bool]:
-    """With whether the anchor still serves: it gives way to a better build, or to a new player."""
+    """With whether the anchor stays. A better run, a far fuller one or a new bot replaces it."""
     analysis = report.analysis
     if not (anchor and (folder := history.run_of(anchor, job.name))):
         return None, False
@@ -118,10 +122,12 @@ def _drift(
     is_better = not falls and any(one.measure in MAIN_MEASURES for one in changes)
     reasons = [f"Since {anchor.build}: {words.on_change(one, compared)}" for one in falls]
     drift = None if is_the_baseline else Drift(against=anchor, changes=changes, reasons=reasons)
-    return drift, not is_better
+    return drift, not (is_better or analysis.plan.matches >= 2 * older.plan.matches)
 
 
-def _on_the_budget(job: Job, report: Report) -> Iterator[str]:
+def _limits(job: Job, report: Report, anchor: BuildName | None, history: History) -> Iterator[str]:
+    if anchor and not history.run_of(anchor, job.name):
+        yield f"The run of build {anchor.build} is gone, so small steps down count from here."
     if (played := report.analysis.plan.matches) < job.matches:
         yield f"There was time for only {played} of its {count(job.matches, 'match')}."
 

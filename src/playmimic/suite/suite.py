@@ -8,8 +8,10 @@ from pathlib import Path
 
 from playmimic.compare.verdict import Verdict
 from playmimic.core.files import lock_folder, make_folder
+from playmimic.core.privacy import masked
 from playmimic.core.progress import remark
 from playmimic.core.words import printable
+from playmimic.recordings.run import read_plan
 from playmimic.suite.history import History
 from playmimic.suite.job import Job, Outcome
 from playmimic.suite.merge import merge
@@ -40,6 +42,7 @@ def run_suite(
         history, outcomes = History.read(out), list[Outcome]()
         refuse_to_replace(history)
         build, folder = BuildName(number=history.next_number, build=label), history.make_room(label)
+        jobs = [_with_former_names(job, jobs, history) for job in jobs]
         try:
             for done, job in enumerate(jobs):
                 remark(printable(f"Job {done + 1} of {len(jobs)}: {job.name}"))
@@ -54,6 +57,17 @@ def run_suite(
         report = _publish(outcomes, build, folder, history)
         prune(history, keep)
         return report
+
+
+def _with_former_names(job: Job, jobs: Sequence[Job], history: History) -> Job:
+    """A job that is gone leaves its open findings to those that play the same game."""
+    names, former = {one.name for one in jobs}, set()
+    for sighting in (one for finding in history.open_findings for one in finding.sightings):
+        if sighting.job not in names and (run := history.run_of(sighting, sighting.job)):
+            plan = read_plan(run)
+            if (plan.game, masked(plan.options)) == (job.game.name, masked(job.game.options)):
+                former.add(sighting.job)
+    return job._replace(former_names=(*former,))
 
 
 def _publish(

@@ -9,6 +9,7 @@ const Link = preload("link.gd")
 const Scenes = preload("scenes.gd")
 const Sensors = preload("sensors.gd")
 const Settings = preload("settings.gd")
+const Tap = preload("tap.gd")
 
 static var instance: Node
 
@@ -30,7 +31,8 @@ var _waited := 0
 # The one driver, or null in an ordinary run.
 static func of(tree: SceneTree) -> Node:
 	if Link.is_wanted() and not instance:
-		tree.root.add_child.call_deferred(new())
+		tree.root.add_child.call_deferred(new(), false, INTERNAL_MODE_FRONT)
+		instance.scenes.seed_after_the_autoloads()
 	return instance
 
 
@@ -38,17 +40,22 @@ func _init() -> void:
 	process_mode = PROCESS_MODE_ALWAYS
 	if Link.is_wanted():
 		instance = self
-		seed(0)  # for what autoloads draw before the first match
+		seed(Link.launch_seed())
+
+
+func _enter_tree() -> void:
+	if Link.is_wanted():
+		scenes.seed_after_the_autoloads()
 
 
 func _ready() -> void:
 	set_process(Link.is_wanted())
-	set_process_input(Link.is_wanted())
 	if Link.is_wanted():
 		DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)
 		RenderingServer.render_loop_enabled = false
 		get_tree().node_added.connect(sensors.note_node)
 		get_tree().physics_frame.connect(_controls.unmask)
+		get_tree().root.add_child.call_deferred(Tap.new(_controls), false, INTERNAL_MODE_BACK)
 		_serve()
 
 
@@ -56,16 +63,6 @@ func _process(_delta: float) -> void:
 	# Deferred twice from a timer, it follows all else in the frame, and precedes the next input.
 	var end := func(): frame_ended.emit.call_deferred()
 	get_tree().create_timer(0, true, false, true).timeout.connect(end, CONNECT_DEFERRED)
-
-
-func _input(event: InputEvent) -> void:
-	if _controls.takes(event):
-		get_viewport().set_input_as_handled()
-
-
-func _notification(what: int) -> void:
-	if what == NOTIFICATION_APPLICATION_FOCUS_OUT:
-		_controls.forget()  # Godot has released every key.
 
 
 func _serve() -> void:
@@ -103,6 +100,7 @@ func _hello() -> Dictionary:
 		"rate": float(rate) / settings.frames_per_step,
 		"match_seconds": settings.match_seconds,
 		"restart": scenes.is_state_kept(),
+		"wants_seed": true,
 		"saves": scenes.can_save(),
 		"controls": _controls.describe(),
 	}
@@ -110,14 +108,16 @@ func _hello() -> Dictionary:
 
 
 func _reset(request: Dictionary) -> void:
-	_controls.press([])
-	await _pass_a_paused_frame()
 	_seed = int(request.seed)
 	_steps = 0
 	level = request.get("level")
-	state = _new_state()
-	seed(_seed)
-	scenes.restart()
+	# A process that was started for this match has loaded its scene once, as an ordinary run does.
+	if level != null or not OS.has_environment("PLAYMIMIC_SEED"):
+		_controls.press([])
+		await _pass_a_paused_frame()
+		state = _new_state()
+		seed(_seed)
+		scenes.restart()
 	await _play_frame(false)  # One must pass before there is a picture of it.
 	_controls.read_bindings()
 	_send_state(request.pictures)
@@ -136,7 +136,7 @@ func _step(request: Dictionary) -> void:
 
 
 func _play_frame(is_watched: bool) -> void:
-	_await_input()
+	_controls.mask()
 	await frame_ended
 	sensors.end_frame(is_watched)
 	if is_watched:
@@ -149,14 +149,9 @@ func _play_frame(is_watched: bool) -> void:
 # So that controls change without the game taking them for just pressed or released.
 func _pass_a_paused_frame() -> void:
 	get_tree().paused = true
-	_await_input()
+	_controls.mask()
 	await frame_ended
 	get_tree().paused = false
-
-
-func _await_input() -> void:
-	get_parent().move_child(self, -1)  # The last node hears input first.
-	_controls.mask()
 
 
 func _send_state(wants_picture: bool) -> void:

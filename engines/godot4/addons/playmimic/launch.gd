@@ -6,7 +6,7 @@ const Driver = preload("driver.gd")
 
 func _initialize() -> void:
 	if DirAccess.dir_exists_absolute("res://.godot"):
-		Driver.of(self)
+		Driver.of(self).scenes.open_first()  # Autoloads expect it to be there when they are ready.
 	else:
 		printerr("The project has not been imported. Run `godot --headless --import` in it first.")
 		quit(1)

@@ -10,6 +10,10 @@ static func is_wanted() -> bool:
 	return OS.has_environment("PLAYMIMIC_PORT")
 
 
+static func launch_seed() -> int:
+	return int(OS.get_environment("PLAYMIMIC_SEED"))
+
+
 # Those of a number, a vector or an array of them. JSON has only words for NaN and infinity.
 static func numbers_in(value) -> Array:
 	match typeof(value):

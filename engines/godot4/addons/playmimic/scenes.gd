@@ -1,6 +1,7 @@
 extends RefCounted
 # The scene that a match begins in: starting it anew, naming its levels, saving and restoring it.
 
+const Link = preload("link.gd")
 const Settings = preload("settings.gd")
 
 var _driver: Node
@@ -16,8 +17,16 @@ func _init(driver: Node) -> void:
 	_driver = driver
 
 
+# One may call randomize().
+func seed_after_the_autoloads() -> void:
+	for node in _tree.root.get_children().filter(_is_an_autoload):
+		node.ready.connect(func(): seed(Link.launch_seed()), CONNECT_ONE_SHOT)
+
+
 # Gives what is wrong, if anything is.
 func open_first() -> String:
+	if _first:
+		return ""
 	var path: String = ProjectSettings.get_setting("application/run/main_scene")
 	path = str(Settings.given().get("scene", _file() if _file() else path))
 	if not path:
@@ -28,6 +37,7 @@ func open_first() -> String:
 	if not _first:
 		return 'The scene "%s" could not be loaded.' % path
 	if _file() != _first.resource_path:
+		seed(Link.launch_seed())
 		restart()
 	return ""
 
@@ -51,11 +61,12 @@ func name_level(title: String) -> void:
 	_named_in = _file()
 
 
-# Unless the game names it, the first scene goes by its root node and the others by their files.
+# Unless the game names it. Builds that are chosen on the command line may differ in their file.
 func level_name() -> String:
 	if _file() and _named_in != _file():
-		var is_first := _file() == _first.resource_path
-		name_level(_tree.current_scene.name if is_first else _file().get_file().get_basename())
+		var by_root := _file() == _first.resource_path and not Settings.given().has("scene")
+		var root_name := _tree.current_scene.name.to_snake_case()
+		name_level(root_name if by_root else _file().get_file().get_basename())
 	return _level
 
 
@@ -77,10 +88,13 @@ func restore(saved: Array) -> void:
 
 
 func _open(packed: PackedScene) -> void:
+	# A game may put its bullets beside its scene. So may an autoload put what it keeps.
+	var has_autoloads := _tree.root.get_children().any(_is_an_autoload)
 	for node in _tree.root.get_children():
-		if node != _driver and not _is_an_autoload(node):
-			node.free()  # A game may have put its bullets beside its scene.
-	_renew_the_worlds()
+		if node == _tree.current_scene or not (has_autoloads or node == _driver):
+			node.free()
+	if _tree.root.is_inside_tree():
+		_renew_the_worlds()
 	Engine.time_scale = 1
 	_named_in = ""
 	var scene := packed.instantiate()
@@ -91,8 +105,9 @@ func _open(packed: PackedScene) -> void:
 
 # A physics space that has been used orders its bodies otherwise, and so gives other results.
 func _renew_the_worlds() -> void:
+	var old := _tree.root.world_3d  # It must last until the viewport has left it.
 	var world := World3D.new()
-	world.fallback_environment = _tree.root.world_3d.fallback_environment
+	world.fallback_environment = old.fallback_environment
 	_tree.root.world_3d = world
 	_tree.root.world_2d = World2D.new()
 

@@ -68,7 +68,7 @@ class EngineGame(ProgramGame):
         settings = config.settings | ({"scene": config.scene} if config.scene else {})
         self._environment = {**environment, "PLAYMIMIC_SETTINGS": json.dumps(settings)}
         self._user_data = stack.enter_context(TemporaryDirectory(dir=os.getenv(SCRATCH)))
-        self._program = self._launch(is_restart=False)
+        self._program = self._launch(seed=None)
         stack.callback(lambda: self._program.quit())
         print(*self._program.output.last_lines(), sep="\n", file=sys.stderr)  # for each match's log
         self._hello = hello = self._program.hello
@@ -98,9 +98,11 @@ class EngineGame(ProgramGame):
     ) -> tuple[Values, dict[str, Any]]:
         super().reset(seed=seed)
         seed = int(self.np_random.integers(_SEEDS)) if seed is None else seed % _SEEDS
-        if self._restarts and self._has_played:
+        if self._restarts and (self._has_played or self._hello.wants_seed):
             self._program.quit()
-            self._program = self._launch(is_restart=True)
+            self._program = self._launch(seed)
+            if self._hello.wants_seed:  # Its match has begun.
+                print(*self._program.output.last_lines(), sep="\n", file=sys.stderr)
         self._program.output.begin_match()
         self._steps, self._persons_action, self._has_played = 0, None, True
         observation, _, info = self._ask(do="reset", seed=seed, level=(options or {}).get("level"))
@@ -137,11 +139,14 @@ class EngineGame(ProgramGame):
         action = self.persons_action()
         return any((action[each.name] != each.nearest(0)).any() for each in self._hello.controls)
 
-    def _launch(self, *, is_restart: bool) -> EngineProgram:
+    def _launch(self, seed: int | None) -> EngineProgram:
+        """`seed` is that of the match for which it is started anew."""
+        if seed is not None:
+            self._environment["PLAYMIMIC_SEED"] = str(seed)
         if self.config.fresh_user_data:
             shutil.rmtree(self._user_data, ignore_errors=True)
             self._environment |= dict.fromkeys(("XDG_DATA_HOME", "APPDATA"), self._user_data)
-        return EngineProgram(self.config, self.folder, self._environment, is_restart)
+        return EngineProgram(self.config, self.folder, self._environment, seed is not None)
 
     def _save(self) -> _SavedMatch | None:
         text = self._program.ask({"do": "save"}, SaveReply).saved

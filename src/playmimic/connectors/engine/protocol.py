@@ -77,6 +77,7 @@ class Hello(BaseModel):
     rate: Positive
     match_seconds: _Amount = 0
     restart: bool = False  # It keeps something from one match to the next.
+    wants_seed: bool = False  # when it is started for a match
     saves: bool = False
     bounds: tuple[Point, Point] | None = None
     pictures: Annotated[list[PictureSpec], Field(max_length=2)] = []
