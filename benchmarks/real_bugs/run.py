@@ -81,7 +81,7 @@ class Trial:
         return "missed"
 
     def by_random_input(self) -> str:
-        """For as long as the longest search. It knows only crashes, hangs and uncaught errors."""
+        """About as long as the longest search. It knows only crashes, hangs and uncaught errors."""
         seconds, seed, matches = 0.0, 0, 2 * self._given.workers
         while CRASHES.intersection(self.bug.kinds) and seconds < 60 * self._given.minutes[-1]:
             began, run = time.monotonic(), f"random-{seed}"
@@ -94,15 +94,11 @@ class Trial:
         return "missed"
 
     def at_the_newest_commit(self) -> str:
-        """The other faults that the explorer found, and that its replay brings back there."""
-        findings = json.loads((self._folder / "explored/report.json").read_text())["findings"]
-        others = [
-            one for one in findings if one["blame"] == "game" and not self.bug.is_shown_by(one)
-        ]
-        newest = self._check_out("HEAD", "newest") if others else ""
-        replay = "replay", self._folder / "explored"
-        still = (one for one in others if playmimic(*replay, one["id"], "--game", newest) == 1)
-        return "; ".join(f"{one['id']}: {one['cause'] or one['evidence']}" for one in still)
+        """The faults that the shortest search finds there. An older replay seldom keeps its way."""
+        newest = self._check_out("HEAD", "newest")
+        findings = self._explore(newest, "at-newest", self._given.minutes[0])["findings"]
+        faults = (one for one in findings if one["blame"] == "game")
+        return "; ".join(f"{one['id']}: {one['cause'] or one['evidence']}" for one in faults)
 
     def _is_found(self, report: Any, run: str) -> bool:
         """Its replay must not bring it back at the fixed commit."""
