@@ -16,7 +16,8 @@ def server_of(display: str, owner: psutil.Process) -> psutil.Process:
     (server,) = [
         child
         for child in owner.children(recursive=True)
-        if child.name() == "Xvfb" and display in child.cmdline()
+        if child.name() == "Xvfb" and child.status() != psutil.STATUS_ZOMBIE
+        if display in child.cmdline()
     ]
     return server
 

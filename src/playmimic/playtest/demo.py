@@ -23,7 +23,7 @@ from playmimic.playtest.playtest import playtest
 from playmimic.playtest.run_folder import RUN_CONTENTS
 from playmimic.recordings.folder import load_readable
 from playmimic.recordings.match import Match
-from playmimic.recordings.run import LOGS_FOLDER, PLAN_FILE, read_plan
+from playmimic.recordings.run import LOGS_FOLDER, PLAN_FILE, SUMMARY_FILE, read_plan
 from playmimic.recordings.schema import SEALED
 from playmimic.report.report import Report
 from playmimic.report.tickets import place
@@ -154,7 +154,7 @@ def _not_the_demos(out: Path) -> Iterator[Path]:
         yield from (
             path
             for path in (out / name).glob("[!.]*")
-            if path.name not in (*RUN_CONTENTS, LOGS_FOLDER)
+            if path.name not in (*RUN_CONTENTS, LOGS_FOLDER, SUMMARY_FILE)
         )
 
 
