@@ -124,7 +124,7 @@ def test_a_pause_is_a_lock_up_only_if_its_button_does_not_end_it(tmp_path, resum
     setInterval(() => {{
       pen.clearRect(0, 0, 320, 240); pen.fillRect((time += !isPaused) % 280, 100, 40, 40);
     }}, 50);</script>"""
-    given = {"keys": ["p", "left click"], "pointer": True}
+    given = {"keys": ["p", "left click"], "pointer": True, "match_seconds": 60}
     call = "explore", write_page(tmp_path, page, **given), "--steps", 2000, "--workers", 1
     run(*call, "--out", tmp_path / "run", status=len(kinds))
     found = findings_in(tmp_path / "run")
