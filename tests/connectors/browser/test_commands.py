@@ -111,7 +111,7 @@ def test_the_explorer_clicks_through_screens_and_shrinks_what_it_finds(tmp_path)
     run("explore", game, "--steps", 2500, "--workers", 1, "--out", tmp_path / "run", status=1)
     (error,) = findings_in(tmp_path / "run")
     assert "purse is not defined" in error["cause"]
-    assert error["moment"]["step"] <= 30  # Its way may be by Tab and Return, and not by four clicks.
+    assert error["moment"]["step"] <= 30  # It may go by Tab and Return, and not by clicks.
     assert error["replays"]["reproduced"]
 
 
