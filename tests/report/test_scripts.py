@@ -125,7 +125,9 @@ def tab(request):
     # With no pages kept in memory, Back builds the page anew, as it does after a while.
     prefs = {"browser.sessionhistory.max_total_viewers": 0}
     prefs |= {"network.dns.disabled": True, "network.proxy.type": 0}  # It has no call to make.
-    firefox = Marionette(bin=program, headless=True, port=0, gecko_log=os.devnull, prefs=prefs)
+    # It deletes its log first, so that must not be os.devnull.
+    log = str(request.getfixturevalue("tmp_path_factory").mktemp("firefox") / "gecko.log")
+    firefox = Marionette(bin=program, headless=True, port=0, gecko_log=log, prefs=prefs)
     try:
         firefox.start_session()
         yield Tab(
