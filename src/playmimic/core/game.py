@@ -149,6 +149,10 @@ class Game:
         try_controls = self.capabilities.try_controls
         return try_controls(is_thorough) if try_controls else ControlHints()
 
+    def action_names(self) -> tuple[str, ...]:
+        """The game's own, for its buttons or for the options of its one choice."""
+        return tuple(map(str, (self.capabilities.get_action_meanings or list)()))
+
     def view(self, step: Step) -> Array | str:
         """Text for a terminal, if the game was opened for one, and else its picture."""
         if self.env.render_mode != "ansi":

@@ -1,17 +1,20 @@
 """A finding: one cause, with every match that met it."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from statistics import mode
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, get_args
 
 from pydantic import Field, JsonValue, field_serializer, model_validator
 
+from playmimic.core.errors import InputError
 from playmimic.core.privacy import Log
 from playmimic.core.spec import Point
 from playmimic.core.stored import Stored
+from playmimic.core.words import did_you_mean
 from playmimic.findings.causes import Cause
 from playmimic.findings.places import is_near, most_central
 from playmimic.findings.trajectory import Incident, places_of
@@ -23,6 +26,7 @@ Status: TypeAlias = Literal["new", "known", "fixed"]
 BLAMES: tuple[Blame, ...] = get_args(Blame)  # the gravest first
 SAME_PLACE = 1.5  # times a finding's radius
 AT_A_NEW_PLACE = "It now happens at a place where it did not before"
+_F = TypeVar("_F", bound="Finding")
 
 
 class Evidence(NamedTuple):
@@ -188,6 +192,16 @@ class Finding(Stored):
         if not (self.radius and self.position and self.may_be_in(level)):
             return False
         return is_near(places, [self.position, *self.places], SAME_PLACE * self.radius)
+
+
+def finding_named(findings: Iterable[_F], name: str | None, source: Path) -> _F:
+    """By its id, as a user has typed it after a folder."""
+    known = {one.id.lower(): one for one in findings}
+    if finding := known.get((name or "").strip().lower()):
+        return finding
+    asked = f'has no finding "{name}"' if name else "needs a finding's id after it"
+    has = ", ".join(known) or "none"
+    raise InputError(f"{source} {asked} (it has {has}).{did_you_mean(name or '', known)}")
 
 
 def digest_of(signature: str) -> str:

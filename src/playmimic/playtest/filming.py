@@ -62,7 +62,7 @@ def _film(shot: Shot, job: Job, file: Path, game: Game, heartbeat: Heartbeat) ->
     """A task. Gives whether the game drew anything."""
     if Capability.RENDER not in game.capabilities:
         return False
-    shot = shot._replace(names=[*map(str, (game.capabilities.get_action_meanings or list)())])
+    shot = shot._replace(names=game.action_names())
     with open_video(shot, file) as video:
         observe_match(job, game, camera := _Camera(game, shot, video), heartbeat, _Drawing(shot))
         if camera.last is not None and camera.last + 1 == shot.fault:

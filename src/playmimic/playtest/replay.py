@@ -12,10 +12,10 @@ from playmimic.core.errors import InputError, WontStartError
 from playmimic.core.privacy import missing_secrets, remember_secrets, without_secrets
 from playmimic.core.progress import progress, remark
 from playmimic.core.user_code import file_named_by, names_program
-from playmimic.core.words import count, did_you_mean, printable
+from playmimic.core.words import count, printable
 from playmimic.findings.analysis import LastReport, analyse
 from playmimic.findings.detectors import DETECTORS
-from playmimic.findings.finding import Finding
+from playmimic.findings.finding import Finding, finding_named
 from playmimic.findings.replays import first_difference, replay_session
 from playmimic.findings.triage import check_replay
 from playmimic.findings.triage_log import ReplayResult
@@ -77,12 +77,7 @@ def _finding(run: Path, name: str | None) -> Finding:
     if not (run / PLAN_FILE).exists():
         raise InputError(f"{run} is no playtest's run. To replay a recording, name its file.")
     remember_secrets(read_plan(run).options)  # The first release stored them.
-    known = {one.id: one for one in (LastReport.read(run) or analyse(run)).findings}
-    finding = known.get((name or "").strip().lower())
-    if finding is None:
-        asked = f'has no finding "{name}"' if name else "needs a finding's id after it"
-        has = ", ".join(known) or "none"
-        raise InputError(f"{run} {asked} (it has {has}).{did_you_mean(name or '', known)}")
+    finding = finding_named((LastReport.read(run) or analyse(run)).findings, name, run)
     if finding.moment is None:
         raise InputError(f"No match of {run} shows {finding.id}. Replay it from the earlier run.")
     return finding

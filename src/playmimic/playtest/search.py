@@ -197,7 +197,7 @@ def _is_real_time(matches: Sequence[Match]) -> bool:
 
 
 def _action_names(game: Game, heartbeat: Heartbeat) -> tuple[str, ...]:
-    return tuple(map(str, (game.capabilities.get_action_meanings or list)()))
+    return game.action_names()
 
 
 def _hints(game: Game, heartbeat: Heartbeat) -> ControlHints:

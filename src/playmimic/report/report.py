@@ -49,6 +49,12 @@ class Report:
         return [*faults, *([self.likeness_headline] if self.fails else self.likeness_lead)]
 
     @property
+    def lead_without_faults(self) -> list[str]:
+        """For where the findings are listed anyway."""
+        faults = on_faults(self.data.findings, self.analysis.context)
+        return [sentence for sentence in self.lead if sentence not in faults]
+
+    @property
     def tone(self) -> str:
         """Of the verdict. Only a build with no fault left is shown as all clear."""
         faults = [one for one in self.data.findings if one.blame == "game"]

@@ -62,12 +62,10 @@ def _markdown(report: Report) -> str:
         )
         for one in data.findings
     ]
-    faults = tickets.on_faults(data.findings, analysis.context)  # The entries say more.
-    lead = [sentence for sentence in report.lead if sentence not in faults]
     work = "exploration" if data.coverage else "playtest"
     subject = f"{work} of {data.game}" + (f", build {data.build}" if data.build else "")
     notes = [*warnings_on(report), *markdown.on_unchecked(analysis.missed_checks)]
-    return markdown.summary(subject, report.headline, lead, entries, notes)
+    return markdown.summary(subject, report.headline, report.lead_without_faults, entries, notes)
 
 
 def warnings_on(report: Report) -> Iterator[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from playmimic.core.errors import InputError, too_new
-from playmimic.core.words import did_you_mean
+from playmimic.findings.finding import finding_named
 from playmimic.recordings.run import JSON_FILE
 from playmimic.suite.model import VERSION, BuildName, JobResult, SuiteData, SuiteFinding
 
@@ -100,11 +100,7 @@ def evidence_of(source: Path, name: str | None) -> tuple[Path, str | None]:
     """
     if not ((source / JOBS_FOLDER).is_dir() and (data := read_build(source))):
         return source, name
-    known = {one.id.lower(): one for one in data.findings}
-    if not (finding := known.get((name or "").strip().lower())):
-        asked = f'has no finding "{name}"' if name else "needs a finding's id after it"
-        has = ", ".join(known) or "none"
-        raise InputError(f"{source} {asked} (it has {has}).{did_you_mean(name or '', known)}")
+    finding = finding_named(data.findings, name, source)
     history = History.read(source.resolve().parent)
     for sighting in finding.sightings:
         if run := history.run_of(sighting, sighting.job):

@@ -12,7 +12,6 @@ from playmimic.core.words import count
 from playmimic.findings.analysis import analyse, read_earlier
 from playmimic.report import words
 from playmimic.report.report import Report
-from playmimic.report.tickets import on_faults
 from playmimic.report.verdict import compare_builds
 from playmimic.report.write import warnings_on
 from playmimic.suite.follow_up import follow_up
@@ -89,8 +88,7 @@ def _last_result(job: Job, history: History) -> JobResult:
 def _in_words(report: Report, drift: Drift | None, is_back: bool) -> list[str]:
     """The headline, and then the lead. The findings are told elsewhere."""
     data, falls = report.data, drift.reasons if drift else []
-    faults = on_faults(data.findings, report.analysis.context)
-    lead = [sentence for sentence in report.lead if sentence not in faults]
+    lead = report.lead_without_faults
     if report.fails:
         return [report.headline, *lead, *falls]
     if drift and falls:
