@@ -2,7 +2,7 @@
 
 import timeit
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 import numpy as np
@@ -18,6 +18,7 @@ from playmimic.agents.bots.sampling import Noise, noise_shapes, sample_action
 from playmimic.agents.bots.smoothing import TRAVEL_TOLERANCE
 from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.training.dataset import subsample
+from playmimic.training.examples import Flags
 from playmimic.training.loader import Loader, Minibatch
 from playmimic.training.networks.distributions import draw_index
 from playmimic.training.networks.policy import PolicyNetwork
@@ -30,6 +31,7 @@ _MIN_CHANGES = 30
 _ROWS_FOR_SHAKINESS, _ROWS_FOR_PIVOTS = 128, 512
 _MAX_USE_TO_SHARPEN = 0.4  # of the steps
 _MAX_LOG_ODDS = 30.0
+_MIN_ERROR_OF_ROUTE = 0.05  # in a match. One free choice, that one player in ten makes, gives 0.18.
 
 
 @dataclass(frozen=True)
@@ -109,9 +111,21 @@ class Evaluator:
     def calibrated_style(self) -> PlayStyle:
         """With the parts that can only be measured on a trained network."""
         pivots = self._press_pivots() if self.style.press_temperature != 1 else ()
-        style = self.style.model_copy(update={"press_pivots": pivots})
+        takes_route = self.style.takes_route and self._needs_route()
+        style = self.style.model_copy(update={"press_pivots": pivots, "takes_route": takes_route})
         shakiness = Evaluator(self.network, self.loader, style)._shakiness()
         return style.model_copy(update={"shakiness": shakiness})
+
+    def _needs_route(self) -> bool:
+        """Not if the network sees why the players parted ways: it would obey a route instead."""
+        examples = self.loader.examples
+        at_forks = examples.remembered.at_route & self.loader.usable
+        rows = subsample(np.flatnonzero(at_forks), _MAX_ROWS)
+        without = replace(self, style=self.style.model_copy(update={"takes_route": False}))
+        decisions = at_forks.sum() / examples.coding.stride / len(examples.dataset.matches)
+        saved = decisions * (without.error(rows) - self.error(rows))
+        print("SAVED", saved)
+        return bool(saved > _MIN_ERROR_OF_ROUTE)
 
     def _press_pivots(self) -> tuple[float | None, ...]:
         """For each button, the log odds about which sharpening leaves its rate of use the same.
@@ -180,9 +194,9 @@ class Evaluator:
     def _predict(self, rows: Ints) -> Iterator[tuple[Minibatch, PolicyOutput[Tensor]]]:
         # Its own generator, so that when and whether it runs does not change the training.
         generator = torch.Generator().manual_seed(0)
+        flags = self.style.history, self.style.lead, self.style.takes_route
         for some in np.split(rows, range(_BATCH_SIZE, len(rows), _BATCH_SIZE)):
-            history, lead = (np.full(len(some), on) for on in (self.style.history, self.style.lead))
-            batch = self.loader.batch(some, history, lead)
+            batch = self.loader.batch(some, Flags(*(np.full(len(some), on) for on in flags)))
             noise = torch.rand(len(some), *self.network.noise_shape, generator=generator)
             noise = noise.to(self.loader.device)
             yield batch, self.network.predict(batch.numbers, noise, batch.frames)

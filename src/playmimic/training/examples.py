@@ -1,7 +1,7 @@
 """The network's inputs and targets at each step, their sampling weights, and the held-out split."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from playmimic.core.arrays import Array, Bools, Floats, Ints
 from playmimic.core.pictures import shrink_factor
 from playmimic.training import fit_controls
 from playmimic.training.dataset import Dataset, subsample, trained_on
-from playmimic.training.fit_features import fit_features, position_columns
+from playmimic.training.fit_features import fit_features, position_columns, shows_motion
+from playmimic.training.fit_memory import fit_memory
 from playmimic.training.pointing import only_clicks
 from playmimic.training.settings import Settings
 
@@ -20,7 +21,17 @@ _HELD_OUT_SHARE = 0.08
 _MIN_MATCHES_TO_HOLD_OUT = 5
 _OPENING_DECISIONS = 3
 _MAX_RARITY_WEIGHT = 4
+_SHARE_OF_FORKS, _MAX_FORK_WEIGHT = 0.2, 10
 _SHARE_OF_CORRECTIONS, _MAX_CORRECTION_WEIGHT = 1 / 3, 5
+_T = TypeVar("_T")
+
+
+class Flags(NamedTuple, Generic[_T]):
+    """The ways to play that one network learns both with and without."""
+
+    history: _T
+    lead: _T
+    route: _T
 
 
 class Pan(NamedTuple):
@@ -62,7 +73,16 @@ class Examples:
         )
         wait = fit_controls.usual_wait(dataset, coding)
         recoveries = fit_controls.fit_recoveries(dataset, coding, self.levels, columns)
-        fitted: dict[str, object] = {"usual_wait": wait, "recoveries": recoveries}
+        # History shows how things move. Where the bot sees that anyway, or has pictures to learn
+        # from, history only tempts it to keep doing whatever it did last.
+        self.history = settings.history
+        if self.history is None:
+            self.history = not (dataset.frame_channels or shows_motion(self.levels, self.changes))
+        changes = self.changes if self.history else None
+        self.remembered = remembered = fit_memory(
+            dataset, coding, self.levels, changes, columns, facts=settings.memory, routes=settings.routes
+        )
+        fitted = {"usual_wait": wait, "recoveries": recoveries, "memory": remembered.memory}
         if (click := dataset.controls.click) is not None:
             places, is_down = dataset.axes[:, dataset.controls.pointer], dataset.switches[:, click]
             fitted["only_clicks"] = only_clicks(places, is_down > 0)
@@ -76,6 +96,9 @@ class Examples:
             self.weights *= _opening_weights(dataset, _OPENING_DECISIONS * stride)
         if settings.favour_rare and dataset.frame_channels:
             self.weights *= _rarity_weights(self.levels)
+        if (at_fork := remembered.at_fact | remembered.at_route).any():
+            # A match is won or lost in these few steps.
+            self.weights[at_fork] *= np.clip(_SHARE_OF_FORKS / at_fork.mean(), 1, _MAX_FORK_WEIGHT)
 
     @cached_property
     def pointed_at(self) -> int | None:

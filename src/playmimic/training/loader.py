@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from playmimic.agents.bots.encoding import network_input
 from playmimic.core.arrays import Array, Bools, Ints
 from playmimic.core.progress import progress, remark
-from playmimic.training.examples import Examples
+from playmimic.training.examples import Examples, Flags
 from playmimic.training.networks.distributions import AxisValues
 from playmimic.training.settings import Settings
 
@@ -48,7 +48,7 @@ class Loader:
         self._jitter = np.minimum(step, _MAX_JITTER), _JITTER_OF_CHANGES * (change_gain > 0)
 
     def batch(
-        self, rows: Ints, history: Bools, lead: Bools, rng: np.random.Generator | None = None
+        self, rows: Ints, flags: Flags[Bools], rng: np.random.Generator | None = None
     ) -> Minibatch:
         """With `rng`, the numbers are jittered. An anchored axis still names the same place."""
         examples = self.examples
@@ -56,26 +56,29 @@ class Loader:
         if rng and self._settings.jitter:
             levels = levels + self._jitter[0] * rng.standard_normal(levels.shape, np.float32)
             changes = changes + self._jitter[1] * rng.standard_normal(changes.shape, np.float32)
-        targets = np.where(lead, examples.next_decision[rows], rows)
+        targets = np.where(flags.lead, examples.next_decision[rows], rows)
         offsets, notches = examples.coding.axes.encode(examples.axes[targets], levels)
+        history, lead, has_route = (flag[:, None] for flag in flags)
+        remembered = examples.remembered
+        recalled = np.hstack([remembered.facts[rows], remembered.route[rows] * has_route])
         return Minibatch(
-            numbers=self._tensor(network_input(levels, changes, history[:, None], lead[:, None])),
+            numbers=self._tensor(network_input(levels, changes, history, lead, recalled)),
             frames=[self._tensor(source(rows)) for source in self._sources],
             axes=AxisValues(self._tensor(offsets[:, None]), self._tensor(notches[:, None])),
             switches=self._tensor(examples.switches[targets]),
         )
 
     def stream(
-        self, first: int, size: int, history_share: float, lead_share: float, threads: int
+        self, first: int, size: int, shares: Flags[float], threads: int
     ) -> Generator[Minibatch]:
         """Random batches from number `first` on. With threads, a few are prefetched."""
         cumulative = np.cumsum(self.examples.weights * self.usable)
 
         def make(number: int) -> Minibatch:
             rng = np.random.default_rng([self._settings.seed, number])
-            row, history, lead = rng.random((3, size))
-            rows = np.searchsorted(cumulative, np.sort(row) * cumulative[-1], side="right")
-            return self.batch(rows, history < history_share, lead < lead_share, rng)
+            drawn = np.sort(rng.random(size)) * cumulative[-1]
+            rows = np.searchsorted(cumulative, drawn, side="right")
+            return self.batch(rows, Flags(*(rng.random(size) < share for share in shares)), rng)
 
         if not threads:
             yield from map(make, count(first))

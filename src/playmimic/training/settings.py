@@ -28,6 +28,8 @@ class Settings(Stored, extra="forbid"):
     select_by_play: Annotated[bool, Field(serialization_alias="auditions")] = False
 
     history: Annotated[bool | None, Paper(False)] = None
+    memory: Annotated[bool, Paper(False)] = True
+    routes: Annotated[bool, Paper(False)] = True
     lead: Annotated[bool | None, Paper(False)] = None
     temperature: Annotated[float | None, Paper(0.0)] = None
     steady_hands: Annotated[bool | None, Paper(False)] = None

@@ -1,8 +1,7 @@
 """How a bot plays unless told otherwise, and which other ways are worth a try in the game."""
 
 from playmimic.agents.bots.manifest import PlayStyle
-from playmimic.training.examples import Examples
-from playmimic.training.fit_features import shows_motion
+from playmimic.training.examples import Examples, Flags
 from playmimic.training.settings import Settings
 
 _OTHER_WAY_SHARE = 0.3
@@ -10,11 +9,7 @@ _OTHER_WAY_SHARE = 0.3
 
 def default_style(examples: Examples, settings: Settings) -> PlayStyle:
     coding, given = examples.coding, settings.temperature
-    history, steady_hands = settings.history, settings.steady_hands
-    if history is None:
-        # History shows how things move. Where the bot sees that anyway, or has pictures to learn
-        # from, history only tempts it to keep doing whatever it did last.
-        history = not (coding.frame_channels or shows_motion(examples.levels, examples.changes))
+    steady_hands = settings.steady_hands
     if steady_hands is None:
         steady_hands = settings.method != "ff-bc" and not coding.spec.turn_based
     # A network's doubt about a choice is mostly its own, not the players'. But a sharpened axis or
@@ -25,25 +20,26 @@ def default_style(examples: Examples, settings: Settings) -> PlayStyle:
     # Without axes it is the buttons that move a player, and one that waits must still set off.
     sharpens_presses = given is None and coding.frame_channels and coding.axes.each
     return PlayStyle(
-        history=history,
+        history=bool(examples.history),
         lead=bool(settings.lead),
         rest_temperature=rest,
         choice_temperature=choice,
         axis_temperature=axis,
         press_temperature=0.5 if sharpens_presses else 1.0,
         steady_hands=steady_hands,
+        takes_route=bool(coding.memory.routes),
     )
 
 
-def flag_shares(style: PlayStyle, settings: Settings) -> tuple[float, float]:
-    """The share of examples that are shown with history, and that are taught with a lead."""
+def flag_shares(style: PlayStyle, settings: Settings) -> Flags[float]:
+    """The share of examples that have each flag on."""
     # Whatever play is to decide must be taught both ways.
     history, lead = (
         abs(default - _OTHER_WAY_SHARE * (settings.select_by_play and given is None))
         for default, given in ((style.history, settings.history), (style.lead, settings.lead))
     )
-    # A bot that must sometimes do without its history does not lean on it.
-    return min(history, 1 - _OTHER_WAY_SHARE), lead
+    # A bot that must sometimes do without its history or its route does not lean on them.
+    return Flags(min(history, 1 - _OTHER_WAY_SHARE), lead, 1 - _OTHER_WAY_SHARE)
 
 
 def style_changes(
@@ -56,6 +52,8 @@ def style_changes(
         changes.append(("history", not style.history))
     if settings.lead is None and not coding.spec.turn_based:
         changes.append(("lead", not style.lead))
+    if coding.memory.routes:
+        changes.append(("takes_route", not style.takes_route))
     if settings.steady_hands is None and style.steady_hands:
         changes.append(("steady_hands", False))
     if settings.temperature is not None:

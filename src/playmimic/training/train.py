@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from playmimic.agents.bots.file import BotFile, keep_earlier, refuse_to_replace
-from playmimic.agents.bots.manifest import Manifest, Quality
+from playmimic.agents.bots.manifest import VERSION, Manifest, Quality
 from playmimic.core.differences import mismatch_advice, spec_difference
 from playmimic.core.errors import InputError, needs_extra
 from playmimic.core.files import make_folder
@@ -63,6 +63,7 @@ def train(
 
         examples = trainer.examples
         manifest = Manifest(
+            version=VERSION if examples.coding.memory.size else 1,
             method=settings.method,
             coding=examples.coding,
             style=style,

@@ -108,7 +108,7 @@ class Trainer:
     def batches(self) -> Generator[Minibatch]:
         """Those of the updates to come."""
         shares = flag_shares(self._style, self.settings)
-        return self.loader.stream(self.state.updates, self._batch_size, *shares, self._threads)
+        return self.loader.stream(self.state.updates, self._batch_size, shares, self._threads)
 
     def update(self, batch: Minibatch, updates_left: float) -> None:
         """Learn from one batch, and move along the schedule so as to end after `updates_left`."""

@@ -70,9 +70,12 @@ class Features(Stored):
         return self.levels(columns), self.changes(columns - self.columns(before))
 
 
-def network_input(levels: Floats, changes: Floats, history: Bools, lead: Bools) -> Floats:
+def network_input(
+    levels: Floats, changes: Floats, history: Bools, lead: Bools, recalled: Floats
+) -> Floats:
     """One network learns every way to play, and is told by two flags, each a column, which."""
-    return np.concatenate([levels, changes * history, history, lead], axis=1, dtype=np.float32)
+    parts = levels, changes * history, history, lead, recalled
+    return np.concatenate(parts, axis=1, dtype=np.float32)
 
 
 class Axis(Stored):

@@ -6,12 +6,13 @@ import numpy as np
 from pydantic import Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from playmimic.agents.bots.encoding import Axes, Features
+from playmimic.agents.bots.memory import Memory
 from playmimic.core.arrays import Floats
 from playmimic.core.privacy import Name
 from playmimic.core.spec import Channels, Spec
 from playmimic.core.stored import Stored
 
-VERSION = 1
+VERSION = 2  # Only a bot with a memory needs it. Others state 1, so that earlier releases play them.
 MIN_JUDGED = 100  # steps. With fewer, a share of them may be off by over ten points.
 
 
@@ -28,6 +29,7 @@ class PlayStyle(Stored):
     press_pivots: tuple[float | None, ...] = ()  # for each switch, log odds that it leaves alone
     steady_hands: bool = False  # action smoothing
     shakiness: tuple[float, ...] = ()  # how many times too far each axis travels without it
+    takes_route: bool = False  # keeps to one of its recordings' routes for a whole match
 
 
 class Switch(Stored):
@@ -62,6 +64,7 @@ class Coding(Stored):
     usual_wait: int = 0  # steps for which the players left every control at rest, in mid-match
     recoveries: Recoveries | None = None
     only_clicks: bool = False  # The players did not drag the pointer.
+    memory: Memory = Memory()
 
     @property
     def rests(self) -> Floats:
@@ -130,7 +133,7 @@ class Quality(Stored):
 
 
 class Manifest(Stored):
-    version: int = VERSION
+    version: int = 1
     method: str = Field(pattern=r"^[\w-]+$")
     coding: Coding
     style: PlayStyle

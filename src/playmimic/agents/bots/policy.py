@@ -7,6 +7,7 @@ import numpy as np
 
 from playmimic.agents.bots.encoding import network_input
 from playmimic.agents.bots.manifest import Manifest, Recoveries
+from playmimic.agents.bots.memory import VIEW_SIDE, Recall, describe_picture
 from playmimic.agents.bots.network import OnnxNetwork, PolicyOutput, as_input
 from playmimic.agents.bots.sampling import noise_shapes, sample_action
 from playmimic.agents.bots.smoothing import ActionSmoother
@@ -14,7 +15,7 @@ from playmimic.core.arrays import Array, Bools, Floats, Ints, Values
 from playmimic.core.controls import Controls, stack_channels
 from playmimic.core.errors import BotError
 from playmimic.core.limits import MAX_STEP_BYTES, check_limit
-from playmimic.core.pictures import as_recorded
+from playmimic.core.pictures import as_recorded, shrink_factor
 
 
 class NetworkPolicy:
@@ -36,6 +37,8 @@ class NetworkPolicy:
         rng = np.random.default_rng(None if seed is None else [seed, 2])
         self._smoother = ActionSmoother(coding, style, network.noise_shape, rng)
         self._recovery = coding.recoveries and StuckRecovery(coding.recoveries, rng)
+        self._recall = Recall(coding.memory, takes_route=style.takes_route, seed=seed)
+        self._view = next((each for each in frames if each.name == coding.memory.view), None)
         self._state = network.initial_state()
         self._last_numbers: Floats | None = None
         self._steps = 0
@@ -84,7 +87,12 @@ class NetworkPolicy:
         now = stack_channels(self._numbers, values, rows=1)
         before = now if self._last_numbers is None else self._last_numbers
         levels, changes = self._coding.features(now, before)
-        inputs = {"numbers": network_input(levels, changes, *self._flags), "noise": noise}
+        signals = levels[0]
+        if view := self._view:
+            picture = as_recorded(view, values[view.name], shrink_factor(view, VIEW_SIDE))
+            signals = np.concatenate([signals, describe_picture(picture)])
+        recalled = self._recall.update(signals)[None]
+        inputs = {"numbers": network_input(levels, changes, *self._flags, recalled), "noise": noise}
         for name, channel in self._channels.items():
             value = values[channel.name]
             if channel.role != "numbers":

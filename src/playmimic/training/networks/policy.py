@@ -97,7 +97,8 @@ class Stream(nn.Module):
 
 
 def _input_size(examples: Examples) -> int:
-    return 2 * examples.coding.features.size + 2  # levels, changes, and the two flags
+    """Levels and changes, the two flags, and the memory."""
+    return 2 * examples.coding.features.size + 2 + examples.coding.memory.size
 
 
 def _make_encoders(examples: Examples, settings: Settings, frozen: nn.ModuleDict) -> list[Encoder]:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 import numpy as np
 from pydantic import ConfigDict, Field, FiniteFloat, NonNegativeInt, model_validator
 
-from playmimic.agents.bots.manifest import VERSION, TrainedOn
+from playmimic.agents.bots.manifest import TrainedOn
 from playmimic.core.moves import Moves
 from playmimic.core.spec import Spec
 from playmimic.core.stored import Stored
@@ -92,7 +92,7 @@ class MoveQuality(Stored):
 
 class MoveManifest(Stored):
     model_config = _BY_ALIAS
-    version: int = VERSION
+    version: int = 1
     method: MoveMethod
     spec: Spec
     columns: tuple[NonNegativeInt, ...]  # the features that it weighs

@@ -1,0 +1,119 @@
+"""What a bot carries through a match: facts about its past, and the route that it has chosen."""
+
+import math
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from playmimic.core.arrays import Array, Bools, Floats
+from playmimic.core.pictures import as_rgb
+from playmimic.core.stored import Stored
+
+VIEW_SIDE = 48  # pixels along the longer side of the picture that is described, at least
+_ROWS, _COLUMNS, _SHADES = 9, 12, 4
+COLOUR_SIGNALS, CELL_SIGNALS = 5 * _SHADES**3, 3 * _ROWS * _COLUMNS
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+class Condition(Stored):
+    """On one signal: a scaled number of the observation, or after those, one of its picture."""
+
+    signal: NonNegativeInt
+    above: float = -math.inf
+    up_to: float = math.inf
+
+
+class Cue(Stored):
+    conditions: tuple[Condition, ...] = Field(min_length=1)
+
+    def is_in(self, signals: Floats) -> Bools:
+        met = [
+            (each.above < signals[..., each.signal]) & (signals[..., each.signal] <= each.up_to)
+            for each in self.conditions
+        ]
+        return np.asarray(np.logical_and.reduce(met))
+
+
+class Fact(Stored):
+    """A latch. It is set by its cue, and holds until its reset or for some decisions, or for good."""
+
+    cue: Cue
+    reset: Cue | None = None
+    lasts: PositiveInt | None = None
+
+    @property
+    def signal(self) -> int:
+        """The one whose value at the cue is kept too."""
+        return self.cue.conditions[0].signal
+
+
+class Route(Stored):
+    visits: tuple[bool, ...]  # for each optional place
+    matches: PositiveInt  # of the recordings
+
+
+class Memory(Stored):
+    facts: tuple[Fact, ...] = ()
+    view: str | None = None  # the picture channel, if a fact is about it
+    routes: tuple[Route, ...] = ()
+
+    @property
+    def places(self) -> int:
+        return len(self.routes[0].visits) if self.routes else 0
+
+    @property
+    def size(self) -> int:
+        """Among the network's inputs: whether each fact holds, each one's value, and the route."""
+        return 2 * len(self.facts) + self.places
+
+
+class Recall:
+    """A bot's memory in one match."""
+
+    def __init__(self, memory: Memory, *, takes_route: bool, seed: int | None) -> None:
+        self._facts = memory.facts
+        self._ages = np.full(len(memory.facts), np.inf)  # decisions since each was set
+        self._values = np.zeros(len(memory.facts))
+        self._route = np.zeros(memory.places)
+        if takes_route and memory.routes:
+            self._route = np.where(_draw_route(memory.routes, seed).visits, 1.0, -1.0)
+
+    def update(self, signals: Floats) -> Floats:
+        """Call it at each decision. Gives the network's inputs."""
+        for index, fact in enumerate(self._facts):
+            self._ages[index] += 1
+            if fact.cue.is_in(signals):
+                self._ages[index], self._values[index] = 0, signals[fact.signal]
+            elif self._ages[index] == fact.lasts or (fact.reset and fact.reset.is_in(signals)):
+                self._ages[index] = np.inf
+        return np.concatenate([fact_inputs(self._ages < np.inf, self._values), self._route])
+
+
+def fact_inputs(holds: Bools, values: Floats) -> Floats:
+    return np.concatenate([2.0 * holds - 1, holds * values], axis=-1)
+
+
+def _draw_route(routes: tuple[Route, ...], seed: int | None) -> Route:
+    # A low-discrepancy sequence: any few seeds in a row take the routes in about their shares.
+    uniform = np.random.default_rng().random() if seed is None else seed % 2**32 * _GOLDEN_RATIO % 1
+    ends = np.cumsum([route.matches for route in routes])
+    return routes[np.searchsorted(ends, uniform * ends[-1], side="right")]
+
+
+def describe_picture(frame: Array) -> Floats:
+    """How much of each colour there is, in all and in each half; then a thumbnail. From 0 to 1."""
+    picture = as_rgb(frame)
+    height, width, _ = picture.shape
+    colours = picture // (256 // _SHADES) @ np.array([_SHADES**2, _SHADES, 1], np.uint8)
+    top, left = (
+        np.bincount(half.ravel(), minlength=_SHADES**3)
+        for half in (colours[: height // 2], colours[:, : width // 2])
+    )
+    whole = np.bincount(colours.ravel(), minlength=_SHADES**3)
+    # The root, so that a small thing of a rare colour counts.
+    shares = np.sqrt(np.concatenate([whole, top, whole - top, left, whole - left]) / colours.size)
+    cells = picture.astype(np.float32) / 255
+    for axis, parts in enumerate((_ROWS, _COLUMNS)):
+        starts = np.arange(parts) * cells.shape[axis] // parts
+        cells = np.add.reduceat(cells, starts, axis) / max(cells.shape[axis] / parts, 1)
+    return np.concatenate([shares, cells.ravel()], dtype=np.float32)
