@@ -8,6 +8,7 @@ from common import ROOT, parser_for, playmimic, playtest, train
 from playmimic import load
 
 GAME = "gym:gym_pusht:gym_pusht/PushT-v0"
+TABLE = ROOT / "../shared/data/pusht/pusht_human.csv"
 STARTS = 200
 BOTS = {  # episodes, and options
     "evolute": (206, ()),
@@ -37,7 +38,7 @@ def best_rewards(run: Path) -> list[float]:
 
 def main() -> None:
     parser = parser_for("pusht", __doc__)
-    parser.add_argument("--table", type=Path, default=ROOT / "../shared/data/pusht/pusht_human.csv")
+    parser.add_argument("--table", type=Path, default=TABLE)
     parser.add_argument("--bots", nargs="+", choices=BOTS, default=list(BOTS))
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     given = parser.parse_args()

@@ -33,6 +33,7 @@ from playmimic.training.forks import FOLDS, Outcomes, Situations, Split, Tests
 
 _MAX_ANSWERS = 8
 _MAX_DECISIONS, _MAX_PICTURES, _MAX_ROWS = 40_000, 12_000, 8_000
+_MIN_MATCHES = 12
 _MAX_CONTROLS, _MAX_THRESHOLDS = 32, 1_000
 _THRESHOLDS_OF_NUMBER, _THRESHOLDS_OF_PICTURE = 16, 3
 _CELLS_ACROSS = 16
@@ -135,13 +136,14 @@ class _Search:
 
     def answer_a_fork(self, *, facts: bool, routes: bool) -> bool:
         situations = Situations(self._outcomes, self._seen)
-        visited = self.visited[self._dataset.match_of[self._rows]]
+        match = self._dataset.match_of[self._rows]
+        visited = self.visited[match]
         prior = np.outer([1, *[_PRIOR_OF_TIMEOUT] * len(_SECONDS_TO_LAST)], self._prior).ravel()
         if facts and (fork := situations.best_fork(Tests(self._was_seen, prior))):
             fact, answer = self._refined(fork, situations.residuals)
             self.facts.append(fact)
             self._mark(self.at_fact, fork)
-        elif routes and (fork := situations.best_fork(Tests.of(visited))):
+        elif routes and (fork := situations.best_fork(Tests.of(visited), visit=match)):
             answer = visited[:, fork.test]
             self.places.append(fork.test)
             self._mark(self.at_route, fork)
@@ -178,7 +180,7 @@ def _is_view(channel: Channel) -> bool:
 
 def _some_decisions(dataset: Dataset, stride: int, most: int) -> Ints:
     """Of whole matches, in order. Long ones are cut short, so that there are several."""
-    is_early = dataset.step_of < stride * most // (2 * FOLDS)
+    is_early = dataset.step_of < stride * most // min(len(dataset.matches), _MIN_MATCHES)
     decisions = np.flatnonzero((dataset.step_of % stride == 0) & is_early)
     order = np.random.default_rng(0).permutation(len(dataset.matches))
     sizes = np.bincount(dataset.match_of[decisions])[order]

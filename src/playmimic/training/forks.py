@@ -113,9 +113,13 @@ class Situations:
                 residuals[child] -= controls[child].mean(axis=0) - controls[rows].mean(axis=0)
         self.residuals = replace(outcomes, controls=residuals)
 
-    def best_fork(self, tests: Tests) -> Split | None:
-        """The greatest that one of the tests explains, and that nothing seen explains as well."""
-        splits = filter(None, (self.residuals.best_split(rows, tests) for rows in self._nodes))
+    def best_fork(self, tests: Tests, visit: Ints | None = None) -> Split | None:
+        """The greatest that one of the tests explains, and that nothing seen explains as well.
+
+        Give `visit` for tests whose answer stays the same for longer than a few seconds.
+        """
+        residuals = self.residuals if visit is None else replace(self.residuals, visit=visit)
+        splits = filter(None, (residuals.best_split(rows, tests) for rows in self._nodes))
         for fork in sorted(splits, key=lambda split: -split.gain * split.explains):
             if fork.explains >= _FORK_EXPLAINS and fork.gain >= _MIN_GAIN * len(self._nodes[0]):
                 rival = self.residuals.best_split(fork.rows, self._seen)
