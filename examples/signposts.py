@@ -60,10 +60,10 @@ class Signposts(gymnasium.Env):
 
     def step(self, action):
         self.steps += 1
-        self.x = min(self.x + SPEED * (action == FORWARD), LENGTH)
+        self.x = min(round(self.x + SPEED * (action == FORWARD), 1), LENGTH)
         reach = DOOR if self.x >= LENGTH else DOOR / 2
         aside = SPEED * (int(action == LEFT) - int(action == RIGHT))
-        self.y = min(max(self.y + aside, -reach), reach)
+        self.y = min(max(round(self.y + aside, 1), -reach), reach)
         self.wind = 0.95 * self.wind + 0.3 * self.np_random.normal(size=3)
         is_through, is_late = abs(self.y) >= DOOR, self.steps >= self.metadata["max_steps"]
         has_won = bool(is_through and self.y * self.door > 0)

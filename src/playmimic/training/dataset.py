@@ -25,12 +25,15 @@ _MAX_OPEN_FILES = 200  # macOS allows a process 256
 class Dataset:
     """A row for each action. Frames stay on disk until they are asked for."""
 
-    def __init__(self, matches: Sequence[Match], without: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, matches: Sequence[Match], without: tuple[str, ...] = (), like: "Dataset | None" = None
+    ) -> None:
+        """With `like`, the columns are in that one's order."""
         self._connections: OrderedDict[tuple[int, Match], sqlite3.Connection] = OrderedDict()
         self.matches = [match for match in matches if len(match)]
         if not self.matches:
             raise InputError("The recordings hold no actions, so there is nothing to learn from.")
-        self.spec = _shared_spec(self.matches, without)
+        self.spec = like.spec if like else _shared_spec(self.matches, without)
         self.controls = Controls(self.spec)
         self.number_channels = seen_channels(self.spec, without, frames=False)
         self.frame_channels = seen_channels(self.spec, without, frames=True)

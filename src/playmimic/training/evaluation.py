@@ -119,12 +119,11 @@ class Evaluator:
     def _needs_route(self) -> bool:
         """Not if the network sees why the players parted ways: it would obey a route instead."""
         examples = self.loader.examples
-        at_forks = examples.remembered.at_route & self.loader.usable
+        at_forks = examples.at_route & self.loader.usable
         rows = subsample(np.flatnonzero(at_forks), _MAX_ROWS)
         without = replace(self, style=self.style.model_copy(update={"takes_route": False}))
         decisions = at_forks.sum() / examples.coding.stride / len(examples.dataset.matches)
         saved = decisions * (without.error(rows) - self.error(rows))
-        print("SAVED", saved)
         return bool(saved > _MIN_ERROR_OF_ROUTE)
 
     def _press_pivots(self) -> tuple[float | None, ...]:

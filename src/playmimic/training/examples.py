@@ -1,18 +1,28 @@
 """The network's inputs and targets at each step, their sampling weights, and the held-out split."""
 
+from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from playmimic.agents.bots.manifest import Coding
+from playmimic.agents.bots.encoding import Features
+from playmimic.agents.bots.manifest import Coding, PlayStyle, Switch
 from playmimic.agents.bots.network import as_input
 from playmimic.core.arrays import Array, Bools, Floats, Ints
 from playmimic.core.pictures import shrink_factor
+from playmimic.recordings.match import Match
 from playmimic.training import fit_controls
+from playmimic.training.cues import recalled_facts
 from playmimic.training.dataset import Dataset, subsample, trained_on
-from playmimic.training.fit_features import fit_features, position_columns, shows_motion
-from playmimic.training.fit_memory import fit_memory
+from playmimic.training.fit_features import (
+    fit_features,
+    levels_and_changes,
+    position_columns,
+    shows_motion,
+)
+from playmimic.training.fit_memory import MemorySearch
 from playmimic.training.pointing import only_clicks
 from playmimic.training.settings import Settings
 
@@ -49,14 +59,12 @@ class Examples:
     pan: Pan | None = None
 
     def __init__(self, dataset: Dataset, settings: Settings) -> None:
-        self.dataset = dataset
         switches = fit_controls.fit_switches(dataset)
         stride = fit_controls.fit_stride(dataset, switches, settings)
-        features, self.levels, self.changes = fit_features(dataset, stride)
+        features = fit_features(dataset, stride)
+        self._tabulate(dataset, features, switches, stride)
         columns = position_columns(self.levels, dataset.positions) if settings.use_position else ()
-        self.position_columns, self.next_decision = columns, dataset.shifted(stride)
-        self.axes = dataset.axes[dataset.shifted((stride - 1) // 2)]
-        self.switches = fit_controls.switch_targets(dataset, switches, stride)
+        self.position_columns = columns
         shrink_by = {}
         for channel in dataset.frame_channels:
             side = HIGH_RESOLUTION if settings.is_pretrained(channel) else LOW_RESOLUTION
@@ -71,22 +79,25 @@ class Examples:
             switches=switches,
             rivals=fit_controls.group_switches(self.switches, switches),
         )
-        wait = fit_controls.usual_wait(dataset, coding)
-        recoveries = fit_controls.fit_recoveries(dataset, coding, self.levels, columns)
         # History shows how things move. Where the bot sees that anyway, or has pictures to learn
         # from, history only tempts it to keep doing whatever it did last.
         self.history = settings.history
         if self.history is None:
             self.history = not (dataset.frame_channels or shows_motion(self.levels, self.changes))
         changes = self.changes if self.history else None
-        self.remembered = remembered = fit_memory(
-            dataset, coding, self.levels, changes, columns, facts=settings.memory, routes=settings.routes
-        )
-        fitted = {"usual_wait": wait, "recoveries": recoveries, "memory": remembered.memory}
+        search = MemorySearch(dataset, coding, self.levels, changes, columns)
+        fitted = {
+            "usual_wait": fit_controls.usual_wait(dataset, coding),
+            "recoveries": fit_controls.fit_recoveries(dataset, coding, self.levels, columns),
+            "memory": search.run(facts=settings.memory, routes=settings.routes),
+        }
         if (click := dataset.controls.click) is not None:
             places, is_down = dataset.axes[:, dataset.controls.pointer], dataset.switches[:, click]
             fitted["only_clicks"] = only_clicks(places, is_down > 0)
         self.coding = coding.model_copy(update=fitted)
+        self.facts = recalled_facts(dataset, self.coding, self.levels)
+        self.route = np.where(search.visits, 1.0, -1.0)[dataset.match_of]
+        self.at_route = search.at_route
 
         self.held_out, self.held_out_matches = _hold_out(dataset, settings.seed)
         # How often each row is drawn, and how much each switch counts in the loss.
@@ -96,9 +107,30 @@ class Examples:
             self.weights *= _opening_weights(dataset, _OPENING_DECISIONS * stride)
         if settings.favour_rare and dataset.frame_channels:
             self.weights *= _rarity_weights(self.levels)
-        if (at_fork := remembered.at_fact | remembered.at_route).any():
+        if (at_fork := search.at_fact | search.at_route).any():
             # A match is won or lost in these few steps.
             self.weights[at_fork] *= np.clip(_SHARE_OF_FORKS / at_fork.mean(), 1, _MAX_FORK_WEIGHT)
+
+    def _tabulate(
+        self, dataset: Dataset, features: Features, switches: tuple[Switch, ...], stride: int
+    ) -> None:
+        self.dataset, self.next_decision = dataset, dataset.shifted(stride)
+        self.levels, self.changes = levels_and_changes(dataset, features, stride)
+        self.axes = dataset.axes[dataset.shifted((stride - 1) // 2)]
+        self.switches = fit_controls.switch_targets(dataset, switches, stride)
+
+    def of_own_play(self, matches: Sequence[Match], style: PlayStyle) -> Self:
+        """The bot's own matches, as it saw them."""
+        own, coding = copy(self), self.coding
+        dataset = Dataset(matches, coding.without, like=self.dataset)
+        own._tabulate(dataset, coding.features, coding.switches, coding.stride)
+        own.facts = recalled_facts(dataset, coding, own.levels)
+        own.route = np.zeros((len(own.levels), coding.memory.places))
+        if style.takes_route:
+            routes = [coding.memory.route_for(match.seed) for match in dataset.matches]
+            own.route = np.array(routes)[dataset.match_of]
+        own.weights = np.ones(len(own.levels))
+        return own
 
     @cached_property
     def pointed_at(self) -> int | None:

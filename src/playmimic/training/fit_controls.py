@@ -1,5 +1,7 @@
 """Statistics of how the players used each control, which the bot's file keeps."""
 
+import math
+
 import numpy as np
 from scipy.ndimage import median_filter
 
@@ -20,6 +22,7 @@ _ANCHOR_EXPLAINS = 0.75  # of an axis's variance
 _CRAWL, _LEAP = 0.1, 10.0  # times the players' usual speed
 _SHORTEST_STUCK_SECONDS, _MIN_PATIENCE_SECONDS = 0.4, 0.8
 _SECONDS_BEFORE, _SECONDS_AFTER = 0.2, 1.3  # of a recovery, from the moment that it works
+_SECONDS_OF_PLAY = 0.4
 _MIN_RECOVERIES, _MAX_RECOVERIES = 5, 24
 
 
@@ -174,16 +177,22 @@ def fit_recoveries(
     is_whole = dataset.steps_left[ends] > _SECONDS_AFTER * rate
     rows, lengths = ends[is_whole, None] + window, lengths[is_whole]
     freed = np.flatnonzero((moved[rows].max(axis=1) < leap) & (moved[rows].mean(axis=1) > crawl))
-    if len(freed) < _MIN_RECOVERIES:
+    longest = np.quantile(lengths, 0.9) if len(lengths) else 0
+    if len(freed) >= _MIN_RECOVERIES:
+        rows, longest = rows[freed], np.quantile(lengths[freed], 0.9)
+    else:  # They were hardly ever stuck. Any moment of their play beats pushing at a wall for ever.
+        window = np.arange(0, math.ceil(_SECONDS_OF_PLAY * rate), stride)
+        rows = np.flatnonzero((dataset.steps_left > window[-1]) & (moved > crawl))[:, None] + window
+    if not len(rows):
         return None
-    patience = max(np.quantile(lengths[freed], 0.9), _MIN_PATIENCE_SECONDS * rate)
+    patience = max(longest, _MIN_PATIENCE_SECONDS * rate)
     return Recoveries(
         place=columns,
         crawl=crawl,
         leap=leap,
         pushes=pushes,
         patience=int(np.ceil(patience / stride)),
-        moves=actions[rows[subsample(freed, _MAX_RECOVERIES)]].tolist(),
+        moves=actions[rows[subsample(np.arange(len(rows)), _MAX_RECOVERIES)]].tolist(),
     )
 
 

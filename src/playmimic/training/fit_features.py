@@ -14,20 +14,23 @@ _OUTLIER_SHARE = 0.005
 _MARGIN = 0.25  # beyond the recorded range, as a share of it, that a value may go in play
 
 
-def fit_features(dataset: Dataset, stride: int) -> tuple[Features, Floats, Floats]:
-    """The features, and each row's levels and changes by them."""
+def fit_features(dataset: Dataset, stride: int) -> Features:
     now, before = dataset.numbers, dataset.numbers[dataset.shifted(-stride)]
-    columns, every = _fit_columns(dataset.number_channels, now, before), np.arange(len(now))
-    some = subsample(every, _most_rows(columns(now[:1])))
+    columns = _fit_columns(dataset.number_channels, now, before)
+    some = subsample(np.arange(len(now)), _most_rows(columns(now[:1])))
     raw = columns(now[some])
-    features = Features(
+    return Features(
         columns=columns, levels=_fit_scaler(raw), changes=_fit_scaler(raw - columns(before[some]))
     )
-    levels, changes = np.empty((2, len(now), features.size), np.float32)
+
+
+def levels_and_changes(dataset: Dataset, features: Features, stride: int) -> tuple[Floats, Floats]:
+    numbers, before = dataset.numbers, dataset.shifted(-stride)
+    levels, changes = np.empty((2, len(numbers), features.size), np.float32)
     # In chunks, since the intermediate results take many times the memory of the last.
-    for rows in np.array_split(every, 1 + 10 * levels.size // _MAX_CELLS):
-        levels[rows], changes[rows] = features(now[rows], before[rows])
-    return features, levels, changes
+    for rows in np.array_split(np.arange(len(numbers)), 1 + 10 * levels.size // _MAX_CELLS):
+        levels[rows], changes[rows] = features(numbers[rows], numbers[before[rows]])
+    return levels, changes
 
 
 def _most_rows(table: Floats) -> int:

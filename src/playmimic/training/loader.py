@@ -32,6 +32,14 @@ class Minibatch(NamedTuple):
     axes: AxisValues
     switches: Tensor
 
+    def joined(self, other: "Minibatch") -> "Minibatch":
+        return Minibatch(
+            torch.cat([self.numbers, other.numbers]),
+            [*map(torch.cat, zip(self.frames, other.frames, strict=True))],
+            AxisValues(*map(torch.cat, zip(self.axes, other.axes, strict=True))),
+            torch.cat([self.switches, other.switches]),
+        )
+
 
 class Loader:
     def __init__(self, examples: Examples, settings: Settings, device: torch.device) -> None:
@@ -59,8 +67,7 @@ class Loader:
         targets = np.where(flags.lead, examples.next_decision[rows], rows)
         offsets, notches = examples.coding.axes.encode(examples.axes[targets], levels)
         history, lead, has_route = (flag[:, None] for flag in flags)
-        remembered = examples.remembered
-        recalled = np.hstack([remembered.facts[rows], remembered.route[rows] * has_route])
+        recalled = np.hstack([examples.facts[rows], examples.route[rows] * has_route])
         return Minibatch(
             numbers=self._tensor(network_input(levels, changes, history, lead, recalled)),
             frames=[self._tensor(source(rows)) for source in self._sources],

@@ -21,10 +21,11 @@ from playmimic.training.styles import style_changes
 
 with needs_extra("train", "Training"):
     from playmimic.training.checkpoint import training_folder
-    from playmimic.training.networks.policy import to_onnx
+    from playmimic.training.networks.policy import PolicyNetwork, to_onnx
+    from playmimic.training.practice import Coach
     from playmimic.training.trainer import Trainer
 
-_SELECTION_SHARE = 0.3  # of the time
+_PRACTICE_SHARE, _SELECTION_SHARE = 0.25, 0.2  # of the time
 _SECONDS_TO_FINISH, _SECONDS_TO_FINISH_PRETRAINED = 3.0, 20.0  # to export, evaluate and save
 
 
@@ -58,8 +59,9 @@ def train(
         trainer = Trainer(dataset, settings, folder)
         began -= trainer.state.seconds
         reserve = _SECONDS_TO_FINISH_PRETRAINED if is_pretrained else _SECONDS_TO_FINISH
-        deadline = began + 0.99 * 60 * minutes - reserve
-        style = trainer.fit(deadline - (_SELECTION_SHARE * 60 * minutes if game else 0), cache)
+        deadline = began + 0.99 * (seconds := 60 * minutes) - reserve
+        to_play = (_PRACTICE_SHARE + _SELECTION_SHARE) * seconds if game else 0
+        style = trainer.fit(deadline - to_play, cache)
 
         examples = trainer.examples
         manifest = Manifest(
@@ -71,24 +73,31 @@ def train(
             trained_on=trained_on(matches),
             quality=Quality(),
         )
-        networks = trainer.candidates if game else trainer.candidates[:1]
-        exported = [to_onnx(network, examples.sample_frames) for network in networks]
-        chosen, trial = 0, None
-        if game:
-            bots = [folder / f"candidate {number}.bot" for number in range(len(networks))]
-            for path, onnx in zip(bots, exported, strict=True):
-                BotFile(manifest, onnx).save(path)
-            changes = style_changes(style, examples, settings)
-            until = deadline - trainer.seconds_to_evaluate
-            with Pool(game, workers) as pool:
-                best, trial = select_by_play(pool, spec, matches, bots, style, changes, until)
-            chosen, style = bots.index(best.path), best.style or style
+        network, trial, practice = trainer.average, None, None
 
-        quality = trainer.evaluate(networks[chosen], style)
-        quality = quality.model_copy(update={"trial": trial, "seconds": time.monotonic() - began})
+        def save(network: PolicyNetwork, name: str) -> Path:
+            BotFile(manifest, to_onnx(network, examples.sample_frames)).save(folder / f"{name}.bot")
+            return folder / f"{name}.bot"
+
+        if game:
+            networks, until = trainer.candidates, deadline - trainer.seconds_to_evaluate
+            with Pool(game, workers) as pool:
+                coach = Coach(trainer, style, pool, spec, save)
+                # A frozen encoder would have to look at every new picture first.
+                can_practise = not trainer.network.frozen
+                if practised := can_practise and coach.practise(until - _SELECTION_SHARE * seconds):
+                    networks.insert(0, practised[0])
+                bots = [save(each, f"candidate {number}") for number, each in enumerate(networks)]
+                changes = style_changes(style, examples, settings)
+                best, trial = select_by_play(pool, spec, matches, bots, style, changes, until)
+            network, style = networks[bots.index(best.path)], best.style or style
+            practice = practised[1] if practised and network is practised[0] else None
+
+        measured = {"trial": trial, "practice": practice, "seconds": time.monotonic() - began}
+        quality = trainer.evaluate(network, style).model_copy(update=measured)
         manifest = manifest.model_copy(update={"style": style, "quality": quality})
         keep_earlier(out)
-        BotFile(manifest, exported[chosen]).save(out)
+        BotFile(manifest, to_onnx(network, examples.sample_frames)).save(out)
     return manifest
 
 

@@ -37,6 +37,7 @@ _VALIDATIONS = 12
 _VALIDATION_SHARE = 0.05  # of the time
 _SECONDS_TO_EVALUATE, _MIN_ROWS_TO_EVALUATE = 1.0, 256
 _SECONDS_BETWEEN_SAVES = 10
+_FINE_TUNING_EPOCHS, _FINE_TUNING_RATE = 8, 0.3
 
 
 class Trainer:
@@ -121,21 +122,39 @@ class Trainer:
             # A plain mean at first, or the initial variance of 1 would drown a small one.
             batch_norm.momentum = max(0.1, 1 / state.updates)
 
+        self._descend(batch, rate)
+        if state.updates % _EMA_EVERY == 0 or state.share == 1:
+            # It spans about the last twentieth of the updates so far.
+            weight = min(1.0, 20 * _EMA_EVERY / state.updates)
+            torch._foreach_lerp_(self._averaged, self._live, weight)
+
+    def fine_tune(self, start: PolicyNetwork, own: Examples, deadline: float) -> PolicyNetwork:
+        """A new network, from batches that are half the recordings and half these examples."""
+        self.network.load_state_dict(start.state_dict())
+        half, shares = self._batch_size // 2, flag_shares(self._style, self.settings)
+        planned = math.ceil(_FINE_TUNING_EPOCHS * own.weights.sum() / half)
+        schedule, first = Schedule(planned, 0, deadline), self.state.updates
+        loaders = self.loader, Loader(own, self.settings, self.loader.device)
+        recorded, played = (each.stream(first, half, shares, self._threads) for each in loaders)
+        with closing(recorded), closing(played):
+            while (left := schedule.updates_left(done := self.state.updates - first)) > 0:
+                self.state.updates += 1
+                rate = _FINE_TUNING_RATE * left / (done + left)
+                self._descend(next(recorded).joined(next(played)), rate)
+        return copy.deepcopy(self.network).eval()
+
+    def _descend(self, batch: Minibatch, rate: float) -> None:
+        """`rate` is a share of the full learning rate."""
         self.network.zero_grad()
         torch.autograd.backward(self.network.loss(*batch))
         if not nn.utils.clip_grad_norm_(self._parameters, 5.0, foreach=True).isfinite():
             raise BotError(
-                f"Training broke down at update {state.updates}: its gradient is not finite."
+                f"Training broke down at update {self.state.updates}: its gradient is not finite."
             )
         for optimizer in self._optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = self.settings.learning_rate * rate * group["lr_scale"]
             optimizer.step()
-
-        if state.updates % _EMA_EVERY == 0 or state.share == 1:
-            # It spans about the last twentieth of the updates so far.
-            weight = min(1.0, 20 * _EMA_EVERY / state.updates)
-            torch._foreach_lerp_(self._averaged, self._live, weight)
 
     def _validate(self, evaluator: Evaluator) -> None:
         state = self.state

@@ -9,10 +9,12 @@ from playmimic.agents.bots.encoding import Axes, Features
 from playmimic.agents.bots.memory import Memory
 from playmimic.core.arrays import Floats
 from playmimic.core.privacy import Name
-from playmimic.core.spec import Channels, Spec
+from playmimic.core.spec import Channel, Channels, Spec
 from playmimic.core.stored import Stored
 
-VERSION = 2  # Only a bot with a memory needs it. Others state 1, so that earlier releases play them.
+VERSION = (
+    2  # Only a bot with a memory needs it. Others state 1, so that earlier releases play them.
+)
 MIN_JUDGED = 100  # steps. With fewer, a share of them may be off by over ten points.
 
 
@@ -80,6 +82,10 @@ class Coding(Stored):
     def frame_channels(self) -> Channels:
         return seen_channels(self.spec, self.without, frames=True)
 
+    @property
+    def remembered_view(self) -> Channel | None:
+        return next((each for each in self.frame_channels if each.name == self.memory.view), None)
+
 
 class TrainedOn(Stored):
     matches: int
@@ -120,6 +126,14 @@ class InGameEvaluation(Stored):
     score_of_recordings: float | None
 
 
+class Practice(Stored):
+    """Its own matches that it learned from, and its mean score before and after, a win being 1."""
+
+    matches: int
+    before: float
+    after: float
+
+
 class Quality(Stored):
     """As measured at the end of training."""
 
@@ -130,6 +144,7 @@ class Quality(Stored):
     judged_steps: int | None = None  # those of them that `controls` rests on
     controls: tuple[ControlQuality, ...] = ()
     trial: InGameEvaluation | None = None
+    practice: Practice | None = None
 
 
 class Manifest(Stored):

@@ -1,6 +1,7 @@
 """What a bot carries through a match: facts about its past, and the route that it has chosen."""
 
 import math
+import random
 
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
@@ -35,7 +36,7 @@ class Cue(Stored):
 
 
 class Fact(Stored):
-    """A latch. It is set by its cue, and holds until its reset or for some decisions, or for good."""
+    """A latch. Its cue sets it, and it holds until its reset, for some decisions, or for good."""
 
     cue: Cue
     reset: Cue | None = None
@@ -45,6 +46,10 @@ class Fact(Stored):
     def signal(self) -> int:
         """The one whose value at the cue is kept too."""
         return self.cue.conditions[0].signal
+
+    @property
+    def signals(self) -> set[int]:
+        return {each.signal for cue in (self.cue, self.reset) if cue for each in cue.conditions}
 
 
 class Route(Stored):
@@ -66,6 +71,14 @@ class Memory(Stored):
         """Among the network's inputs: whether each fact holds, each one's value, and the route."""
         return 2 * len(self.facts) + self.places
 
+    def route_for(self, seed: int | None) -> Floats:
+        """1 for each place that the match is to visit, and -1 for the others."""
+        # A low-discrepancy sequence: any few seeds in a row take the routes in about their shares.
+        uniform = random.random() if seed is None else seed % 2**32 * _GOLDEN_RATIO % 1
+        ends = np.cumsum([route.matches for route in self.routes])
+        route = self.routes[np.searchsorted(ends, uniform * ends[-1], side="right")]
+        return np.where(route.visits, 1.0, -1.0)
+
 
 class Recall:
     """A bot's memory in one match."""
@@ -74,9 +87,7 @@ class Recall:
         self._facts = memory.facts
         self._ages = np.full(len(memory.facts), np.inf)  # decisions since each was set
         self._values = np.zeros(len(memory.facts))
-        self._route = np.zeros(memory.places)
-        if takes_route and memory.routes:
-            self._route = np.where(_draw_route(memory.routes, seed).visits, 1.0, -1.0)
+        self._route = memory.route_for(seed) if takes_route else np.zeros(memory.places)
 
     def update(self, signals: Floats) -> Floats:
         """Call it at each decision. Gives the network's inputs."""
@@ -91,13 +102,6 @@ class Recall:
 
 def fact_inputs(holds: Bools, values: Floats) -> Floats:
     return np.concatenate([2.0 * holds - 1, holds * values], axis=-1)
-
-
-def _draw_route(routes: tuple[Route, ...], seed: int | None) -> Route:
-    # A low-discrepancy sequence: any few seeds in a row take the routes in about their shares.
-    uniform = np.random.default_rng().random() if seed is None else seed % 2**32 * _GOLDEN_RATIO % 1
-    ends = np.cumsum([route.matches for route in routes])
-    return routes[np.searchsorted(ends, uniform * ends[-1], side="right")]
 
 
 def describe_picture(frame: Array) -> Floats:

@@ -38,7 +38,7 @@ class NetworkPolicy:
         self._smoother = ActionSmoother(coding, style, network.noise_shape, rng)
         self._recovery = coding.recoveries and StuckRecovery(coding.recoveries, rng)
         self._recall = Recall(coding.memory, takes_route=style.takes_route, seed=seed)
-        self._view = next((each for each in frames if each.name == coding.memory.view), None)
+        self._view = coding.remembered_view
         self._state = network.initial_state()
         self._last_numbers: Floats | None = None
         self._steps = 0

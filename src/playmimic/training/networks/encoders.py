@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from playmimic.core.arrays import Array
-from playmimic.core.errors import InputError, describe
+from playmimic.core.errors import InputError, describe, needs_extra
 from playmimic.core.words import did_you_mean, shortened
 
 BIAS_GAIN = 4  # A bias over positions has further to go than a weight, in as many steps.
@@ -215,7 +215,8 @@ class Backbone(nn.Module):
 
 
 def _download(name: str) -> nn.Module:
-    import timm  # Takes seconds, and most trainings do not need it.
+    with needs_extra("train", "A pretrained --encoder"):
+        import timm  # Takes seconds, and most trainings do not need it.
 
     if ":" not in name and not timm.is_model(name.removeprefix("timm/")):
         raise InputError(

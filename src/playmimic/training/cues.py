@@ -1,0 +1,94 @@
+"""The cues that a bot could remember, and what it would hold in mind at each recorded step."""
+
+from collections.abc import Iterator
+from itertools import pairwise, product
+
+import numpy as np
+
+from playmimic.agents.bots.manifest import Coding
+from playmimic.agents.bots.memory import (
+    CELL_SIGNALS,
+    COLOUR_SIGNALS,
+    VIEW_SIDE,
+    Condition,
+    Cue,
+    describe_picture,
+    fact_inputs,
+)
+from playmimic.core.arrays import Bools, Floats, Ints
+from playmimic.core.pictures import shrink_factor
+from playmimic.core.spec import Channel
+from playmimic.training.dataset import Dataset
+
+NEVER = 2**30  # the age of a cue that has not been seen
+CELLS_ACROSS = 16  # of a map
+_THRESHOLDS_OF_NUMBER, _THRESHOLDS_OF_PICTURE, _THRESHOLDS_OF_ALL_NUMBERS = 16, 3, 1000
+# A tie goes to the simpler cue, and to the one that depends less on a place in the picture.
+_PRIOR_OF_PLACE, _PRIOR_OF_COLOUR, _PRIOR_OF_CELL = 0.99, 0.99, 0.98
+_PICTURES_AT_ONCE = 256
+
+
+def read_signals(dataset: Dataset, levels: Floats, view: Channel | None, rows: Ints) -> Floats:
+    numbers = levels.shape[1]
+    width = numbers + (COLOUR_SIGNALS + CELL_SIGNALS if view else 0)
+    signals = np.empty((len(rows), width), np.float32, order="F")  # Cues read it by column.
+    signals[:, :numbers] = levels[rows]
+    if view:
+        for first in range(0, len(rows), _PICTURES_AT_ONCE):
+            some = slice(first, first + _PICTURES_AT_ONCE)
+            frames = dataset.read_frames(view, shrink_factor(view, VIEW_SIDE), rows[some])
+            signals[some, numbers:] = [*map(describe_picture, frames)]
+    return signals
+
+
+def candidate_cues(signals: Floats, numbers: int, position: tuple[int, ...]) -> dict[Cue, float]:
+    """Each with its prior. The first `numbers` signals are not of a picture."""
+    priors = {}
+    for signal, values in enumerate(signals.T):
+        ordered = np.sort(values)
+        if signal < numbers:
+            most = min(_THRESHOLDS_OF_NUMBER, 1 + _THRESHOLDS_OF_ALL_NUMBERS // numbers)
+            # Evenly through its range and through its values, and just below its highest.
+            evenly = np.linspace(ordered[0], ordered[-1], most + 1)[1:]
+            wanted, prior = np.r_[evenly, ordered[:: -(-len(ordered) // most)]], 1.0
+        else:
+            wanted = np.linspace(ordered[0], ordered[-1], _THRESHOLDS_OF_PICTURE + 2)[1:-1]
+            prior = _PRIOR_OF_COLOUR if signal < numbers + COLOUR_SIGNALS else _PRIOR_OF_CELL
+        for below in np.unique(np.searchsorted(ordered, wanted)):
+            if 0 < below < len(ordered):
+                rarer_side = "up_to" if below < len(ordered) / 2 else "above"
+                midway = float(ordered[below - 1] + ordered[below]) / 2
+                priors[Cue(conditions=(Condition(signal=signal, **{rarer_side: midway}),))] = prior
+    for cell in product(*(_intervals(signals, column) for column in position)) if position else ():
+        if (cue := Cue(conditions=cell)).is_in(signals).any():
+            priors[cue] = _PRIOR_OF_PLACE
+    return priors
+
+
+def _intervals(signals: Floats, column: int) -> Iterator[Condition]:
+    edges = np.linspace(signals[:, column].min(), signals[:, column].max(), CELLS_ACROSS + 1)
+    for above, up_to in pairwise([-np.inf, *edges[1:-1], np.inf]):
+        yield Condition(signal=column, above=above, up_to=up_to)
+
+
+def ages_of(is_seen: Bools, decision_of: Ints) -> Ints:
+    """Decisions since it was last seen in the same match. `decision_of` counts from each start."""
+    rows = np.arange(len(is_seen))
+    ages = rows - np.maximum.accumulate(np.where(is_seen, rows, -NEVER))
+    return np.where(ages <= decision_of, ages, NEVER)
+
+
+def recalled_facts(dataset: Dataset, coding: Coding, levels: Floats) -> Floats:
+    """What a bot's `Recall` would give at each row, for all of them at once."""
+    is_decision, facts = dataset.step_of % coding.stride == 0, coding.memory.facts
+    rows = np.flatnonzero(is_decision)
+    signals = read_signals(dataset, levels, coding.remembered_view, rows)
+    decision_of = dataset.step_of[rows] // coding.stride
+    holds, values = np.zeros((len(rows), len(facts)), bool), np.zeros((len(rows), len(facts)))
+    for index, fact in enumerate(facts):
+        ages = ages_of(fact.cue.is_in(signals), decision_of)
+        holds[:, index] = ages < (fact.lasts or NEVER)
+        if fact.reset:
+            holds[:, index] &= ages <= ages_of(fact.reset.is_in(signals), decision_of)
+        values[:, index] = signals[np.maximum(np.arange(len(rows)) - ages, 0), fact.signal]
+    return fact_inputs(holds, values)[np.cumsum(is_decision) - 1]
