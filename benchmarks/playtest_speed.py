@@ -7,17 +7,22 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import parser_for, playmimic, record, train
+from common import ROOT, parser_for, playmimic, record, train
 
 from playmimic import load_bot
-from playmimic.samples.arena.game import Arena
+from playmimic.agents.bots.file import read_bot
+from playmimic.connectors.catalog import open_game
 
-STEPS_BETWEEN_LOOKS = 4  # The arena's default bot decides 15 times a second.
+GAMES = {  # its scripted player, and the matches that are recorded and played
+    "arena": ("arena", "mixed", 60, 12),
+    "hurdles": (f"{ROOT}/examples/hurdles.py:Hurdles", "sprinter", 20, 100),
+}
 
 
-def bare_loop(bot_file: Path, matches: int) -> tuple[float, float]:
+def bare_loop(name: str, bot_file: Path, matches: int) -> tuple[float, float]:
     """Seconds taken, and seconds of play. Like a playtest, it draws only what the bot looks at."""
-    game, bot, steps = Arena(), load_bot(bot_file), 0
+    game, bot, steps = open_game(name, {}).env.unwrapped, load_bot(bot_file), 0
+    stride = read_bot(bot_file).manifest.coding.stride
     began = time.perf_counter()
     for seed in range(matches):
         bot.reset(seed)
@@ -25,17 +30,17 @@ def bare_loop(bot_file: Path, matches: int) -> tuple[float, float]:
         observation, _ = game.reset(seed=seed)
         while not is_over:
             step += 1
-            game.draws_pictures = step % STEPS_BETWEEN_LOOKS == 0
+            game.draws_pictures = step % stride == 0
             observation, _, _, is_over, _ = game.step(bot.act(observation))
         steps += step
     return time.perf_counter() - began, steps / game.metadata["render_fps"]
 
 
-def playtest(bot_file: Path, matches: int, workers: int) -> float:
+def playtest(game: str, bot_file: Path, matches: int, workers: int) -> float:
     with tempfile.TemporaryDirectory() as run:
         began = time.perf_counter()
         options = "--matches", matches, "--workers", workers
-        playmimic("playtest", "arena", "--bot", bot_file, "--out", run, *options)
+        playmimic("playtest", game, "--bot", bot_file, "--out", run, *options)
         return time.perf_counter() - began
 
 
@@ -49,18 +54,22 @@ def start_up(*command: object) -> float:
 
 
 def main() -> None:
-    parser = parser_for("arena", __doc__)
-    parser.add_argument("--matches", type=int, default=12)
+    parser = parser_for("playtest-speed", __doc__)
+    parser.add_argument("--games", nargs="+", choices=GAMES, default=list(GAMES))
     given = parser.parse_args()
-    bot = given.out / "default.bot"
-    train(record("arena", "mixed", 60, given.out / "demos"), bot)
-
-    bare, played = bare_loop(bot, given.matches)
-    one, two = (playtest(bot, given.matches, workers) for workers in (1, 2))
-    print("| | Seconds | Times real time | Ratio |\n|---|---|---|---|")
-    print(f"| the bare loop | {bare:.0f} | {played / bare:.0f} | |")
-    print(f"| one worker | {one:.0f} | {played / one:.0f} | {bare / one:.0%} of the bare loop |")
-    print(f"| two workers | {two:.0f} | {played / two:.0f} | {one / two:.2f} times one |")
+    print("| Game | Bare loop | Times real time | One worker | Of the bare loop | Two workers |")
+    print("|---" * 6 + "|")
+    for name in given.games:
+        game, player, recorded, played = GAMES[name]
+        bot = given.out / name / "default.bot"
+        train(record(game, player, recorded, given.out / name / "demos"), bot)
+        bare, seconds_of_play = bare_loop(game, bot, played)
+        one, two = (playtest(game, bot, played, workers) for workers in (1, 2))
+        print(
+            f"| {name} | {bare:.0f} s | {seconds_of_play / bare:.0f} | {one:.0f} s "
+            f"| {bare / one:.0%} | {one / two:.2f} times one |",
+            flush=True,
+        )
     python = start_up(sys.executable, "-c", "pass")
     ours = start_up(Path(sys.executable).with_name("playmimic"), "--help")
     print(f"\n--help: {ours * 1000:.0f} ms, {ours / python:.1f} times a bare Python's start")

@@ -81,9 +81,8 @@ class Controls:
 def _cut(channels: Channels, row: Array) -> Values:
     values, start = {}, 0
     for channel in channels:
-        part = row[start : start + channel.size]
-        whole_numbers = channel.dtype[0] != "f"
-        part = np.rint(part) if whole_numbers else part
+        part = row[start : (start := start + channel.size)]
+        if channel.dtype[0] != "f" and row.dtype.kind == "f":
+            part = np.rint(part)
         values[channel.name] = part.astype(channel.dtype).reshape(channel.shape)
-        start += channel.size
     return values

@@ -72,6 +72,7 @@ class MatchWriter(Observer):
             database.commit()
             database.execute("PRAGMA journal_mode = WAL")
             database.execute("SELECT * FROM steps")  # Makes the log file.
+            database.isolation_level = None
 
     def on_step(self, step: Step) -> None:
         self._seen = step
@@ -127,24 +128,28 @@ class MatchWriter(Observer):
             None if step.clock is None else struct.pack("<d", step.clock),
             b"\1" if info.by_bot else None,
         )
+        row, signals = (number, *blobs, codec.checksum(*blobs)), self._signals.encode(step.signals)
+        keeps_view = self.picture_stride and number % self.picture_stride == 0
+        frames = self._frames_with_view if keeps_view else self._frames
         with self._writing(), self._database as database:
+            if frames or signals:  # Most steps are one row, which needs no transaction of its own.
+                database.execute("BEGIN")
             database.execute(
                 "INSERT OR REPLACE INTO steps (step, observation, action, reward, position, "
                 "events, seconds, clock, by_bot, checksum) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (number, *blobs, codec.checksum(*blobs)),
+                row,
             )
-            keeps_view = self.picture_stride and number % self.picture_stride == 0
-            for place, channel in self._frames_with_view if keeps_view else self._frames:
+            for place, channel in frames:
                 data = codec.encode_frame(channel, step.values[channel.name])
                 database.execute(
                     "INSERT OR REPLACE INTO frames VALUES (?, ?, ?, ?)",
                     (number, place, data, codec.checksum(data)),
                 )
-            if blob := self._signals.encode(step.signals):
+            if signals:
                 if not self._has_signals:
                     database.execute("ALTER TABLE steps ADD COLUMN signals BLOB")
                     self._has_signals = True
-                database.execute("UPDATE steps SET signals = ? WHERE step = ?", (blob, number))
+                database.execute("UPDATE steps SET signals = ? WHERE step = ?", (signals, number))
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -228,6 +233,7 @@ def _seal(database: sqlite3.Connection, path: Path, outcome: Outcome) -> Path:
     outcome = outcome.model_copy(update={"steps": steps})
     insert = "INSERT OR IGNORE INTO about VALUES (?, ?)"
     with database:
+        database.execute("BEGIN")
         database.execute(insert, ("outcome", outcome.model_dump_json()))
         about = dict(database.execute("SELECT name, json FROM about"))
         database.execute(insert, ("checksum", codec.about_checksum(about)))

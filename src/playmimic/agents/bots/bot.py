@@ -68,8 +68,8 @@ class Bot:
             except BotError as error:
                 raise BotError(f"The network of {self._name} {error}. Train it again.") from error
         axes, switches = self._policy.step()
-        axes = clamp(axes, self._controls.axis_low, self._controls.axis_high)
-        return join(self._action, self._controls.assemble(axes, switches))
+        allowed = clamp(np.array(axes), self._controls.axis_low, self._controls.axis_high)
+        return join(self._action, self._controls.assemble(allowed, np.array(switches, int)))
 
     def adopt(self, game: Spec) -> None:
         """Take on a game's nesting, types and limits, or refuse one that the bot did not learn."""

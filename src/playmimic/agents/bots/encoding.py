@@ -24,7 +24,8 @@ class Scaler(Stored):
         # Still float64: near 10,000, float32 has only a thousand values between whole numbers.
         scaled = (clamp(table, low, high) - centre) * gain
         inner = clamp(scaled, -_LINEAR_WITHIN, _LINEAR_WITHIN)
-        tail = scaled - inner
+        if not (tail := scaled - inner).any():
+            return inner.astype(np.float32)
         return np.asarray(inner + np.copysign(np.log1p(np.abs(tail)), tail), np.float32)
 
     @cached_property
@@ -43,6 +44,8 @@ class ColumnEncoder(Stored):
     def __call__(self, numbers: Floats) -> Floats:
         plain, angles, full_turns, categories, values = self._arrays
         numbers = clamp(numbers, -self.largest, self.largest)
+        if len(plain) == numbers.shape[1]:
+            return numbers
         radians = numbers[:, angles] * (2 * np.pi / full_turns)
         one_hot = numbers[:, categories] == values
         parts = numbers[:, plain], np.cos(radians), np.sin(radians), one_hot

@@ -91,8 +91,10 @@ class Recall:
 
     def update(self, signals: Floats) -> Floats:
         """Call it at each decision. Gives the network's inputs."""
+        if not self._facts:
+            return self._route
+        self._ages += 1
         for index, fact in enumerate(self._facts):
-            self._ages[index] += 1
             if fact.cue.is_in(signals):
                 self._ages[index], self._values[index] = 0, signals[fact.signal]
             elif self._ages[index] == fact.lasts or (fact.reset and fact.reset.is_in(signals)):

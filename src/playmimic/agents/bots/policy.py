@@ -1,7 +1,7 @@
 """A network's policy: from an observation's channels to axes and switches, with all its state."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -11,11 +11,12 @@ from playmimic.agents.bots.memory import VIEW_SIDE, Recall, describe_picture
 from playmimic.agents.bots.network import OnnxNetwork, PolicyOutput, as_input
 from playmimic.agents.bots.sampling import noise_shapes, sample_action
 from playmimic.agents.bots.smoothing import ActionSmoother
-from playmimic.core.arrays import Array, Bools, Floats, Ints, Values
+from playmimic.core.arrays import Array, Bools, Floats, Values
 from playmimic.core.controls import Controls, stack_channels
 from playmimic.core.errors import BotError
 from playmimic.core.limits import MAX_STEP_BYTES, check_limit
 from playmimic.core.pictures import as_recorded, shrink_factor
+from playmimic.core.spec import first_nan
 
 
 class NetworkPolicy:
@@ -40,7 +41,7 @@ class NetworkPolicy:
         self._recall = Recall(coding.memory, takes_route=style.takes_route, seed=seed)
         self._view = coding.remembered_view
         self._state = network.initial_state()
-        self._last_numbers: Floats | None = None
+        self._last_columns: Floats | None = None
         self._steps = 0
 
     @property
@@ -50,18 +51,18 @@ class NetworkPolicy:
     def decide(self, values: Values, mask: Array | None) -> None:
         noise, cap = self._smoother.noise(), self._smoother.temperature_cap
         output, levels = self._forward(values, noise.candidates)
-        if np.isnan(output.logits).any() or np.isnan(output.offsets).any():
+        if first_nan({"logits": output.logits, "offsets": output.offsets}):
             raise BotError("gave NaN")
         if mask is not None:
             legal = np.ravel(mask) > 0
             output.logits[0, ~legal & legal.any()] = -np.inf
         axes, switches = sample_action(output, levels, self._coding, self._style, noise, cap)
         if self._recovery:
-            action = self._recovery.override(levels, np.concatenate([axes, switches]))
-            axes, switches = action[: len(axes)], action[len(axes) :].astype(int)
+            action = self._recovery.override(levels, axes + switches)
+            axes, switches = list(action[: len(axes)]), [*map(int, action[len(axes) :])]
         self._smoother.set_target(axes, switches)
 
-    def step(self) -> tuple[Floats, Ints]:
+    def step(self) -> tuple[list[float], list[int]]:
         self._steps += 1
         return self._smoother.step()
 
@@ -84,9 +85,11 @@ class NetworkPolicy:
 
     def _forward(self, values: Values, noise: Floats) -> tuple[PolicyOutput[Array], Floats]:
         """The network's output, and the scaled numbers. This moves the state on."""
-        now = stack_channels(self._numbers, values, rows=1)
-        before = now if self._last_numbers is None else self._last_numbers
-        levels, changes = self._coding.features(now, before)
+        features = self._coding.features
+        now = features.columns(stack_channels(self._numbers, values, rows=1))
+        before = now if self._last_columns is None else self._last_columns
+        levels = features.levels(now)
+        changes = features.changes(now - before) if self._style.history else 0 * levels
         signals = levels[0]
         if view := self._view:
             picture = as_recorded(view, values[view.name], shrink_factor(view, VIEW_SIDE))
@@ -99,7 +102,7 @@ class NetworkPolicy:
                 value = as_recorded(channel, value, self._coding.shrink_by[channel.name])
             inputs[name] = as_input(value[None])
         output, self._state = self._network.run(inputs | self._state)
-        self._last_numbers = now
+        self._last_columns = now
         return output, levels[0]
 
 
@@ -111,22 +114,23 @@ class StuckRecovery:
 
     def __init__(self, recoveries: Recoveries, rng: np.random.Generator) -> None:
         self._recoveries, self._rng = recoveries, rng
-        self._place: Floats | None = None
+        self._place: list[float] | None = None
         self._stuck_for = 0
         self._queued: list[tuple[float, ...]] = []
 
-    def override(self, levels: Floats, action: Floats) -> Floats:
+    def override(self, levels: Floats, action: Sequence[float]) -> Sequence[float]:
         stats = self._recoveries
-        place = levels[list(stats.place)]
-        moved = np.inf if self._place is None else np.linalg.norm(place - self._place)
+        place = [levels.item(column) for column in stats.place]
+        moved = math.inf if self._place is None else math.dist(place, self._place)
         self._place = place
         if moved > stats.leap:
             self._queued.clear()
-        is_trying = not self._queued and is_trying_to_move(stats.pushes, action)
-        self._stuck_for = self._stuck_for + 1 if is_trying and moved < stats.crawl else 0
+        is_still = moved < stats.crawl and not self._queued
+        is_stuck = is_still and is_trying_to_move(stats.pushes, np.array(action))
+        self._stuck_for = self._stuck_for + 1 if is_stuck else 0
         if self._stuck_for > stats.patience:
             self._queued = list(stats.moves[self._rng.integers(len(stats.moves))])
-        return np.array(self._queued.pop(0)) if self._queued else action
+        return self._queued.pop(0) if self._queued else action
 
 
 def is_trying_to_move(pushes: Iterable[tuple[int, float, float]], actions: Floats) -> Bools:

@@ -1,5 +1,6 @@
 """Drawing an action from a network's output."""
 
+import math
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -33,14 +34,14 @@ def sample_action(
     style: PlayStyle,
     noise: Noise[Floats],
     temperature_cap: float | None = None,
-) -> tuple[Floats, Ints]:
+) -> tuple[list[float], list[int]]:
     """One row of axes and one of switches.
 
     `temperature_cap` is for the axes of a bot that is under way. One that is waiting sets off by
     the temperature of whether to act at all, and is sharpened no further.
     """
     if not coding.axes.each:
-        return np.empty(0), _sample_switches(output.logits, coding, style, noise.switches)
+        return [], _sample_switches(output.logits, coding, style, noise.switches)
     temperatures, logits = (style.rest_temperature, style.axis_temperature), output.logits
     if temperature_cap is not None:
         logits = _sharpen_presses(logits, style)
@@ -48,7 +49,7 @@ def sample_action(
         temperatures = lowest, lowest
     groups = _group_by_notches(output.notches)
     chosen = _resample(output.log_p, output.log_q, groups, temperatures, noise.axes)
-    axes = coding.axes.decode(output.offsets[chosen], output.notches[chosen], levels)
+    axes = coding.axes.decode(output.offsets[chosen], output.notches[chosen], levels).tolist()
     return axes, _sample_switches(logits + output.shifts[chosen], coding, style, noise.switches)
 
 
@@ -79,34 +80,51 @@ def _resample(
 
 def _sharpen_presses(logits: Floats, style: PlayStyle) -> Floats:
     logits = logits.copy()
-    for options, pivot in zip(logits, style.press_pivots, strict=False):
+    for switch, pivot in enumerate(style.press_pivots):
         if pivot is not None:
-            odds = options[1] - options[0]
-            options[1] = options[0] + pivot + (odds - pivot) / style.press_temperature
+            up, down = logits[switch, :2].tolist()
+            logits[switch, 1] = up + pivot + (down - up - pivot) / style.press_temperature
     return logits
 
 
 def _sample_switches(
     logits: Floats, coding: Coding, style: PlayStyle, noises: list[Floats]
-) -> Ints:
-    """One draw for each exclusive group, or a bot would walk off while it picks up."""
-    taken = np.array([switch.rest for switch in coding.switches], int)
-    chances = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
-    chances /= chances.sum(axis=1, keepdims=True)
-    temperatures = style.rest_temperature, style.choice_temperature
-    for group, noise in zip(map(list, coding.rivals), noises, strict=True):
-        acting = chances[group]
-        rests = np.arange(len(group)), taken[group]
-        resting = acting[rests].sum() - (len(group) - 1)
-        acting[rests] = 0
-        with np.errstate(divide="ignore"):
-            log_p = np.log(np.append(acting, max(resting, 0)))
-        is_rest = np.arange(len(log_p)) == acting.size
-        chosen = _resample(log_p, np.zeros(len(log_p)), is_rest.astype(int), temperatures, noise)
-        if not is_rest[chosen]:
-            member, option = divmod(chosen, acting.shape[1])
+) -> list[int]:
+    """One draw for each exclusive group, or a bot would walk off while it picks up.
+
+    As for the axes, whether to act is drawn first. On so few values, plain Python beats NumPy.
+    """
+    taken, rows = [switch.rest for switch in coding.switches], logits.tolist()
+    between, within = style.rest_temperature, style.choice_temperature
+    for group, noise in zip(coding.rivals, noises, strict=True):
+        chances, resting = [], 1.0
+        for switch in group:
+            own = _softmax(rows[switch])
+            resting -= 1 - own[taken[switch]]
+            own[taken[switch]] = 0
+            chances += own
+        log_p = {way: math.log(chance) for way, chance in enumerate(chances) if chance}
+        if not log_p:
+            continue
+        first, second = noise.tolist()
+        log_mass = math.log(sum(chances))
+        best = max(each + _gumbel(first[way]) for way, each in log_p.items())
+        acts = log_mass + between * (best - log_mass) if between or within else max(log_p.values())
+        if resting <= 0 or acts >= math.log(resting) + between * _gumbel(first[-1]):
+            _, way = max((each + within * _gumbel(second[way]), -way) for way, each in log_p.items())
+            member, option = divmod(-way, len(chances) // len(group))
             taken[group[member]] = option
     return taken
+
+
+def _softmax(logits: list[float]) -> list[float]:
+    top = max(logits)
+    total = sum(weights := [math.exp(logit - top) for logit in logits])
+    return [weight / total for weight in weights]
+
+
+def _gumbel(uniform: float) -> float:
+    return -math.log(-math.log(max(uniform, 1e-12)))
 
 
 def _group_by_notches(notches: Ints) -> Ints:

@@ -5,14 +5,14 @@ would not, but never takes the rarer route. So the noise is held for a while, an
 follows the game under it, as a player's does who has made up their mind.
 """
 
-from statistics import fmean
+import math
 
 import numpy as np
 
-from playmimic.agents.bots.encoding import FULL_TURNS
+from playmimic.agents.bots.encoding import FULL_TURNS, Axis
 from playmimic.agents.bots.manifest import Coding, PlayStyle
 from playmimic.agents.bots.sampling import Noise, noise_shapes
-from playmimic.core.arrays import Floats, Ints, clamp
+from playmimic.core.arrays import Floats
 from playmimic.core.controls import Controls
 from playmimic.core.spec import DEFAULT_RATE
 
@@ -39,20 +39,25 @@ class ActionSmoother:
         longest = max(1.0, _MAX_HOLD_SECONDS * rate) if style.steady_hands else 1.0
         # The share by which a hold changes in a decision, at most downward.
         gain = 1 / max(_SECONDS_TO_ADAPT * rate, _MIN_DECISIONS_TO_ADAPT)
-        self._axes = _AxisSmoother(coding, style, longest, gain)
+        controls, holds = Controls(coding.spec), style.shakiness or [1.0] * len(coding.axes.each)
+        self._pointer, self._click = controls.pointer, controls.click
+        self._axes = [  # Half way to where the pointer is going is a miss.
+            _AxisSmoother(axis, coding.stride, hold, longest, gain, leaps=column in self._pointer)
+            for column, (axis, hold) in enumerate(zip(coding.axes.each, holds, strict=True))
+        ]
         self._switches = _SwitchSmoother(coding, rate, longest, gain)
         candidates, axes, switches = noise_shapes(coding, noise_shape)
         self._noise = [np.empty(shape, np.float32) for shape in (candidates, axes, *switches)]
         self._decisions_left = [0.0] * len(self._noise)
-        self._rng, self._rests = rng, coding.rests
-        self._controls, self._only_clicks = Controls(coding.spec), coding.only_clicks
-        self._pressed_at: Floats | None = None
+        self._rng, self._rests = rng, coding.rests.tolist()
+        self._only_clicks = coding.only_clicks
+        self._pressed_at: dict[int, float] = {}
         self._usual_wait = coding.usual_wait / coding.stride
-        self._waited = np.inf  # decisions with every control at rest
+        self._waited = math.inf  # decisions with every control at rest
 
     def noise(self) -> Noise[Floats]:
         """Each part is drawn again only when its hold has run out."""
-        for place, hold in enumerate([self._axes.hold] * 2 + self._switches.holds):
+        for place, hold in enumerate([self._hold] * 2 + self._switches.holds):
             if self._decisions_left[place] <= 0:
                 self._decisions_left[place] += hold
                 self._rng.random(dtype=np.float32, out=self._noise[place])
@@ -60,72 +65,70 @@ class ActionSmoother:
         return Noise(self._noise[0], self._noise[1], list(self._noise[2:]))
 
     @property
+    def _hold(self) -> float:
+        """Decisions for which the axes' noise is held. 1 is no smoothing at all."""
+        return sum(axis.hold for axis in self._axes) / len(self._axes) if self._axes else 1.0
+
+    @property
     def temperature_cap(self) -> float | None:
         """Much of what shakes a stick is the network's doubt, and not the players' variety."""
-        return None if self._waited else max(1 / self._axes.hold, _LOWEST_TEMPERATURE)
+        return None if self._waited else max(1 / self._hold, _LOWEST_TEMPERATURE)
 
-    def set_target(self, axes: Floats, switches: Ints) -> None:
-        self._axes.set_target(axes, releases=self._switches.set_target(switches))
-        is_waiting = (np.concatenate([axes, switches]) == self._rests).all()
-        self._waited = self._waited + 1 if is_waiting else 0
+    def set_target(self, axes: list[float], switches: list[int]) -> None:
+        is_pressing = self._switches.set_target(switches)
+        for smoother, target in zip(self._axes, axes, strict=True):
+            smoother.set_target(target, releases=is_pressing)
+        self._waited = self._waited + 1 if axes + switches == self._rests else 0
         # With noise that is held, a chance to move off of 1 in 60 steps is one of 1 in 60 draws.
         if self._waited > self._usual_wait:
             self._decisions_left = [0.0] * len(self._noise)
 
-    def step(self) -> tuple[Floats, Ints]:
-        axes, switches = self._axes.step(), self._switches.step()
+    def step(self) -> tuple[list[float], list[int]]:
+        axes, switches = [axis.step() for axis in self._axes], self._switches.step()
         if self._only_clicks:  # A button that comes up elsewhere has clicked nothing.
-            pointer, axes = self._controls.pointer, axes.copy()
-            if self._pressed_at is not None:
-                axes[pointer] = self._pressed_at
-            self._pressed_at = axes[pointer] if switches[self._controls.click] else None
+            for column, value in self._pressed_at.items():
+                axes[column] = value
+            is_down = self._click is not None and switches[self._click]
+            self._pressed_at = {column: axes[column] for column in self._pointer if is_down}
         return axes, switches
 
 
 class _AxisSmoother:
-    """A low-pass filter, which grows stronger while an axis travels further than the players'."""
+    """A low-pass filter, which grows stronger while its axis travels further than the players'."""
 
-    def __init__(self, coding: Coding, style: PlayStyle, longest: float, gain: float) -> None:
-        axes = coding.axes.each
-        self._stride, self._longest, self._gain = coding.stride, longest, gain / coding.stride
-        self._notches, self._rests = coding.axes.notch_values, coding.rests[: len(axes)]
+    def __init__(
+        self, axis: Axis, stride: int, hold: float, longest: float, gain: float, *, leaps: bool
+    ) -> None:
+        self._axis, self._stride, self._longest, self._gain = axis, stride, longest, gain / stride
         # From one end of a full turn to the other is no way at all, and gliding would go round.
-        spans = np.array([axis.high - axis.low for axis in axes])
-        self._leaps = np.asarray(np.isclose(spans[:, None], FULL_TURNS, rtol=0.03).any(axis=1))
-        self._leaps[Controls(coding.spec).pointer] = True  # Half way to a target is a miss.
-        self._is_key = np.array([axis.is_key for axis in axes], bool)
-        self._snap = _SNAP * spans
-        self._allowance = np.array([TRAVEL_TOLERANCE * axis.travel + 1e-12 for axis in axes])
-        self._holds = np.clip(style.shakiness or np.ones(len(axes)), 1, longest)
-        self._output: Floats = np.empty(0)
+        self._leaps = leaps or np.isclose(axis.high - axis.low, FULL_TURNS, rtol=0.03).any()
+        self._allowance = TRAVEL_TOLERANCE * axis.travel + 1e-12
+        self.hold = min(max(hold, 1.0), longest)
+        self._target = self._filtered = self._output = math.nan
 
-    @property
-    def hold(self) -> float:
-        """Decisions for which noise is held. 1 is no smoothing at all."""
-        return fmean(self._holds.tolist() or [1])
-
-    def set_target(self, target: Floats, *, releases: bool) -> None:
+    def set_target(self, target: float, *, releases: bool) -> None:
         """With `releases`, an axis that is to rest does so at once, as a foot goes to the brake."""
-        self._target = target
-        if not len(self._output):
+        axis, self._target = self._axis, target
+        if math.isnan(self._output):
             self._output = self._filtered = target
-        jumps = self._leaps | (releases & (target == self._rests))
-        self._filtered = np.where(jumps, target, self._filtered)
-        self._snaps = (target[:, None] == self._notches).any(axis=1) & ~self._is_key
+        if self._leaps or (releases and target == axis.rest):
+            self._filtered = target
+        snaps = target in axis.notches and not axis.is_key
+        self._snap = _SNAP * (axis.high - axis.low) * snaps
 
-    def step(self) -> Floats:
-        if self._longest == 1 or not len(self._target):
+    def step(self) -> float:
+        if self._longest == 1:
             return self._target
-        lag = _LAG_SHARE * (self._holds - 1) * self._stride  # in steps
+        lag = _LAG_SHARE * (self.hold - 1) * self._stride  # in steps
         gap = (self._target - self._filtered) * (lag / (1 + lag))
-        gap[self._snaps & (np.abs(gap) < self._snap)] = 0
-        self._filtered = self._target - gap
-        # A key stays until the filter is nearer the new one, and takes no value on the way.
-        is_nearer = np.abs(gap) <= np.abs(self._filtered - self._output)
-        keys = np.where(is_nearer, self._target, self._output)
-        before, self._output = self._output, np.where(self._is_key, keys, self._filtered)
-        excess = np.abs(self._output - before) / self._allowance - 1
-        self._holds = clamp(self._holds * (1 + self._gain * excess), 1, self._longest)
+        gap *= abs(gap) >= self._snap
+        before, self._filtered = self._output, self._target - gap
+        if not self._axis.is_key:
+            self._output = self._filtered
+        elif abs(gap) <= abs(self._filtered - before):  # A key takes no value on the way.
+            self._output = self._target
+        excess = abs(self._output - before) / self._allowance - 1
+        self.hold = min(max(self.hold * (1 + self._gain * excess), 1.0), self._longest)
         return self._output
 
 
@@ -134,34 +137,36 @@ class _SwitchSmoother:
 
     def __init__(self, coding: Coding, rate: float, longest: float, gain: float) -> None:
         switches, stride = coding.switches, coding.stride
-        self._rests = np.array([switch.rest for switch in switches], int)
-        presses = np.array([switch.press for switch in switches], int)
+        self._groups, self._rests = coding.rivals, [switch.rest for switch in switches]
         # A button that is only ever tapped comes up again between two decisions.
-        is_held = np.array([switch.long_press >= stride for switch in switches], bool)
-        self._steps_down = np.where(is_held, stride, np.minimum(presses, stride))
-        self._groups = groups = [list(group) for group in coding.rivals]
-        travels = np.array([switch.travel for switch in switches])
-        self._allowances = [TRAVEL_TOLERANCE * stride * travels[g].sum() + 1e-12 for g in groups]
-        self._longest = [float(np.clip(presses[g].min() / stride / 2, 1, longest)) for g in groups]
+        self._steps_down = [
+            stride if each.long_press >= stride else min(each.press, stride) for each in switches
+        ]
+        groups = [[switches[index] for index in group] for group in self._groups]
+        travels = (sum(each.travel for each in group) for group in groups)
+        self._allowances = [TRAVEL_TOLERANCE * stride * travel + 1e-12 for travel in travels]
+        presses = (min(each.press for each in group) for group in groups)
+        self._longest = [min(max(press / stride / 2, 1.0), longest) for press in presses]
         # A move that is put off may not be legal by then.
         self._debounce = 0 if Controls(coding.spec).is_masked else _DEBOUNCE_SECONDS * rate
-        self.holds, self._ages = [1.0] * len(groups), [np.inf] * len(groups)
-        self._gain, self._down = gain, self._rests.copy()
+        self.holds, self._ages = [1.0] * len(groups), [math.inf] * len(groups)
+        self._gain, self._down, self._steps = gain, self._rests.copy(), 0
 
-    def set_target(self, target: Ints) -> bool:
+    def set_target(self, target: list[int]) -> bool:
         """Whether that presses anything."""
-        before = self._down.copy()
+        is_pressing, self._steps = False, 0
         for number, group in enumerate(self._groups):
             hold, changes = self.holds[number], 0
-            if self._ages[number] >= min(hold - 1, self._debounce):
-                changes = int((target[group] != self._down[group]).sum())
-                self._down[group] = target[group]
+            for switch in group if self._ages[number] >= min(hold - 1, self._debounce) else ():
+                if target[switch] != self._down[switch]:
+                    self._down[switch], changes = target[switch], changes + 1
+                    is_pressing |= target[switch] != self._rests[switch]
             self._ages[number] = 1 if changes else self._ages[number] + 1
             hold *= 1 + self._gain * (changes / self._allowances[number] - 1)
             self.holds[number] = min(max(hold, 1.0), self._longest[number])
-        self._steps = 0
-        return bool(((self._down != before) & (self._down != self._rests)).any())
+        return is_pressing
 
-    def step(self) -> Ints:
+    def step(self) -> list[int]:
         self._steps += 1
-        return np.where(self._steps <= self._steps_down, self._down, self._rests)
+        each = zip(self._down, self._steps_down, self._rests, strict=True)
+        return [down if self._steps <= steps else rest for down, steps, rest in each]
