@@ -15,6 +15,7 @@ from common import ROOT, parser_for
 from scipy import stats
 
 import playmimic
+from playmimic.agents.bots.file import read_bot
 from playmimic.connectors.catalog import open_game
 from playmimic.core.controls import Controls
 from playmimic.core.game import Game, Player
@@ -52,7 +53,7 @@ TRIALS = {
     ),
     "signposts": Trial(f"{ROOT}/examples/signposts.py:Signposts", "reader", 40, 700, 24, "memory"),
     "push-t": Trial(pusht.GAME, None, 90, 2000, 30, f"{ALWAYS} history log_q proposal anchors"),
-    "doom": Trial("doom", "teacher", 120, 600, 5, "pointer joins_depth favour_rare muon"),
+    "doom": Trial("doom", "teacher", 20, 400, 3, "pointer joins_depth favour_rare muon"),
 }  # fmt: skip
 
 
@@ -87,20 +88,27 @@ def recordings(trial: Trial, game: Game, folder: Path) -> Path:
     if trial.teacher is None:
         return pusht.import_episodes(pusht.TABLE, trial.recorded, folder)
     if not (demos := folder / "demos").exists():
-        teacher = slow_to_start(game.capabilities.scripted_players[trial.teacher], game)
+        teacher = game.capabilities.scripted_players[trial.teacher]
+        if trial.game != "doom":  # whose teacher counts the time by its own steps
+            teacher = slow_to_start(teacher, game)
         with playmimic.Recorder(open_game(trial.game, {}).env, demos) as env:
             play(env, teacher, range(trial.recorded))
     return demos
 
 
-def measure(trial: Trial, game: Game, demos: Path, part: str, seed: int) -> dict[str, float]:
+def measure(
+    trial: Trial, game: Game, demos: Path, file: Path, part: str, seed: int
+) -> dict[str, float]:
     """The score, and how far the controls travel, each as a share of the recordings'."""
-    file = demos.with_name(f"{part}-{seed}.bot")
     if (result := file.with_suffix(".json")).exists():
         return json.loads(result.read_text())
     began, off = time.process_time(), {} if part == DEFAULT else {part: False}
     train([demos], file, Settings(seed=seed, updates=trial.updates, **off), minutes=600)
-    seconds, bot, controls = time.process_time() - began, playmimic.load_bot(file), Controls(game.spec)
+    seconds, bot, controls = (
+        time.process_time() - began,
+        playmimic.load_bot(file),
+        Controls(game.spec),
+    )
     actions = []
 
     def player(seed: int) -> Callable[[Any, Any], Any]:
@@ -122,6 +130,12 @@ def measure(trial: Trial, game: Game, demos: Path, part: str, seed: int) -> dict
     return measured
 
 
+def held_out_error(bot: Path) -> float:
+    """On held-out steps, as a share of that of the bot's own actions shuffled."""
+    errors = (control.always for control in read_bot(bot).manifest.quality.controls)
+    return fmean(each.bot / each.chance for each in errors if each.chance)
+
+
 def gain(differences: list[float]) -> str:
     """In points, with the 95% interval of the mean over games and seeds."""
     mean = 100 * fmean(differences)
@@ -140,23 +154,30 @@ def main() -> None:
         game = open_game(trial.game, {})
         demos = recordings(trial, game, folder)
         for part in DEFAULT, *trial.parts.split():
-            runs = [measure(trial, game, demos, part, seed) for seed in SEEDS]
+            bots = (folder / f"{part}-{seed}.bot" for seed in SEEDS)
+            runs = [
+                measure(trial, game, demos, bot, part, seed) | {"error": held_out_error(bot)}
+                for seed, bot in zip(SEEDS, bots, strict=True)
+            ]
             results.setdefault(part, {})[name] = runs
         game.close()
 
-    print("| Without | " + " | ".join(given.games) + " | Gain in score | Gain in calm |")
-    print("|---" * (len(given.games) + 3) + "|")
+    print("| Without | " + " | ".join(given.games) + " | Gain: score | travel | held-out error |")
+    print("|---" * (len(given.games) + 4) + "|")
     for part, games in results.items():
         scores = [
             f"{fmean(run['score'] for run in games[name]):.0%}" if name in games else ""
             for name in given.games
         ]
-        pairs = [pair for name in games for pair in zip(results[DEFAULT][name], games[name], strict=True)]
+        pairs = [
+            pair for name in games for pair in zip(results[DEFAULT][name], games[name], strict=True)
+        ]
         gains = [
             gain([on["score"] - off["score"] for on, off in pairs]),
             gain([abs(off["travel"] - 1) - abs(on["travel"] - 1) for on, off in pairs]),
+            gain([off["error"] - on["error"] for on, off in pairs]),
         ]
-        print("| " + " | ".join([part, *scores, *(gains if part != DEFAULT else ["", ""])]) + " |")
+        print("| " + " | ".join([part, *scores, *(gains if part != DEFAULT else [""] * 3)]) + " |")
 
 
 if __name__ == "__main__":

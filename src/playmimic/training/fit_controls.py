@@ -38,9 +38,10 @@ def fit_switches(dataset: Dataset) -> tuple[Switch, ...]:
         rest = 0 if is_button else int(np.bincount(options).argmax())
         starts, lengths = _runs(options)
         presses = lengths[options[starts] != rest]
-        usual, long = map(int, np.quantile(presses, [0.5, 0.9])) if presses.size else (1, 1)
+        short, usual, long = map(int, np.quantile(presses if presses.size else 1, [0.1, 0.5, 0.9]))
         travel = (len(starts) - 1) / len(options)
-        fitted.append(Switch(rest=rest, press=usual, long_press=long, travel=travel))
+        held = {"press": usual, "long_press": long, "short_press": short if is_button else 1}
+        fitted.append(Switch(rest=rest, travel=travel, **held))
     return tuple(fitted)
 
 

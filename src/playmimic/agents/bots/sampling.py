@@ -111,7 +111,9 @@ def _sample_switches(
         best = max(each + _gumbel(first[way]) for way, each in log_p.items())
         acts = log_mass + between * (best - log_mass) if between or within else max(log_p.values())
         if resting <= 0 or acts >= math.log(resting) + between * _gumbel(first[-1]):
-            _, way = max((each + within * _gumbel(second[way]), -way) for way, each in log_p.items())
+            _, way = max(
+                (each + within * _gumbel(second[way]), -way) for way, each in log_p.items()
+            )
             member, option = divmod(-way, len(chances) // len(group))
             taken[group[member]] = option
     return taken

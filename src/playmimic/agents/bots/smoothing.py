@@ -149,6 +149,8 @@ class _SwitchSmoother:
         self._longest = [min(max(press / stride / 2, 1.0), longest) for press in presses]
         # A move that is put off may not be legal by then.
         self._debounce = 0 if Controls(coding.spec).is_masked else _DEBOUNCE_SECONDS * rate
+        most = longest * bool(self._debounce)
+        self._shortest = [min(round(each.short_press / stride), most) for each in switches]
         self.holds, self._ages = [1.0] * len(groups), [math.inf] * len(groups)
         self._gain, self._down, self._steps = gain, self._rests.copy(), 0
 
@@ -157,7 +159,10 @@ class _SwitchSmoother:
         is_pressing, self._steps = False, 0
         for number, group in enumerate(self._groups):
             hold, changes = self.holds[number], 0
-            for switch in group if self._ages[number] >= min(hold - 1, self._debounce) else ():
+            # A press lasts no less than the players' short ones.
+            pressed = (self._shortest[s] for s in group if self._down[s] != self._rests[s])
+            is_free = self._ages[number] >= max([min(hold - 1, self._debounce), *pressed])
+            for switch in group if is_free else ():
                 if target[switch] != self._down[switch]:
                     self._down[switch], changes = target[switch], changes + 1
                     is_pressing |= target[switch] != self._rests[switch]

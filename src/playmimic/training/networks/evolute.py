@@ -17,7 +17,7 @@ from playmimic.training.settings import Settings
 
 _COMPONENTS = 5
 _CANDIDATES = 1024
-_PROPOSED_CANDIDATES = 128  # A proposal puts nearly all of them where they count.
+_PROPOSED_CANDIDATES = 64  # A proposal puts nearly all of them where they count.
 _MAX_GRID_AXES, _MAX_POINTS = 4, 201
 _NO_GRAD_ROUNDS, _NO_GRAD_ETA = 3, 0.5
 _NO_GRAD_SIGMA = 0.16  # of each axis's range

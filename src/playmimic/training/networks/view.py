@@ -22,8 +22,7 @@ from playmimic.training.networks.encoders import (
 )
 
 _COLUMNS, _FEATURES = 50, 32
-# Above the middle, about it, and below it: a share of the height, and every how manyth row is seen.
-_STRIPS = (0.16, 3), (0.21, 1), (0.32, 3)
+_BAND_SHARE = 0.27  # of the picture's height, about its middle
 _BACKGROUND = -4.0  # the saliency of an empty cell; about 1 in all, over the whole band
 _QUERIES = 3
 _AHEAD_SHARE = 0.12  # of the columns, on each side of the middle
@@ -38,9 +37,10 @@ class ViewCnn(Encoder):
         self.side = side = math.ceil(width / _COLUMNS)
         # Whitening would blow up an edge that crosses a patch only once training has shifted it.
         samples = [_at_every_shift(samples[index], side) for index in indices]
-        self.rows = nn.Buffer(_foveated_rows(height, side))
+        rows = min(height, side * max(1, round(_BAND_SHARE * height / side)))
+        self.band = slice((height - rows) // 2, (height + rows) // 2)
 
-        fine = PatchEmbedding([each[:, self.rows] for each in samples], side, 16, is_view=True)
+        fine = PatchEmbedding([each[:, self.band] for each in samples], side, 16, is_view=True)
         self.finder = nn.Sequential(
             fine, conv(16, _FEATURES, stride=(2, 1)), conv(_FEATURES, _FEATURES, stride=(2, 1))
         )
@@ -63,7 +63,7 @@ class ViewCnn(Encoder):
             frames = [_shifted(frame, down, right) for frame in frames]
             across = across - right / frames[0].shape[2]  # where each column's content really is
         layout = self.layout([frame[:, :: self.side, :: self.side] for frame in frames])
-        bands = [frame.index_select(1, self.rows) for frame in frames]
+        bands = [frame[:, self.band] for frame in frames]
         if self.training:
             # A thing looks much the same in a mirror, even where the right action does not.
             bands = [_flip_half(band[:, :, : len(across) * self.side]) for band in bands]
@@ -72,16 +72,6 @@ class ViewCnn(Encoder):
         saliency = 2 * (self.saliency(cells) + BIAS_GAIN * self.row_bias) + _BACKGROUND
         features = (saliency.softmax(dim=1) * cells).sum(dim=1)
         return Encoded(layout, Columns(saliency.logsumexp(dim=1)[..., 0], features, across))
-
-
-def _foveated_rows(height: int, side: int) -> Tensor:
-    """A thing is far from the horizon only when it is near, and so large."""
-    above, middle, below = (side * max(1, round(part * height / n / side)) for part, n in _STRIPS)
-    steps = torch.tensor([n for _, n in _STRIPS]).repeat_interleave(
-        torch.tensor([above, middle, below])
-    )
-    rows = steps.cumsum(0)
-    return (rows - rows[above + middle // 2] + height // 2).clamp(0, height - 1)
 
 
 def _shifted(pictures: Tensor, down: int, right: int) -> Tensor:
