@@ -10,6 +10,8 @@ import psutil
 REPOSITORY = Path(__file__).parents[1]
 COURIER = f"{REPOSITORY}/examples/courier.py:Courier"
 HURDLES = f"{REPOSITORY}/examples/hurdles.py:Hurdles"
+LOFT = f"{REPOSITORY}/examples/loft.py:Loft"
+SIGNPOSTS = f"{REPOSITORY}/examples/signposts.py:Signposts"
 THIN_ICE = f"{REPOSITORY}/examples/thin_ice.py:ThinIce"
 TRACK_FILE = REPOSITORY / "tests/runner/track.py"
 TRACK = f"{TRACK_FILE}:Track"

@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, Self, TypeVar
 import numpy as np
 
 from playmimic.agents.bots.encoding import Features
-from playmimic.agents.bots.manifest import Coding, PlayStyle, Switch
+from playmimic.agents.bots.manifest import Coding, Switch
 from playmimic.agents.bots.network import as_input
 from playmimic.core.arrays import Array, Bools, Floats, Ints
 from playmimic.core.pictures import shrink_factor
@@ -119,14 +119,14 @@ class Examples:
         self.axes = dataset.axes[dataset.shifted((stride - 1) // 2)]
         self.switches = fit_controls.switch_targets(dataset, switches, stride)
 
-    def of_own_play(self, matches: Sequence[Match], style: PlayStyle) -> Self:
+    def of_own_play(self, matches: Sequence[Match], *, takes_route: bool) -> Self:
         """The bot's own matches, as it saw them."""
         own, coding = copy(self), self.coding
         dataset = Dataset(matches, coding.without, like=self.dataset)
         own._tabulate(dataset, coding.features, coding.switches, coding.stride)
         own.facts = recalled_facts(dataset, coding, own.levels)
         own.route = np.zeros((len(own.levels), coding.memory.places))
-        if style.takes_route:
+        if takes_route:
             routes = [coding.memory.route_for(match.seed) for match in dataset.matches]
             own.route = np.array(routes)[dataset.match_of]
         own.weights = np.ones(len(own.levels))

@@ -38,9 +38,10 @@ def fit_switches(dataset: Dataset) -> tuple[Switch, ...]:
         rest = 0 if is_button else int(np.bincount(options).argmax())
         starts, lengths = _runs(options)
         presses = lengths[options[starts] != rest]
-        short, usual, long = map(int, np.quantile(presses if presses.size else 1, [0.1, 0.5, 0.9]))
+        presses = presses if presses.size else np.ones(1, int)
+        usual, long = map(int, np.quantile(presses, [0.5, 0.9]))
         travel = (len(starts) - 1) / len(options)
-        held = {"press": usual, "long_press": long, "short_press": short if is_button else 1}
+        held = {"press": usual, "long_press": long, "mean_press": presses.mean()}
         fitted.append(Switch(rest=rest, travel=travel, **held))
     return tuple(fitted)
 

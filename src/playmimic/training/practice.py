@@ -67,7 +67,7 @@ class Coach:
                 advance((time.monotonic() - began) / (deadline - began))
                 if left == 1 or scores[-1] >= goal - _NEAR_ENOUGH * abs(goal):
                     break
-                own = self.trainer.examples.of_own_play(played, self.style)
+                own = self.trainer.examples.of_own_play(played, takes_route=self.style.takes_route)
                 own.weights = _went_well(own, _horizon(recordings)).astype(float)
                 if not own.weights.any():
                     break

@@ -41,6 +41,11 @@ class ColumnEncoder(Stored):
     categories: tuple[tuple[int, float], ...]  # column, and one of its values
     largest: float  # stands for infinity, which sensors give for "nothing in range"
 
+    @property
+    def sources(self) -> list[int]:
+        """For each column that it gives, the one that it comes from."""
+        return [*self.plain, *(column for column, _ in (*2 * self.angles, *self.categories))]
+
     def __call__(self, numbers: Floats) -> Floats:
         plain, angles, full_turns, categories, values = self._arrays
         numbers = clamp(numbers, -self.largest, self.largest)

@@ -38,7 +38,7 @@ class Switch(Stored):
     rest: int  # the option that is taken when nothing is done
     press: PositiveInt  # steps for which the players usually stayed with another option
     long_press: PositiveInt = 1  # and for which they did in one press of ten
-    short_press: PositiveInt = 1  # and for which, at most, in another one of ten
+    mean_press: NonNegativeFloat = 0  # and on average
     travel: float = 0.0  # the share of steps in which they changed it
 
 

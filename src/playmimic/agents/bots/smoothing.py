@@ -22,6 +22,7 @@ _LOWEST_TEMPERATURE = 0.5  # Any lower, and it would never take the rarer route.
 _LAG_SHARE = 0.3  # of the time for which noise is held
 _SECONDS_TO_ADAPT, _MIN_DECISIONS_TO_ADAPT = 5.0, 50
 _DEBOUNCE_SECONDS = 0.1
+_MAX_BURST_SECONDS, _BURST_GAIN = 1.0, 0.25
 _SNAP = 0.06  # of an axis's range
 
 
@@ -45,7 +46,7 @@ class ActionSmoother:
             _AxisSmoother(axis, coding.stride, hold, longest, gain, leaps=column in self._pointer)
             for column, (axis, hold) in enumerate(zip(coding.axes.each, holds, strict=True))
         ]
-        self._switches = _SwitchSmoother(coding, rate, longest, gain)
+        self._switches = _SwitchSmoother(coding, style, rate, longest, gain)
         candidates, axes, switches = noise_shapes(coding, noise_shape)
         self._noise = [np.empty(shape, np.float32) for shape in (candidates, axes, *switches)]
         self._decisions_left = [0.0] * len(self._noise)
@@ -135,7 +136,7 @@ class _AxisSmoother:
 class _SwitchSmoother:
     """The hold of each exclusive group grows in the same way, up to half of the players' press."""
 
-    def __init__(self, coding: Coding, rate: float, longest: float, gain: float) -> None:
+    def __init__(self, coding: Coding, style: PlayStyle, rate: float, longest: float, gain: float) -> None:
         switches, stride = coding.switches, coding.stride
         self._groups, self._rests = coding.rivals, [switch.rest for switch in switches]
         # A button that is only ever tapped comes up again between two decisions.
@@ -149,20 +150,25 @@ class _SwitchSmoother:
         self._longest = [min(max(press / stride / 2, 1.0), longest) for press in presses]
         # A move that is put off may not be legal by then.
         self._debounce = 0 if Controls(coding.spec).is_masked else _DEBOUNCE_SECONDS * rate
-        most = longest * bool(self._debounce)
-        self._shortest = [min(round(each.short_press / stride), most) for each in switches]
+        # The buttons with a pivot are triggers. One that moves the player must come up at once.
+        self._triggers = {
+            index: _Trigger(min(switches[index].mean_press / stride, _MAX_BURST_SECONDS * rate))
+            for index, pivot in enumerate(style.press_pivots)
+            if pivot is not None and style.steady_hands
+        }
         self.holds, self._ages = [1.0] * len(groups), [math.inf] * len(groups)
         self._gain, self._down, self._steps = gain, self._rests.copy(), 0
 
     def set_target(self, target: list[int]) -> bool:
         """Whether that presses anything."""
         is_pressing, self._steps = False, 0
+        is_held = [False] * len(target)
+        for switch, trigger in self._triggers.items():
+            is_held[switch] = trigger.stays_down(self._down[switch] > 0)
         for number, group in enumerate(self._groups):
             hold, changes = self.holds[number], 0
-            # A press lasts no less than the players' short ones.
-            pressed = (self._shortest[s] for s in group if self._down[s] != self._rests[s])
-            is_free = self._ages[number] >= max([min(hold - 1, self._debounce), *pressed])
-            for switch in group if is_free else ():
+            is_free = self._ages[number] >= min(hold - 1, self._debounce)
+            for switch in group if is_free and not any(is_held[s] for s in group) else ():
                 if target[switch] != self._down[switch]:
                     self._down[switch], changes = target[switch], changes + 1
                     is_pressing |= target[switch] != self._rests[switch]
@@ -175,3 +181,21 @@ class _SwitchSmoother:
         self._steps += 1
         each = zip(self._down, self._steps_down, self._rests, strict=True)
         return [down if self._steps <= steps else rest for down, steps, rest in each]
+
+
+class _Trigger:
+    """A network that sees one moment lets go too soon, so a press has a least length.
+
+    That is adjusted after each press, until they last as long as the players' on average.
+    """
+
+    def __init__(self, mean_press: float) -> None:
+        self._mean, self._least, self._down_for = mean_press, mean_press / 2, 0
+
+    def stays_down(self, is_down: bool) -> bool:
+        """Call it before each decision."""
+        if self._down_for and not is_down:
+            self._least += _BURST_GAIN * (self._mean - self._down_for)
+            self._least = min(max(self._least, 0), self._mean)
+        self._down_for = self._down_for + 1 if is_down else 0
+        return 0 < self._down_for < round(self._least)

@@ -11,7 +11,7 @@ from playmimic.agents.bots.manifest import (
 )
 from playmimic.core.words import count, duration, quoted
 
-_MAX_CONTROLS = 24
+_MAX_CONTROLS, _MAX_ROUTES = 24, 5
 _CLEARLY = 0.9  # of the other's error
 
 
@@ -49,6 +49,7 @@ def describe_quality(manifest: Manifest) -> str:
         f"{duration(quality.seconds)}, with {count(quality.updates, 'update')}."
     ]
     parts += unread_text(data.unread)
+    parts += filter(None, [" ".join(_memory(manifest))])
     if quality.controls and quality.held_out_steps >= MIN_JUDGED:
         parts += ["\n".join(_table(quality)), " ".join(_verdict(quality.controls))]
     else:
@@ -62,6 +63,23 @@ def unread_text(names: Sequence[str]) -> list[str]:
     if not names:
         return []
     return [f"The bot leaves the text in {quoted(names)} unread, and plays alike whatever it says."]
+
+
+def _memory(manifest: Manifest) -> Iterator[str]:
+    coding, memory = manifest.coding, manifest.coding.memory
+    labels = [label for channel in coding.number_channels for label in channel.labels]
+    names = [labels[column] for column in coding.features.columns.sources]
+    signals = sorted(signal for fact in memory.facts for signal in fact.signals)
+    shown = [names[signal] if signal < len(names) else memory.view or "" for signal in signals]
+    if shown:
+        yield f"It remembers what {quoted(dict.fromkeys(shown))} showed earlier in a match."
+    if manifest.style.takes_route:
+        matches = [route.matches for route in memory.routes]
+        shares = ", ".join(f"{each / sum(matches):.0%}" for each in matches[:_MAX_ROUTES])
+        yield (
+            f"Each match keeps to one of {len(matches)} routes, in the players' shares "
+            f"({shares}{', ...' * (len(matches) > _MAX_ROUTES)})."
+        )
 
 
 def _table(quality: Quality) -> Iterator[str]:
@@ -133,4 +151,10 @@ def _in_game(quality: Quality) -> str:
         else "No other way to play was compared with it."
     )
     played = f"In the game it scored {trial.score:.4g} over {count(trial.matches, 'match')}"
-    return f"{played} ({beside}). {choice}" if beside else f"{played}. {choice}"
+    said = f"{played} ({beside}). {choice}" if beside else f"{played}. {choice}"
+    if practice := quality.practice:
+        said += (
+            f" It practised for {count(practice.matches, 'match')}, which took its score from "
+            f"{practice.before:.3g} to {practice.after:.3g}."
+        )
+    return said
