@@ -16,7 +16,7 @@ from playmimic.training.cues import CELLS_ACROSS, NEVER, ages_of, candidate_cues
 from playmimic.training.dataset import Dataset, subsample
 from playmimic.training.forks import FOLDS, Outcomes, Situations, Split, Tests
 
-_MAX_EXPLANATIONS = 8
+_MAX_FACTS, _MAX_PLACES = 6, 4
 _MAX_DECISIONS, _MAX_PICTURES, _MAX_ROWS, _MAX_CONTROLS = 40_000, 12_000, 8_000, 32
 _MIN_MATCHES = 12
 _SECONDS_AHEAD, _SECONDS_OF_VISIT = 1.5, 10
@@ -64,9 +64,10 @@ class MemorySearch:
 
         self._lasts = [NEVER, *(-(-steps(seconds) // stride) for seconds in _SECONDS_TO_LAST)]
         self._ahead, self._match = steps(_SECONDS_AHEAD), dataset.match_of[rows]
+        order = np.random.default_rng(1).permutation(len(dataset.matches))  # Testers take turns.
         self._outcomes = Outcomes(
             controls=_next_controls(dataset, coding, levels, self._ahead)[rows],
-            fold=np.unique(self._match, return_inverse=True)[1] % FOLDS,
+            fold=np.unique(order[self._match], return_inverse=True)[1] % FOLDS,
             visit=rows - dataset.step_of[rows] % steps(_SECONDS_OF_VISIT),
         )
         self._visited = _places_visited(dataset)
@@ -79,7 +80,7 @@ class MemorySearch:
         timeouts = [_PRIOR_OF_TIMEOUT] * len(_SECONDS_TO_LAST)
         past = Tests(self._was_seen, np.outer([1, *timeouts], self._prior).ravel())
         visited = self._visited[self._match]
-        for _ in range(_MAX_EXPLANATIONS if facts or routes else 0):
+        while facts or routes:
             situations = Situations(self._outcomes, self._seen)
             if facts and (fork := situations.best_fork(past)):
                 answers = self._add_fact(fork, situations.residuals)
@@ -91,6 +92,8 @@ class MemorySearch:
             else:
                 break
             self._seen = np.column_stack([self._seen, answers])
+            facts &= len(self._facts) < _MAX_FACTS
+            routes &= len(self._places) < _MAX_PLACES
 
         uses_view = any(signal >= self._numbers for f in self._facts for signal in f.signals)
         taken = Counter(map(tuple, self.visits.tolist() if self._places else ()))

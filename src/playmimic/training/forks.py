@@ -21,7 +21,7 @@ _ROWS_TO_SPLIT, _ROWS_TO_EXPLAIN = 1500, 400
 _MIN_VISITS, _MIN_STANDARD_ERRORS = 8, 2.5
 _MIN_VARIANCE = 0.05  # of a control's in all
 _FORK_EXPLAINS = 0.4  # of a control's variance in the situation
-_MIN_GAIN = 0.003  # of that in all situations
+_MIN_GAIN = 0.008  # of that in all situations
 _RIVAL_SHARE = 0.5
 
 
@@ -39,6 +39,7 @@ class Tests(NamedTuple):
 class Split(NamedTuple):
     rows: Ints
     test: int
+    control: int
     gain: float  # in one control's squared error, over all those rows
     explains: float  # of that control's variance, in held-out matches; 0 if it may be luck
 
@@ -55,8 +56,8 @@ class Outcomes:
         """By the test that tells most about any one control."""
         some = subsample(rows, most)
         _, visit = np.unique(self.visit[some], return_inverse=True)
-        values = self.controls[some]
-        values = values[:, values.var(axis=0) > _MIN_VARIANCE]
+        varying = np.flatnonzero(self.controls[some].var(axis=0) > _MIN_VARIANCE)
+        values = self.controls[np.ix_(some, varying)]
         if visit.max(initial=0) + 1 < _MIN_VISITS or not (values.size and len(tests.prior)):
             return None
         answers = tests.answers(some).astype(np.float32)
@@ -69,7 +70,7 @@ class Outcomes:
         each = np.bincount(visit, saved)
         is_sure = each.mean() > _MIN_STANDARD_ERRORS * each.std() / np.sqrt(len(each))
         gain = len(rows) * _error_saved(answers[:, test], truth, np.ones(len(some), bool)).mean()
-        return Split(rows, test, gain, is_sure * saved.mean() / truth.var())
+        return Split(rows, test, int(varying[control]), gain, is_sure * saved.mean() / truth.var())
 
 
 def _best_test(answers: Floats, values: Floats, prior: Floats) -> tuple[int, int]:
@@ -105,7 +106,7 @@ class Situations:
                     heapq.heappush(waiting, (-split.gain, next(order), split))
             if not waiting:
                 break
-            rows, test, _, explains = heapq.heappop(waiting)[-1]
+            rows, test, *_, explains = heapq.heappop(waiting)[-1]
             new = [rows[seen[rows, test]], rows[~seen[rows, test]]]
             self._nodes = self._nodes + new
             # A split that may be luck explains nothing, but it can still close in on a fork.
@@ -122,7 +123,8 @@ class Situations:
         splits = filter(None, (residuals.best_split(rows, tests) for rows in self._nodes))
         for fork in sorted(splits, key=lambda split: -split.gain * split.explains):
             if fork.explains >= _FORK_EXPLAINS and fork.gain >= _MIN_GAIN * len(self._nodes[0]):
-                rival = self.residuals.best_split(fork.rows, self._seen)
-                if rival is None or rival.gain * bool(rival.explains) < _RIVAL_SHARE * fork.gain:
+                alone = replace(residuals, controls=residuals.controls[:, [fork.control]])
+                rival = alone.best_split(fork.rows, self._seen)
+                if rival is None or rival.explains < _RIVAL_SHARE * fork.explains:
                     return fork
         return None

@@ -88,7 +88,7 @@ class Coach:
         def jobs() -> Iterator[Job]:
             for number in range(_MAX_MATCHES):
                 if number < _MIN_MATCHES or time.monotonic() < until:
-                    header = Header(spec=self.spec, batch=batch, seed=next(seeds))
+                    header = Header(spec=self.spec, batch=batch, index=number, seed=next(seeds))
                     yield Job(header, BotPlayer(bot), folder, keeps_pictures, max_steps)
 
         for result in self.pool.play(jobs(), deadline):
