@@ -61,7 +61,9 @@ def install(extra: str) -> None:
 def run() -> None:
     install("samples")
     castle = "examples/castle.py:Castle", "--set", "crash=[66,1]", "--minutes", "0.3"
-    call("playmimic", "explore", *castle, "--overwrite", "--out", "out/castle", expect=FOUND_A_FAULT)
+    call(
+        "playmimic", "explore", *castle, "--overwrite", "--out", "out/castle", expect=FOUND_A_FAULT
+    )
     install_pytorch_for_the_cpu()
     install("train-small")
     call("playmimic", "demo", "--out", "out/demo")

@@ -27,9 +27,9 @@ def playmimic(*arguments: object) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def record(game: str, player: str, matches: int, out: Path) -> Path:
+def record(game: str, player: str, matches: int, out: Path, *options: object) -> Path:
     if (missing := matches - len(list(out.glob("*.match")))) > 0:
-        playmimic("record", game, "--player", player, "--matches", missing, "--out", out)
+        playmimic("record", game, "--player", player, "--matches", missing, "--out", out, *options)
     return out
 
 

@@ -32,14 +32,6 @@ class Minibatch(NamedTuple):
     axes: AxisValues
     switches: Tensor
 
-    def joined(self, other: "Minibatch") -> "Minibatch":
-        return Minibatch(
-            torch.cat([self.numbers, other.numbers]),
-            [*map(torch.cat, zip(self.frames, other.frames, strict=True))],
-            AxisValues(*map(torch.cat, zip(self.axes, other.axes, strict=True))),
-            torch.cat([self.switches, other.switches]),
-        )
-
 
 class Loader:
     def __init__(self, examples: Examples, settings: Settings, device: torch.device) -> None:
@@ -77,15 +69,16 @@ class Loader:
 
     def stream(
         self, first: int, size: int, shares: Flags[float], threads: int
-    ) -> Generator[Minibatch]:
-        """Random batches from number `first` on. With threads, a few are prefetched."""
+    ) -> Generator[tuple[Ints, Minibatch]]:
+        """Random batches from number `first` on, with their rows. With threads, a few are prefetched."""
         cumulative = np.cumsum(self.examples.weights * self.usable)
 
-        def make(number: int) -> Minibatch:
+        def make(number: int) -> tuple[Ints, Minibatch]:
             rng = np.random.default_rng([self._settings.seed, number])
             drawn = np.sort(rng.random(size)) * cumulative[-1]
             rows = np.searchsorted(cumulative, drawn, side="right")
-            return self.batch(rows, Flags(*(rng.random(size) < share for share in shares)), rng)
+            flags = Flags(*(rng.random(size) < share for share in shares))
+            return rows, self.batch(rows, flags, rng)
 
         if not threads:
             yield from map(make, count(first))

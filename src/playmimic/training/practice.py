@@ -1,22 +1,25 @@
-"""Practice: a bot that scores less than its players learns from its own best moments.
+"""Practice: a bot that scores less than its players goes on learning from its own matches.
 
-It is filtered behaviour cloning. Half of each batch is still the recordings, which holds the bot
-near their style, and it stops at their score.
+It is PPO (Schulman et al., 2017) beside the cloning loss, which holds the bot near its players'
+style. It ends at their score.
 """
 
+import copy
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
+import torch
 from scipy.signal import lfilter
 
-from playmimic.agents.bots.manifest import PlayStyle, Practice
+from playmimic.agents.bots.manifest import PlayStyle
 from playmimic.agents.players import BotPlayer
-from playmimic.core.arrays import Bools, Floats
+from playmimic.core.arrays import Floats
 from playmimic.core.progress import progress
 from playmimic.core.spec import Spec
 from playmimic.recordings.match import Match
@@ -24,76 +27,108 @@ from playmimic.recordings.schema import Header, new_batch
 from playmimic.runner.executor import Pool
 from playmimic.runner.match import Job
 from playmimic.training.dataset import subsample
-from playmimic.training.examples import Examples
+from playmimic.training.examples import Examples, Flags
+from playmimic.training.loader import Loader
 from playmimic.training.networks.policy import PolicyNetwork
+from playmimic.training.optimizers import Schedule
 from playmimic.training.selection import MAX_TRIAL_LENGTH
 from playmimic.training.trainer import Trainer
 
 _FIRST_SEED = 2_000_000  # far from those of playtests and of trials
-_ROUNDS, _PLAYING_SHARE = 5, 0.7  # of a round's time
-_MIN_MATCHES, _MAX_MATCHES = 4, 100  # in a round
+_PLAYING_SHARE, _LEARNING_SHARE = 0.11, 0.05  # of the whole time, for one round
+_MIN_MATCHES, _MAX_MATCHES = 4, 60  # in a round
+_MAX_ROUNDS, _PATIENCE = 40, 5  # rounds, and those since the best
 _NEAR_ENOUGH = 0.02  # of the recordings' score
-_KEPT_SHARE = 0.35
+_EPOCHS, _RATE, _CLIP, _CLONING_WEIGHT = 4, 0.1, 0.3, 0.1
 _HORIZON_SECONDS = 1, 30  # at least and at most
 _FEATURES, _MAX_ROWS = 256, 20_000  # of the value function
 
 
 @dataclass(frozen=True)
-class Coach:
+class Practice:
     trainer: Trainer
     style: PlayStyle
     pool: Pool
     spec: Spec  # the game's
     save: Callable[[PolicyNetwork, str], Path]  # as a bot's file of this name
 
-    def practise(self, deadline: float) -> tuple[PolicyNetwork, Practice] | None:
-        """The network that scored nearest the recordings, unless that is the cloned one."""
-        recordings = self.trainer.examples.dataset.matches
-        if not all(match.header.has_rewards for match in recordings):
-            return None
-        goal, seeds = float(np.mean([*map(_score, recordings)])), count(_FIRST_SEED)
-        networks, scores, played = [self.trainer.average], [], []
-        began = time.monotonic()
+    def run(self, deadline: float) -> tuple[PolicyNetwork, int]:
+        """The network that scored nearest the recordings, and the matches that it learned from."""
+        recordings, network = self.trainer.examples.dataset.matches, self.trainer.average
+        best, least_miss, best_round, played = (network, 0), math.inf, 0, 0
+        # A frozen encoder would first have to look at every new picture.
+        if network.frozen or not all(match.header.has_rewards for match in recordings):
+            return best
+        goal, horizon = _mean_score(recordings), _horizon(recordings)
+        seconds = deadline - time.monotonic()
         with progress("Practising in the game") as advance:
-            for left in range(_ROUNDS, 0, -1):
-                seconds = (deadline - time.monotonic()) / left
-                end = time.monotonic() + seconds
-                until = end - (1 - _PLAYING_SHARE) * seconds * (left > 1)
-                matches = list(self._play(networks[-1], seeds, until, deadline))
+            for number in range(_MAX_ROUNDS):
+                until = time.monotonic() + _PLAYING_SHARE * seconds
+                matches = list(self._play(network, number, until, deadline))
                 if len(matches) < _MIN_MATCHES:
                     break
-                played += matches
-                scores.append(float(np.mean([*map(_score, matches)])))
-                advance((time.monotonic() - began) / (deadline - began))
-                if left == 1 or scores[-1] >= goal - _NEAR_ENOUGH * abs(goal):
+                shortfall = goal - _mean_score(matches)
+                if abs(shortfall) < least_miss:
+                    best, least_miss, best_round = (network, played), abs(shortfall), number
+                left = (deadline - time.monotonic()) / seconds
+                advance(1 - left, f"round {number + 1}")
+                is_done = shortfall <= _NEAR_ENOUGH * abs(goal) or number - best_round >= _PATIENCE
+                if is_done or left < _LEARNING_SHARE + _PLAYING_SHARE / 2:
                     break
-                own = self.trainer.examples.of_own_play(played, takes_route=self.style.takes_route)
-                own.weights = _went_well(own, _horizon(recordings)).astype(float)
-                if not own.weights.any():
-                    break
-                networks.append(self.trainer.fine_tune(networks[-1], own, end))
-        print("PRACTICE", goal, scores, len(played))
-        if not scores or not (best := int(np.abs(np.subtract(scores, goal)).argmin())):
-            return None
-        return networks[best], Practice(matches=len(played), before=scores[0], after=scores[best])
+                own = self.trainer.examples.of_own_play(matches, takes_route=self.style.takes_route)
+                if (advantages := _advantages(own, horizon)).any():
+                    until = time.monotonic() + _LEARNING_SHARE * seconds
+                    network = self._reinforce(network, own, advantages, until)
+                played += len(matches)
+                del own  # It holds their files open.
+                for match in matches:
+                    match.path.unlink()
+        return best
 
     def _play(
-        self, network: PolicyNetwork, seeds: Iterator[int], until: float, deadline: float
+        self, network: PolicyNetwork, number: int, until: float, deadline: float
     ) -> Iterator[Match]:
         examples, batch = self.trainer.examples, new_batch()
-        bot = self.save(network, f"practice {batch}")
+        bot = self.save(network, f"practice {number}")
         max_steps = MAX_TRIAL_LENGTH * max(map(len, examples.dataset.matches))
         keeps_pictures, folder = bool(examples.coding.frame_channels), bot.parent / "practice"
 
         def jobs() -> Iterator[Job]:
-            for number in range(_MAX_MATCHES):
-                if number < _MIN_MATCHES or time.monotonic() < until:
-                    header = Header(spec=self.spec, batch=batch, index=number, seed=next(seeds))
+            for index in range(_MAX_MATCHES):
+                if index < _MIN_MATCHES or time.monotonic() < until:
+                    seed = _FIRST_SEED + number * _MAX_MATCHES + index
+                    header = Header(spec=self.spec, batch=batch, index=index, seed=seed)
                     yield Job(header, BotPlayer(bot), folder, keeps_pictures, max_steps)
 
         for result in self.pool.play(jobs(), deadline):
-            if result.ending == "finished" and (match := result.match) and len(match):
+            if result.ending == "finished" and (match := result.match):
                 yield match
+
+    def _reinforce(
+        self, start: PolicyNetwork, own: Examples, advantages: Floats, deadline: float
+    ) -> PolicyNetwork:
+        trainer, style = self.trainer, self.style
+        network, first = trainer.network.eval(), trainer.state.updates
+        network.load_state_dict(start.state_dict())
+        own.weights = np.abs(advantages)  # The other steps would hardly count.
+        exact = trainer.settings.model_copy(update={"jitter": False})
+        flags = Flags(*map(float, (style.history, style.lead, style.takes_route)))
+        loader = Loader(own, exact, trainer.loader.device)
+        played = loader.stream(first, trainer.batch_size, flags, trainer.threads)
+        schedule = Schedule(math.ceil(_EPOCHS * len(advantages) / trainer.batch_size), 0, deadline)
+        with closing(trainer.batches()) as recorded, closing(played):
+            while (left := schedule.updates_left(done := trainer.state.updates - first)) > 0:
+                rows, batch = next(played)
+                with torch.no_grad(), torch.random.fork_rng():  # so both draw the same negatives
+                    before = start.loss(*batch)
+                # The loss stands for minus the log of the action's chance.
+                ratios = (before - network.loss(*batch)).clamp(max=1).exp()
+                signs = ratios.new_tensor(np.sign(advantages[rows]))
+                gains = torch.minimum(signs * ratios, signs * ratios.clamp(1 - _CLIP, 1 + _CLIP))
+                cloning = _CLONING_WEIGHT * network.loss(*next(recorded)[1]).mean()
+                trainer.state.updates += 1
+                trainer.descend(cloning - gains.mean(), _RATE * left / (done + left))
+        return copy.deepcopy(network)
 
 
 def _rewards(match: Match) -> Floats:
@@ -103,8 +138,8 @@ def _rewards(match: Match) -> Floats:
     return rewards
 
 
-def _score(match: Match) -> float:
-    return float(_rewards(match).sum())
+def _mean_score(matches: Sequence[Match]) -> float:
+    return fmean(_rewards(match).sum() for match in matches)
 
 
 def _horizon(recordings: Sequence[Match]) -> float:
@@ -114,23 +149,18 @@ def _horizon(recordings: Sequence[Match]) -> float:
     return float(np.clip(len(rewards) / max(np.count_nonzero(rewards), 1), shortest, longest))
 
 
-def _went_well(own: Examples, horizon: float) -> Bools:
-    """The steps with the greatest advantage: more reward followed than is usual in their state."""
+def _advantages(own: Examples, horizon: float) -> Floats:
+    """How much more reward followed each step than is usual in its state."""
     discount = [1, -math.exp(-1 / horizon)]
     returns = np.concatenate(
         [lfilter([1], discount, _rewards(match)[::-1])[::-1] for match in own.dataset.matches]
     )
-    advantages = returns - _values(own, returns)
-    return np.asarray(advantages > max(np.quantile(advantages, 1 - _KEPT_SHARE), 0))
-
-
-def _values(own: Examples, returns: Floats) -> Floats:
-    """Ridge regression on random Fourier features of the state and of the time."""
+    returns -= returns.mean()
+    # The usual return, by ridge regression on random Fourier features of the state and the time.
     step, rng = own.dataset.step_of, np.random.default_rng(0)
     states = np.column_stack([own.levels, own.facts, own.route, 3 * step / (step.max() + 1)])
     frequencies = rng.normal(0, 1.5 / math.sqrt(states.shape[1]), (states.shape[1], _FEATURES))
-    features = np.cos(states @ frequencies + rng.uniform(0, math.tau, _FEATURES), dtype=np.float32)
-    some = subsample(np.arange(len(returns)), _MAX_ROWS)
-    x, y = features[some], returns[some] - returns.mean()
-    weights = np.linalg.solve(x.T @ x + 0.01 * len(x) * np.eye(_FEATURES), x.T @ y)
-    return np.asarray(returns.mean() + features @ weights.astype(np.float32))
+    features = np.cos(states @ frequencies + rng.uniform(0, math.tau, _FEATURES))
+    x = features[some := subsample(np.arange(len(returns)), _MAX_ROWS)]
+    weights = np.linalg.solve(x.T @ x + 1e-4 * len(x) * np.eye(_FEATURES), x.T @ returns[some])
+    return np.asarray(returns - features @ weights)

@@ -22,7 +22,7 @@ from playmimic.training.styles import style_changes
 with needs_extra("train", "Training"):
     from playmimic.training.checkpoint import training_folder
     from playmimic.training.networks.policy import PolicyNetwork, to_onnx
-    from playmimic.training.practice import Coach
+    from playmimic.training.practice import Practice
     from playmimic.training.trainer import Trainer
 
 _PRACTICE_SHARE, _SELECTION_SHARE = 0.25, 0.2  # of the time
@@ -73,28 +73,27 @@ def train(
             trained_on=trained_on(matches),
             quality=Quality(),
         )
-        network, trial, practice = trainer.average, None, None
+        network, trial, practised_matches = trainer.average, None, 0
 
         def save(network: PolicyNetwork, name: str) -> Path:
             BotFile(manifest, to_onnx(network, examples.sample_frames)).save(folder / f"{name}.bot")
             return folder / f"{name}.bot"
 
         if game:
-            networks, until = trainer.candidates, deadline - trainer.seconds_to_evaluate
+            until = deadline - trainer.seconds_to_evaluate
             with Pool(game, workers) as pool:
-                coach = Coach(trainer, style, pool, spec, save)
-                # A frozen encoder would have to look at every new picture first.
-                can_practise = not trainer.network.frozen
-                if practised := can_practise and coach.practise(until - _SELECTION_SHARE * seconds):
-                    networks.insert(0, practised[0])
+                practice = Practice(trainer, style, pool, spec, save)
+                practised, played = practice.run(until - _SELECTION_SHARE * seconds)
+                networks = list(dict.fromkeys([practised, *trainer.candidates]))
                 bots = [save(each, f"candidate {number}") for number, each in enumerate(networks)]
                 changes = style_changes(style, examples, settings)
                 best, trial = select_by_play(pool, spec, matches, bots, style, changes, until)
             network, style = networks[bots.index(best.path)], best.style or style
-            practice = practised[1] if practised and network is practised[0] else None
+            practised_matches = played if network is practised else 0
 
-        measured = {"trial": trial, "practice": practice, "seconds": time.monotonic() - began}
-        quality = trainer.evaluate(network, style).model_copy(update=measured)
+        quality = trainer.evaluate(network, style)
+        measured = {"trial": trial, "practised_matches": practised_matches}
+        quality = quality.model_copy(update=measured | {"seconds": time.monotonic() - began})
         manifest = manifest.model_copy(update={"style": style, "quality": quality})
         keep_earlier(out)
         BotFile(manifest, to_onnx(network, examples.sample_frames)).save(out)

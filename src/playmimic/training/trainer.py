@@ -11,9 +11,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from playmimic.agents.bots.manifest import PlayStyle, Quality
+from playmimic.core.arrays import Ints
 from playmimic.core.errors import BotError
 from playmimic.core.progress import progress
 from playmimic.core.words import count
@@ -37,7 +38,6 @@ _VALIDATIONS = 12
 _VALIDATION_SHARE = 0.05  # of the time
 _SECONDS_TO_EVALUATE, _MIN_ROWS_TO_EVALUATE = 1.0, 256
 _SECONDS_BETWEEN_SAVES = 10
-_FINE_TUNING_EPOCHS, _FINE_TUNING_RATE = 4, 0.3
 
 
 class Trainer:
@@ -45,7 +45,7 @@ class Trainer:
 
     def __init__(self, dataset: Dataset, settings: Settings, folder: Path) -> None:
         has_pictures = bool(dataset.frame_channels)
-        device, self._batch_size, self._threads = _set_up_hardware(has_pictures)
+        device, self.batch_size, self.threads = _set_up_hardware(has_pictures)
         if settings.fine_tune is None:
             settings = settings.model_copy(update={"fine_tune": device.type == "cuda"})
         self.settings = settings
@@ -67,10 +67,10 @@ class Trainer:
         self._batch_norms = [each for each in network.modules() if isinstance(each, nn.BatchNorm2d)]
 
         rows = self.examples.weights.sum()
-        planned = max(_MIN_PLANNED_UPDATES, round(_EPOCHS * rows / self._batch_size))
+        planned = max(_MIN_PLANNED_UPDATES, round(_EPOCHS * rows / self.batch_size))
         self._planned = settings.updates or planned
         # Weight decay has a time scale in epochs, so that a small data set is not overfitted.
-        decay = 1 / (settings.learning_rate * (_DECAY_EPOCHS * rows / self._batch_size))
+        decay = 1 / (settings.learning_rate * (_DECAY_EPOCHS * rows / self.batch_size))
         decay = min(decay, _MAX_DECAY) if settings.weight_decay else 0.0
         # Muon halves the updates that a CNN needs, but would double the cost of one without.
         self._optimizers = make_optimizers(network, decay, muon=settings.muon and has_pictures)
@@ -94,7 +94,7 @@ class Trainer:
         title = f"Training on the {'GPU' if self.loader.device.type == 'cuda' else 'CPU'}"
         with progress(title) as advance, closing(self.batches()) as batches:
             while state.share < 1:
-                self.update(next(batches), schedule.updates_left(state.updates))
+                self.update(next(batches)[1], schedule.updates_left(state.updates))
                 state.seconds = time.monotonic() - began
                 if int(state.share * _VALIDATIONS) > state.validations:
                     state.validations = int(state.share * _VALIDATIONS)
@@ -106,10 +106,10 @@ class Trainer:
                 advance(state.share, count(state.updates, "update"))
         return evaluator.calibrated_style()
 
-    def batches(self) -> Generator[Minibatch]:
+    def batches(self) -> Generator[tuple[Ints, Minibatch]]:
         """Those of the updates to come."""
         shares = flag_shares(self._style, self.settings)
-        return self.loader.stream(self.state.updates, self._batch_size, shares, self._threads)
+        return self.loader.stream(self.state.updates, self.batch_size, shares, self.threads)
 
     def update(self, batch: Minibatch, updates_left: float) -> None:
         """Learn from one batch, and move along the schedule so as to end after `updates_left`."""
@@ -122,31 +122,16 @@ class Trainer:
             # A plain mean at first, or the initial variance of 1 would drown a small one.
             batch_norm.momentum = max(0.1, 1 / state.updates)
 
-        self._descend(batch, rate)
+        self.descend(self.network.loss(*batch).mean(), rate)
         if state.updates % _EMA_EVERY == 0 or state.share == 1:
             # It spans about the last twentieth of the updates so far.
             weight = min(1.0, 20 * _EMA_EVERY / state.updates)
             torch._foreach_lerp_(self._averaged, self._live, weight)
 
-    def fine_tune(self, start: PolicyNetwork, own: Examples, deadline: float) -> PolicyNetwork:
-        """A new network, from batches that are half the recordings and half these examples."""
-        self.network.load_state_dict(start.state_dict())
-        half, shares = self._batch_size // 2, flag_shares(self._style, self.settings)
-        planned = math.ceil(_FINE_TUNING_EPOCHS * own.weights.sum() / half)
-        schedule, first = Schedule(planned, 0, deadline), self.state.updates
-        loaders = self.loader, Loader(own, self.settings, self.loader.device)
-        recorded, played = (each.stream(first, half, shares, self._threads) for each in loaders)
-        with closing(recorded), closing(played):
-            while (left := schedule.updates_left(done := self.state.updates - first)) > 0:
-                self.state.updates += 1
-                rate = _FINE_TUNING_RATE * left / (done + left)
-                self._descend(next(recorded).joined(next(played)), rate)
-        return copy.deepcopy(self.network).eval()
-
-    def _descend(self, batch: Minibatch, rate: float) -> None:
+    def descend(self, loss: Tensor, rate: float) -> None:
         """`rate` is a share of the full learning rate."""
         self.network.zero_grad()
-        torch.autograd.backward(self.network.loss(*batch))
+        torch.autograd.backward(loss)
         if not nn.utils.clip_grad_norm_(self._parameters, 5.0, foreach=True).isfinite():
             raise BotError(
                 f"Training broke down at update {self.state.updates}: its gradient is not finite."

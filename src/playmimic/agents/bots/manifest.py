@@ -127,14 +127,6 @@ class InGameEvaluation(Stored):
     score_of_recordings: float | None
 
 
-class Practice(Stored):
-    """Its own matches that it learned from, and its mean score before and after, a win being 1."""
-
-    matches: int
-    before: float
-    after: float
-
-
 class Quality(Stored):
     """As measured at the end of training."""
 
@@ -145,7 +137,7 @@ class Quality(Stored):
     judged_steps: int | None = None  # those of them that `controls` rests on
     controls: tuple[ControlQuality, ...] = ()
     trial: InGameEvaluation | None = None
-    practice: Practice | None = None
+    practised_matches: int = 0  # of its own, that it learned from
 
 
 class Manifest(Stored):

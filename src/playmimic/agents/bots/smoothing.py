@@ -136,7 +136,9 @@ class _AxisSmoother:
 class _SwitchSmoother:
     """The hold of each exclusive group grows in the same way, up to half of the players' press."""
 
-    def __init__(self, coding: Coding, style: PlayStyle, rate: float, longest: float, gain: float) -> None:
+    def __init__(
+        self, coding: Coding, style: PlayStyle, rate: float, longest: float, gain: float
+    ) -> None:
         switches, stride = coding.switches, coding.stride
         self._groups, self._rests = coding.rivals, [switch.rest for switch in switches]
         # A button that is only ever tapped comes up again between two decisions.

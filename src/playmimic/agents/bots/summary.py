@@ -151,10 +151,6 @@ def _in_game(quality: Quality) -> str:
         else "No other way to play was compared with it."
     )
     played = f"In the game it scored {trial.score:.4g} over {count(trial.matches, 'match')}"
-    said = f"{played} ({beside}). {choice}" if beside else f"{played}. {choice}"
-    if practice := quality.practice:
-        said += (
-            f" It practised for {count(practice.matches, 'match')}, which took its score from "
-            f"{practice.before:.3g} to {practice.after:.3g}."
-        )
-    return said
+    if quality.practised_matches:
+        played = f"It practised for {count(quality.practised_matches, 'match')}. {played}"
+    return f"{played} ({beside}). {choice}" if beside else f"{played}. {choice}"

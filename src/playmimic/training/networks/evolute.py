@@ -74,8 +74,8 @@ class EnergyHead(AxisHead):
         if self.settings.log_q:
             # Without this the model learns p / q: it shuns whatever the negatives favour.
             logits = logits - log_q
-        loss = -logits.log_softmax(dim=1)[:, 0].mean()
-        return loss - proposal.log_density(true).mean() if proposal else loss
+        loss = -logits.log_softmax(dim=1)[:, 0]
+        return loss - proposal.log_density(true)[:, 0] if proposal else loss
 
     def forward(self, encoded: Encoded, noise: Tensor) -> Candidates:
         proposal = self._proposal(encoded)

@@ -173,7 +173,7 @@ class SwitchHead(nn.Module):
             # Detached, or the encoders would leave to the axes whatever those give away.
             shifted = logits.detach() + self.shifts(state.detach(), axes)[:, 0]
             losses = losses + functional.cross_entropy(shifted.mT, taken, reduction="none")
-        return losses.sum(dim=1).mean()
+        return losses.sum(dim=1)
 
 
 class Candidates(NamedTuple):
@@ -207,7 +207,7 @@ class RegressionHead(AxisHead):
         return Candidates(AxisValues(offsets, torch.zeros_like(offsets).long()), zeros, zeros + 0)
 
     def loss(self, encoded: Encoded, true: AxisValues) -> Tensor:
-        return torch.square(self.linear(encoded.features) - true.offsets[:, 0]).sum(dim=1).mean()
+        return torch.square(self.linear(encoded.features) - true.offsets[:, 0]).sum(dim=1)
 
 
 class PolicyNetwork(nn.Module):
@@ -252,8 +252,9 @@ class PolicyNetwork(nn.Module):
     def loss(
         self, numbers: Tensor, frames: list[Tensor], axes: AxisValues, switches: Tensor
     ) -> Tensor:
+        """For each example."""
         encoded = [stream(numbers, frames) for stream in self.streams]
-        loss = numbers.new_zeros(())
+        loss = numbers.new_zeros(len(numbers))
         if switches.numel():
             loss += self.switches.loss(encoded[0].features, axes, switches)
         if axes.offsets.numel():
