@@ -100,7 +100,7 @@ def test_a_bot_in_two_minds_does_not_brake_with_its_foot_on_the_throttle(tmp_pat
     assert (throttle + brake == 1).mean() > 0.95
 
 
-def steadied(axis, decisions, stride=1, **switch):
+def steadied(axis, decisions, stride=1, pivots=(), **switch):
     """What action smoothing makes of decisions, each an axis and a button."""
     controls = channels_of(spaces.Tuple([STICK, spaces.MultiBinary(1)]), "action")
     coding = Coding.model_construct(
@@ -110,10 +110,10 @@ def steadied(axis, decisions, stride=1, **switch):
         switches=[Switch(rest=0, **{"press": 1} | switch)],
         rivals=[[0]],
     )
-    style = PlayStyle.model_construct(steady_hands=True, shakiness=(4,))
+    style = PlayStyle.model_construct(steady_hands=True, shakiness=(4,), press_pivots=pivots)
     smoother, played = ActionSmoother(coding, style, (1, 1, 1), np.random.default_rng(0)), []
     for value, button in decisions:
-        smoother.set_target(np.array([value], float), np.array([button]))
+        smoother.set_target([value], [button])
         played += [np.concatenate(smoother.step()).tolist() for _ in range(stride)]
     return np.array(played).T.tolist()
 
@@ -132,6 +132,13 @@ def test_a_button_comes_up_between_decisions_only_if_it_is_never_held(long_press
     assert steadied({"high": 1}, [(0, 1)] * 2, 3, press=2, long_press=long_press)[1] == down
 
 
+@pytest.mark.parametrize(("pivots", "mean_press"), [((0.0,), 12), ((None,), 2)])
+def test_a_trigger_is_held_as_long_as_its_players_held_it(pivots, mean_press):
+    taps = [(0, 1), (0, 1), *[(0, 0)] * 28] * 30
+    down = np.array(steadied({"high": 1}, taps, pivots=pivots, mean_press=12, travel=1)[1])
+    assert down.sum() / 30 == pytest.approx(mean_press, rel=0.1)
+
+
 def test_players_who_stop_to_fire_have_not_been_stuck(tmp_path):
     class Range(Lane):
         action_space = spaces.Box(-1, 1, (2,))
@@ -145,7 +152,9 @@ def test_players_who_stop_to_fire_have_not_been_stuck(tmp_path):
             plan = cycle([[1, 0]] * 20 + [[0, 1]] * 12)
             drive(game, lambda seen, plan=plan: np.array(next(plan), np.float32), seed)
     examples = Examples(Dataset(playmimic.load(tmp_path)), Settings())
-    assert examples.position_columns and examples.coding.recoveries is None
+    # With nothing to go by, a wedged bot tries moments of ordinary play, after the least patience.
+    recoveries = examples.coding.recoveries
+    assert (recoveries.patience, {len(moves) for moves in recoveries.moves}) == (8, {4})
 
 
 @pytest.mark.parametrize(("seconds", "stride"), [(0.4, 4), (0.01, 1)])
@@ -217,7 +226,7 @@ def test_a_bot_that_waits_on_purpose_is_left_to_wait_and_a_respawn_ends_a_recove
 
     def played(throttle, places):
         recovery = StuckRecovery(reverse, np.random.default_rng(0))
-        return [recovery.override(np.array([x]), np.array([throttle]))[0] for x in places]
+        return [recovery.override(np.array([x]), [throttle])[0] for x in places]
 
     assert played(0, [5] * 8) == [0] * 8
     assert played(1, [5] * 6 + [50, 51]) == [1, 1, 1, 1, -1, -1, 1, 1]

@@ -13,6 +13,7 @@ from playmimic.agents.bots.file import read_bot
 from playmimic.core.errors import InputError
 from playmimic.recordings.match import Match
 from playmimic.training.dataset import Dataset
+from playmimic.training.examples import Flags
 from playmimic.training.loader import Loader
 from playmimic.training.settings import Settings
 from playmimic.training.train import train
@@ -119,7 +120,7 @@ def test_more_pictures_take_no_more_memory_or_reading_before_the_first_batch(tmp
         reads.clear()
         tracemalloc.start()
         loader = Trainer(Dataset(playmimic.load(folder)), Settings(), folder).loader
-        next(loader.stream(first=0, size=64, history_share=0, lead_share=0, threads=0))
+        next(loader.stream(first=0, size=64, shares=Flags(0, 0, 0), threads=0))
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return len(reads), peak

@@ -10,7 +10,7 @@ from playmimic.agents.bots.summary import describe_quality
 from playmimic.core.errors import InputError
 from playmimic.training import NETWORKS
 from playmimic.training.dataset import Dataset
-from playmimic.training.examples import Examples
+from playmimic.training.examples import Examples, Flags
 from playmimic.training.networks.policy import PolicyNetwork, RegressionHead, to_onnx
 from playmimic.training.optimizers import Schedule
 from playmimic.training.settings import Settings, settings_for
@@ -70,7 +70,7 @@ def test_200_observations_give_the_same_through_pytorch_and_the_bots_file(demos,
     exported = OnnxNetwork(to_onnx(trainer.average, trainer.examples.sample_frames))
     network, rng = trainer.average.cpu(), np.random.default_rng(0)
     for row in range(200):
-        batch = trainer.loader.batch(np.array([row]), np.array([True]), np.array([False]))
+        batch = trainer.loader.batch(np.array([row]), Flags(*np.array([[True], [False], [False]])))
         numbers, frames = batch.numbers.cpu(), [frame.cpu() for frame in batch.frames]
         noise = rng.random((1, *network.noise_shape), np.float32)
         with torch.no_grad():
@@ -167,7 +167,7 @@ def test_a_mistyped_call_that_is_stopped_loses_no_unfinished_training(demos, mon
 
 class MedianHead(RegressionHead):
     def loss(self, encoded, true):
-        return (self.linear(encoded.features) - true.offsets[:, 0]).abs().mean()
+        return (self.linear(encoded.features) - true.offsets[:, 0]).abs().sum(dim=1)
 
 
 class MedianNetwork(PolicyNetwork):

@@ -163,7 +163,8 @@ def fit_recoveries(
     # In a log with seconds between its steps, a whole recovery falls between two of them.
     if not (columns and rate and round(_SECONDS_AFTER * rate)):
         return None
-    at = levels[:, list(columns)]
+    units = np.nanstd(dataset.positions, axis=0)
+    at = levels[:, list(columns)] * units
     speeds, moved = (np.linalg.norm(at[dataset.shifted(n)] - at, axis=1) for n in (1, stride))
     if not moved.any():
         return None
@@ -190,6 +191,7 @@ def fit_recoveries(
     patience = max(longest, _MIN_PATIENCE_SECONDS * rate)
     return Recoveries(
         place=columns,
+        units=units.tolist(),
         crawl=crawl,
         leap=leap,
         pushes=pushes,

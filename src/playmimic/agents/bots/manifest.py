@@ -46,6 +46,7 @@ class Recoveries(Stored):
     """How the players got free when they were stuck."""
 
     place: tuple[int, ...]  # the columns of the levels that say where the player is
+    units: tuple[float, ...] = (1, 1)  # by which they are multiplied, as a map may be long and thin
     crawl: float  # From one decision to the next, a shorter way than this is standing still,
     leap: float  # and a longer one than this is a respawn.
     pushes: tuple[tuple[int, float, float], ...]  # a control, and a range in which it moves one

@@ -120,7 +120,7 @@ class StuckRecovery:
 
     def override(self, levels: Floats, action: Sequence[float]) -> Sequence[float]:
         stats = self._recoveries
-        place = [levels.item(column) for column in stats.place]
+        place = [levels.item(at) * unit for at, unit in zip(stats.place, stats.units, strict=False)]
         moved = math.inf if self._place is None else math.dist(place, self._place)
         self._place = place
         if moved > stats.leap:
