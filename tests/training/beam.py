@@ -13,7 +13,7 @@ def walker(slips):
 
         def act(observation, info):
             if not observation[0]:
-                return dice.randrange(2)
+                return int(dice.random() < 0.15)
             return int((observation[0] < 0) != (dice.random() < slips))
 
         return act
@@ -41,7 +41,5 @@ class Beam(gymnasium.Env):
         return self.blow(), reward, False, self.steps == 20, {}
 
     def blow(self):
-        # On a calm day a gust is rare, and so the recordings hardly show what to do in one.
-        is_still = self.is_calm and self.np_random.random() > 0.02
-        self.gust = 0 if is_still else self.np_random.choice([-1, 1])
+        self.gust = self.np_random.choice([0 if self.is_calm else -1, 1])
         return np.float32([self.gust])

@@ -34,8 +34,8 @@ def practised(folder, player, *options):
 
 def test_a_bot_learns_in_the_game_what_its_recordings_did_not_show(tmp_path):
     cloned, after = practised(tmp_path, "steady", "--set", "is_calm=true")
-    assert cloned < 14
-    assert after > 17
+    assert cloned < 16
+    assert after > 18
     assert read_bot(tmp_path / "practised.bot").manifest.quality.practised_matches
 
 

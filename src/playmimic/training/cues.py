@@ -13,7 +13,6 @@ from playmimic.agents.bots.memory import (
     Condition,
     Cue,
     describe_picture,
-    fact_inputs,
 )
 from playmimic.core.arrays import Bools, Floats, Ints
 from playmimic.core.pictures import shrink_factor
@@ -23,8 +22,8 @@ from playmimic.training.dataset import Dataset
 NEVER = 2**30  # the age of a cue that has not been seen
 CELLS_ACROSS = 16  # of a map
 _THRESHOLDS_OF_NUMBER, _THRESHOLDS_OF_PICTURE, _THRESHOLDS_OF_ALL_NUMBERS = 16, 3, 1000
-# A tie goes to the simpler cue, and to the one that depends less on a place in the picture.
-_PRIOR_OF_PLACE, _PRIOR_OF_COLOUR, _PRIOR_OF_CELL = 0.99, 0.99, 0.98
+# A close call goes to the simpler cue, and to the one that depends less on a place in the picture.
+_PRIOR_OF_PLACE, _PRIOR_OF_COLOUR, _PRIOR_OF_CELL = 0.95, 0.95, 0.9
 _PICTURES_AT_ONCE = 256
 
 
@@ -89,6 +88,9 @@ def recalled_facts(dataset: Dataset, coding: Coding, levels: Floats) -> Floats:
         ages = ages_of(fact.cue.is_in(signals), decision_of)
         holds[:, index] = ages < (fact.lasts or NEVER)
         if fact.reset:
-            holds[:, index] &= ages <= ages_of(fact.reset.is_in(signals), decision_of)
-        values[:, index] = signals[np.maximum(np.arange(len(rows)) - ages, 0), fact.signal]
-    return fact_inputs(holds, values)[np.cumsum(is_decision) - 1]
+            since_reset = ages_of(fact.reset.is_in(signals), decision_of)
+            holds[:, index] &= ages <= since_reset
+            ages = np.minimum(ages, since_reset)
+        then = np.flatnonzero(ages < NEVER)
+        values[then, index] = signals[then - ages[then], fact.signal]
+    return np.hstack([np.where(holds, 1, -1), values])[np.cumsum(is_decision) - 1]

@@ -5,6 +5,7 @@ remember. If only a place that they came to tells, the way was their own choice:
 """
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,8 +23,8 @@ _MIN_MATCHES = 12
 _SECONDS_AHEAD, _SECONDS_OF_VISIT = 1.5, 10
 # Nothing shorter, or a fact would give away the last action, which the bot would then copy.
 _SECONDS_TO_LAST = (4, 16)
-# A tie goes to the fact that depends least on the player's pace.
-_PRIOR_OF_RESET, _PRIOR_OF_TIMEOUT = 0.96, 0.93
+# A fact that ends must explain clearly more, since it depends on more, such as the player's pace.
+_PRIOR_OF_RESET, _PRIOR_OF_TIMEOUT = 0.75, 0.68
 
 
 class MemorySearch:
@@ -82,10 +83,14 @@ class MemorySearch:
         visited = self._visited[self._match]
         while facts or routes:
             situations = Situations(self._outcomes, self._seen)
-            if facts and (fork := situations.best_fork(past)):
-                answers = self._add_fact(fork, situations.residuals)
+            residuals = situations.residuals
+            # A route shows in more than one step, and a match is one piece of evidence for it.
+            ahead = np.hsplit(residuals.controls, 2)[1]
+            of_matches = replace(residuals, controls=ahead, visit=self._match)
+            if facts and (fork := situations.best_fork(residuals, past)):
+                answers = self._add_fact(fork, residuals)
                 self._mark(self.at_fact, fork)
-            elif routes and (fork := situations.best_fork(Tests.of(visited), visit=self._match)):
+            elif routes and (fork := situations.best_fork(of_matches, Tests.of(visited))):
                 answers = visited[:, fork.test]
                 self._places.append(fork.test)
                 self._mark(self.at_route, fork)

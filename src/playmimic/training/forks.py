@@ -102,7 +102,7 @@ class Situations:
         for _ in range(_MAX_SPLITS):
             for rows in new:
                 split = outcomes.best_split(rows, self._seen, _ROWS_TO_SPLIT)
-                if split and split.gain > 0:
+                if split and 0 < seen[rows, split.test].sum() < len(rows):
                     heapq.heappush(waiting, (-split.gain, next(order), split))
             if not waiting:
                 break
@@ -114,17 +114,15 @@ class Situations:
                 residuals[child] -= controls[child].mean(axis=0) - controls[rows].mean(axis=0)
         self.residuals = replace(outcomes, controls=residuals)
 
-    def best_fork(self, tests: Tests, visit: Ints | None = None) -> Split | None:
-        """The greatest that one of the tests explains, and that nothing seen explains as well.
-
-        Give `visit` for tests whose answer stays the same for longer than a few seconds.
-        """
-        residuals = self.residuals if visit is None else replace(self.residuals, visit=visit)
+    def best_fork(self, residuals: Outcomes, tests: Tests) -> Split | None:
+        """The greatest that one of the tests explains, and that nothing seen explains as well."""
         splits = filter(None, (residuals.best_split(rows, tests) for rows in self._nodes))
         for fork in sorted(splits, key=lambda split: -split.gain * split.explains):
             if fork.explains >= _FORK_EXPLAINS and fork.gain >= _MIN_GAIN * len(self._nodes[0]):
                 alone = replace(residuals, controls=residuals.controls[:, [fork.control]])
                 rival = alone.best_split(fork.rows, self._seen)
-                if rival is None or rival.explains < _RIVAL_SHARE * fork.explains:
+                if rival is None or (
+                    rival.gain < 0.9 * fork.gain and rival.explains < _RIVAL_SHARE * fork.explains
+                ):
                     return fork
         return None

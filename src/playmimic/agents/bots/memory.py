@@ -44,7 +44,7 @@ class Fact(Stored):
 
     @property
     def signal(self) -> int:
-        """The one whose value at the cue is kept too."""
+        """The one whose value at the last cue or reset is kept too."""
         return self.cue.conditions[0].signal
 
     @property
@@ -95,15 +95,13 @@ class Recall:
             return self._route
         self._ages += 1
         for index, fact in enumerate(self._facts):
-            if fact.cue.is_in(signals):
-                self._ages[index], self._values[index] = 0, signals[fact.signal]
-            elif self._ages[index] == fact.lasts or (fact.reset and fact.reset.is_in(signals)):
+            is_set = fact.cue.is_in(signals)
+            if is_set or (fact.reset and fact.reset.is_in(signals)):
+                self._ages[index] = 0 if is_set else np.inf
+                self._values[index] = signals[fact.signal]
+            elif self._ages[index] == fact.lasts:
                 self._ages[index] = np.inf
-        return np.concatenate([fact_inputs(self._ages < np.inf, self._values), self._route])
-
-
-def fact_inputs(holds: Bools, values: Floats) -> Floats:
-    return np.concatenate([2.0 * holds - 1, holds * values], axis=-1)
+        return np.concatenate([np.where(self._ages < np.inf, 1, -1), self._values, self._route])
 
 
 def describe_picture(frame: Array) -> Floats:
