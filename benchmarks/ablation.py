@@ -37,7 +37,7 @@ class Trial(NamedTuple):
     parts: str
 
 
-ALWAYS = "steady_hands gated jitter weight_decay"
+ALWAYS = "steady_hands gated jitter"
 TRIALS = {
     "courier": Trial(
         f"{ROOT}/examples/courier.py:Courier", "dawdler", 10, 700, 12,

@@ -21,7 +21,7 @@ ROUNDS, UPDATES, NEGATIVES = 5, 40, 64
 
 def ours(demos: Path, out: Path, settings: Settings) -> tuple[int, dict[str, Callable[[], None]]]:
     trainer = Trainer(Dataset(playmimic.load(demos)), settings, out)
-    from_disk = (batch for _, batch in trainer.batches())
+    from_disk = (batch for _, batch in trainer.batches(0))
     in_memory = list(islice(from_disk, UPDATES))
 
     def updating(batches: Iterator[Minibatch]) -> Callable[[], None]:

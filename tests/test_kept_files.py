@@ -59,6 +59,14 @@ def test_a_bot_plays_as_it_did(kept):
     assert np.array(actions) == pytest.approx(np.array(expected(kept, "the bot's")), abs=0.05)
 
 
+def test_a_bot_with_a_memory_plays_as_it_did():
+    bot = playmimic.load_bot(KEPT / "2/memory/climber.bot")
+    for match in json.loads((KEPT / "2/memory/played.json").read_text()):
+        bot.reset(match["seed"])
+        seen, taken = zip(*match["steps"], strict=True)
+        assert tuple(map(bot.act, seen)) == taken
+
+
 def test_a_bot_that_weighs_moves_chooses_as_it_did(kept):
     (match,), bot = playmimic.load(kept / "turns"), playmimic.load_bot(kept / "skater.bot")
     bot.reset(seed=0)

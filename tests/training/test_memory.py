@@ -105,6 +105,22 @@ def test_nothing_is_remembered_where_the_game_shows_all_that_matters(tmp_path):
     assert not manifest.style.takes_route
 
 
-def test_a_bot_without_a_memory_is_of_the_first_format_version(tmp_path):
-    show(tmp_path, NUMBER, STICK, [[([0], [0.5])] * 5])
-    assert read_bot(learn(tmp_path, 1)).manifest.version == 1
+def test_a_fork_is_found_in_matches_that_go_on_at_random_after_it(tmp_path):
+    rng, matches = np.random.default_rng(0), []
+    for sign in rng.choice([-1, 1], 24):
+        steps = [([sign * (step < 5), step / 200], [sign * (step > 90)]) for step in range(100)]
+        moves = np.repeat(rng.uniform(-1, 1, 30), 20)
+        places = 0.8 + 0.2 * np.sin(np.cumsum(moves) / 20)
+        matches.append(steps + [([0, x], [move]) for x, move in zip(places, moves, strict=True)])
+    show(tmp_path, SIGN_AND_DOOR, STICK, matches)
+    assert 0 in {fact.signal for fact in examples_of(tmp_path).coding.memory.facts}
+
+
+def test_a_key_is_not_held_before_it_is_reached(tmp_path):
+    rng, matches = np.random.default_rng(0), []
+    for start in rng.integers(30, 70, 20):
+        there, back = range(start, 10, -1), range(10, 100)
+        matches.append([([x / 100], [-1]) for x in there] + [([x / 100], [1]) for x in back])
+    show(tmp_path, NUMBER, STICK, matches)
+    examples = Examples(Dataset(playmimic.load(tmp_path)), Settings(history=False))
+    assert (examples.facts[:, 0] == examples.axes[:, 0]).all()

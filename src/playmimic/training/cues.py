@@ -12,6 +12,7 @@ from playmimic.agents.bots.memory import (
     VIEW_SIDE,
     Condition,
     Cue,
+    Fact,
     describe_picture,
 )
 from playmimic.core.arrays import Bools, Floats, Ints
@@ -24,6 +25,7 @@ CELLS_ACROSS = 16  # of a map
 _THRESHOLDS_OF_NUMBER, _THRESHOLDS_OF_PICTURE, _THRESHOLDS_OF_ALL_NUMBERS = 16, 3, 1000
 # A close call goes to the simpler cue, and to the one that depends less on a place in the picture.
 _PRIOR_OF_PLACE, _PRIOR_OF_COLOUR, _PRIOR_OF_CELL = 0.95, 0.95, 0.9
+_SLICED_NUMBERS, _NARROWINGS = 8, 24
 _PICTURES_AT_ONCE = 256
 
 
@@ -64,6 +66,30 @@ def candidate_cues(signals: Floats, numbers: int, position: tuple[int, ...]) -> 
     return priors
 
 
+def slices_of(levels: Floats) -> list[Ints]:
+    """The rows in each narrow range of each of the first numbers."""
+    return [
+        rows
+        for column in range(min(levels.shape[1], _SLICED_NUMBERS))
+        for interval in _intervals(levels, column)
+        if len(rows := np.flatnonzero(Cue(conditions=(interval,)).is_in(levels)))
+    ]
+
+
+def tighter_cues(cue: Cue, place: int, levels: Floats) -> list[Cue]:
+    """With its condition at `place` narrowed by more and more, from either end that it has."""
+    condition = cue.conditions[place]
+    inside = np.unique(levels[cue.is_in(levels), condition.signal])
+    midways = (inside[1:] + inside[:-1]) / 2
+    return [
+        Cue(conditions=(*cue.conditions[:place], narrowed, *cue.conditions[place + 1 :]))
+        for end in ("above", "up_to")
+        if np.isfinite(getattr(condition, end))
+        for bound in midways[:: 1 + len(midways) // _NARROWINGS].tolist()
+        for narrowed in [condition.model_copy(update={end: bound})]
+    ]
+
+
 def _intervals(signals: Floats, column: int) -> Iterator[Condition]:
     edges = np.linspace(signals[:, column].min(), signals[:, column].max(), CELLS_ACROSS + 1)
     for above, up_to in pairwise([-np.inf, *edges[1:-1], np.inf]):
@@ -78,19 +104,23 @@ def ages_of(is_seen: Bools, decision_of: Ints) -> Ints:
 
 
 def recalled_facts(dataset: Dataset, coding: Coding, levels: Floats) -> Floats:
-    """What a bot's `Recall` would give at each row, for all of them at once."""
+    """What a bot's `Recall` would give at each row."""
     is_decision, facts = dataset.step_of % coding.stride == 0, coding.memory.facts
-    rows = np.flatnonzero(is_decision)
-    signals = read_signals(dataset, levels, coding.remembered_view, rows)
-    decision_of = dataset.step_of[rows] // coding.stride
-    holds, values = np.zeros((len(rows), len(facts)), bool), np.zeros((len(rows), len(facts)))
-    for index, fact in enumerate(facts):
-        ages = ages_of(fact.cue.is_in(signals), decision_of)
-        holds[:, index] = ages < (fact.lasts or NEVER)
-        if fact.reset:
-            since_reset = ages_of(fact.reset.is_in(signals), decision_of)
-            holds[:, index] &= ages <= since_reset
-            ages = np.minimum(ages, since_reset)
-        then = np.flatnonzero(ages < NEVER)
-        values[then, index] = signals[then - ages[then], fact.signal]
-    return np.hstack([np.where(holds, 1, -1), values])[np.cumsum(is_decision) - 1]
+    if not facts:
+        return np.zeros((len(levels), 0))
+    decisions, tables = np.flatnonzero(is_decision), []
+    for rows in np.split(decisions, np.flatnonzero(dataset.step_of[decisions] == 0)[1:]):
+        signals = read_signals(dataset, levels, coding.remembered_view, rows)
+        holds, values = zip(*(_latch(fact, signals) for fact in facts), strict=True)
+        tables.append(np.column_stack([*np.where(holds, 1, -1), *values]))
+    return np.vstack(tables)[np.cumsum(is_decision) - 1]
+
+
+def _latch(fact: Fact, signals: Floats) -> tuple[Bools, Floats]:
+    """At each decision of one match: whether the fact holds, and its value."""
+    decisions = np.arange(len(signals))
+    ages = ages_of(fact.cue.is_in(signals), decisions)
+    since_reset = ages_of(fact.reset.is_in(signals), decisions) if fact.reset else NEVER
+    latest = np.minimum(ages, since_reset)
+    values = signals[np.maximum(decisions - latest, 0), fact.signal] * (latest < NEVER)
+    return (ages < (fact.lasts or NEVER)) & (ages <= since_reset), values

@@ -163,7 +163,7 @@ def fit_recoveries(
     # In a log with seconds between its steps, a whole recovery falls between two of them.
     if not (columns and rate and round(_SECONDS_AFTER * rate)):
         return None
-    units = np.nanstd(dataset.positions, axis=0)
+    units = dataset.positions[np.isfinite(dataset.positions).all(axis=1)].std(axis=0)
     at = levels[:, list(columns)] * units
     speeds, moved = (np.linalg.norm(at[dataset.shifted(n)] - at, axis=1) for n in (1, stride))
     if not moved.any():

@@ -10,21 +10,32 @@ from dataclasses import replace
 import numpy as np
 
 from playmimic.agents.bots.manifest import Coding
-from playmimic.agents.bots.memory import Fact, Memory, Route
+from playmimic.agents.bots.memory import Cue, Fact, Memory, Route
 from playmimic.core.arrays import Array, Bools, Floats, Ints
 from playmimic.core.game import LEVEL
-from playmimic.training.cues import CELLS_ACROSS, NEVER, ages_of, candidate_cues, read_signals
-from playmimic.training.dataset import Dataset, subsample
+from playmimic.training.cues import (
+    CELLS_ACROSS,
+    NEVER,
+    ages_of,
+    candidate_cues,
+    read_signals,
+    slices_of,
+    tighter_cues,
+)
+from playmimic.training.dataset import Dataset
 from playmimic.training.forks import FOLDS, Outcomes, Situations, Split, Tests
 
 _MAX_FACTS, _MAX_PLACES = 6, 4
-_MAX_DECISIONS, _MAX_PICTURES, _MAX_ROWS, _MAX_CONTROLS = 40_000, 12_000, 8_000, 32
-_MIN_MATCHES = 12
+_MAX_NUMBERS, _MIN_DECISIONS, _MAX_PICTURES = 1_000_000, 20_000, 12_000  # that are read
+_MAX_ROWS, _MAX_CONTROLS = 12_000, 32  # that are compared
+_MIN_MATCHES, _MIN_VISITORS = 24, 3
+_FACT_EXPLAINS, _ROUTE_EXPLAINS = 0.4, 0.55  # of a control's variance at the fork
 _SECONDS_AHEAD, _SECONDS_OF_VISIT = 1.5, 10
 # Nothing shorter, or a fact would give away the last action, which the bot would then copy.
 _SECONDS_TO_LAST = (4, 16)
 # A fact that ends must explain clearly more, since it depends on more, such as the player's pace.
-_PRIOR_OF_RESET, _PRIOR_OF_TIMEOUT = 0.75, 0.68
+_PRIOR_OF_RESET, _PRIOR_OF_TIMEOUT, _PRIOR_OF_NARROWING = 0.75, 0.68, 0.99
+_BINS_A_DEVIATION = 4
 
 
 class MemorySearch:
@@ -43,18 +54,19 @@ class MemorySearch:
         self._view = next((c for c in coding.frame_channels if c.role == "rgb"), None)
         if self._view and len(self._view.shape) > 3:  # a stack of frames
             self._view = None
-        decisions = _some_decisions(
-            dataset, stride, _MAX_PICTURES if self._view else _MAX_DECISIONS
-        )
-        looked_at = subsample(np.flatnonzero(~dataset.by_bot[decisions]), _MAX_ROWS)
-        self._rows = rows = decisions[looked_at]
+        most = max(_MAX_NUMBERS // max(self._numbers, 1), _MIN_DECISIONS)
+        decisions = _some_decisions(dataset, stride, _MAX_PICTURES if self._view else most)
+        self._levels, self._decision_of = levels[decisions], dataset.step_of[decisions] // stride
+        looked_at = _spread_out(self._levels, ~dataset.by_bot[decisions])
+        self._looked_at, self._rows = looked_at, (rows := decisions[looked_at])
+        self._slices = slices_of(levels[rows]) if len(rows) else []
 
         signals = read_signals(dataset, levels, self._view, decisions)
         priors = candidate_cues(signals, self._numbers, position)
         self._cues, self._prior = list(priors), np.array([*priors.values()])
         self._ages = np.empty((len(rows), len(priors)), np.int32)
         for ages, cue in zip(self._ages.T, priors, strict=True):
-            ages[:] = ages_of(cue.is_in(signals), dataset.step_of[decisions] // stride)[looked_at]
+            ages[:] = self._ages_of(cue, signals)
         self._seen = self._ages == 0
         if changes is not None and len(rows):
             cues = candidate_cues(own := changes[rows], self._numbers, ())
@@ -80,17 +92,17 @@ class MemorySearch:
     def run(self, *, facts: bool, routes: bool) -> Memory:
         timeouts = [_PRIOR_OF_TIMEOUT] * len(_SECONDS_TO_LAST)
         past = Tests(self._was_seen, np.outer([1, *timeouts], self._prior).ravel())
-        visited = self._visited[self._match]
+        places = Tests.of(visited := self._visited[self._match])
         while facts or routes:
-            situations = Situations(self._outcomes, self._seen)
+            situations = Situations(self._outcomes, self._seen, self._slices)
             residuals = situations.residuals
             # A route shows in more than one step, and a match is one piece of evidence for it.
             ahead = np.hsplit(residuals.controls, 2)[1]
             of_matches = replace(residuals, controls=ahead, visit=self._match)
-            if facts and (fork := situations.best_fork(residuals, past)):
+            if facts and (fork := situations.best_fork(residuals, past, _FACT_EXPLAINS)):
                 answers = self._add_fact(fork, residuals)
                 self._mark(self.at_fact, fork)
-            elif routes and (fork := situations.best_fork(of_matches, Tests.of(visited))):
+            elif routes and (fork := situations.best_fork(of_matches, places, _ROUTE_EXPLAINS)):
                 answers = visited[:, fork.test]
                 self._places.append(fork.test)
                 self._mark(self.at_route, fork)
@@ -117,18 +129,42 @@ class MemorySearch:
         ages = self._ages[rows]
         return np.hstack([ages < lasts for lasts in self._lasts])
 
+    def _ages_of(self, cue: Cue, signals: Floats) -> Ints:
+        return ages_of(cue.is_in(signals), self._decision_of)[self._looked_at]
+
     def _add_fact(self, fork: Split, residuals: Outcomes) -> Bools:
         """It may end better at another cue, such as the next sign. Gives where it holds."""
         timeout, index = divmod(fork.test, len(self._cues))
-        ages, cue, lasts = self._ages[:, [index]], self._cues[index], self._lasts[timeout]
-        holds = np.hstack([ages < lasts, (ages < NEVER) & (ages <= self._ages)])
+        ages, cue, lasts = self._ages[:, index], self._cues[index], self._lasts[timeout]
+        ends = np.column_stack([np.full(len(ages), lasts - 1), self._ages.clip(max=NEVER - 1)])
         prior = np.r_[_PRIOR_OF_TIMEOUT if timeout else 1, _PRIOR_OF_RESET * self._prior]
-        split = residuals.best_split(fork.rows, Tests(holds.__getitem__, prior))
-        if split and split.test:
-            self._facts.append(Fact(cue=cue, reset=self._cues[split.test - 1]))
-            return holds[:, split.test]
-        self._facts.append(Fact(cue=cue, lasts=lasts if timeout else None))
-        return holds[:, 0]
+        tests = Tests(lambda rows: ages[rows, None] <= ends[rows], prior)
+        end = split.test if (split := residuals.best_split(fork.rows, tests)) else 0
+        if cue.conditions[0].signal < self._numbers:
+            cue = self._narrowed(cue, ends[:, end])
+            ages = self._ages_of(cue, self._levels)
+        reset = self._cues[end - 1] if end else None
+        self._facts.append(Fact(cue=cue, reset=reset, lasts=lasts if timeout and not end else None))
+        return ages <= ends[:, end]
+
+    def _narrowed(self, cue: Cue, ends: Ints) -> Cue:
+        """Coming near a key explains a fork as well as taking it, but a bot would turn too soon."""
+        at_once = np.hsplit(self._outcomes.controls, 2)[0]
+        own = self._levels[np.ix_(self._looked_at, [each.signal for each in cue.conditions])]
+        _, alike = np.unique((own * _BINS_A_DEVIATION).round(), axis=0, return_inverse=True)
+
+        def explained(groups: Ints) -> float:
+            sums = np.array([np.bincount(groups, column) for column in at_once.T])
+            return float((np.square(sums) / (np.bincount(groups) + 1)).sum())
+
+        def merit(each: Cue) -> float:
+            holds = self._ages_of(each, self._levels) <= ends
+            gain = explained(2 * alike + holds) - explained(alike)
+            return gain * (1 if each is cue else _PRIOR_OF_NARROWING)
+
+        for place in range(len(cue.conditions)):
+            cue = max([cue, *tighter_cues(cue, place, self._levels)], key=merit)
+        return cue
 
     def _mark(self, is_at_fork: Bools, fork: Split) -> None:
         """A fork is known by what follows it, so the decision itself may come a little later."""
@@ -143,6 +179,15 @@ def _some_decisions(dataset: Dataset, stride: int, most: int) -> Ints:
     order = np.random.default_rng(0).permutation(len(dataset.matches))
     sizes = np.bincount(dataset.match_of[decisions])[order]
     return decisions[np.isin(dataset.match_of[decisions], order[np.cumsum(sizes) <= most])]
+
+
+def _spread_out(levels: Floats, is_usable: Bools) -> Ints:
+    """A sample that favours rare states: a fork is a few steps of a match, however long that is."""
+    weights = np.full(len(levels), 1 / len(levels))
+    for rows in slices_of(levels):
+        weights[rows] = np.maximum(weights[rows], 1 / len(rows))
+    order = np.argsort(np.random.default_rng(0).exponential(size=len(levels)) / weights)
+    return np.sort(order[is_usable[order]][:_MAX_ROWS])
 
 
 def _next_controls(dataset: Dataset, coding: Coding, levels: Floats, ahead: int) -> Floats:
@@ -170,9 +215,12 @@ def _places_visited(dataset: Dataset) -> Bools:
     cells = level * CELLS_ACROSS**2
     for is_own in (level == each for each in range(level.max() + 1)):
         at = dataset.positions[rows[is_own]]
+        low, high = np.quantile(at, [0.005, 0.995], axis=0)  # One fall must not stretch the map.
+        at = at.clip(low - (high - low) / 4, high + (high - low) / 4)
         shares = (at - at.min(axis=0)) / (1.001 * np.ptp(at, axis=0) + 1e-9)
         cells[is_own] += (shares * CELLS_ACROSS).astype(int) @ [CELLS_ACROSS, 1]
     _, cells = np.unique(cells, return_inverse=True)
     visited = np.zeros((len(dataset.matches), cells.max() + 1), bool)
     visited[dataset.match_of[rows], cells] = True
-    return np.unique(visited, axis=1)
+    is_optional = np.minimum(visited.sum(axis=0), (~visited).sum(axis=0)) >= _MIN_VISITORS
+    return np.unique(visited[:, is_optional], axis=1)

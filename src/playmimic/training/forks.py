@@ -5,7 +5,7 @@ explain a fork must then do so in matches that had no part in choosing it (cross
 """
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple, Self
@@ -20,7 +20,6 @@ _MAX_SPLITS = 64
 _ROWS_TO_SPLIT, _ROWS_TO_EXPLAIN = 1500, 400
 _MIN_VISITS, _MIN_STANDARD_ERRORS = 8, 2.5
 _MIN_VARIANCE = 0.05  # of a control's in all
-_FORK_EXPLAINS = 0.4  # of a control's variance in the situation
 _MIN_GAIN = 0.008  # of that in all situations
 _RIVAL_SHARE = 0.5
 
@@ -94,7 +93,8 @@ def _error_saved(answers: Floats, truth: Floats, is_known: Bools) -> Floats:
 class Situations:
     """The nodes of a tree that is grown best split first, and what it leaves unexplained."""
 
-    def __init__(self, outcomes: Outcomes, seen: Bools) -> None:
+    def __init__(self, outcomes: Outcomes, seen: Bools, others: Sequence[Ints]) -> None:
+        """`others` are situations too: the tree may spend all its splits on busier play."""
         self._seen, order = Tests.of(seen), count()
         controls, residuals = outcomes.controls, outcomes.controls.copy()
         self._nodes = new = [np.arange(len(seen))]
@@ -113,12 +113,13 @@ class Situations:
             for child in new if explains else ():
                 residuals[child] -= controls[child].mean(axis=0) - controls[rows].mean(axis=0)
         self.residuals = replace(outcomes, controls=residuals)
+        self._nodes += others
 
-    def best_fork(self, residuals: Outcomes, tests: Tests) -> Split | None:
+    def best_fork(self, residuals: Outcomes, tests: Tests, explains: float) -> Split | None:
         """The greatest that one of the tests explains, and that nothing seen explains as well."""
         splits = filter(None, (residuals.best_split(rows, tests) for rows in self._nodes))
         for fork in sorted(splits, key=lambda split: -split.gain * split.explains):
-            if fork.explains >= _FORK_EXPLAINS and fork.gain >= _MIN_GAIN * len(self._nodes[0]):
+            if fork.explains >= explains and fork.gain >= _MIN_GAIN * len(self._nodes[0]):
                 alone = replace(residuals, controls=residuals.controls[:, [fork.control]])
                 rival = alone.best_split(fork.rows, self._seen)
                 if rival is None or (

@@ -70,7 +70,7 @@ class Loader:
     def stream(
         self, first: int, size: int, shares: Flags[float], threads: int
     ) -> Generator[tuple[Ints, Minibatch]]:
-        """Random batches from number `first` on, with their rows. With threads, a few are prefetched."""
+        """Random batches from number `first` on, with their rows. Threads prefetch a few."""
         cumulative = np.cumsum(self.examples.weights * self.usable)
 
         def make(number: int) -> tuple[Ints, Minibatch]:

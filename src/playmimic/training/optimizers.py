@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.optim import AdamW, Optimizer
+from torch.optim import Adam, Optimizer
 
 from playmimic.training.networks.encoders import Backbone
 from playmimic.training.networks.policy import PolicyNetwork
@@ -20,7 +20,7 @@ _MIN_UPDATES = 20  # so that even a budget spent on starting up leaves a bot
 _UNTIMED_UPDATES = 5  # The first ones also load libraries and fill caches.
 
 
-def make_optimizers(network: PolicyNetwork, weight_decay: float, *, muon: bool) -> list[Optimizer]:
+def make_optimizers(network: PolicyNetwork, *, muon: bool) -> list[Optimizer]:
     """Each parameter group has an `lr_scale`, which multiplies the learning rate."""
     backbones = (part for part in network.modules() if isinstance(part, Backbone))
     pretrained = {weights for backbone in backbones for weights in backbone.parameters()}
@@ -33,14 +33,10 @@ def make_optimizers(network: PolicyNetwork, weight_decay: float, *, muon: bool) 
     others = defaultdict(list)
     for weights in network.parameters():
         if weights.requires_grad and weights not in set(matrices):
-            scale = _BACKBONE_LR_SCALE if weights in pretrained else 1.0
-            others[scale, weight_decay * (weights.dim() > 1)].append(weights)
-    groups = [
-        {"params": each, "lr_scale": scale, "weight_decay": decay}
-        for (scale, decay), each in others.items()
-    ]
-    adam = AdamW(groups, betas=(0.9, 0.99), fused=True)
-    defaults = {"lr": 0.0, "lr_scale": _MUON_LR_SCALE, "weight_decay": weight_decay}
+            others[_BACKBONE_LR_SCALE if weights in pretrained else 1.0].append(weights)
+    groups = [{"params": each, "lr_scale": scale} for scale, each in others.items()]
+    adam = Adam(groups, betas=(0.9, 0.99), fused=True)
+    defaults = {"lr": 0.0, "lr_scale": _MUON_LR_SCALE}
     return [adam, Muon(matrices, defaults)] if matrices else [adam]
 
 
@@ -59,7 +55,6 @@ class Muon(Optimizer):
                 momentum = state["momentum"].lerp_(weights.grad, 1 - _MUON_MOMENTUM)
                 step = _orthogonalise(weights.grad.lerp(momentum, _MUON_MOMENTUM).flatten(1))
                 size = group["lr"] * _ADAM_RMS * max(step.shape) ** 0.5
-                weights.mul_(1 - group["lr"] * group["weight_decay"])
                 weights.sub_(step.reshape(weights.shape), alpha=size)
 
 

@@ -20,7 +20,7 @@ from scipy.signal import lfilter
 from playmimic.agents.bots.manifest import PlayStyle
 from playmimic.agents.players import BotPlayer
 from playmimic.core.arrays import Floats
-from playmimic.core.progress import progress
+from playmimic.core.progress import progress, remark
 from playmimic.core.spec import Spec
 from playmimic.recordings.match import Match
 from playmimic.recordings.schema import Header, new_batch
@@ -44,6 +44,12 @@ _HORIZON_SECONDS = 1, 30  # at least and at most
 _FEATURES, _MAX_ROWS = 256, 20_000  # of the value function
 
 
+def can_practise(trainer: Trainer) -> bool:
+    """Not with a frozen encoder, which would first have to look at every new picture."""
+    matches = trainer.examples.dataset.matches
+    return not trainer.network.frozen and all(match.header.has_rewards for match in matches)
+
+
 @dataclass(frozen=True)
 class Practice:
     trainer: Trainer
@@ -56,8 +62,7 @@ class Practice:
         """The network that scored nearest the recordings, and the matches that it learned from."""
         recordings, network = self.trainer.examples.dataset.matches, self.trainer.average
         best, least_miss, best_round, played = (network, 0), math.inf, 0, 0
-        # A frozen encoder would first have to look at every new picture.
-        if network.frozen or not all(match.header.has_rewards for match in recordings):
+        if not can_practise(self.trainer):
             return best
         goal, horizon = _mean_score(recordings), _horizon(recordings)
         seconds = deadline - time.monotonic()
@@ -66,6 +71,8 @@ class Practice:
                 until = time.monotonic() + _PLAYING_SHARE * seconds
                 matches = list(self._play(network, number, until, deadline))
                 if len(matches) < _MIN_MATCHES:
+                    if not number:
+                        remark("Too few matches were played to the end in time to practise on.")
                     break
                 shortfall = goal - _mean_score(matches)
                 if abs(shortfall) < least_miss:
@@ -78,7 +85,7 @@ class Practice:
                 own = self.trainer.examples.of_own_play(matches, takes_route=self.style.takes_route)
                 if (advantages := _advantages(own, horizon)).any():
                     until = time.monotonic() + _LEARNING_SHARE * seconds
-                    network = self._reinforce(network, own, advantages, until)
+                    network = self._reinforce(network, own, advantages, number, until)
                 played += len(matches)
                 del own  # It holds their files open.
                 for match in matches:
@@ -105,10 +112,10 @@ class Practice:
                 yield match
 
     def _reinforce(
-        self, start: PolicyNetwork, own: Examples, advantages: Floats, deadline: float
+        self, start: PolicyNetwork, own: Examples, advantages: Floats, number: int, deadline: float
     ) -> PolicyNetwork:
         trainer, style = self.trainer, self.style
-        network, first = trainer.network.eval(), trainer.state.updates
+        network, first, done = trainer.network.eval(), (number + 1) << 32, 0  # new batches
         network.load_state_dict(start.state_dict())
         own.weights = np.abs(advantages)  # The other steps would hardly count.
         exact = trainer.settings.model_copy(update={"jitter": False})
@@ -116,8 +123,8 @@ class Practice:
         loader = Loader(own, exact, trainer.loader.device)
         played = loader.stream(first, trainer.batch_size, flags, trainer.threads)
         schedule = Schedule(math.ceil(_EPOCHS * len(advantages) / trainer.batch_size), 0, deadline)
-        with closing(trainer.batches()) as recorded, closing(played):
-            while (left := schedule.updates_left(done := trainer.state.updates - first)) > 0:
+        with closing(trainer.batches(first)) as recorded, closing(played):
+            while (left := schedule.updates_left(done)) > 0:
                 rows, batch = next(played)
                 with torch.no_grad(), torch.random.fork_rng():  # so both draw the same negatives
                     before = start.loss(*batch)
@@ -126,8 +133,8 @@ class Practice:
                 signs = ratios.new_tensor(np.sign(advantages[rows]))
                 gains = torch.minimum(signs * ratios, signs * ratios.clamp(1 - _CLIP, 1 + _CLIP))
                 cloning = _CLONING_WEIGHT * network.loss(*next(recorded)[1]).mean()
-                trainer.state.updates += 1
                 trainer.descend(cloning - gains.mean(), _RATE * left / (done + left))
+                done += 1
         return copy.deepcopy(network)
 
 
@@ -160,7 +167,9 @@ def _advantages(own: Examples, horizon: float) -> Floats:
     step, rng = own.dataset.step_of, np.random.default_rng(0)
     states = np.column_stack([own.levels, own.facts, own.route, 3 * step / (step.max() + 1)])
     frequencies = rng.normal(0, 1.5 / math.sqrt(states.shape[1]), (states.shape[1], _FEATURES))
-    features = np.cos(states @ frequencies + rng.uniform(0, math.tau, _FEATURES))
-    x = features[some := subsample(np.arange(len(returns)), _MAX_ROWS)]
+    phases = rng.uniform(0, math.tau, _FEATURES)
+    x = np.cos(states[some := subsample(np.arange(len(returns)), _MAX_ROWS)] @ frequencies + phases)
     weights = np.linalg.solve(x.T @ x + 1e-4 * len(x) * np.eye(_FEATURES), x.T @ returns[some])
-    return np.asarray(returns - features @ weights)
+    chunks = np.array_split(states, 1 + len(states) // _MAX_ROWS)
+    usual = np.concatenate([np.cos(chunk @ frequencies + phases) @ weights for chunk in chunks])
+    return np.asarray(returns - usual)

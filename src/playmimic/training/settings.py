@@ -55,7 +55,6 @@ class Settings(Stored, extra="forbid"):
 
     learning_rate: Annotated[float, Paper(1e-3)] = 2e-3
     muon: Annotated[bool, Paper(False)] = True  # where there are pictures
-    weight_decay: Annotated[bool, Paper(False)] = True
 
     def is_pretrained(self, channel: Channel) -> bool:
         return channel.role == "rgb" and self.encoder != SMALL_CNN

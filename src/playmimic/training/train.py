@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from playmimic.agents.bots.file import BotFile, keep_earlier, refuse_to_replace
-from playmimic.agents.bots.manifest import VERSION, Manifest, Quality
+from playmimic.agents.bots.manifest import Manifest, Quality
 from playmimic.core.differences import mismatch_advice, spec_difference
 from playmimic.core.errors import InputError, needs_extra
 from playmimic.core.files import make_folder
@@ -22,7 +22,7 @@ from playmimic.training.styles import style_changes
 with needs_extra("train", "Training"):
     from playmimic.training.checkpoint import training_folder
     from playmimic.training.networks.policy import PolicyNetwork, to_onnx
-    from playmimic.training.practice import Practice
+    from playmimic.training.practice import Practice, can_practise
     from playmimic.training.trainer import Trainer
 
 _PRACTICE_SHARE, _SELECTION_SHARE = 0.25, 0.2  # of the time
@@ -60,12 +60,13 @@ def train(
         began -= trainer.state.seconds
         reserve = _SECONDS_TO_FINISH_PRETRAINED if is_pretrained else _SECONDS_TO_FINISH
         deadline = began + 0.99 * (seconds := 60 * minutes) - reserve
-        to_play = (_PRACTICE_SHARE + _SELECTION_SHARE) * seconds if game else 0
+        to_play = (
+            (_PRACTICE_SHARE * can_practise(trainer) + _SELECTION_SHARE) * seconds * bool(game)
+        )
         style = trainer.fit(deadline - to_play, cache)
 
         examples = trainer.examples
         manifest = Manifest(
-            version=VERSION if examples.coding.memory.size else 1,
             method=settings.method,
             coding=examples.coding,
             style=style,

@@ -30,8 +30,7 @@ from playmimic.training.panning import with_pan
 from playmimic.training.settings import Settings
 from playmimic.training.styles import default_style, flag_shares
 
-_EPOCHS, _MIN_PLANNED_UPDATES = 250, 3000
-_DECAY_EPOCHS, _MAX_DECAY = 20, 0.7
+_EPOCHS, _MIN_PLANNED_UPDATES = 80, 3000  # After more epochs a bot plays worse.
 _WARM_UP_SHARE = 0.02
 _EMA_EVERY = 4  # updates
 _VALIDATIONS = 12
@@ -69,11 +68,8 @@ class Trainer:
         rows = self.examples.weights.sum()
         planned = max(_MIN_PLANNED_UPDATES, round(_EPOCHS * rows / self.batch_size))
         self._planned = settings.updates or planned
-        # Weight decay has a time scale in epochs, so that a small data set is not overfitted.
-        decay = 1 / (settings.learning_rate * (_DECAY_EPOCHS * rows / self.batch_size))
-        decay = min(decay, _MAX_DECAY) if settings.weight_decay else 0.0
         # Muon halves the updates that a CNN needs, but would double the cost of one without.
-        self._optimizers = make_optimizers(network, decay, muon=settings.muon and has_pictures)
+        self._optimizers = make_optimizers(network, muon=settings.muon and has_pictures)
         self._path = checkpoint_path(folder, dataset, settings)
         self.state = resume(self._path, self._networks, self._optimizers)
 
@@ -92,7 +88,7 @@ class Trainer:
         schedule = Schedule(self._planned, state.updates, deadline)
 
         title = f"Training on the {'GPU' if self.loader.device.type == 'cuda' else 'CPU'}"
-        with progress(title) as advance, closing(self.batches()) as batches:
+        with progress(title) as advance, closing(self.batches(state.updates)) as batches:
             while state.share < 1:
                 self.update(next(batches)[1], schedule.updates_left(state.updates))
                 state.seconds = time.monotonic() - began
@@ -106,10 +102,9 @@ class Trainer:
                 advance(state.share, count(state.updates, "update"))
         return evaluator.calibrated_style()
 
-    def batches(self) -> Generator[tuple[Ints, Minibatch]]:
-        """Those of the updates to come."""
+    def batches(self, first: int) -> Generator[tuple[Ints, Minibatch]]:
         shares = flag_shares(self._style, self.settings)
-        return self.loader.stream(self.state.updates, self.batch_size, shares, self.threads)
+        return self.loader.stream(first, self.batch_size, shares, self.threads)
 
     def update(self, batch: Minibatch, updates_left: float) -> None:
         """Learn from one batch, and move along the schedule so as to end after `updates_left`."""

@@ -12,9 +12,7 @@ from playmimic.core.privacy import Name
 from playmimic.core.spec import Channel, Channels, Spec
 from playmimic.core.stored import Stored
 
-VERSION = (
-    2  # Only a bot with a memory needs it. Others state 1, so that earlier releases play them.
-)
+VERSION = 2
 MIN_JUDGED = 100  # steps. With fewer, a share of them may be off by over ten points.
 
 
@@ -142,7 +140,7 @@ class Quality(Stored):
 
 
 class Manifest(Stored):
-    version: int = 1
+    version: int = VERSION
     method: str = Field(pattern=r"^[\w-]+$")
     coding: Coding
     style: PlayStyle

@@ -4,7 +4,7 @@ import math
 import random
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from playmimic.core.arrays import Array, Bools, Floats
 from playmimic.core.pictures import as_rgb
@@ -62,6 +62,13 @@ class Memory(Stored):
     view: str | None = None  # the picture channel, if a fact is about it
     routes: tuple[Route, ...] = ()
 
+    @field_validator("routes")
+    @classmethod
+    def _must_agree(cls, routes: tuple[Route, ...]) -> tuple[Route, ...]:
+        if len({len(route.visits) for route in routes}) > 1:
+            raise ValueError("the routes are not all of the same places")
+        return routes
+
     @property
     def places(self) -> int:
         return len(self.routes[0].visits) if self.routes else 0
@@ -74,7 +81,7 @@ class Memory(Stored):
     def route_for(self, seed: int | None) -> Floats:
         """1 for each place that the match is to visit, and -1 for the others."""
         # A low-discrepancy sequence: any few seeds in a row take the routes in about their shares.
-        uniform = random.random() if seed is None else seed % 2**32 * _GOLDEN_RATIO % 1
+        uniform = random.random() if seed is None else int(seed) % 2**32 * _GOLDEN_RATIO % 1
         ends = np.cumsum([route.matches for route in self.routes])
         route = self.routes[np.searchsorted(ends, uniform * ends[-1], side="right")]
         return np.where(route.visits, 1.0, -1.0)

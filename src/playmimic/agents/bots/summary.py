@@ -67,8 +67,8 @@ def unread_text(names: Sequence[str]) -> list[str]:
 
 def _memory(manifest: Manifest) -> Iterator[str]:
     coding, memory = manifest.coding, manifest.coding.memory
-    labels = [label for channel in coding.number_channels for label in channel.labels]
-    names = [labels[column] for column in coding.features.columns.sources]
+    labels = dict(enumerate(label for each in coding.number_channels for label in each.labels))
+    names = [labels.get(column, "") for column in coding.features.columns.sources]
     signals = sorted(signal for fact in memory.facts for signal in fact.signals)
     shown = [names[signal] if signal < len(names) else memory.view or "" for signal in signals]
     if shown:
