@@ -33,7 +33,7 @@ class Dataset:
         self.matches = [match for match in matches if len(match)]
         if not self.matches:
             raise InputError("The recordings hold no actions, so there is nothing to learn from.")
-        self.spec = like.spec if like else _shared_spec(self.matches, without)
+        self.spec: Spec = like.spec if like else _shared_spec(self.matches, without)
         self.controls = Controls(self.spec)
         self.number_channels = seen_channels(self.spec, without, frames=False)
         self.frame_channels = seen_channels(self.spec, without, frames=True)

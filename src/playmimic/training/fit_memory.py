@@ -64,7 +64,7 @@ class MemorySearch:
         signals = read_signals(dataset, levels, self._view, decisions)
         priors = candidate_cues(signals, self._numbers, position)
         self._cues, self._prior = list(priors), np.array([*priors.values()])
-        self._ages = np.empty((len(rows), len(priors)), np.int32)
+        self._ages: Ints = np.empty((len(rows), len(priors)), np.int32)
         for ages, cue in zip(self._ages.T, priors, strict=True):
             ages[:] = self._ages_of(cue, signals)
         self._seen = self._ages == 0
@@ -150,7 +150,7 @@ class MemorySearch:
     def _narrowed(self, cue: Cue, ends: Ints) -> Cue:
         """Coming near a key explains a fork as well as taking it, but a bot would turn too soon."""
         at_once = np.hsplit(self._outcomes.controls, 2)[0]
-        own = self._levels[np.ix_(self._looked_at, [each.signal for each in cue.conditions])]
+        own = self._levels[self._looked_at][:, [each.signal for each in cue.conditions]]
         _, alike = np.unique((own * _BINS_A_DEVIATION).round(), axis=0, return_inverse=True)
 
         def explained(groups: Ints) -> float:

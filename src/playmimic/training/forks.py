@@ -87,7 +87,8 @@ def _error_saved(answers: Floats, truth: Floats, is_known: Bools) -> Floats:
     """In each row, by guessing the mean of the known rows with its answer, and not that of all."""
     side, mean = answers.astype(int), truth[is_known].mean()
     sums, sizes = (np.bincount(side[is_known], each, 2) for each in (truth[is_known], None))
-    return np.square(truth - mean) - np.square(truth - ((sums + mean) / (sizes + 1))[side])
+    guesses = ((sums + mean) / (sizes + 1))[side]
+    return np.asarray(np.square(truth - mean) - np.square(truth - guesses))
 
 
 class Situations:
@@ -97,7 +98,8 @@ class Situations:
         """`others` are situations too: the tree may spend all its splits on busier play."""
         self._seen, order = Tests.of(seen), count()
         controls, residuals = outcomes.controls, outcomes.controls.copy()
-        self._nodes = new = [np.arange(len(seen))]
+        new: list[Ints] = [np.arange(len(seen))]
+        self._nodes = new.copy()
         waiting: list[tuple[float, int, Split]] = []
         for _ in range(_MAX_SPLITS):
             for rows in new:
@@ -108,7 +110,7 @@ class Situations:
                 break
             rows, test, *_, explains = heapq.heappop(waiting)[-1]
             new = [rows[seen[rows, test]], rows[~seen[rows, test]]]
-            self._nodes = self._nodes + new
+            self._nodes += new
             # A split that may be luck explains nothing, but it can still close in on a fork.
             for child in new if explains else ():
                 residuals[child] -= controls[child].mean(axis=0) - controls[rows].mean(axis=0)

@@ -165,7 +165,7 @@ def _advantages(own: Examples, horizon: float) -> Floats:
     returns -= returns.mean()
     # The usual return, by ridge regression on random Fourier features of the state and the time.
     step, rng = own.dataset.step_of, np.random.default_rng(0)
-    states = np.column_stack([own.levels, own.facts, own.route, 3 * step / (step.max() + 1)])
+    states = np.column_stack([own.levels, own.facts, own.route, step * (3 / (int(step.max()) + 1))])
     frequencies = rng.normal(0, 1.5 / math.sqrt(states.shape[1]), (states.shape[1], _FEATURES))
     phases = rng.uniform(0, math.tau, _FEATURES)
     x = np.cos(states[some := subsample(np.arange(len(returns)), _MAX_ROWS)] @ frequencies + phases)
