@@ -113,7 +113,7 @@ def recalled_facts(dataset: Dataset, coding: Coding, levels: Floats) -> Floats:
         signals = read_signals(dataset, levels, coding.remembered_view, rows)
         holds, values = zip(*(_latch(fact, signals) for fact in facts), strict=True)
         tables.append(np.column_stack([*np.where(holds, 1, -1), *values]))
-    return np.vstack(tables).take(np.cumsum(is_decision) - 1, axis=0)
+    return np.asarray(np.vstack(tables)[np.cumsum(is_decision) - 1])
 
 
 def _latch(fact: Fact, signals: Floats) -> tuple[Bools, Floats]:

@@ -153,7 +153,7 @@ def _horizon(recordings: Sequence[Match]) -> float:
     """The steps from one reward to the next: so long before it may the decisive action come."""
     rewards = np.concatenate([*map(_rewards, recordings)])
     shortest, longest = (seconds * recordings[0].spec.nominal_rate for seconds in _HORIZON_SECONDS)
-    return float(np.clip(len(rewards) / max(np.count_nonzero(rewards), 1), shortest, longest))
+    return float(np.clip(len(rewards) / (np.count_nonzero(rewards) or 1), shortest, longest))
 
 
 def _advantages(own: Examples, horizon: float) -> Floats:
