@@ -54,7 +54,7 @@ TRIALS = {
     "loft-long": Trial(f"{ROOT}/examples/loft.py:Loft", "wanderer", 40, 2000, 40, "routes"),
     "signposts": Trial(f"{ROOT}/examples/signposts.py:Signposts", "reader", 40, 700, 24, "memory"),
     "push-t": Trial(pusht.GAME, None, 90, 2000, 30, f"{ALWAYS} history log_q proposal anchors"),
-    "doom": Trial("doom", "teacher", 20, 400, 3, "pointer joins_depth favour_rare muon"),
+    "doom": Trial("doom", "teacher", 20, 400, 3, "pointer joins_depth muon"),
 }  # fmt: skip
 
 

@@ -30,7 +30,6 @@ HIGH_RESOLUTION, LOW_RESOLUTION = 192, 96  # pixels along the longer side of a p
 _HELD_OUT_SHARE = 0.08
 _MIN_MATCHES_TO_HOLD_OUT = 5
 _OPENING_DECISIONS = 3
-_MAX_RARITY_WEIGHT = 4
 _SHARE_OF_FORKS, _MAX_FORK_WEIGHT = 0.2, 10
 _SHARE_OF_CORRECTIONS, _MAX_CORRECTION_WEIGHT = 1 / 3, 5
 _T = TypeVar("_T")
@@ -105,8 +104,6 @@ class Examples:
         self.switch_weights: Floats = np.ones(len(switches))
         if settings.shorten_openings:
             self.weights *= _opening_weights(dataset, _OPENING_DECISIONS * stride)
-        if settings.favour_rare and dataset.frame_channels:
-            self.weights *= _rarity_weights(self.levels)
         if (at_fork := search.at_fact | search.at_route).any():
             # A match is won or lost in these few steps.
             self.weights[at_fork] *= np.clip(_SHARE_OF_FORKS / at_fork.mean(), 1, _MAX_FORK_WEIGHT)
@@ -192,18 +189,3 @@ def _opening_weights(dataset: Dataset, worth_steps: int) -> Floats:
         if (wait := int((match != match[0]).any(axis=1).argmax())) > worth_steps:
             weights[start : start + wait] = worth_steps / wait
     return weights
-
-
-def _rarity_weights(levels: Floats) -> Floats:
-    """Pictures allow few epochs, so the states in which a bot needs most help come up more often.
-
-    The weight depends on the state alone, and so does not change which action is right in it.
-    """
-    weights = np.ones(len(levels))
-    for column in levels.T:
-        bins = np.floor(2 * column - (2 * column).min()).astype(int)  # half a deviation wide
-        counts = np.bincount(bins)
-        usual = len(column) / np.count_nonzero(counts)
-        weights = np.maximum(weights, np.sqrt(usual / counts[bins]))
-    weights = np.minimum(weights, _MAX_RARITY_WEIGHT)
-    return np.asarray(weights / weights.mean())

@@ -41,7 +41,6 @@ class Settings(Stored, extra="forbid"):
     joins_depth: Annotated[bool, Paper(False)] = True  # to the colours, in the small CNN
     pointer: Annotated[bool, Paper(False)] = True
     use_position: Annotated[bool, Paper(False), Field(serialization_alias="knows_places")] = True
-    favour_rare: Annotated[bool, Paper(False)] = True
     gated: Annotated[bool, Paper(False)] = True
     width: Annotated[int, Paper(256)] = 128
     energy_width: Annotated[int, Paper(256)] = 32
