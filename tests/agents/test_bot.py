@@ -113,7 +113,7 @@ def test_a_damaged_file_is_named(path, tmp_path):
 
 def test_a_newer_format_asks_for_a_newer_playmimic(tmp_path):
     with zipfile.ZipFile(tmp_path / "new.bot", "w") as archive:
-        archive.writestr("manifest.json", json.dumps({"version": 2}))
+        archive.writestr("manifest.json", json.dumps({"version": 999}))
     with pytest.raises(playmimic.InputError, match="Install a newer playmimic"):
         playmimic.load_bot(tmp_path / "new.bot")
 
