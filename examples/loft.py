@@ -61,7 +61,7 @@ class Loft(gymnasium.Env):
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
-        self.steps, self.has_chest = 0, False
+        self.steps, self.has_chest, self.was_up = 0, False, False
         self.x, self.y, self.rise = self.np_random.uniform(1, 3), 1.0, 0.0
         return self.look(), {"position": (self.x, self.y)}
 
@@ -74,10 +74,11 @@ class Loft(gymnasium.Env):
         self.y = max(self.y + self.rise, floor)
         self.rise *= self.y > floor
         opens = not self.has_chest and math.dist(CHEST, (self.x, self.y)) < 1
-        self.has_chest |= opens
+        arrives = not self.was_up and self.y >= CHEST[1]
+        self.has_chest, self.was_up = self.has_chest or opens, self.was_up or arrives
         has_won, has_fallen = self.x >= WIDTH - 1, self.y == 0
         is_late = self.steps >= self.metadata["max_steps"]
-        info = {"position": (self.x, self.y), "events": ["chest"] * opens}
+        info = {"position": (self.x, self.y), "events": ["loft"] * bool(arrives) + ["chest"] * opens}
         if has_won or has_fallen or is_late:
             info["won"] = has_won
         return self.look(), float(opens) + has_won, has_won or has_fallen, is_late, info

@@ -52,7 +52,7 @@ def test_a_sign_is_also_found_in_pictures(tmp_path):
 def test_a_quarter_of_the_matches_take_the_side_route_as_in_the_recordings(tmp_path):
     said, matches = playtested(tmp_path, LOFT, "wanderer", 2500)
     assert "one of 2 routes" in said
-    assert 3 <= sum("chest" in match["events"] for match in matches) <= 7
+    assert 3 <= sum("loft" in match["events"] for match in matches) <= 7
 
 
 def trials(rng, signs):

@@ -84,11 +84,11 @@ class Examples:
         if self.history is None:
             self.history = not (dataset.frame_channels or shows_motion(self.levels, self.changes))
         changes = self.changes if self.history else None
-        search = MemorySearch(dataset, coding, self.levels, changes, columns)
+        search = MemorySearch(dataset, coding, self.levels, changes, columns, settings)
         fitted = {
             "usual_wait": fit_controls.usual_wait(dataset, coding),
             "recoveries": fit_controls.fit_recoveries(dataset, coding, self.levels, columns),
-            "memory": search.run(facts=settings.memory, routes=settings.routes),
+            "memory": search.run(),
         }
         if (click := dataset.controls.click) is not None:
             places, is_down = dataset.axes[:, dataset.controls.pointer], dataset.switches[:, click]

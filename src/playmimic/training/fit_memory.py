@@ -24,6 +24,7 @@ from playmimic.training.cues import (
 )
 from playmimic.training.dataset import Dataset
 from playmimic.training.forks import FOLDS, Outcomes, Situations, Split, Tests
+from playmimic.training.settings import Settings
 
 _MAX_FACTS, _MAX_PLACES = 6, 4
 _MAX_NUMBERS, _MIN_DECISIONS, _MAX_PICTURES = 1_000_000, 20_000, 12_000  # that are read
@@ -48,12 +49,13 @@ class MemorySearch:
         levels: Floats,
         changes: Floats | None,
         position: tuple[int, ...],
+        settings: Settings,
     ) -> None:
         """`changes` are given if the bot sees them. `position` names two columns of `levels`."""
         self._dataset, self._numbers, stride = dataset, levels.shape[1], coding.stride
-        self._view = next((c for c in coding.frame_channels if c.role == "rgb"), None)
-        if self._view and len(self._view.shape) > 3:  # a stack of frames
-            self._view = None
+        self._settings = settings
+        views = (c for c in coding.frame_channels if c.role == "rgb" and len(c.shape) <= 3)
+        self._view = next(views, None) if settings.memory else None
         most = max(_MAX_NUMBERS // max(self._numbers, 1), _MIN_DECISIONS)
         decisions = _some_decisions(dataset, stride, _MAX_PICTURES if self._view else most)
         self._levels, self._decision_of = levels[decisions], dataset.step_of[decisions] // stride
@@ -89,7 +91,8 @@ class MemorySearch:
         # Whether each of the dataset's rows is at a fork that a fact explains, or the route.
         self.at_fact, self.at_route = np.zeros((2, len(levels)), bool)
 
-    def run(self, *, facts: bool, routes: bool) -> Memory:
+    def run(self) -> Memory:
+        facts, routes = self._settings.memory, self._settings.routes
         timeouts = [_PRIOR_OF_TIMEOUT] * len(_SECONDS_TO_LAST)
         past = Tests(self._was_seen, np.outer([1, *timeouts], self._prior).ravel())
         places = Tests.of(visited := self._visited[self._match])

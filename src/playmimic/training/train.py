@@ -26,6 +26,7 @@ with needs_extra("train", "Training"):
     from playmimic.training.trainer import Trainer
 
 _PRACTICE_SHARE, _SELECTION_SHARE = 0.25, 0.2  # of the time
+_MINUTES_TO_SEARCH_PICTURES = 1  # for cues. With less, the search would leave no time to learn.
 _SECONDS_TO_FINISH, _SECONDS_TO_FINISH_PRETRAINED = 3.0, 20.0  # to export, evaluate and save
 
 
@@ -51,6 +52,8 @@ def train(
     warn_of_flaws(matches, settings.without, minutes)
     spec = _checked_spec(game, dataset, settings) if game else dataset.spec
     settings = settings.model_copy(update={"select_by_play": game is not None})
+    if dataset.frame_channels and minutes < _MINUTES_TO_SEARCH_PICTURES:
+        settings = settings.model_copy(update={"memory": False, "routes": False})
     if cache:
         make_folder(cache)
         settings = settings.model_copy(update={"fine_tune": False})
