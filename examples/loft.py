@@ -78,7 +78,10 @@ class Loft(gymnasium.Env):
         self.has_chest, self.was_up = self.has_chest or opens, self.was_up or arrives
         has_won, has_fallen = self.x >= WIDTH - 1, self.y == 0
         is_late = self.steps >= self.metadata["max_steps"]
-        info = {"position": (self.x, self.y), "events": ["loft"] * bool(arrives) + ["chest"] * opens}
+        info = {
+            "position": (self.x, self.y),
+            "events": ["loft"] * bool(arrives) + ["chest"] * opens,
+        }
         if has_won or has_fallen or is_late:
             info["won"] = has_won
         return self.look(), float(opens) + has_won, has_won or has_fallen, is_late, info

@@ -114,13 +114,13 @@ def test_a_misspelt_encoder_is_named(demos):
 def test_more_pictures_take_no_more_memory_or_reading_before_the_first_batch(tmp_path, monkeypatch):
     read_frame, reads = Match.read_frame, []
     monkeypatch.setattr(Match, "read_frame", lambda *given: reads.append(1) or read_frame(*given))
-    monkeypatch.setattr("playmimic.training.fit_memory._MAX_PICTURES", 192)
 
     def first_batch(folder, matches):
         show_pairs(folder, SEEN, CONTROLS, aiming, steps=100, matches=matches)
         reads.clear()
         tracemalloc.start()
-        loader = Trainer(Dataset(playmimic.load(folder)), Settings(), folder).loader
+        settings = Settings(memory=False)  # The search for cues has a limit of its own.
+        loader = Trainer(Dataset(playmimic.load(folder)), settings, folder).loader
         next(loader.stream(first=0, size=64, shares=Flags(0, 0, 0), threads=0))
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
