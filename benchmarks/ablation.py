@@ -52,6 +52,7 @@ TRIALS = {
         f"{ALWAYS} history use_position shorten_openings",
     ),
     "loft-long": Trial(f"{ROOT}/examples/loft.py:Loft", "wanderer", 40, 2000, 40, "routes"),
+    "alcove": Trial(f"{ROOT}/benchmarks/alcove.py:Alcove", "stroller", 40, 400, 100, "routes"),
     "signposts": Trial(f"{ROOT}/examples/signposts.py:Signposts", "reader", 40, 700, 24, "memory"),
     "push-t": Trial(pusht.GAME, None, 90, 2000, 30, f"{ALWAYS} history log_q proposal anchors"),
     "doom": Trial("doom", "teacher", 20, 400, 3, "pointer joins_depth muon"),
