@@ -69,7 +69,8 @@ def demo(out: Path, size: Size, began: float) -> tuple[Report, Report, Report]:
     left = size.seconds - (time.monotonic() - began) - to_play - size.exploring_seconds
     minutes = max(left, size.least_training_seconds) / 60
     remark(f"2 of 5. A bot learns from what it saw and did, for {minutes:.1f} minutes.")
-    train([out / RECORDINGS], out / BOT, Settings(), minutes=minutes)
+    # The search for cues finds none in the arena, and would take a fifth of so short a training.
+    train([out / RECORDINGS], out / BOT, Settings(memory=False, routes=False), minutes=minutes)
 
     def play(game: GameConfig, run: str, matches: int, against: Path | None = None) -> Report:
         return playtest(
