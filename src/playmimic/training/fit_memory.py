@@ -160,9 +160,11 @@ class MemorySearch:
             sums = np.array([np.bincount(groups, column) for column in at_once.T])
             return float((np.square(sums) / (np.bincount(groups) + 1)).sum())
 
+        without = explained(alike)
+
         def merit(each: Cue) -> float:
             holds = self._ages_of(each, self._levels) <= ends
-            gain = explained(2 * alike + holds) - explained(alike)
+            gain = explained(2 * alike + holds) - without
             return gain * (1 if each is cue else _PRIOR_OF_NARROWING)
 
         for place in range(len(cue.conditions)):

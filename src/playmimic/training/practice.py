@@ -31,7 +31,7 @@ from playmimic.training.examples import Examples, Flags
 from playmimic.training.loader import Loader
 from playmimic.training.networks.policy import PolicyNetwork
 from playmimic.training.optimizers import Schedule
-from playmimic.training.selection import MAX_TRIAL_LENGTH
+from playmimic.training.selection import trial_steps
 from playmimic.training.trainer import Trainer
 
 _FIRST_SEED = 2_000_000  # far from those of playtests and of trials
@@ -97,7 +97,7 @@ class Practice:
     ) -> Iterator[Match]:
         examples, batch = self.trainer.examples, new_batch()
         bot = self.save(network, f"practice {number}")
-        max_steps = MAX_TRIAL_LENGTH * max(map(len, examples.dataset.matches))
+        max_steps = trial_steps(examples.dataset.matches)
         keeps_pictures, folder = bool(examples.coding.frame_channels), bot.parent / "practice"
 
         def jobs() -> Iterator[Job]:

@@ -27,9 +27,7 @@ Summary: TypeAlias = dict[tuple[str, str], float]
 _SCREENING_SEEDS, _FINAL_SEEDS = range(1_000_000, 1_000_060), range(1_000_060, 1_000_210)
 _IDLE_SEEDS = _SCREENING_SEEDS[:3]
 _SCREENING_SHARE = 0.55  # of the time; the final has the rest
-MAX_TRIAL_LENGTH = (
-    4  # times the longest recording: a bot that stands still must not use up the time
-)
+_MAX_LENGTH = 4  # times the longest recording
 _SCORE = ("score", "total")
 # A bot can match the map without ever using its pictures, so results count the most.
 _WEIGHTS = {"score": 2, "events": 1, "length": 0.5, "position": 1, "state": 1, "controls": 0.5}
@@ -47,7 +45,7 @@ def select_by_play(
 ) -> tuple[BotPlayer, InGameEvaluation | None]:
     """Try each change to the first bot alone. A final on new seeds decides whether to make any."""
     began, reference = time.monotonic(), [summarise(match) for match in recordings]
-    max_steps, folder = MAX_TRIAL_LENGTH * max(map(len, recordings)), bots[0].parent / "trials"
+    max_steps, folder = trial_steps(recordings), bots[0].parent / "trials"
     played: dict[PlayerFactory, dict[int, Summary]] = defaultdict(dict)
     idle: PlayerFactory = IdlePlayer(bots[0])
     failures: list[str] = []
@@ -111,6 +109,11 @@ def select_by_play(
         score_doing_nothing=_mean_score(played[idle].values()),
         score_of_recordings=_mean_score(reference),
     )
+
+
+def trial_steps(recordings: Sequence[Match]) -> int:
+    """At most: a bot that stands still must not use up the time."""
+    return _MAX_LENGTH * max(map(len, recordings))
 
 
 def _mean_score(matches: Iterable[Summary]) -> float | None:
