@@ -1,10 +1,11 @@
-"""What each part of the learner is worth: it is switched off alone, with three seeds, in each small
-game in which it does anything."""
+"""What each part of the learner is worth: it is switched off alone, with several seeds, in each
+small game in which it does anything."""
 
 import json
 import random
 import time
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -15,15 +16,17 @@ from common import ROOT, parser_for
 from scipy import stats
 
 import playmimic
-from playmimic.agents.bots.file import read_bot
 from playmimic.connectors.catalog import open_game
 from playmimic.core.controls import Controls
 from playmimic.core.game import Game, Player
 from playmimic.core.spec import join
+from playmimic.recordings.match import Match
+from playmimic.samples import SAMPLES
 from playmimic.training.settings import Settings
 from playmimic.training.train import train
 
-SEEDS, FIRST_PLAYED = (0, 1, 2), 100_000
+FIRST_PLAYED = 100_000
+HELD_OUT_MATCHES, HELD_OUT_STEPS = 8, 600
 LONGEST_WAIT_SECONDS = 3
 DEFAULT = "default"
 
@@ -37,7 +40,7 @@ class Trial(NamedTuple):
     parts: str
 
 
-ALWAYS = "steady_hands gated jitter"
+ALWAYS, WITH_PICTURES = "steady_hands gated jitter", "pointer joins_depth muon"
 TRIALS = {
     "courier": Trial(
         f"{ROOT}/examples/courier.py:Courier", "dawdler", 10, 700, 12,
@@ -55,7 +58,8 @@ TRIALS = {
     "alcove": Trial(f"{ROOT}/benchmarks/alcove.py:Alcove", "stroller", 40, 400, 100, "routes"),
     "signposts": Trial(f"{ROOT}/examples/signposts.py:Signposts", "reader", 40, 700, 24, "memory"),
     "push-t": Trial(pusht.GAME, None, 90, 2000, 30, f"{ALWAYS} history log_q proposal anchors"),
-    "doom": Trial("doom", "teacher", 20, 400, 3, "pointer joins_depth muon"),
+    "doom": Trial("doom", "teacher", 20, 400, 3, WITH_PICTURES),
+    "arena": Trial("arena", "mixed", 12, 400, 3, f"{WITH_PICTURES} frame_skip"),
 }  # fmt: skip
 
 
@@ -86,16 +90,23 @@ def play(env: Any, player: Player, seeds: range) -> list[list[float]]:
     return matches
 
 
-def recordings(trial: Trial, game: Game, folder: Path) -> Path:
+def recordings(trial: Trial, game: Game, folder: Path) -> tuple[Path, list[Match]]:
+    """The folder to learn from, and a few more matches."""
+    every = trial.recorded + HELD_OUT_MATCHES
     if trial.teacher is None:
-        return pusht.import_episodes(pusht.TABLE, trial.recorded, folder)
-    if not (demos := folder / "demos").exists():
-        teacher = game.capabilities.scripted_players[trial.teacher]
-        if trial.game != "doom":  # whose teacher counts the time by its own steps
-            teacher = slow_to_start(teacher, game)
-        with playmimic.Recorder(open_game(trial.game, {}).env, demos) as env:
-            play(env, teacher, range(trial.recorded))
-    return demos
+        demos, more = (
+            pusht.import_episodes(pusht.TABLE, n, folder) for n in (trial.recorded, every)
+        )
+        return demos, playmimic.load(more)[trial.recorded :]
+    teacher = game.capabilities.scripted_players[trial.teacher]
+    if trial.game not in SAMPLES:  # whose teachers count the time by their own steps
+        teacher = slow_to_start(teacher, game)
+    demos, more = folder / "demos", folder / "held-out"
+    for out, seeds in (demos, range(trial.recorded)), (more, range(trial.recorded, every)):
+        if not out.exists():
+            with playmimic.Recorder(open_game(trial.game, {}).env, out) as env:
+                play(env, teacher, seeds)
+    return demos, playmimic.load(more)
 
 
 def measure(
@@ -132,10 +143,20 @@ def measure(
     return measured
 
 
-def held_out_error(bot: Path) -> float:
-    """On held-out steps, as a share of that of the bot's own actions shuffled."""
-    errors = (control.always for control in read_bot(bot).manifest.quality.controls)
-    return fmean(each.bot / each.chance for each in errors if each.chance)
+def held_out_error(file: Path, matches: list[Match]) -> float:
+    """As a share of that of the bot's own actions shuffled, and on average over the controls."""
+    if not (result := file.with_suffix(".error")).exists():
+        bot, controls, pairs = playmimic.load_bot(file), Controls(matches[0].spec), []
+        for seed, match in enumerate(matches):
+            bot.reset(seed)
+            for step in range(min(len(match), HELD_OUT_STEPS)):
+                both = bot.act(match.observation(step)), match.action(step)
+                pairs.append([np.concatenate(controls.flatten_one(each)) for each in both])
+        ours, theirs = np.swapaxes(pairs, 0, 1)
+        shuffled = np.random.default_rng(0).permutation(ours)
+        error, chance = (np.abs(each - theirs).mean(axis=0) for each in (ours, shuffled))
+        result.write_text(str(np.mean(error[chance > 0] / chance[chance > 0])))
+    return float(result.read_text())
 
 
 def gain(differences: list[float]) -> str:
@@ -148,20 +169,20 @@ def gain(differences: list[float]) -> str:
 def main() -> None:
     parser = parser_for("ablation", __doc__)
     parser.add_argument("--games", nargs="+", choices=TRIALS, default=list(TRIALS))
+    parser.add_argument("--parts", nargs="+", help="all, unless some are named")
+    parser.add_argument("--seeds", type=int, default=3)
     given = parser.parse_args()
     results: dict[str, dict[str, list[dict[str, float]]]] = {}
     for name in given.games:
         trial, folder = TRIALS[name], given.out / name
         folder.mkdir(parents=True, exist_ok=True)
         game = open_game(trial.game, {})
-        demos = recordings(trial, game, folder)
-        for part in DEFAULT, *trial.parts.split():
-            bots = (folder / f"{part}-{seed}.bot" for seed in SEEDS)
-            runs = [
-                measure(trial, game, demos, bot, part, seed) | {"error": held_out_error(bot)}
-                for seed, bot in zip(SEEDS, bots, strict=True)
-            ]
-            results.setdefault(part, {})[name] = runs
+        demos, held_out = recordings(trial, game, folder)
+        parts = [part for part in trial.parts.split() if part in (given.parts or [part])]
+        for part, seed in product([DEFAULT, *parts], range(given.seeds)):
+            run = measure(trial, game, demos, bot := folder / f"{part}-{seed}.bot", part, seed)
+            run["error"] = held_out_error(bot, held_out)
+            results.setdefault(part, {}).setdefault(name, []).append(run)
         game.close()
 
     print("| Without | " + " | ".join(given.games) + " | Gain: score | travel | held-out error |")

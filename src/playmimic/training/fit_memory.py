@@ -85,7 +85,8 @@ class MemorySearch:
             fold=np.unique(order[self._match], return_inverse=True)[1] % FOLDS,
             visit=rows - dataset.step_of[rows] % steps(_SECONDS_OF_VISIT),
         )
-        self._visited = _places_visited(dataset)
+        nowhere = np.zeros((len(dataset.matches), 0), bool)
+        self._visited = _places_visited(dataset) if settings.routes else nowhere
         self._facts: list[Fact] = []
         self._places: list[int] = []
         # Whether each of the dataset's rows is at a fork that a fact explains, or the route.

@@ -28,6 +28,7 @@ from playmimic.runner.executor import Pool
 from playmimic.runner.match import Job
 from playmimic.training.dataset import subsample
 from playmimic.training.examples import Examples, Flags
+from playmimic.training.fit_features import ridge
 from playmimic.training.loader import Loader
 from playmimic.training.networks.policy import PolicyNetwork
 from playmimic.training.optimizers import Schedule
@@ -168,8 +169,8 @@ def _advantages(own: Examples, horizon: float) -> Floats:
     states = np.column_stack([own.levels, own.facts, own.route, step * (3 / (int(step.max()) + 1))])
     frequencies = rng.normal(0, 1.5 / math.sqrt(states.shape[1]), (states.shape[1], _FEATURES))
     phases = rng.uniform(0, math.tau, _FEATURES)
-    x = np.cos(states[some := subsample(np.arange(len(returns)), _MAX_ROWS)] @ frequencies + phases)
-    weights = np.linalg.solve(x.T @ x + 1e-4 * len(x) * np.eye(_FEATURES), x.T @ returns[some])
+    some = subsample(np.arange(len(returns)), _MAX_ROWS)
+    weights, _ = ridge(np.cos(states[some] @ frequencies + phases), returns[some, None])
     chunks = np.array_split(states, 1 + len(states) // _MAX_ROWS)
-    usual = np.concatenate([np.cos(chunk @ frequencies + phases) @ weights for chunk in chunks])
-    return np.asarray(returns - usual)
+    usual = np.vstack([np.cos(chunk @ frequencies + phases) @ weights for chunk in chunks])[:, 0]
+    return np.asarray(returns - usual + usual.mean())
