@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,8 @@ class Bench:
     def rate(self, levels: Path, name: str, *who: object, plays: int = 1000) -> list[Any]:
         out = self.out / "ratings" / name
         if not (out / "levels.json").exists():
-            playmimic("levels", "rate", "rogue", levels, *who, "--matches", plays, "--out", out)
+            options = "--matches", plays, "--search-steps", 0, "--out", out
+            playmimic("levels", "rate", "rogue", levels, *who, *options)
         return json.loads((out / "levels.json").read_text())["levels"]
 
     @cache  # noqa: B019 (there is one bench)
@@ -130,6 +132,7 @@ def levels(bench: Bench) -> None:
     print("| Style | Method | Spearman: score | steps | deaths | Error in score "
           "| Below counting enemies | Error in win rate |\n" + "|---" * 8 + "|")  # fmt: skip
     rows: dict[tuple[str, str], Any] = {}
+    gaps: dict[str, list[np.ndarray]] = {method: [] for method in METHODS}
     for style in STYLES:
         truth = _figures(bench.rate(folder, style, "--player", style, plays=TRUE_PLAYS))
         # The line is fitted to the answers themselves, which flatters it.
@@ -140,12 +143,17 @@ def levels(bench: Bench) -> None:
             )
             ranks = [stats.spearmanr(*pair).statistic for pair in zip(own, truth, strict=True)]
             errors = np.abs(own - truth).mean(axis=1)
+            gaps[method].append(own[2] - truth[2])
             rows[style, method] = *ranks, errors[0], 1 - errors[0] / counted, errors[2]
     for method in METHODS:
         rows["**mean**", method] = np.mean([rows[style, method] for style in STYLES], axis=0)
     for (style, method), row in sorted(rows.items(), key=lambda each: each[0][1]):
         cells = "{:.2f} | {:.2f} | {:.2f} | {:.0f} | {:.0%} | {:.3f}".format(*row)
         print(f"| {style} | `{method}` | {cells} |")
+    for method, own in gaps.items():
+        print(
+            f"\n{method}, for all styles as one population: {np.abs(np.mean(own, axis=0)).mean():.3f}"
+        )
 
 
 def _figures(rated: list[Any]) -> np.ndarray:
@@ -163,24 +171,29 @@ def look_ahead(bench: Bench) -> None:
 
 
 def generated(bench: Bench) -> None:
-    print("| Style | Wanted | Its own win rates | Mean miss |\n|---|---|---|---|")
-    misses = []
-    for style, wanted in ((style, wanted) for style in STYLES for wanted in WANTED_RATES):
-        folder = bench.out / "generated" / f"{style}-{wanted}"
-        if not folder.exists():
-            wishes = "--win-rate", wanted, "--count", GENERATED, "--out", folder
-            playmimic("levels", "generate", "rogue", "--bot", bench.bot("choice", style), *wishes)
-        rated = bench.rate(folder, f"generated-{folder.name}", "--player", style, plays=300)
-        rates = np.array([level["win_rate"] for level in rated])
-        misses += [*(rates - wanted)]
-        listed = ", ".join(f"{rate:.2f}" for rate in rates)
-        print(
-            f"| {style} | {wanted} | {listed} | {np.abs(rates - wanted).mean():.2f} |", flush=True
+    """For each style alone, and for all five as one population."""
+    print("| Players | Wanted | Their own win rates | Mean miss |\n|---|---|---|---|")
+    misses: dict[str, list[float]] = {}
+    for name, wanted in product([*STYLES, "all"], WANTED_RATES):
+        styles, folder = (
+            STYLES if name == "all" else [name],
+            bench.out / "generated" / f"{name}-{wanted}",
         )
-    print(
-        f"\nMean miss {np.abs(misses).mean():.3f}, bias {np.mean(misses):+.3f}; "
-        f"{np.mean(np.abs(misses) <= 0.1):.0%} of {len(misses)} levels are within 0.10."
-    )
+        if not folder.exists():
+            bots = (part for style in styles for part in ("--bot", bench.bot("choice", style)))
+            wishes = "--win-rate", wanted, "--count", GENERATED, "--out", folder
+            playmimic("levels", "generate", "rogue", *bots, *wishes)
+        players = (part for style in styles for part in ("--player", style))
+        rated = bench.rate(folder, f"generated-{folder.name}", *players, plays=200)
+        rates = np.array([level["win_rate"] for level in rated])
+        misses.setdefault("all five" if name == "all" else "one style", []).extend(rates - wanted)
+        listed = ", ".join(f"{rate:.2f}" for rate in rates)
+        print(f"| {name} | {wanted} | {listed} | {np.abs(rates - wanted).mean():.2f} |", flush=True)
+    for name, own in misses.items():
+        print(
+            f"\nFor {name}: mean miss {np.abs(own).mean():.3f}, bias {np.mean(own):+.3f}; "
+            f"{np.mean(np.abs(own) <= 0.1):.0%} of {len(own)} levels are within 0.10."
+        )
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from playmimic.core.spec import Spec
-from playmimic.levels.preview import Preview
+from playmimic.levels.preview import Clip, Preview
 from playmimic.levels.rating import Rating, rate_level
 from playmimic.levels.report import write_rating
 from playmimic.runner.rollouts import Rollouts
@@ -23,7 +23,7 @@ def write_rating_page(out, losses, text="@..E"):
         game="ice", options={}, personas=list(PERSONAS), matches=PLAYS, seed=0, levels=levels
     )
     spec = Spec(observation=(), action=(), bounds=((0, 0), (10, 10)))
-    preview = Preview(text, path=[(step, 6) for step in range(5)], captions=[text] * 5)
+    preview = Preview(text, loss=Clip(path=[(step, 6) for step in range(5)], captions=[text] * 5))
     out.mkdir()
     write_rating(out, rating, spec, dict.fromkeys(losses, preview), None)
     return out / "report.html"

@@ -100,13 +100,13 @@ def test_the_page_shows_a_losing_play_and_keeps_names_as_text(rogue, browser):
     page.goto((rogue / "rating/report.html").as_uri())
     assert page.locator("#level-2 summary > b").inner_text() == HOSTILE
     page.locator(".point circle").nth(1).click()
-    card = page.locator("#level-1")
+    card = page.locator("#level-1 .losing")
     card.get_by_text("Step 0: start").wait_for()
     first = card.locator("canvas").evaluate("canvas => canvas.toDataURL()")
     card.locator("input").press("End")
     assert "death" in card.locator("output").inner_text()
     assert card.locator("canvas").evaluate("canvas => canvas.toDataURL()") != first
-    assert card.locator(".death").count() > 0
+    assert page.locator("#level-1 .death").count() > 0
     assert problems == []
 
 
@@ -333,6 +333,7 @@ def test_real_results_give_a_figure_and_an_interval_or_the_reason_for_none(tmp_p
     rows = (f"{ice},{0.9 * 0.7**ice:.2f}\n" for ice in range(6))
     (tmp_path / "real.csv").write_text("level,win_rate\n" + "".join(rows))
     call = THIN_ICE, "lakes", "--player", player, "--results", "real.csv", "--matches", 100
+    call += "--search-steps", 0
     said = run("levels", "rate", *call, "--out", "rating", cwd=tmp_path)
     *_, unknown = json.loads((tmp_path / "rating/levels.json").read_text())["levels"]
     figure, ends = unknown["calibrated_win_rate"], unknown["calibrated_win_rate_interval"]
@@ -371,9 +372,10 @@ def test_a_game_that_cannot_be_copied_is_not_the_bots_error(lake, tmp_path, text
     run("train", lake / "skater", "--method", "q-mimic", "--out", "q.bot", cwd=tmp_path)
     game = game_file(tmp_path, text)
     (tmp_path / "walled.txt").write_text("SOG")
+    solver = "--bot", "q.bot", "--solver", "q.bot"
     for call in (
         ("playtest", game, "--bot", "q.bot", "--look-ahead", 2, "--out", "run"),
-        ("levels", "rate", game, "walled.txt", "--bot", "q.bot", "--solver", "q.bot", "--out", "r"),
+        ("levels", "rate", game, "walled.txt", *solver, "--search-steps", 0, "--out", "r"),
     ):
         assert "Look-ahead must copy the game" in refusal(*call, "--matches", 2, cwd=tmp_path)
     assert list(tmp_path.glob("run/matches/*.match")) == []

@@ -8,10 +8,14 @@ import click
 
 from playmimic.cli import Status
 from playmimic.cli import options as shared
+from playmimic.core.constants import PATIENCE, SEARCH_STEPS
 
 _path_option = partial(click.option, type=shared.PATH)
 _paths_option = partial(_path_option, multiple=True)
 _out = partial(_path_option, "--out", required=True, metavar="DIR")
+_bots = _paths_option(
+    "--bot", "bots", metavar="BOT", help="A persona's bot, or a folder of them. May be repeated."
+)
 _seed = partial(click.option, "--seed", type=shared.SEED, default=0, metavar="S")
 
 
@@ -26,9 +30,7 @@ def levels() -> None:
 @levels.command(epilog=shared.GAME_HELP)
 @click.argument("game", callback=shared.hint_at_speed)
 @click.argument("files", nargs=-1, required=True, type=shared.PATH, metavar="FILE...")
-@_paths_option(
-    "--bot", "bots", metavar="BOT", help="A persona's bot, or a folder of them. May be repeated."
-)
+@_bots
 @click.option(
     "--player",
     "players",
@@ -48,10 +50,25 @@ def levels() -> None:
 @_seed(help="Play i gets the seed S + i.")
 @_path_option("--against", metavar="DIR", help="The rating before an edit.")
 @_path_option("--results", metavar="CSV", help="Real win rates on some levels, to calibrate to.")
+@click.option(
+    "--search-steps",
+    type=click.IntRange(min=0),
+    default=SEARCH_STEPS,
+    show_default=True,
+    metavar="N",
+    help="The most steps that the search of a turn-based level takes. 0 leaves it out.",
+)
+@click.option(
+    "--patience",
+    type=click.IntRange(0, 100_000),
+    metavar="N",
+    help="Moves that a typical planner tries. 0 keeps bots to their instinct.  "
+    f"[default: {PATIENCE}, for bots whose players never ran out of steps]",
+)
 @_path_option(
     "--solver",
     metavar="BOT",
-    help="A q-mimic bot that tries, by looking ahead, each level that no persona won.",
+    help="A q-mimic bot that tries, by looking ahead, each level that is still in doubt.",
 )
 @shared.look_ahead
 @shared.minimax
@@ -69,9 +86,9 @@ def levels() -> None:
 def rate(
     game: str, files: tuple[Path, ...], out: Path, seed: int, solver: Path | None, **given: Any
 ) -> Status:
-    """Say how often each level will be won, and where players die.
+    """Say how often each level will be won, and why it is hard.
 
-    It exits with 1 if the game crashed or hung in a level.
+    Without --bot or --player, planners play. It exits with 1 if the game crashed or hung.
 
     Example: playmimic levels rate rogue levels/*.txt --bot personas --out rating
     """
@@ -88,16 +105,16 @@ def rate(
     # A default from playmimic.toml must not join the personas that were typed.
     if shared.was_typed("bots") != shared.was_typed("players"):
         bots, players = (bots, ()) if shared.was_typed("bots") else ((), players)
-    if not (bots or players):
-        raise click.UsageError("Say who plays: --bot BOT, or --player NAME.")
     shared.refuse_without("--solver", solver, "look_ahead", "minimax")
     plan = RatingPlan(
         GameConfig(game, given["options"], given["hang_seconds"]),
         read_levels(files),
-        choose_personas(bots, players),
+        choose_personas(bots, players, given["patience"]),
         range(seed, seed + given["matches"]),
         given["max_steps"],
         LookAhead(BotPlayer(solver.absolute()), depth, given["minimax"]) if solver else None,
+        given["search_steps"],
+        given["patience"],
     )
     with executor_factory(given["cluster"]) as make:
         rating = rate_levels(plan, out, make, given["workers"], given["against"], given["results"])
@@ -115,7 +132,7 @@ def _share(context: click.Context, option: click.Parameter, typed: str) -> float
 
 @levels.command(epilog=shared.GAME_HELP)
 @click.argument("game", callback=shared.hint_at_speed)
-@_path_option("--bot", required=True, metavar="BOT", help="The bot's file.")
+@_bots
 @click.option("--win-rate", callback=_share, required=True, metavar="P", help="Such as 0.6.")
 @click.option("--count", "wanted", type=shared.COUNT, required=True, metavar="N", help="Of levels.")
 @_out(help="The folder to add to.")
@@ -124,24 +141,23 @@ def _share(context: click.Context, option: click.Parameter, typed: str) -> float
     metavar="FILE",
     help="A level, or a folder of them, to start from. May be repeated.  [default: the game's own]",
 )
+@_path_option(
+    "--rating", metavar="DIR", help="A rating with --results, whose calibration to aim by."
+)
 @_seed(help="Of the search.")
 @shared.minutes
 @shared.game_options
 @shared.workers
 @shared.hang_seconds
-def generate(game: str, bot: Path, options: Any, hang_seconds: float, **rest: Any) -> None:
-    """Search for varied levels that the bot wins as often as you want.
+def generate(game: str, options: Any, hang_seconds: float, **rest: Any) -> None:
+    """Search for varied levels that the personas win as often as you want.
 
     Example: playmimic levels generate rogue --bot novice.bot --win-rate 0.6 --count 10 --out new
     """
     from playmimic.levels.generate import generate_levels
-    from playmimic.levels.inputs import choose_personas
     from playmimic.runner.worker import GameConfig
 
-    if bot.is_dir():
-        raise click.UsageError(f"{bot} is a folder. --bot names one bot's file here.")
-    (persona,) = choose_personas([bot], []).values()
-    click.echo(generate_levels(GameConfig(game, options, hang_seconds), persona, **rest))
+    click.echo(generate_levels(GameConfig(game, options, hang_seconds), **rest))
 
 
 @click.command(epilog=shared.GAME_HELP)

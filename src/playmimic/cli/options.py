@@ -12,7 +12,9 @@ from click.core import ParameterSource
 from playmimic.core.constants import DEFAULT_MATCHES, DEFAULT_MAX_STEPS, HANG_SECONDS, PERSON
 from playmimic.samples import speed_hint
 
-GAME_HELP = "GAME is arena, rogue, doom, stk, gym:ID, gym:MODULE:ID, FILE.py:NAME or FILE.toml."
+GAME_HELP = (
+    "GAME is arena, rogue, sokoban, doom, stk, gym:ID, gym:MODULE:ID, FILE.py:NAME or FILE.toml."
+)
 PLAYER_HELP = "person, random, one of the game's scripted players, FILE.py:NAME, or a bot's file"
 
 

@@ -65,6 +65,7 @@ class Capabilities:
     level_picture: Callable[[], Any] | None = None
     random_level: Callable[[np.random.Generator], str] | None = None
     vary_level: Callable[[str, np.random.Generator], str] | None = None
+    split_levels: Callable[[str], Sequence[str]] | None = None
     start_matches: Callable[[str, Sequence[int]], Batch] | None = None
     copy_match: Callable[[], Batch] | None = None
     clone_state: Callable[..., Any] | None = None

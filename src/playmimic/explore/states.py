@@ -5,7 +5,7 @@ import io
 import pickle
 import random
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from types import FunctionType, ModuleType
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -41,11 +41,15 @@ def ways_to_save(game: Game) -> Iterator[WayBack]:
 class StateSaver:
     """Wrappers are always copied, so that a time limit goes back with its game."""
 
-    def __init__(self, game: Game, way: WayBack, *, with_global_dice: bool) -> None:
+    def __init__(
+        self, game: Game, way: WayBack, *, with_global_dice: bool, constants: Collection[str] = ()
+    ) -> None:
+        """States share the game's attributes that are named in `constants`."""
         self._layers: list[Any] = [game.env]
         while isinstance(self._layers[-1], gymnasium.Wrapper):
             self._layers.append(self._layers[-1].env)
         self._copied = self._layers[: -1 if way == "own" else None]
+        self._constants = {name: vars(self._layers[-1])[name] for name in constants}
         self._clone = game.capabilities.clone_state if way == "own" else None
         self._restore = game.capabilities.restore_state
         self._with_global_dice = with_global_dice
@@ -61,21 +65,27 @@ class StateSaver:
             return None
         dice = global_dice() if self._with_global_dice else None
         pickler = _Pickler(file := io.BytesIO(), self._layers, self._large)
-        pickler.dump(([vars(layer) for layer in self._copied], own, dice))
+        pickler.dump(([*map(self._variables, self._copied)], own, dice))
         size = file.tell() + pickler.bytes_beside
         size += _BYTES_OF_A_HANDLE * (self._clone is not None and pickler.has_handles)
         return SavedState(file.getvalue(), pickler.shared, size)
 
     def restore(self, state: SavedState) -> None:
-        attributes, own, dice = _Unpickler(state).load()
+        attributes, own, dice = (
+            _Unpickler(state).load() if state.shared else pickle.loads(state.data)
+        )
         for layer, saved in zip(self._copied, attributes, strict=True):
             vars(layer).clear()
-            vars(layer).update(saved)
+            vars(layer).update(self._constants if layer is self._layers[-1] else (), **saved)
         if self._clone and self._restore:
             self._restore(own)
         if dice:
             random.setstate(dice[0])
             np.random.set_state(dice[1])
+
+    def _variables(self, layer: object) -> dict[str, Any]:
+        same = self._constants if layer is self._layers[-1] else {}
+        return {k: v for k, v in vars(layer).items() if k not in same or v is not same[k]}
 
 
 def global_dice() -> tuple[Any, Any]:

@@ -9,14 +9,19 @@ from typing import NamedTuple
 from playmimic.agents.bots.file import MoveFile, bots_in, read_bot
 from playmimic.agents.bots.moves.manifest import MoveManifest
 from playmimic.agents.players import BotPlayer, PlayerFactory, choose_player
-from playmimic.core.constants import PERSON
+from playmimic.core.constants import PATIENCE, PERSON
 from playmimic.core.errors import ClusterError, InputError
+from playmimic.core.game import Game
+from playmimic.core.heartbeat import Heartbeat
 from playmimic.core.progress import progress
 from playmimic.core.text import read_text
 from playmimic.core.words import natural_key, printable
-from playmimic.levels.report import REPORT_FILES
+from playmimic.recordings.run import PAGE_FILE
 from playmimic.runner.executor import Executor
 from playmimic.runner.rollouts import reset_level
+
+PLANNER = "planner"
+JSON_FILE, CSV_FILE = "levels.json", "levels.csv"
 
 
 class LevelFile(NamedTuple):
@@ -25,17 +30,16 @@ class LevelFile(NamedTuple):
 
 
 class Persona(NamedTuple):
-    player: PlayerFactory
+    player: PlayerFactory | None  # None: it only plans
     bot: MoveManifest | None
+    patience: int = 0  # moves. With 0 it never plans.
 
 
 def read_levels(given: Sequence[Path]) -> dict[str, LevelFile]:
     """By name, in the order given. A folder stands for the files in it."""
     levels: dict[str, LevelFile] = {}
     for path in (path for each in given for path in _level_files(each)):
-        name = printable(path.stem)
-        if name in levels and (other := levels[name].path).resolve() != path.resolve():
-            raise InputError(f'{other} and {path} would both be the level "{name}". Rename one.')
+        _refuse_twin(levels, name := printable(path.stem), path)
         if not (text := read_text(path)).strip():
             raise InputError(f"{path} is empty, so it is no level. Fill it, or leave it out.")
         levels[name] = LevelFile(path, text)
@@ -44,7 +48,11 @@ def read_levels(given: Sequence[Path]) -> dict[str, LevelFile]:
 
 def _level_files(given: Path) -> list[Path]:
     if given.is_dir():
-        found = [path for path in given.glob("[!.]*") if path.name not in REPORT_FILES]
+        found = [
+            path
+            for path in given.glob("[!.]*")
+            if path.name not in (JSON_FILE, CSV_FILE, PAGE_FILE)
+        ]
     elif given.exists():
         return [given]
     else:  # No shell on Windows expands a pattern.
@@ -52,6 +60,28 @@ def _level_files(given: Path) -> list[Path]:
     if files := [path for path in found if path.is_file()]:
         return sorted(files, key=lambda path: (natural_key(path.stem), path))
     raise InputError(f"{given} {'holds no files' if given.is_dir() else 'does not exist'}.")
+
+
+def split_collections(executor: Executor, files: dict[str, LevelFile]) -> dict[str, LevelFile]:
+    """The levels of a file that holds several are named after it, with their numbers."""
+    texts = executor.ask(partial(_split, [file.text for file in files.values()]))
+    levels: dict[str, LevelFile] = {}
+    for (stem, file), own in zip(files.items(), texts, strict=True):
+        for number, text in enumerate(own, start=1):
+            name = f"{stem}-{number}" if len(own) > 1 else stem
+            _refuse_twin(levels, name, file.path)
+            levels[name] = file._replace(text=text)
+    return levels
+
+
+def _split(texts: list[str], game: Game, heartbeat: Heartbeat) -> list[Sequence[str]]:
+    parts = map(game.capabilities.split_levels or (lambda text: ()), texts)
+    return [own if len(own) > 1 else [text] for text, own in zip(texts, parts, strict=True)]
+
+
+def _refuse_twin(levels: dict[str, LevelFile], name: str, path: Path) -> None:
+    if name in levels and (other := levels[name].path).resolve() != path.resolve():
+        raise InputError(f'{other} and {path} would both be the level "{name}". Rename one.')
 
 
 def check_levels(executor: Executor, levels: dict[str, LevelFile], seed: int) -> bool:
@@ -74,7 +104,12 @@ def check_levels(executor: Executor, levels: dict[str, LevelFile], seed: int) ->
     return len(digests) == 1 < len({level.text for level in levels.values()})
 
 
-def choose_personas(bots: Sequence[Path], players: Sequence[str]) -> dict[str, Persona]:
+def choose_personas(
+    bots: Sequence[Path], players: Sequence[str], patience: int | None = None
+) -> dict[str, Persona]:
+    """A `patience` makes every bot that weighs moves plan, or with 0 none."""
+    if not (bots or players):
+        return {PLANNER: Persona(None, None, patience or PATIENCE)}
     if PERSON in players:
         raise InputError("Levels are played by bots and scripts here, and not by a person.")
     named: list[tuple[str, PlayerFactory]] = []
@@ -88,7 +123,10 @@ def choose_personas(bots: Sequence[Path], players: Sequence[str]) -> dict[str, P
         file = read_bot(player.path) if isinstance(player, BotPlayer) and player.is_file else None
         numbered = map(printable, [name, *(f"{name} {n}" for n in range(2, len(named) + 1))])
         unused = next(each for each in numbered if each not in personas)
-        personas[unused] = Persona(player, file.manifest if isinstance(file, MoveFile) else None)
+        personas[unused] = Persona(player, None)
+        if isinstance(file, MoveFile):
+            own = PATIENCE * file.manifest.plans if patience is None else patience
+            personas[unused] = Persona(player, file.manifest, own)
     return personas
 
 

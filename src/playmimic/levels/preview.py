@@ -1,4 +1,4 @@
-"""Inside a worker: pictures of a level, and of one losing play."""
+"""Inside a worker: pictures of a level, of a losing play, of a solution and of a wrong move."""
 
 import io
 import math
@@ -16,17 +16,17 @@ from playmimic.core.errors import InputError
 from playmimic.core.game import Game, Step
 from playmimic.core.heartbeat import Heartbeat
 from playmimic.core.spec import Point
+from playmimic.levels.search.measures import WrongMove
+from playmimic.levels.search.simulator import Method, Simulator
 from playmimic.recordings.writer import NO_INFO, ActionInfo, MatchWriter
 from playmimic.runner.match import Job, observe_match
 
 SHEET_COLUMNS = 8
-_MAX_SIDE, _MAX_FRAMES = 360, 80
+_MAX_SIDE, _MAX_FRAMES = 360, 120
 
 
 @dataclass
-class Preview:
-    text: str  # of the level
-    top_view: bytes | None = None  # WebP
+class Clip:
     file: str | None = None  # of the recording
     path: list[Point | None] = field(default_factory=list)  # for each step, from 0
     captions: list[str] = field(default_factory=list)  # likewise
@@ -44,36 +44,67 @@ class Preview:
             self.sheet = _webp(sheet)
 
 
-def make_preview(
-    job: Job, game: Game, heartbeat: Heartbeat, *, play: bool, draw_steps: bool
-) -> Preview:
-    """With `play`, the match is also played, and recorded in the job's folder."""
-    preview = Preview(job.header.level or "")
-    renders = Capability.RENDER in game.capabilities
-    with suppress(Exception, SystemExit):  # The rating already tells of a crash.
-        start = game.reset(job.seed, job.header.level)
-        if (picture := game.level_picture()) is not None:
-            preview.top_view = _webp(_thumbnail(picture))
-        elif renders and not play:
-            preview.set_frames([_thumbnail(game.picture(start))])
-    if play:
-        writer = _PreviewWriter(job, game, preview, draw_steps and renders)
-        preview.file = writer.finish(observe_match(job, game, writer, heartbeat)[0]).name
-        preview.set_frames(writer.frames)
-    return preview
+@dataclass
+class Preview:
+    text: str  # of the level
+    top_view: bytes | None = None  # WebP, as are the others
+    start: bytes | None = None  # where it has no top view
+    loss: Clip | None = None
+    solution: Clip | None = None
+    wrong_move: list[bytes] = field(default_factory=list)  # before it, and after
 
 
-class _PreviewWriter(MatchWriter):
-    def __init__(self, job: Job, game: Game, preview: Preview, draws: bool) -> None:
+@dataclass(frozen=True)
+class MakePreview:
+    """The jobs are played, and recorded in their folders."""
+
+    level: str
+    seed: int
+    loss: Job | None
+    solution: Job | None
+    wrong_move: WrongMove | None
+    draws_steps: bool
+
+    def __call__(self, game: Game, heartbeat: Heartbeat) -> Preview:
+        preview, renders = Preview(self.level), Capability.RENDER in game.capabilities
+        with suppress(Exception, SystemExit):  # The rating already tells of a crash.
+            start = game.reset(self.seed, self.level)
+            if (picture := game.level_picture()) is not None:
+                preview.top_view = _webp(_thumbnail(picture))
+            elif renders:
+                preview.start = _webp(_thumbnail(game.picture(start)))
+        if (wrong := self.wrong_move) and renders:
+            simulator = Simulator(
+                game, heartbeat, self.level, wrong.seed, Method(len(wrong.after) + 1)
+            )
+            game.want_pictures(True)
+            steps = map(simulator.replay, (wrong.after, (*wrong.after, wrong.move)))
+            with suppress(InputError):
+                preview.wrong_move = [_webp(_thumbnail(game.picture(s))) for s in steps if s]
+
+        def clip(job: Job) -> Clip:
+            writer = _ClipWriter(job, game, self.draws_steps and renders)
+            writer.clip.file = writer.finish(observe_match(job, game, writer, heartbeat)[0]).name
+            writer.clip.set_frames(writer.frames)
+            return writer.clip
+
+        preview.loss, preview.solution = (
+            clip(job) if job else None for job in (self.loss, self.solution)
+        )
+        return preview
+
+
+class _ClipWriter(MatchWriter):
+    def __init__(self, job: Job, game: Game, draws: bool) -> None:
         super().__init__(job.folder, job.header, keep_pictures=False)
-        self._game, self._preview, self._draws, self._move = game, preview, draws, "start"
-        self._meanings = list((game.capabilities.get_action_meanings or list)())
+        self._game, self.clip, self._draws, self._move = game, Clip(), draws, "start"
+        self._meanings = game.action_names()
         self.frames: deque[Image.Image] = deque(maxlen=_MAX_FRAMES)
 
     def on_step(self, step: Step) -> None:
         super().on_step(step)
-        self._preview.path.append(step.position)
-        self._preview.captions.append(", ".join([self._move, *step.events]))
+        self.clip.path.append(step.position)
+        self.clip.captions.append(", ".join([self._move, *step.events]))
         if self._draws:
             with suppress(InputError):  # A rating is worth having without its pictures.
                 self.frames.append(_thumbnail(self._game.picture(step)))
@@ -84,7 +115,7 @@ class _PreviewWriter(MatchWriter):
         self._move = " ".join(f"{value:.3g}" for value in values[:4])
         index = int(values[0] - self._game.spec.action[0].low[0]) if self._meanings else -1
         if len(values) == 1 and 0 <= index < len(self._meanings):
-            self._move = str(self._meanings[index])
+            self._move = self._meanings[index]
 
 
 def _thumbnail(pixels: Array) -> Image.Image:

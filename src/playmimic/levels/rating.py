@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from pydantic import ConfigDict
+from pydantic import ConfigDict, PositiveFloat
 from scipy.special import ndtr, ndtri
 
 from playmimic.agents.bots.moves.manifest import MoveManifest
@@ -14,6 +14,7 @@ from playmimic.core.privacy import Name, Options, scrub
 from playmimic.core.spec import Point
 from playmimic.core.stored import Stored
 from playmimic.core.words import natural_key
+from playmimic.levels.search.measures import Difficulty, Solution, WrongMove
 from playmimic.runner.rollouts import Rollouts
 
 VERSION = 1
@@ -63,7 +64,13 @@ class RatedLevel(PlayStats):
     personas: Sequence[PersonaStats] = ()
     deaths: Sequence[DeathSpot] = ()
     losing_play: LosingPlay | None = None
-    winnable: bool | None = None  # true once any play has won; false if look-ahead failed too
+    planned: int = 0  # plays in which a persona planned
+    winnable: bool | None = None  # false by a proof, or if --solver failed too
+    is_unwinnable: bool = False  # by a proof
+    states: int = 0  # that the search met
+    solution: Solution | None = None
+    wrong_move: WrongMove | None = None
+    difficulty: Difficulty | None = None
     is_spike: bool = False
     stopped: int = 0  # plays that the game had not ended when the steps ran out
     crashes: int = 0
@@ -74,8 +81,20 @@ class RatedLevel(PlayStats):
     calibrated_win_rate_interval: Interval | None = None
 
     @property
+    def expected_win_rate(self) -> float | None:
+        return self.win_rate if self.calibrated_win_rate is None else self.calibrated_win_rate
+
+    @property
     def unlike_recordings(self) -> str | None:
         return next(filter(None, (each.unlike_recordings for each in self.personas)), None)
+
+
+class Term(Stored):
+    """Of a calibration: it adds `weight * (predictor - mean) / spread` to the rate's arcsine."""
+
+    mean: float
+    spread: PositiveFloat
+    weight: float = 0.0
 
 
 class Calibration(Stored):
@@ -86,6 +105,9 @@ class Calibration(Stored):
     error: float | None = None  # by leave-one-out cross-validation
     error_of_mean: float | None = None  # each level given the mean of the others
     why_not: str | None = None  # where no level got a calibrated figure
+    rank_correlation: float | None = None  # likewise held out
+    intercept: float = 0.0
+    terms: dict[str, Term] = {}  # noqa: RUF012
 
 
 class Rating(Stored):
@@ -95,6 +117,9 @@ class Rating(Stored):
     personas: list[str]
     matches: int  # for each level and persona
     seed: int
+    search_steps: int = 0
+    patience: int | None = None  # as it was given
+    move_names: tuple[str, ...] = ()
     levels: list[RatedLevel]
     calibration: Calibration | None = None
 
@@ -117,6 +142,7 @@ def rate_level(
         personas=[PersonaStats(name=who, **_stats([own], has_wins)) for who, own in plays.items()],
         winnable=any(each.wins.any() for each in every) or None,
         stopped=int(is_lost[steps == stopped_at].sum()),
+        planned=sum(each.planned.sum() for each in every),
         crashes=len(causes),
         problem=scrub(f"The game crashed with {causes[0]}") if causes else None,
     )

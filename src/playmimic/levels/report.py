@@ -19,18 +19,20 @@ from playmimic.core.spreadsheet import write_csv
 from playmimic.core.text import read_text
 from playmimic.core.words import printable
 from playmimic.levels import words
-from playmimic.levels.preview import SHEET_COLUMNS, Preview
+from playmimic.levels.inputs import CSV_FILE, JSON_FILE
+from playmimic.levels.preview import SHEET_COLUMNS, Clip, Preview
 from playmimic.levels.rating import VERSION, PlayStats, Rating, in_playing_order
+from playmimic.levels.search.measures import Difficulty
 from playmimic.recordings.run import PAGE_FILE
 from playmimic.report.html import render
 from playmimic.report.maps import data_address
 
-_JSON_FILE, _CSV_FILE, _ = REPORT_FILES = "levels.json", "levels.csv", PAGE_FILE
-PLAYS_FOLDER = "losing-plays"
+PLAYS_FOLDER, SOLUTIONS_FOLDER = "losing-plays", "solutions"
 _CSV_HEADER = (
     "level,persona,plays,win_rate,win_rate_low,win_rate_high,score,score_low,score_high,steps,"
     "steps_low,steps_high,winnable,spike,unlike_recordings,change,real_win_rate,"
-    "calibrated_win_rate,calibrated_win_rate_low,calibrated_win_rate_high"
+    "calibrated_win_rate,calibrated_win_rate_low,calibrated_win_rate_high,"
+    + ",".join(Difficulty.model_fields)
 )
 _CSV_MARK = "level,persona,plays,win_rate,win_rate_low,".encode("utf-8-sig")
 _PAGE_MARK = b"<b>playmimic</b> level rating"
@@ -38,9 +40,9 @@ _MAX_STEPS_SHOWN, _MAX_LABELS = 500, 16
 
 
 def read_rating(given: Path) -> Rating:
-    path = given if given.is_file() else given / _JSON_FILE
+    path = given if given.is_file() else given / JSON_FILE
     if not path.is_file():
-        raise InputError(f"{given} holds no {_JSON_FILE}. Name a folder that `levels rate` wrote.")
+        raise InputError(f"{given} holds no {JSON_FILE}. Name a folder that `levels rate` wrote.")
     text = read_text(path)
     try:
         if (version := int(json.loads(text)["version"])) <= VERSION:
@@ -51,13 +53,13 @@ def read_rating(given: Path) -> Rating:
 
 
 def claim_folder(out: Path) -> list[Path]:
-    """An earlier rating may be replaced, and nothing else. Returns its losing plays."""
+    """An earlier rating may be replaced, and nothing else. Returns its recordings."""
     refuse_foreign_file(out / PAGE_FILE, _PAGE_MARK, "levels rate", within=1 << 18)
-    refuse_foreign_file(out / _CSV_FILE, _CSV_MARK, "levels rate")
-    levels = read_rating(out).levels if (out / _JSON_FILE).exists() else []
-    named = {level.losing_play.file for level in levels if level.losing_play}
-    there = (out / PLAYS_FOLDER).glob("*")
-    return [path for path in there if f"{PLAYS_FOLDER}/{path.name}" in named]
+    refuse_foreign_file(out / CSV_FILE, _CSV_MARK, "levels rate")
+    levels = read_rating(out).levels if (out / JSON_FILE).exists() else []
+    named = {play.file for level in levels for play in (level.losing_play, level.solution) if play}
+    there = (path for name in (PLAYS_FOLDER, SOLUTIONS_FOLDER) for path in (out / name).glob("*"))
+    return [path for path in there if f"{path.parent.name}/{path.name}" in named]
 
 
 def write_rating(
@@ -66,7 +68,15 @@ def write_rating(
     levels = in_playing_order(rating.levels)
     shown = [previews[level.name] for level in levels]
     points = [spot.position for level in levels for spot in level.deaths]
-    view = _viewport(spec, points + [point for each in shown for point in each.path if point])
+    clips = [{"losing": each.loss, "winning": each.solution} for each in shown]
+    points += [
+        point
+        for own in clips
+        for clip in filter(None, own.values())
+        for point in clip.path
+        if point
+    ]
+    view = _viewport(spec, points)
     page = render(
         "rating",
         "playmimic.levels",
@@ -81,11 +91,11 @@ def write_rating(
         gone=[one.name for one in earlier.levels if one.name not in previews] if earlier else [],
         address=partial(data_address, "webp"),
         command=lambda file: shlex.join(["playmimic", "replay", str(out / file), "--watch"]),
-        for_script=[_for_script(preview, view) for preview in shown],
+        for_script=[{kind: _for_script(c, view) for kind, c in own.items() if c} for own in clips],
     )
-    write_text(out / _JSON_FILE, rating.model_dump_json(indent=2) + "\n")
+    write_text(out / JSON_FILE, rating.model_dump_json(indent=2) + "\n")
     write_text(out / PAGE_FILE, page)
-    write_csv(out / _CSV_FILE, [_CSV_HEADER.split(","), *_csv_rows(rating)])
+    write_csv(out / CSV_FILE, [_CSV_HEADER.split(","), *_csv_rows(rating)])
 
 
 def _csv_rows(rating: Rating) -> Iterator[list[object]]:
@@ -98,6 +108,7 @@ def _csv_rows(rating: Rating) -> Iterator[list[object]]:
             spike=level.is_spike,
             unlike_recordings=level.unlike_recordings,
             change=level.change and level.change.verdict,
+            **dict(level.difficulty or ()),
         )
         yield from (_csv_row(each, level=level.name, persona=each.name) for each in personas)
 
@@ -137,12 +148,12 @@ def _viewport(spec: Spec, points: list[Point]) -> _Viewport | None:
     return _Viewport(np.min(points, axis=0) - margin, np.max(points, axis=0) + margin)
 
 
-def _for_script(preview: Preview, view: _Viewport | None) -> dict[str, Any]:
-    first = max(len(preview.path) - (preview.frames or _MAX_STEPS_SHOWN), 0)
-    path = [point and view and view.at(point) for point in preview.path[first:]]
+def _for_script(clip: Clip, view: _Viewport | None) -> dict[str, Any]:
+    first = max(len(clip.path) - (clip.frames or _MAX_STEPS_SHOWN), 0)
+    path = [point and view and view.at(point) for point in clip.path[first:]]
     return {
         "first": first,
-        "captions": [printable(caption) for caption in preview.captions[first:]],
+        "captions": [printable(caption) for caption in clip.captions[first:]],
         "points": path if all(path) else [],
-        "sheet": preview.sheet and {"size": preview.frame_size, "columns": SHEET_COLUMNS},
+        "sheet": clip.sheet and {"size": clip.frame_size, "columns": SHEET_COLUMNS},
     }

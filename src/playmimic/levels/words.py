@@ -1,23 +1,35 @@
 """A rating in a designer's words."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from playmimic.core.words import count, printable
 from playmimic.levels.rating import Calibration, RatedLevel, Rating, in_playing_order
+from playmimic.levels.search.measures import WrongMove
 from playmimic.report.words import amount, number
 
 _MAX_NAMED = 4
-SERIOUS = "the game failed", "spike", "no win found", "never won"
+SERIOUS = "the game failed", "cannot be won", "spike", "no win found", "never won"
 _HEADINGS = {
     "the game failed": "The game crashed or hung in",
+    "cannot be won": "Cannot be won, by any moves",
     "spike": "Spikes, much harder than the levels next to them",
     "no win found": "Not won by any persona, nor by looking ahead",
-    "can be won": "Not won by any persona, but by looking ahead",
-    "never won": "Not won by any persona (--solver tells whether they can be)",
+    "can be won": "Not won by any persona, but can be",
+    "never won": "Never won, and it is not known whether they can be",
     "stopped": "Some plays were stopped, and count as lost (--max-steps lets them go on)",
     "harder": "Harder than before",
     "easier": "Easier than before",
     "unlike the recordings": "Unlike any recorded level, so less sure",
+}
+_MEASURES = {
+    "solution_length": "Moves in the shortest solution found",
+    "dead_ends": "Dead ends that a planner walks into",
+    "surprise": "How far the solution goes against instinct, in bits",
+    "losing_moves": "Moves along it after which no win is known",
+    "winnable_states": "States from which a win is known",
+    "choices": "Moves to choose from",
+    "effort": "Steps that the search took",
 }
 
 
@@ -25,7 +37,8 @@ def flags(level: RatedLevel) -> dict[str, str]:
     """The text of each kind of flag that the level has."""
     kinds = {
         "the game failed": level.problem,
-        "no win found": level.winnable is False,
+        "cannot be won": level.is_unwinnable,
+        "no win found": level.winnable is False and not level.is_unwinnable,
         "never won": level.win_rate == 0 and level.winnable is None,
         "spike": level.is_spike,
         "can be won": level.win_rate == 0 and level.winnable,
@@ -49,7 +62,7 @@ def span(ends: Sequence[float]) -> str:
 
 def headline(rating: Rating) -> str:
     levels = count(len(rating.levels), "level")
-    if not (rates := [level.win_rate for level in rating.levels if level.win_rate is not None]):
+    if not (rates := [x for level in rating.levels if (x := level.expected_win_rate) is not None]):
         return f"{levels} rated, with no win rates."
     low, high = percent(min(rates)), percent(max(rates))
     return f"{levels}, won {low if low == high else f'from {low} to {high}'} of the time."
@@ -75,7 +88,47 @@ def _describe_calibration(fit: Calibration) -> str:
         f"{lead} Mean error on the {fit.levels} levels with real results, each held out in turn: "
         f"{100 * fit.error:.0f} percentage points calibrated, {100 * fit.error_before:.0f} "
         f"uncalibrated, and {100 * fit.error_of_mean:.0f} for the mean of the other levels."
-    )
+    ) + (f" Rank correlation: {fit.rank_correlation:.2f}." if fit.rank_correlation else "")
+
+
+def move_name(rating: Rating, move: int) -> str:
+    return rating.move_names[move] if move < len(rating.move_names) else f"move {move}"
+
+
+def describe_moves(rating: Rating, moves: Sequence[int]) -> str:
+    runs = ((move_name(rating, move), len([*same])) for move, same in groupby(moves))
+    return ", ".join(name if times == 1 else f"{name} ({times})" for name, times in runs)
+
+
+def can_it_be_won(level: RatedLevel) -> str:
+    states = count(level.states, "state")
+    if level.solution:
+        return f"Yes, in {count(len(level.solution.moves), 'move')}."
+    if level.is_unwinnable:
+        return "No. The search tried every move in every state that can be reached."
+    if level.winnable:
+        return "Yes: it was won in play."
+    more = f" The search met {states} and no win; more --search-steps may tell."
+    return "Not known." + more * bool(level.states)
+
+
+def describe_wrong_move(rating: Rating, wrong: WrongMove) -> str:
+    when = f"After {count(len(wrong.after), 'move')}" if wrong.after else "At the start"
+    tempting, better = (move_name(rating, move) for move in (wrong.move, wrong.better))
+    harm = "That loses for good" if wrong.is_proved else "No win was found after that"
+    who = f"{percent(wrong.share)} of the planners"
+    return f'{when}, {who} play "{tempting}". {harm}; "{better}" leads on.'
+
+
+def measures(rating: Rating, level: RatedLevel) -> Iterator[tuple[str, str, str]]:
+    """Each one's title and value, and how the level stands among the others."""
+    every = [each.difficulty.hardness() for each in rating.levels if each.difficulty]
+    for name, hardness in (level.difficulty.hardness() if level.difficulty else {}).items():
+        if title := _MEASURES.get(name):
+            value, others = getattr(level.difficulty, name), [x[name] for x in every if name in x]
+            easier = sum(other < hardness for other in others) / max(len(others) - 1, 1)
+            shown = percent(value) if name in ("losing_moves", "winnable_states") else number(value)
+            yield title, shown, percent(easier) if len(others) > 1 else "-"
 
 
 def describe_rating(rating: Rating) -> str:

@@ -33,6 +33,8 @@ class Rollouts:
         self.scores, self.steps = np.zeros(len(seeds)), np.zeros(len(seeds), np.int64)
         self.won = np.full(len(seeds), np.nan)  # 1, 0, or NaN where the game did not say
         self.ends = np.full((len(seeds), 2), np.nan)  # the last known position
+        self.timed_out = np.zeros(len(seeds), bool)
+        self.planned = np.zeros(len(seeds), bool)  # by a planner, and not in the game itself
         self.crashes: dict[int, str] = {}  # causes, by seed
         self.feature_sums: Floats | float = 0.0  # over the sampled steps
         self.sampled_steps = 0
@@ -47,8 +49,8 @@ class Rollouts:
 
     @property
     def losses(self) -> Bools:
-        """By the game's rules, and not by a crash."""
-        return np.asarray(~self.wins & ~np.isin(self.seeds, list(self.crashes)))
+        """By the game's rules, and not by a crash or by giving up."""
+        return np.asarray(~self.wins & ~self.planned & ~np.isin(self.seeds, list(self.crashes)))
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,7 @@ class PlayLevel:
                 results.crashes[seed] = describe(error)
             results.scores[row], results.steps[row] = tally.score, tally.steps
             results.won[row], results.ends[row] = tally.won, tally.position  # None becomes NaN.
+            results.timed_out[row] = tally.timed_out
             if self.until_won and tally.won:
                 break
         return results
@@ -106,6 +109,7 @@ class PlayLevel:
                 moves = sample_moves(policy.probabilities(features, legal, seeds), seeds, step)
                 rewards, is_over, has_won = batch.step(moves)
                 results.scores[rows] += rewards
+                results.timed_out[rows] = ~is_over
                 if (is_over := is_over | (step == limit - 1)).any():
                     over, going = rows[is_over], np.flatnonzero(~is_over)
                     results.steps[over], results.won[over] = step + 1, has_won[is_over]
@@ -126,10 +130,12 @@ class _Tally(Observer):
     score: float = 0.0
     won: bool | None = None
     position: Point | None = None
+    timed_out: bool = False
 
     def on_step(self, step: Step) -> None:
         self.score += step.reward
         self.won, self.position = step.won, step.position or self.position
+        self.timed_out = step.truncated and not step.won
         if self.bot and not step.is_last:
             features, legal = self.bot.moves.read(step.observation)
             if np.isfinite(features[legal]).all():

@@ -11,6 +11,7 @@ from playmimic.core.errors import needs_extra
 SAMPLES = {
     "arena": ("arena.game:Arena", "samples"),
     "rogue": ("rogue.game:Rogue", "samples"),
+    "sokoban": ("sokoban.game:Sokoban", ""),
     "doom": ("doom.game:Doom", "doom"),
     "stk": ("stk.game:SuperTuxKart", "stk"),
 }

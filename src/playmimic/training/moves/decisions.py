@@ -76,7 +76,7 @@ class Decisions:
 
     def within_steps(self, reduction: np.ufunc, rows: Array) -> Array:
         """For each row, the reduction over all the rows of its step."""
-        return np.asarray(reduction.reduceat(rows, self.starts).repeat(self.options))
+        return np.asarray(reduction.reduceat(rows, self.starts).repeat(self.options, axis=0))
 
     def padded(self, rows: Array) -> Array:
         """Steps x moves, with zeros for the moves that are not legal."""

@@ -33,12 +33,14 @@ from playmimic.training.dataset import trained_on
 from playmimic.training.moves import q_mimic
 from playmimic.training.moves.choice import ChoiceFit, fit_choice
 from playmimic.training.moves.decisions import Decisions, read_decisions, read_match, shared_moves
+from playmimic.training.moves.likings import with_likings
 from playmimic.training.moves.skill import match_skill
 
 SECONDS_TO_FINISH = 2.0
 _PLAYING_SHARE = 0.6  # of the time
 _MIN_TIMED, _MAX_TIMED = 20, 20_000  # steps
 _MIN_SECONDS = 0.02  # A median move that is quicker was made by a program.
+_SELDOM = 0.02
 _BREAK = 30  # times the median move; one that took longer was interrupted
 
 
@@ -125,6 +127,7 @@ def fit_move_bot(
         styles=fit.styles,
         fold_styles=fit.fold_styles,
         values=q,
+        plans=q is None and _never_stuck(matches),
         temperature=1 if settings.temperature is None else settings.temperature,
         feature_stats=_feature_stats(decisions),
         trained_on=trained_on(matches),
@@ -132,7 +135,16 @@ def fit_move_bot(
     timing = _fit_response_time(MovePolicy(bot), decisions)
     quality = _quality(choices, fit.accuracy, time.monotonic() - began)
     bot = bot.model_copy(update={"response_time": timing, "quality": quality})
-    return bot, {matches[number]: style for number, style in fit.style_of.items()}
+    return with_likings(bot, decisions), {
+        matches[number]: style for number, style in fit.style_of.items()
+    }
+
+
+def _never_stuck(matches: Sequence[Match]) -> bool:
+    """Then a bot that runs out of steps lacks something that its players had: a plan."""
+    outcomes = [match.outcome for match in matches]
+    stuck = sum(each.out_of_time and not each.won for each in outcomes)
+    return any(each.won for each in outcomes) and stuck < _SELDOM * len(matches)
 
 
 def new_q_bot(spec: Spec) -> MoveManifest:

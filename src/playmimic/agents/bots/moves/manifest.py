@@ -1,5 +1,6 @@
 """The parameters of a bot that weighs moves. Its file holds them as JSON."""
 
+from collections.abc import Sized
 from itertools import chain
 from typing import Annotated, Literal, Self, TypeAlias
 
@@ -30,6 +31,13 @@ class HiddenLayer(Stored):
     outputs: Numbers
 
 
+class Liking(Stored):
+    """How often the move with the most of a feature is taken, where moves differ in it."""
+
+    share: Share
+    by_chance: Share
+
+
 class ChoiceModel(Stored):
     """One style of play: a conditional logit over the utilities of the legal moves."""
 
@@ -40,6 +48,7 @@ class ChoiceModel(Stored):
     hidden: Annotated[HiddenLayer | None, Field(alias="hunches")] = None
     slip: Share  # the probability of a careless move
     slip_scale: Annotated[Share, Field(alias="care")]  # of the utilities in one; 0 is uniform
+    likings: tuple[Liking | None, ...] = ()  # for each feature, in the recorded steps
 
     def slip_at(self, temperature: float) -> float:
         return min(self.slip * temperature**2, 1)
@@ -99,6 +108,7 @@ class MoveManifest(Stored):
     styles: Annotated[Styles, Field(alias="tastes")] = ()  # `choice` draws one for each match
     fold_styles: Annotated[tuple[Styles, ...], Field(alias="doubts")] = ()  # of cross-validation
     temperature: Annotated[float, Field(ge=0)] = 1.0  # below 1 it is greedier, and slips less
+    plans: bool = False  # where it gets stuck in a level that is rated, since its players never did
     values: LinearQ | None = None  # of `q-mimic`
     response_time: Annotated[ResponseTime | None, Field(alias="thinking")] = None
     feature_stats: Annotated[FeatureStats | None, Field(alias="familiar")] = None
@@ -116,11 +126,12 @@ class MoveManifest(Stored):
     @model_validator(mode="after")
     def _sizes_must_agree(self) -> Self:
         width, moves = len(self.columns), self.moves
-        sizes = [(each, width) for _, each in self.feature_stats or ()]
+        sizes: list[tuple[Sized, int]] = [(each, width) for _, each in self.feature_stats or ()]
         sizes += [(self.values.weights, width)] if self.values else []
         sizes += [(self.response_time.weights, _TIMING_TERMS + width)] if self.response_time else []
         for style in chain(self.styles, *self.fold_styles):
             sizes += [(style.weights, width), (style.move_biases, moves.count)]
+            sizes += [(style.likings, width)] if style.likings else []
             if hidden := style.hidden:
                 units = np.shape(hidden.inputs)[-1]
                 sizes += [(hidden.inputs, width), (hidden.biases, units), (hidden.outputs, units)]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from playmimic.agents.bots.manifest import MIN_JUDGED
 from playmimic.agents.bots.moves.manifest import ChoiceModel, MoveManifest, Skill
 from playmimic.agents.bots.summary import describe_origin, unread_text
 from playmimic.core.words import count, duration
+
+_MIN_EFFECT = 0.15
 
 
 def describe_move_bot(bot: MoveManifest) -> str:
@@ -34,6 +37,10 @@ def describe_learning(bot: MoveManifest) -> str:
             f"Any legal move would get {quality.by_chance:.0%}, and repeating the last one "
             f"{quality.by_repeating:.0%}."
         )
+    if bot.plans:
+        parts.append(
+            "Its players never ran out of steps, so in a rating it plans where it is stuck."
+        )
     if quality.skill:
         parts.append(describe_skill(quality.skill))
     if bot.values:
@@ -53,16 +60,34 @@ def describe_skill(skill: Skill) -> str:
 
 
 def describe_style(style: ChoiceModel, bot: MoveManifest, limit: int = 12) -> Iterator[str]:
-    """Features in the order of their effect on its moves, which a weight alone does not tell."""
+    """Features in the order of their effect on its moves, which a weight alone does not tell.
+
+    Nor does its sign tell what is liked: another feature may go with it, and weigh more.
+    """
     effects = np.abs(style.weights) * (bot.feature_stats.spreads if bot.feature_stats else 1)
-    for column in np.argsort(-effects, kind="stable")[:limit]:
-        weight, effect = style.weights[column], effects[column]
-        if effect >= 0.15:
-            how = "strongly " if effect >= 1 else "slightly " if effect < 0.4 else ""
-            yield f"{how}{'likes' if weight > 0 else 'avoids'} {bot.names[column]} ({weight:+.3g})"
+    phrases = (
+        _phrase(style, at, bot.names[at])
+        for at in np.argsort(-effects, kind="stable")
+        if effects[at] >= _MIN_EFFECT or style.likings
+    )
+    yield from islice(filter(None, phrases), limit)
     if style.hidden:
         yield "also weighs features in combination, which this list leaves out"
     slip = style.slip_at(bot.temperature)
     yield f"slips once in {round(1 / slip):,} moves" if slip > 1e-3 else "hardly ever slips"
     if not math.isclose(bot.temperature, 1):
         yield f"plays at a temperature of {bot.temperature:.2g}, where 1 is as it learned"
+
+
+def _phrase(style: ChoiceModel, column: int, name: str) -> str | None:
+    if not style.likings:
+        return f"gives {name} a weight of {style.weights[column]:+.3g}"
+    if not (liking := style.likings[column]):
+        return None
+    lift = liking.share - liking.by_chance
+    strength = lift / (1 - liking.by_chance) if lift > 0 else -lift / liking.by_chance
+    if strength < _MIN_EFFECT:
+        return None
+    how = "strongly " if strength >= 0.7 else "slightly " if strength < 0.3 else ""
+    shares = f"{liking.share:.0%} of its moves, and {liking.by_chance:.0%} by chance"
+    return f"{how}{'likes' if lift > 0 else 'avoids'} {name} ({shares})"

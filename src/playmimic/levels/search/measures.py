@@ -1,0 +1,84 @@
+"""What a search says of a level, in the form that levels.json holds."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Self
+
+import numpy as np
+
+from playmimic.core.arrays import Floats
+from playmimic.core.spec import Point
+from playmimic.core.stored import Stored
+from playmimic.levels.search.best_first import Outcome
+from playmimic.levels.search.planner import Attempts
+
+
+class Difficulty(Stored):
+    """Those after `choices` need a win."""
+
+    effort: float  # steps that the search took to its first win, or in all
+    choices: float  # moves that change something, in an average state
+    solution_length: float | None = None
+    losing_moves: float | None = None  # their share, along the solution
+    winnable_states: float | None = None  # their share of those that were met
+    surprise: float | None = None  # bits, by which the solution goes against instinct
+    dead_ends: float | None = None  # that a typical planner walks into before it wins
+
+    @classmethod
+    def of(cls, outcome: Outcome, plans: Sequence[tuple[Floats, Attempts]]) -> Self:
+        """`plans` has an instinct, and the attempts by it, for each persona."""
+        graph = outcome.graph
+        choices = graph.is_move[graph.expanded].sum() / max(len(graph.expanded), 1)
+        if outcome.solution is None:
+            return cls(effort=outcome.effort, choices=choices)
+        states, _ = graph.solution()
+        on_course = (np.sum(own * graph.is_progress, axis=1)[states] for own, _ in plans)
+        return cls(
+            effort=outcome.effort,
+            choices=choices,
+            solution_length=len(outcome.solution),
+            losing_moves=graph.is_fatal[states].sum() / graph.is_move[states].sum(),
+            winnable_states=np.isfinite(graph.distances).mean(),
+            surprise=fmean(abs(np.log2(chances).sum()) for chances in on_course),
+            dead_ends=math.expm1(np.log1p([tried.mistakes for _, tried in plans]).mean()),
+        )
+
+    @classmethod
+    def mean(cls, deals: Sequence[Self]) -> Self:
+        known = {
+            name: [x for deal in deals if (x := getattr(deal, name)) is not None]
+            for name in cls.model_fields
+        }
+        return cls(**{name: fmean(values) for name, values in known.items() if values})
+
+    def hardness(self) -> dict[str, float]:
+        """Each measure on a scale that rises with difficulty, as far as it is known."""
+        scaled = {"effort": math.log1p(self.effort), "choices": -self.choices}
+        if self.winnable_states is None:
+            return scaled | {"unsolved": 1}
+        counts = ("solution_length", "surprise", "dead_ends")
+        scaled |= {name: math.log1p(getattr(self, name)) for name in counts}
+        shares = {
+            "losing_moves": self.losing_moves or 0,
+            "winnable_states": -math.log(self.winnable_states),
+        }
+        return scaled | shares | {"unsolved": 0}
+
+
+class Solution(Stored):
+    seed: int
+    moves: tuple[int, ...]  # from 0
+    file: str | None = None  # its recording, within the rating's folder
+
+
+class WrongMove(Stored):
+    """The move at which most attempts first go astray."""
+
+    seed: int
+    after: tuple[int, ...]  # the moves that lead to it
+    position: Point | None
+    move: int
+    better: int
+    share: float  # of the planners
+    is_proved: bool  # to lose for good. Else a search of its own found no win after it.
