@@ -173,3 +173,11 @@ class Slider(gymnasium.Env):
         self.tiles.moves += 1
         has_won = board.ravel().tolist() == [1, 2, 3, 4, 5, 0]
         return board.copy(), 0.0, has_won, False, {"won": True} if has_won else {}
+
+
+class Silent(Maze):
+    """It ends without saying whether that is a win."""
+
+    def step(self, action):
+        *result, info = super().step(action)
+        return *result, {"position": info["position"]}

@@ -15,6 +15,8 @@ pytestmark = pytest.mark.slow
 
 EXAMPLE = REPOSITORY / "examples/sokoban"
 CRATES = f"{REPOSITORY}/tests/levels/puzzles.py:Crates"
+# The box on the goal must make way for the other, and come back.
+AGAINST_INSTINCT = "########\n####  .#\n#@$ *  #\n#### # #\n####   #\n########"
 QUICKLY = "--search-steps", 8000, "--matches", 100
 
 
@@ -100,7 +102,7 @@ def test_a_bot_plans_where_its_instinct_gets_stuck(tmp_path):
     assert "likes pushing a box onto a goal" in run(
         "train", "demos", "--out", "a.bot", "--minutes", 0.3, cwd=tmp_path
     )
-    (tmp_path / "level.txt").write_text(TWO_BOXES)
+    (tmp_path / "level.txt").write_text(AGAINST_INSTINCT)
     call = "sokoban", "level.txt", "--bot", "a.bot", "--max-steps", 100
     ((planning,), (by_instinct,)) = (
         rate(tmp_path, *call, *more)["levels"] for more in ((), ("--patience", 0))
@@ -129,3 +131,9 @@ def test_what_cannot_be_done_is_refused_with_its_cause(example, tmp_path):
     wishes = "--win-rate", 0.5, "--count", 1, "--rating", example[0] / "rating", "--out", "new"
     said = refusal("levels", "generate", "rogue", "--bot", "table-2", *wishes, cwd=tmp_path)
     assert 'is calibrated for the personas "planner"' in said
+
+
+def test_a_game_that_never_says_won_is_not_called_unwinnable(tmp_path):
+    (tmp_path / "hall.txt").write_text("######\n#@  E#\n######")
+    (level,) = rate(tmp_path, CRATES.replace("Crates", "Silent"), "hall.txt")["levels"]
+    assert (level["win_rate"], level["winnable"]) == (None, None)

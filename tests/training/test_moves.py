@@ -92,6 +92,20 @@ def test_choice_finds_the_weights_and_the_slips_in_any_unit(tmp_path, scale):
 
 
 @pytest.mark.slow
+def test_what_a_bot_likes_is_true_of_its_play_whatever_the_weight(tmp_path, monkeypatch):
+    def look(market):
+        seen = plain_look(market)
+        market.features[:, 1] = market.features[:, 0] + 0.3 * market.features[:, 1]
+        return seen | {"action_features": market.features.astype(np.float32)}
+
+    plain_look = Market.look
+    monkeypatch.setattr(Market, "look", look)
+    bot = trained(shop(tmp_path, lambda f: f @ [4, -1.5, 0]))
+    assert bot.styles[0].weights[1] < 0
+    assert "likes mould" in describe_move_bot(bot)
+
+
+@pytest.mark.slow
 def test_a_hidden_layer_is_learned_where_no_sum_of_features_will_do(tmp_path):
     bot = trained(shop(tmp_path / "demos", lambda f: -8 * np.abs(f[:, 0])))
     MoveFile(bot).save(tmp_path / "it.bot")

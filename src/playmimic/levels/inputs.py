@@ -125,7 +125,7 @@ def choose_personas(
         unused = next(each for each in numbered if each not in personas)
         personas[unused] = Persona(player, None)
         if isinstance(file, MoveFile):
-            own = PATIENCE * file.manifest.plans if patience is None else patience
+            own = PATIENCE * bool(file.manifest.plans_after) if patience is None else patience
             personas[unused] = Persona(player, file.manifest, own)
     return personas
 

@@ -1,6 +1,6 @@
 """`levels rate`: let each persona play each level many times, and report."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -188,7 +188,8 @@ def _play(
             problems[name] = f"The game {answer.how} while {who} played."
         else:
             plays[name][who] = answer
-    has_wins = any(np.isfinite(each.won).any() for own in plays.values() for each in own.values())
+    told = (each.won[~each.planned] for own in plays.values() for each in own.values())
+    has_wins = any(np.isfinite(won).any() for won in told) or _search_tells_wins(analyses.values())
     if not has_wins and not problems:
         remark('The game never gave info["won"], so there are no win rates.')
     levels = []
@@ -201,6 +202,11 @@ def _play(
         level.problem = problems.get(name, level.problem)
         levels.append(level)
     return levels
+
+
+def _search_tells_wins(analyses: Collection[Analysis]) -> bool:
+    searched = [each.tells_wins for each in analyses if each.difficulty]
+    return any(each.solution for each in analyses) or (bool(searched) and all(searched))
 
 
 def _have_equal_results(levels: list[RatedLevel]) -> bool:

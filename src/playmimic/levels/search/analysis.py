@@ -22,7 +22,8 @@ _DEALS = 4  # that are searched, where the seed matters
 _CHANCE_WALKS, _CHANCE_STEPS = 6, 40
 _JUDGES, _PATIENCE_OF_JUDGES = range(64), 4000  # the planners whose dead ends are counted
 _SUSPECTED_MOVES, _MIN_SHARE, _SHARE_OF_STEPS = 3, 0.05, 0.04
-_PROBES, _TIMES_AS_LONG = 8, 3  # A play that takes so much longer than is needed is stuck.
+_PROBES = 8
+_TIMES_AS_LONG, _STUCK_AFTER = 3, 100  # as the solution; and moves, where a bot does not say
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Analysis:
     difficulty: Difficulty | None = None
     solution: Solution | None = None
     is_unwinnable: bool = False
+    tells_wins: bool = False  # No match ended without saying whether it was won.
     states: int = 0
     wrong_move: WrongMove | None = None
     crash: tuple[int, Crash] | None = None  # with its seed
@@ -77,6 +79,7 @@ class AnalyseLevel:
             Difficulty.mean([difficulty for difficulty, _ in measured.values()]),
             None if moves is None else Solution(seed=shown.simulator.seed, moves=moves),
             is_unwinnable=shown.outcome.is_exhaustive and not has_chance,
+            tells_wins=not any(each.has_silent_ending for each in simulators),
             states=len(shown.outcome.graph),
             # With chance, what follows a move is luck as much as a mistake.
             wrong_move=self._wrong_move(shown, takers)
@@ -176,9 +179,8 @@ class AnalyseLevel:
 def probe(persona: Persona, level: str, seeds: range, limit: int, needed: int = 0) -> PlayLevel:
     """A few plays by a bot's instinct. One that times out is stuck."""
     assert persona.player and persona.bot
-    recorded = persona.bot.trained_on
-    needed = max(needed, recorded.steps // max(recorded.matches, 1), 1)
-    return PlayLevel(persona.player, level, seeds[:_PROBES], min(_TIMES_AS_LONG * needed, limit))
+    longest = max(_TIMES_AS_LONG * needed, persona.bot.plans_after or _STUCK_AFTER)
+    return PlayLevel(persona.player, level, seeds[:_PROBES], min(longest, limit))
 
 
 def _policy(bot: MoveManifest | None) -> MovePolicy | None:

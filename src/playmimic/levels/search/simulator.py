@@ -90,6 +90,7 @@ class Simulator:
     ignored: Collection[int] = ()  # moves that lead to nothing new, such as a restart
     spent: int = 0  # steps, in all
     crash: Crash | None = None  # the first
+    has_silent_ending: bool = False  # without info["won"]
 
     def __post_init__(self) -> None:
         (control,) = self.game.spec.action
@@ -114,10 +115,12 @@ class Simulator:
         self.spent += 1
         self.heartbeat.beat(Phase.GAME)
         try:
-            return self.game.step(self._actions[move])
+            step = self.game.step(self._actions[move])
         except (Exception, SystemExit) as error:
             self._last_error = error
             return None
+        self.has_silent_ending |= step.terminated and step.won is None
+        return step
 
     def follow(self, moves: Iterator[int]) -> Iterator[tuple[int, Step]]:
         """The start, as if after the move -1, and then each step. It stops at an ending."""

@@ -40,7 +40,7 @@ SECONDS_TO_FINISH = 2.0
 _PLAYING_SHARE = 0.6  # of the time
 _MIN_TIMED, _MAX_TIMED = 20, 20_000  # steps
 _MIN_SECONDS = 0.02  # A median move that is quicker was made by a program.
-_SELDOM = 0.02
+_SELDOM = 0.05
 _BREAK = 30  # times the median move; one that took longer was interrupted
 
 
@@ -127,7 +127,7 @@ def fit_move_bot(
         styles=fit.styles,
         fold_styles=fit.fold_styles,
         values=q,
-        plans=q is None and _never_stuck(matches),
+        plans_after=None if q else _stuck_after(matches),
         temperature=1 if settings.temperature is None else settings.temperature,
         feature_stats=_feature_stats(decisions),
         trained_on=trained_on(matches),
@@ -140,11 +140,13 @@ def fit_move_bot(
     }
 
 
-def _never_stuck(matches: Sequence[Match]) -> bool:
-    """Then a bot that runs out of steps lacks something that its players had: a plan."""
-    outcomes = [match.outcome for match in matches]
+def _stuck_after(matches: Sequence[Match]) -> int | None:
+    """If the players never got stuck, a bot that does lacks something that they had: a plan."""
+    outcomes, lengths = [match.outcome for match in matches], [*map(len, matches)]
     stuck = sum(each.out_of_time and not each.won for each in outcomes)
-    return any(each.won for each in outcomes) and stuck < _SELDOM * len(matches)
+    if stuck >= _SELDOM * len(matches) or not any(each.won for each in outcomes):
+        return None
+    return 1 + int(max(3 * np.mean(lengths), np.quantile(lengths, 0.98)))
 
 
 def new_q_bot(spec: Spec) -> MoveManifest:

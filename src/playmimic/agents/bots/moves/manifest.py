@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Annotated, Literal, Self, TypeAlias
 
 import numpy as np
-from pydantic import ConfigDict, Field, FiniteFloat, NonNegativeInt, model_validator
+from pydantic import ConfigDict, Field, FiniteFloat, NonNegativeInt, PositiveInt, model_validator
 
 from playmimic.agents.bots.manifest import TrainedOn
 from playmimic.core.moves import Moves
@@ -108,7 +108,7 @@ class MoveManifest(Stored):
     styles: Annotated[Styles, Field(alias="tastes")] = ()  # `choice` draws one for each match
     fold_styles: Annotated[tuple[Styles, ...], Field(alias="doubts")] = ()  # of cross-validation
     temperature: Annotated[float, Field(ge=0)] = 1.0  # below 1 it is greedier, and slips less
-    plans: bool = False  # where it gets stuck in a level that is rated, since its players never did
+    plans_after: PositiveInt | None = None  # moves of a rated level, more than its players needed
     values: LinearQ | None = None  # of `q-mimic`
     response_time: Annotated[ResponseTime | None, Field(alias="thinking")] = None
     feature_stats: Annotated[FeatureStats | None, Field(alias="familiar")] = None

@@ -37,9 +37,9 @@ def describe_learning(bot: MoveManifest) -> str:
             f"Any legal move would get {quality.by_chance:.0%}, and repeating the last one "
             f"{quality.by_repeating:.0%}."
         )
-    if bot.plans:
+    if bot.plans_after:
         parts.append(
-            "Its players never ran out of steps, so in a rating it plans where it is stuck."
+            "Its players hardly ran out of steps, so in a rating it plans where it is stuck."
         )
     if quality.skill:
         parts.append(describe_skill(quality.skill))
