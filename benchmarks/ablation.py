@@ -185,8 +185,8 @@ def main() -> None:
             results.setdefault(part, {}).setdefault(name, []).append(run)
         game.close()
 
-    print("| Without | " + " | ".join(given.games) + " | Gain: score | travel | held-out error |")
-    print("|---" * (len(given.games) + 4) + "|")
+    print("| Without | " + " | ".join(given.games) + " | Gain: score | travel | error | time |")
+    print("|---" * (len(given.games) + 5) + "|")
     for part, games in results.items():
         scores = [
             f"{fmean(run['score'] for run in games[name]):.0%}" if name in games else ""
@@ -199,8 +199,9 @@ def main() -> None:
             gain([on["score"] - off["score"] for on, off in pairs]),
             gain([abs(off["travel"] - 1) - abs(on["travel"] - 1) for on, off in pairs]),
             gain([off["error"] - on["error"] for on, off in pairs]),
+            gain([1 - on["seconds"] / off["seconds"] for on, off in pairs]),
         ]
-        print("| " + " | ".join([part, *scores, *(gains if part != DEFAULT else [""] * 3)]) + " |")
+        print("| " + " | ".join([part, *scores, *(gains if part != DEFAULT else [""] * 4)]) + " |")
 
 
 if __name__ == "__main__":

@@ -152,7 +152,7 @@ def levels(bench: Bench) -> None:
         print(f"| {style} | `{method}` | {cells} |")
     for method, own in gaps.items():
         print(
-            f"\n{method}, for all styles as one population: {np.abs(np.mean(own, axis=0)).mean():.3f}"
+            f"\n{method}, all styles as one population: {np.abs(np.mean(own, axis=0)).mean():.3f}"
         )
 
 

@@ -181,3 +181,44 @@ class Silent(Maze):
     def step(self, action):
         *result, info = super().step(action)
         return *result, {"position": info["position"]}
+
+
+class Quarry(Maze):
+    """D gives way after a dozen knocks, so a counter is part of the state."""
+
+    def reset(self, **given):
+        self.knocks = 0
+        return super().reset(**given)
+
+    def enters(self, tile):
+        self.knocks += tile == "D"
+        return super().enters(tile) or (tile == "D" and self.knocks > 12)
+
+
+class Homesick(Maze):
+    """A fifth move goes home, and keeps the key (L) that lies beyond a one-way gate (>)."""
+
+    action_space = spaces.Discrete(5)
+
+    def reset(self, **given):
+        self.has_key = False
+        return super().reset(**given)
+
+    def step(self, action):
+        if action == RESTART:
+            self.player = min(cells(self.text, "@"))
+            return np.float32(self.player), 0.0, False, False, {"position": self.player}
+        self.is_going_right = action == 1
+        return super().step(action)
+
+    def enters(self, tile):
+        self.has_key |= tile == "L"
+        return {"D": self.has_key, ">": self.is_going_right, "#": False}.get(tile, True)
+
+
+class Budget(Maze):
+    """The match is cut after 8 moves, which the game does not declare."""
+
+    def step(self, action):
+        observation, reward, is_over, _, info = super().step(action)
+        return observation, reward, is_over, self.moves == 8 and not is_over, info

@@ -3,6 +3,7 @@ import pytest
 from scipy.special import expit, logit
 
 from playmimic.core.errors import InputError
+from playmimic.levels.assess import note_results
 from playmimic.levels.calibration import calibrate
 from playmimic.levels.player_results import PlayerResult, read_player_results
 from playmimic.levels.rating import in_playing_order, mark_changes, mark_spikes, rate_level
@@ -56,6 +57,23 @@ def test_personas_with_the_same_results_are_no_surer_than_one():
     own.won[:] = np.arange(100) < 50
     twins = rate_level("it", {"a": own, "b": own}, {})
     assert (twins.plays, twins.win_rate_interval) == (200, twins.personas[0].win_rate_interval)
+
+
+def test_a_real_win_outweighs_a_proof_and_real_rates_decide_on_spikes():
+    rated = levels([0.9, 0, 0.9, 0.9])
+    rated[1].is_unwinnable = True
+    note_results(rated, results([0.8, 0.8, 0.3, 0.8]))
+    mark_spikes(rated)
+    assert [(each.is_unwinnable, each.is_spike) for each in rated[1:3]] == [
+        (False, False),
+        (False, True),
+    ]
+
+
+def test_plays_of_a_few_deals_are_no_surer_than_those_deals():
+    own = Rollouts(range(400))
+    own.won[:], own.samples = np.arange(400) % 2, 8
+    assert rate_level("it", {"planner": own}, {}).win_rate_interval[0] < 0.25
 
 
 def test_only_a_clear_change_counts():

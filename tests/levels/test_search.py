@@ -57,8 +57,19 @@ def test_counters_and_moves_that_go_back_are_no_part_of_a_state(heartbeat):
         (puzzles.Slider, "012453", "copy", 3),
         (puzzles.Lever, LONG_HALL, "copy", 82),
         (puzzles.Painter, "#####\n#@  #\n# # #\n#   #\n#####", "copy", 7),
+        (puzzles.Quarry, "##########\n#@     DE#\n##########", "copy", 19),
+        (puzzles.Homesick, LONG_HALL.replace(" L", ">L"), "copy", 43),
     ],
-    ids=["features only", "copies", "replays", "no position", "a changed constant", "a record"],
+    ids=[
+        "features",
+        "copies",
+        "replays",
+        "no position",
+        "a constant",
+        "a record",
+        "a counter",
+        "a way home",
+    ],
 )
 def test_the_shortest_solution_is_found_and_wins_in_the_game(analyse, game, level, way_back, moves):
     found = analyse(game(), level, Method(300, way_back)).solution
@@ -83,8 +94,10 @@ def test_a_level_is_proved_unwinnable_by_exhaustion(analyse, game, level):
         (puzzles.Slippery, "##########\n#@xxxxxxE#\n##########", COPY, 20_000),
         (puzzles.Maze, LONG_HALL.replace("L", "E"), Method(20, "copy"), 20_000),
         (Sokoban, TWO_BOXES, COPY, 20),
+        (puzzles.Slippery, LONG_HALL.replace("  L", "xxE"), COPY, 20_000),
+        (puzzles.Lever, LONG_HALL, Method(300, "replay"), 20_000),
     ],
-    ids=["a clock opens the way", "luck does", "the match is too short", "the search is"],
+    ids=["a clock", "luck", "a short match", "a short search", "distant luck", "a hidden state"],
 )
 def test_no_proof_is_given_for_a_level_that_might_be_won(analyse, game, level, method, steps):
     assert not analyse(game(), level, method, steps).is_unwinnable
@@ -108,6 +121,20 @@ def test_a_harder_level_measures_harder_and_fewer_planners_win_it(analyse):
     for measure in ("effort", "solution_length", "surprise", "dead_ends"):
         assert getattr(easy.difficulty, measure) < getattr(hard.difficulty, measure)
     assert 0 < hard.plays["planner"].wins.mean() < 0.8 < easy.plays["planner"].wins.mean()
+
+
+def test_planners_are_not_drawn_to_death(analyse):
+    ledge = "##########\n#xxxxxxxx#\n#@      E#\n##########"
+    assert analyse(puzzles.Maze(), ledge).plays["planner"].wins.mean() > 0.9
+
+
+def test_planners_feel_a_tight_limit_on_moves(analyse):
+    room = "########\n#@     #\n#      #\n#     E#\n########"
+    free, tight = (
+        analyse(game(), room).plays["planner"] for game in (puzzles.Maze, puzzles.Budget)
+    )
+    assert tight.wins.mean() + 0.15 < free.wins.mean()
+    assert tight.steps[tight.wins].max() <= 8
 
 
 def test_more_patience_wins_more_and_the_same_seeds_give_the_same_plays(analyse):

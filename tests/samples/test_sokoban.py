@@ -65,8 +65,9 @@ def test_the_features_say_what_a_move_does():
         "".join(f"\t{row}\n" for row in ROOM.splitlines()),
         f"\ufeff; 1\n#1 of the set\n\n{ROOM}Title: The #1 room\nAuthor: us\n\n#########\n",
         ROOM.replace(".#", ".#  ; the goal"),
+        f"*****\n* ours *\n*****\n\n# Level 1 #\n{ROOM}Big B\nComment:\n* one *\n* two *\n",
     ],
-    ids=["dashes", "pasted", "letters", "run lengths", "indented", "notes", "a comment"],
+    ids=["dashes", "pasted", "letters", "run lengths", "indented", "notes", "a comment", "banners"],
 )
 def test_a_level_is_read_as_people_write_it(text):
     assert read_level(text).text == ROOM
@@ -80,6 +81,8 @@ def test_a_level_is_read_as_people_write_it(text):
         (ROOM.replace(".", " "), "unequal numbers: 2, 1"),
         (ROOM.replace("######", "### ##"), "a gap in its outer wall"),
         (ROOM.replace("$", " ").replace(".", "*"), "no box left"),
+        ("#####\n#@$.# easy\n#####", "line 2, column 7"),
+        ("5#|#@$.#|5#\n5#|#.$@#|5#", "holds 2 levels"),
         ("just words", "no rows of walls"),
         (f"{ROOM}\n{ROOM}", "holds 2 levels"),
         ("99#|#@$.#|5#", "more than 50 rows or columns"),

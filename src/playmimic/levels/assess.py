@@ -8,6 +8,7 @@ from playmimic.core.privacy import scrub
 from playmimic.core.progress import remark
 from playmimic.core.words import count
 from playmimic.levels.inputs import Persona
+from playmimic.levels.player_results import PlayerResult
 from playmimic.levels.rating import RatedLevel, rate_level
 from playmimic.levels.search.analysis import Analysis
 from playmimic.levels.search.simulator import Method, Subgoal, has_moves, survey_levels
@@ -43,6 +44,19 @@ def prepare_search(
     return method._replace(subgoal=subgoal if isinstance(subgoal, Subgoal) else None)
 
 
+def note_results(levels: Sequence[RatedLevel], real: Mapping[str, PlayerResult]) -> None:
+    """A real player's win outweighs a search that found none."""
+    for level in levels:
+        level.real_win_rate = real[level.name].win_rate if level.name in real else None
+        if level.real_win_rate and level.is_unwinnable:
+            remark(
+                f"The search finds no way to win {level.name}, which players did. Has it changed?"
+            )
+            level.winnable, level.is_unwinnable = False, False
+        elif level.real_win_rate and level.winnable is None:
+            level.winnable = True
+
+
 def assess(
     name: str,
     personas: Mapping[str, Persona],
@@ -60,6 +74,12 @@ def assess(
         level.winnable = True
     elif analysis.is_unwinnable and has_wins and not level.winnable:
         level.winnable, level.is_unwinnable = False, True
+    if level.planned == level.plays and not analysis.solution:
+        # No planner has played, so this is no measurement.
+        for stats in level, *level.personas:
+            stats.score = stats.score_interval = stats.steps = stats.steps_interval = None
+            if has_wins:
+                stats.win_rate_interval = 0, 0 if level.is_unwinnable else 1
     if analysis.crash and not level.problem:
         seed, (moves, cause) = analysis.crash
         after = f"{count(len(moves), 'move')} ({' '.join(map(str, moves))})"

@@ -12,9 +12,11 @@ from playmimic.core.arrays import Bools, Floats
 from playmimic.core.words import count
 from playmimic.levels.player_results import PlayerResult
 from playmimic.levels.rating import Calibration, RatedLevel, Term
-from playmimic.levels.regression import Average, Prior, posteriors
+from playmimic.levels.regression import Average, Prior, bayes_factor, posteriors
 
 MIN_LEVELS = 3
+_MIN_BAYES_FACTOR = 3  # over the model that gives every level the same figure
+_NO_BETTER = "It does not predict the players' win rates significantly better than the mean."
 _WINS = "wins of "  # and a persona's name
 _MAX_DEVIATIONS = 4  # of a measure from its mean, that still count
 # The priors that are averaged over. With all three at 0, every level gets the same figure.
@@ -25,8 +27,6 @@ _FREEDOM = 0, 0.02, 0.05  # of each measure's own weight, and times five of each
 
 def calibrate(levels: Sequence[RatedLevel], real: Mapping[str, PlayerResult]) -> Calibration:
     """Gives each level a calibrated win rate, if that predicts better than the mean does."""
-    for level in levels:
-        level.real_win_rate = real[level.name].win_rate if level.name in real else None
     rated = [level for level in levels if level.win_rate is not None and not level.is_unwinnable]
     known = np.flatnonzero([level.name in real for level in rated])
     if len(known) < MIN_LEVELS:
@@ -44,6 +44,9 @@ def calibrate(levels: Sequence[RatedLevel], real: Mapping[str, PlayerResult]) ->
     held_out, uncalibrated = _rate(model.held_out), np.array([rated[at].win_rate for at in known])
     errors, baseline = np.abs(held_out - y), np.abs((y.sum() - y) / (len(y) - 1) - y)
     why_not = _why_not(uncalibrated[0], x[known], y, errors, baseline)
+    is_flat = [not fit.covariance[1:].any() for fit in fits]
+    if not why_not and bayes_factor(fits, ~np.array(is_flat)) < _MIN_BAYES_FACTOR:
+        why_not = _NO_BETTER
     calibration = Calibration(
         levels=len(known),
         error_before=np.abs(uncalibrated - y).mean(),
@@ -124,7 +127,7 @@ def _why_not(first: float, x: Floats, y: Floats, errors: Floats, baseline: Float
     gains = baseline - errors
     is_chance = gains.mean() <= gains.std(ddof=1) / np.sqrt(len(gains))
     if is_chance or errors.mean() >= np.abs(y - y.mean()).mean():
-        return "It does not predict the players' win rates significantly better than the mean."
+        return _NO_BETTER
     return None
 
 

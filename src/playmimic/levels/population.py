@@ -28,7 +28,7 @@ class Population:
     calibration: Calibration | None = None
 
     def win_rate(self, text: str, seeds: range, game: Game, heartbeat: Heartbeat) -> float | None:
-        """None for a level that is unfit: refused, crashing, never won, or unlike the recordings."""
+        """None for a level that is refused, crashes, is never won, or is unlike the recordings."""
         try:
             reset_level(text, seeds[0], game, heartbeat)
         except InputError:

@@ -18,7 +18,7 @@ from playmimic.core.progress import progress, remark
 from playmimic.core.spec import Spec
 from playmimic.core.words import count
 from playmimic.explore.routes import RoutePlayer
-from playmimic.levels.assess import assess, prepare_search
+from playmimic.levels.assess import assess, note_results, prepare_search
 from playmimic.levels.calibration import MIN_LEVELS, calibrate
 from playmimic.levels.inputs import (
     LevelFile,
@@ -104,6 +104,8 @@ def rate_levels(
             # A game that is opened for pictures may draw at every step.
             with make_executor(replace(plan.game, rendering=True), workers) as rendering:
                 previews = _preview(rendering, plan, levels, spec, out.absolute())
+            note_results(levels, real)
+            calibration = calibrate(levels, real) if real else None
             mark_spikes(levels)
             mark_changes(levels, earlier.levels if earlier else [])
             rating = Rating(
@@ -115,7 +117,7 @@ def rate_levels(
                 search_steps=plan.search_steps if method else 0,
                 patience=plan.patience,
                 move_names=move_names,
-                calibration=calibrate(levels, real) if real else None,
+                calibration=calibration,
                 levels=levels,
             )
             with progress("Writing the report"):

@@ -168,15 +168,22 @@ def _stats(plays: list[Rollouts], has_wins: bool) -> dict[str, Any]:
     # The effective sample size: as many independent plays as would give a mean that is as steady.
     rate, variance = wins.mean(), wins.var()
     size = round(len(wins) * (min(rate * (1 - rate) / variance, len(plays)) if variance else 1))
+    if (samples := min(each.samples for each in plays)) < len(wins):
+        size = samples
     return {
         "plays": len(wins) * len(plays),
         "win_rate": rate if has_wins else None,
-        "win_rate_interval": wilson_interval(round(rate * size), size) if has_wins else None,
+        "win_rate_interval": _interval(rate, size) if has_wins else None,
         "score": score.mean,
         "score_interval": score.interval,
         "steps": length.mean,
         "steps_interval": length.interval,
     }
+
+
+def _interval(rate: float, size: int) -> Interval:
+    low, high = wilson_interval(round(rate * size), size)
+    return min(low, rate), max(high, rate)
 
 
 def _snapped(ends: Floats) -> Floats:
@@ -221,14 +228,24 @@ def in_playing_order(levels: Sequence[RatedLevel]) -> list[RatedLevel]:
 def mark_spikes(levels: Sequence[RatedLevel]) -> None:
     """Those that are surely harder than the levels on both sides, or far harder than the last."""
     rated = [level for level in in_playing_order(levels) if level.win_rate_interval]
-    rates = [_win_rate(level)[0] for level in rated]
+    rates = [_for_players(level)[0] for level in rated]
     for at, level in enumerate(rated):
         before, after = rates[max(at - 2, 0) : at], rates[at + 1 : at + 3]
         drops = [(before[-1], _CLIFF)] if before else []
         if after and len(rated) > 2:
             drops.append((min(max(side) for side in (before, after) if side), _DIP))
-        rate, _, high = _win_rate(level)
+        rate, high = _for_players(level)
         level.is_spike = any(usual - rate >= by and high < usual - by / 2 for usual, by in drops)
+
+
+def _for_players(level: RatedLevel) -> tuple[float, float]:
+    """The best guess at their win rate, and the most that it may be."""
+    if level.real_win_rate is not None and not level.is_unwinnable:
+        return level.real_win_rate, level.real_win_rate
+    rate, _, high = _win_rate(level)
+    if (ends := level.calibrated_win_rate_interval) and level.calibrated_win_rate is not None:
+        return level.calibrated_win_rate, ends[1]
+    return rate, high
 
 
 def mark_changes(levels: Sequence[RatedLevel], earlier: Sequence[RatedLevel]) -> None:

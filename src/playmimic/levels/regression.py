@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, softmax
 
-from playmimic.core.arrays import Floats
+from playmimic.core.arrays import Bools, Floats
 
 _NOISES = np.geomspace(0.02, 0.6, 12)  # standard deviations
 _HALVINGS = 30
@@ -55,6 +55,12 @@ def _posterior(x: Floats, y: Floats, variances: Floats, prior: Prior, noise: flo
         y - misses,
         log_evidence + (misses**2 / spreads + np.log(spreads)) / 2,
     )
+
+
+def bayes_factor(each: list[Posterior], is_favoured: Bools) -> float:
+    """How many times as likely the data are under these as under the others."""
+    shares = softmax([one.log_evidence for one in each])
+    return float(shares[is_favoured].mean() / (shares[~is_favoured].mean() + 1e-300))
 
 
 class Average:

@@ -24,11 +24,11 @@ _HEADINGS = {
 }
 _MEASURES = {
     "solution_length": "Moves in the shortest solution found",
-    "dead_ends": "Dead ends that a planner walks into",
+    "losing_moves": "Moves on its way after which no win is known",
     "surprise": "How far the solution goes against instinct, in bits",
-    "losing_moves": "Moves along it after which no win is known",
-    "winnable_states": "States from which a win is known",
-    "choices": "Moves to choose from",
+    "dead_ends": "Dead ends that a planner walks into",
+    "winnable_states": "States from which a win is known (fewer is harder)",
+    "choices": "Moves to choose from (fewer is harder)",
     "effort": "Steps that the search took",
 }
 
@@ -107,7 +107,7 @@ def can_it_be_won(level: RatedLevel) -> str:
     if level.is_unwinnable:
         return "No. The search tried every move in every state that can be reached."
     if level.winnable:
-        return "Yes: it was won in play."
+        return "Yes: players have won it, though no solution is at hand."
     more = f" The search met {states} and no win; more --search-steps may tell."
     return "Not known." + more * bool(level.states)
 
@@ -123,8 +123,9 @@ def describe_wrong_move(rating: Rating, wrong: WrongMove) -> str:
 def measures(rating: Rating, level: RatedLevel) -> Iterator[tuple[str, str, str]]:
     """Each one's title and value, and how the level stands among the others."""
     every = [each.difficulty.hardness() for each in rating.levels if each.difficulty]
-    for name, hardness in (level.difficulty.hardness() if level.difficulty else {}).items():
-        if title := _MEASURES.get(name):
+    own = level.difficulty.hardness() if level.difficulty else {}
+    for name, title in _MEASURES.items():
+        if (hardness := own.get(name)) is not None:
             value, others = getattr(level.difficulty, name), [x[name] for x in every if name in x]
             easier = sum(other < hardness for other in others) / max(len(others) - 1, 1)
             shown = percent(value) if name in ("losing_moves", "winnable_states") else number(value)

@@ -30,6 +30,7 @@ class Rollouts:
 
     def __init__(self, seeds: range) -> None:
         self.seeds = seeds
+        self.samples = len(seeds)  # that are independent of each other
         self.scores, self.steps = np.zeros(len(seeds)), np.zeros(len(seeds), np.int64)
         self.won = np.full(len(seeds), np.nan)  # 1, 0, or NaN where the game did not say
         self.ends = np.full((len(seeds), 2), np.nan)  # the last known position

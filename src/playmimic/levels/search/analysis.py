@@ -2,27 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from playmimic.agents.bots.moves.bot import MovePolicy
-from playmimic.agents.bots.moves.manifest import MoveManifest
-from playmimic.core.arrays import Floats, Ints
+from playmimic.core.arrays import Floats
 from playmimic.core.game import Game
 from playmimic.core.heartbeat import Heartbeat, Phase
 from playmimic.levels.inputs import Persona
-from playmimic.levels.search.best_first import Outcome, solve
 from playmimic.levels.search.identity import Identity, backward_moves, identities
 from playmimic.levels.search.measures import Difficulty, Solution, WrongMove
-from playmimic.levels.search.planner import attempt, instinct_of
+from playmimic.levels.search.planner import Planners, attempt, instinct_of
 from playmimic.levels.search.simulator import Crash, Method, Simulator
+from playmimic.levels.search.solve import Outcome, solve
 from playmimic.runner.rollouts import PlayLevel, Rollouts
 
-_DEALS = 4  # that are searched, where the seed matters
-_CHANCE_WALKS, _CHANCE_STEPS = 6, 40
-_JUDGES, _PATIENCE_OF_JUDGES = range(64), 4000  # the planners whose dead ends are counted
-_SUSPECTED_MOVES, _MIN_SHARE, _SHARE_OF_STEPS = 3, 0.05, 0.04
-_PROBES = 8
+_DEALS = 8  # that are searched, where the seed matters
+_JUDGES = Planners(range(64), patience=4000, spread=0)  # whose dead ends are counted
+_SUSPECTED_MOVES, _MIN_SHARE, _STEPS_AFTER_A_MOVE = 3, 0.1, 4000
+_PROBES, _LONG_PROBES, _NEARLY_ALWAYS = 8, 4, 0.9
 _TIMES_AS_LONG, _STUCK_AFTER = 3, 100  # as the solution; and moves, where a bot does not say
 
 
@@ -38,13 +37,18 @@ class Analysis:
     plays: dict[str, Rollouts] = field(default_factory=dict)  # of the personas that planned
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Deal:
     """A level with one seed, searched."""
 
     simulator: Simulator
     identities: tuple[Identity, Identity]
     outcome: Outcome
+
+    @classmethod
+    def of(cls, simulator: Simulator, steps: int) -> Self:
+        known = identities(simulator)
+        return cls(simulator, known, solve(simulator, known, steps))
 
 
 @dataclass(frozen=True)
@@ -58,40 +62,34 @@ class AnalyseLevel:
 
     def __call__(self, game: Game, heartbeat: Heartbeat) -> Analysis:
         simulator = Simulator(game, heartbeat, self.level, self.seeds[0], self.method)
-        has_chance = simulator.has_chance(_CHANCE_WALKS, _CHANCE_STEPS)
-        simulator.ignored = backward_moves(simulator)
-        simulators = [
-            replace(simulator, seed=seed) for seed in self.seeds[: _DEALS if has_chance else 1]
-        ]
-        deals = []
-        for each in simulators:
-            if each.replay(()):
-                known = identities(each)
-                deals.append(_Deal(each, known, solve(each, known, self.steps // len(simulators))))
+        simulator.ignored, has_chance = backward_moves(simulator), simulator.has_chance()
+        seeds = self.seeds[: _DEALS if has_chance else 1]
+        simulators = [replace(simulator, seed=seed) for seed in seeds]
+        deals = [_Deal.of(each, self.steps // len(seeds)) for each in simulators if each.replay(())]
         crash = next(((each.seed, each.crash) for each in simulators if each.crash), None)
         if not deals:
             return Analysis(crash=crash)
 
         shown = next((deal for deal in deals if deal.outcome.solution is not None), deals[0])
-        measured = {id(deal): self._measure(deal) for deal in deals}
-        moves, takers = shown.outcome.solution, measured[id(shown)][1]
+        moves, measured = shown.outcome.solution, {deal: self._measure(deal) for deal in deals}
+        has_chance = has_chance or (moves is not None and simulator.has_chance(moves))
+        # With chance, what follows a move is luck as much as a mistake.
+        explains = self.explains and not has_chance
         analysis = Analysis(
             Difficulty.mean([difficulty for difficulty, _ in measured.values()]),
             None if moves is None else Solution(seed=shown.simulator.seed, moves=moves),
             is_unwinnable=shown.outcome.is_exhaustive and not has_chance,
             tells_wins=not any(each.has_silent_ending for each in simulators),
             states=len(shown.outcome.graph),
-            # With chance, what follows a move is luck as much as a mistake.
-            wrong_move=self._wrong_move(shown, takers)
-            if self.explains and not has_chance
-            else None,
+            wrong_move=_wrong_move(shown, measured[shown][1]) if explains else None,
             crash=crash,
         )
         for name, persona in self.personas.items():
             if persona.player is None:
-                analysis.plays[name] = self._planned(persona, deals)
-            elif persona.patience and not has_chance and (plays := self._mixed(persona, shown)):
-                analysis.plays[name] = plays
+                analysis.plays[name] = plays = self._planned(persona, deals)
+                plays.samples = len(deals) if has_chance else plays.samples
+            elif persona.patience and not has_chance and (mixed := self._mixed(persona, shown)):
+                analysis.plays[name] = mixed
         heartbeat.beat(Phase.SETTING_UP)
         return analysis
 
@@ -103,77 +101,72 @@ class AnalyseLevel:
             return Difficulty.of(deal.outcome, ()), np.zeros((0, 0))
         instincts = [instinct_of(MovePolicy(bot), graph) for bot in bots if bot]
         instincts = instincts or [instinct_of(None, graph)]
-        plans = [
-            (own, attempt(graph, own, _JUDGES, _PATIENCE_OF_JUDGES, varies=False))
-            for own in instincts
-        ]
-        takers = np.mean([tried.takers for _, tried in plans], axis=0) / len(_JUDGES)
+        plans = [(own, attempt(graph, own, _JUDGES)) for own in instincts]
+        takers = np.mean([tried.takers for _, tried in plans], axis=0) / len(_JUDGES.seeds)
         return Difficulty.of(deal.outcome, plans), takers
-
-    def _wrong_move(self, deal: _Deal, takers: Floats) -> WrongMove | None:
-        """The search may just not have gone on after a move, so each gets one of its own."""
-        graph, seed = deal.outcome.graph, deal.simulator.seed
-        steps = min(round(_SHARE_OF_STEPS * self.steps), deal.outcome.effort * 2 + 1000)
-        for edge in np.argsort(-takers, axis=None, kind="stable")[:_SUSPECTED_MOVES]:
-            state, move = divmod(int(edge), takers.shape[1])
-            if takers[state, move] < _MIN_SHARE:
-                break
-            way = graph.way_to(state)[1]
-            if not (after := deal.simulator.replay((*way, move))) or after.won:
-                continue
-            rest = (
-                None
-                if after.is_last
-                else solve(deal.simulator, deal.identities, steps, (*way, move))
-            )
-            if rest is None or rest.solution is None:
-                position = graph.positions[state]
-                return WrongMove(
-                    seed=seed,
-                    after=way,
-                    position=tuple(position) if np.isfinite(position).all() else None,
-                    move=move,
-                    better=graph.is_progress[state].argmax(),
-                    share=takers[state, move],
-                    is_proved=rest is None or rest.is_exhaustive,
-                )
-        return None
 
     def _planned(self, persona: Persona, deals: list[_Deal]) -> Rollouts:
         plays = Rollouts(self.seeds)
         plays.won[:], plays.steps[:], plays.planned[:] = False, persona.patience, True
+        policy = MovePolicy(persona.bot) if persona.bot else None
         for first, deal in enumerate(deals):
             if deal.outcome.solution is not None:
                 deal.simulator.heartbeat.beat(Phase.SETTING_UP)
                 graph, rows = deal.outcome.graph, slice(first, None, len(deals))
-                tried = attempt(
-                    graph,
-                    instinct_of(_policy(persona.bot), graph),
-                    self.seeds[rows],
-                    persona.patience,
-                )
-                plays.won[rows], plays.steps[rows] = tried.won & ~tried.died, tried.steps
-                plays.scores[rows] = tried.scores
+                planners = Planners(self.seeds[rows], persona.patience, limit=deal.simulator.limit)
+                tried = attempt(graph, instinct_of(policy, graph), planners)
+                plays.won[rows], plays.steps[rows], plays.scores[rows] = tried[:3]
         return plays
 
     def _mixed(self, persona: Persona, deal: _Deal) -> Rollouts | None:
-        """A bot plays by instinct, and plans where that gets it stuck. None if it never does."""
+        """A bot plays by instinct, and plans where that gets it stuck. None if that is no help."""
         game, heartbeat = deal.simulator.game, deal.simulator.heartbeat
-        task = probe(
-            persona, self.level, self.seeds, self.method.limit, len(deal.outcome.solution or ())
-        )
+        needed = len(deal.outcome.solution or ())
+        task = probe(persona, self.level, self.seeds, self.method.limit, needed)
         plays = task(game, heartbeat)
         if not plays.timed_out.any():
             return None
         planned = self._planned(persona, [deal])
+        # It may only be slow, or know a way that the search never met.
+        unhurried = replace(task, seeds=self.seeds[:_LONG_PROBES], max_steps=self.method.limit)
+        rate = planned.wins.mean()
+        if rate < _NEARLY_ALWAYS and unhurried(game, heartbeat).wins.mean() > rate:
+            return None
         if plays.timed_out.mean() >= 0.5:
             planned.feature_sums, planned.sampled_steps = plays.feature_sums, plays.sampled_steps
             return planned
         plays = replace(task, seeds=self.seeds)(game, heartbeat)
-        rows: Ints = np.flatnonzero(plays.timed_out)
         for column in ("won", "steps", "scores", "ends", "planned"):
-            getattr(plays, column)[rows] = getattr(planned, column)[rows]
+            getattr(plays, column)[plays.timed_out] = getattr(planned, column)[plays.timed_out]
         return plays
+
+
+def _wrong_move(deal: _Deal, takers: Floats) -> WrongMove | None:
+    """The search may just not have gone on after a move, so each gets one of its own."""
+    simulator, graph = deal.simulator, deal.outcome.graph
+    for edge in np.argsort(-takers, axis=None, kind="stable")[:_SUSPECTED_MOVES]:
+        state, move = divmod(int(edge), takers.shape[1])
+        if takers[state, move] < _MIN_SHARE:
+            break
+        way, position = graph.way_to(state)[1], graph.positions[state]
+        if not (after := simulator.replay((*way, move))) or after.won:
+            continue
+        is_proved = after.is_last
+        if not after.is_last:
+            rest = solve(simulator, deal.identities, _STEPS_AFTER_A_MOVE, (*way, move))
+            if rest.solution is not None:
+                continue
+            is_proved = rest.is_exhaustive
+        return WrongMove(
+            seed=simulator.seed,
+            after=way,
+            position=tuple(position) if np.isfinite(position).all() else None,
+            move=move,
+            better=graph.is_progress[state].argmax(),
+            share=takers[state, move],
+            is_proved=is_proved,
+        )
+    return None
 
 
 def probe(persona: Persona, level: str, seeds: range, limit: int, needed: int = 0) -> PlayLevel:
@@ -181,7 +174,3 @@ def probe(persona: Persona, level: str, seeds: range, limit: int, needed: int = 
     assert persona.player and persona.bot
     longest = max(_TIMES_AS_LONG * needed, persona.bot.plans_after or _STUCK_AFTER)
     return PlayLevel(persona.player, level, seeds[:_PROBES], min(longest, limit))
-
-
-def _policy(bot: MoveManifest | None) -> MovePolicy | None:
-    return MovePolicy(bot) if bot else None

@@ -1,13 +1,10 @@
 """A best-first search of a level's states, which knows nothing of the game."""
 
 import heapq
-import random
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass
-from itertools import islice
 from operator import call
-from typing import NamedTuple
 
 import numpy as np
 
@@ -28,40 +25,7 @@ _GAIN_WEIGHT, _DEPTH_WEIGHT = 1.5, 0.02
 _SLACK = 0.1  # A state whose cost has risen by less is not put back in the queue.
 _OVERRUN, _MIN_STEPS = 2, 3000  # A search goes on after its first win, for shorter ways.
 _STATES_BETWEEN_CHECKS = 500
-_PROOF_WALKS, _PROOF_STEPS, _PROOF_LOSSES = 10, 200, 30
-
-
-class Outcome(NamedTuple):
-    graph: StateGraph
-    solution: Moves | None  # It has won in the game itself.
-    effort: int  # steps until the first win, or in all
-    is_exhaustive: bool  # Every state was tried.
-
-
-def solve(
-    simulator: Simulator, identities: tuple[Identity, Identity], steps: int, first: Moves = ()
-) -> Outcome:
-    """From the start, or from after the `first` moves."""
-    until = simulator.spent + steps
-    for identity in identities:
-        search = _Search(simulator, identity, first)
-        is_sound = search.run(until)
-        graph = search.graph()
-        ways = (
-            [graph.solution()[1], search.moves_to(int(graph.won.argmax()))]
-            if graph.won.any()
-            else []
-        )
-        solution = next((way for way in ways if _wins(simulator, first + way)), None)
-        # The fewest variables may have taken different states for one.
-        if solution is not None or (is_sound and search.has_more and not ways):
-            return Outcome(graph, solution, search.effort, is_exhaustive=False)
-    is_exhaustive = not (ways or search.has_more or search.was_cut) and search.agrees_with(graph)
-    return Outcome(graph, None, search.effort, is_exhaustive)
-
-
-def _wins(simulator: Simulator, moves: Moves) -> bool:
-    return bool((last := simulator.replay(moves)) and last.won)
+_MAX_CELLS = 1 << 23  # states times moves, which a graph has several tables of
 
 
 @dataclass(slots=True)
@@ -79,7 +43,7 @@ class _Node:
     features: Array | None = None
 
 
-class _Search:
+class Search:
     def __init__(self, simulator: Simulator, identity: Identity, first: Moves) -> None:
         self._simulator, self._identity, self._first = simulator, identity, first
         self._began, self._novelty = simulator.spent, Novelty()
@@ -117,7 +81,8 @@ class _Search:
     def run(self, until: int) -> bool:
         """False if something changed that was taken for constant."""
         simulator, queue = self._simulator, self._queue
-        while queue and simulator.spent < until:
+        most_states = _MAX_CELLS // simulator.move_count
+        while queue and simulator.spent < until and len(self._nodes) < most_states:
             cost, number = heapq.heappop(queue)
             if queue and (now := self._cost(self._nodes[number])) > max(cost + _SLACK, queue[0][0]):
                 heapq.heappush(queue, (now, number))
@@ -161,23 +126,9 @@ class _Search:
             positions=np.array([node.position or (np.nan, np.nan) for node in self._nodes]),
         )
 
-    def agrees_with(self, graph: StateGraph) -> bool:
-        """Whether real play keeps to the graph. A loss in it may be due to a detour."""
-        simulator, rng, first = self._simulator, random.Random(3), self._first
-        ways = (graph.way_to(state)[1] for state in np.flatnonzero(graph.lost)[-_PROOF_LOSSES:])
-        plays = [simulator.follow(iter(first + way)) for way in ways]
-        plays += [simulator.walk(rng, _PROOF_STEPS, first) for _ in range(_PROOF_WALKS)]
-        return all(self._keeps_to(graph, islice(play, 1 + len(first), None)) for play in plays)
-
-    def _keeps_to(self, graph: StateGraph, play: Iterator[tuple[int, Step]]) -> bool:
-        state = 0
-        for move, step in play:
-            if step.is_last:
-                return not step.won
-            state = int(graph.successors[state, move]) if graph.is_move[state, move] else state
-            if self._numbers.get(self._identify(step)[0]) != state:
-                return False
-        return True
+    def state_of(self, step: Step) -> int | None:
+        """The number of the state that the game is in, if the search has met it."""
+        return self._numbers.get(self._identify(step)[0])
 
     def _cost(self, node: _Node) -> float:
         return (
@@ -211,8 +162,8 @@ class _Search:
 
     def _note(self, number: int, move: int, step: Step) -> None:
         parent, is_over = self._nodes[number], step.terminated or step.won
-        if not is_over and (step.truncated or parent.depth + 1 >= self._simulator.method.limit):
-            self.was_cut = True
+        if not is_over and (step.truncated or parent.depth + 1 >= self._simulator.limit):
+            self.was_cut, self._simulator.limit = True, min(self._simulator.limit, parent.depth + 1)
             return
         new = len(self._nodes)
         reached = self._number(step, _Node(number, move, parent.depth + 1, step.position))

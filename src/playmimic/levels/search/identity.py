@@ -20,6 +20,7 @@ from playmimic.levels.search.variables import Variable, frozen, is_single, read,
 GAME, OBSERVATION, POSITION = "game", "observation", ("position",)
 _SHORT_WALKS, _WALKS, _WALK_STEPS = 6, 20, 60
 _RARELY, _MOSTLY = 0.01, 0.9  # of the steps
+_MIN_TICKS = 10
 _MIN_PLACES = 3  # from which a move must have led back
 
 
@@ -71,7 +72,7 @@ class _Sample(NamedTuple):
 
 
 def identities(simulator: Simulator) -> tuple[Identity, Identity]:
-    """One with the fewest variables that the walks allow, and a cautious one."""
+    """One with the fewest variables that the walks allow, and one with all that may matter."""
     at_start, varying = _compare_ends(simulator)
     rng = random.Random(2)
     walks = [
@@ -96,12 +97,10 @@ def identities(simulator: Simulator) -> tuple[Identity, Identity]:
     in_use = {name[:2] for name in varying}
     flags = [name for name in still if name in singles and (len(name) <= 2 or name[:2] in in_use)]
 
-    # A tally of visits cannot be told from tiles that must all be painted, unless those are shown.
-    is_shown = any(v[0] == OBSERVATION and v[1] != MASK for v in {*varying} - features - singles)
-    records = {v for v in varying if is_shown and v[0] == GAME and not histories[v].recurs}
-    doubtful = [name for name in varying if name not in {*counters, *features, *records, *needed}]
-    cautious = Identity([*needed, *doubtful, *still], needed)
-    return Identity([*needed, *flags], needed, {*still} - {*flags}), cautious
+    # Only a clock is sure to be no part of a state. The features follow from the rest.
+    unclocked = [name for name in varying if name not in features and not histories[name].is_clock]
+    fewest = Identity([*needed, *flags], needed, {*still} - {*flags})
+    return fewest, Identity([*dict.fromkeys([*needed, *unclocked, *still])], unclocked)
 
 
 def _compare_ends(simulator: Simulator) -> tuple[dict[Variable, Any], list[Variable]]:
@@ -142,6 +141,7 @@ class _History(NamedTuple):
     values: int
     changes: float  # the share of steps
     recurs: bool  # whether it ever went back to an earlier value
+    is_clock: bool  # Its value tells the number of moves, whichever they were.
 
     @classmethod
     def of(cls, walks: Sequence[Sequence[_Sample]], name: Variable) -> "_History":
@@ -149,7 +149,10 @@ class _History(NamedTuple):
         changes = [sum(a != b for a, b in pairwise(each)) for each in series]
         recurs = any(len(set(each)) <= n for each, n in zip(series, changes, strict=True))
         steps = sum(len(each) - 1 for each in series)
-        return cls(len(set().union(*series)), sum(changes) / max(steps, 1), recurs)
+        by_step = {(step, value) for each in series for step, value in enumerate(each)}
+        longest = max(map(len, series), default=0)
+        is_clock = not recurs and len(by_step) == longest > _MIN_TICKS and sum(changes) == steps
+        return cls(len(set().union(*series)), sum(changes) / max(steps, 1), recurs, is_clock)
 
     @property
     def is_flag(self) -> bool:

@@ -10,8 +10,8 @@ import numpy as np
 from playmimic.core.arrays import Floats
 from playmimic.core.spec import Point
 from playmimic.core.stored import Stored
-from playmimic.levels.search.best_first import Outcome
 from playmimic.levels.search.planner import Attempts
+from playmimic.levels.search.solve import Outcome
 
 
 class Difficulty(Stored):

@@ -19,6 +19,7 @@ _SPREAD_OF_FORESIGHT, _SPREAD_OF_PATIENCE = 0.7, 0.8  # of their logarithms, amo
 _MOVES_TO_NOTICE = 10
 _CURIOSITY = 0.1  # the share of moves that ignore a bot's instinct
 _LIKING_OF_GAINS, _LIKING_OF_CHANGES = 2.0, 1.5  # in log odds, without a bot
+_CARELESSNESS = 0.002  # likewise: the odds of a move that loses at once
 _MAX_CELLS = 1 << 25  # players times states, whose visits are counted at once
 _STYLES_DRAWN = 8
 
@@ -30,77 +31,71 @@ class Attempts(NamedTuple):
     steps: Ints
     scores: Floats
     mistakes: Ints  # dead ends that it walked into
-    died: Bools  # One of them would have ended the match.
     takers: Ints  # by state and move: the players whose first mistake that was
+
+
+class Planners(NamedTuple):
+    seeds: Sequence[int]
+    patience: float  # of a typical one
+    spread: float = 1.0  # of their skill. With 0 only their luck differs.
+    limit: int | None = None  # of a match's moves. With None, even a loss is taken back.
 
 
 def instinct_of(policy: MovePolicy | None, graph: StateGraph) -> Floats:
     """The chance of each move in each state, before any thought."""
-    chances = np.exp(_LIKING_OF_GAINS * graph.gains + _LIKING_OF_CHANGES * graph.is_one_way)
+    care = np.where(graph.lost[graph.successors], _CARELESSNESS, 1)
+    chances = care * np.exp(_LIKING_OF_GAINS * graph.gains + _LIKING_OF_CHANGES * graph.is_one_way)
     if policy and graph.features is not None:
         seen, legal = policy.seen(graph.features, graph.legal), graph.legal
-        seeds = (np.full(len(legal), seed, np.uint64) for seed in range(_STYLES_DRAWN))
+        styles = (np.full(len(legal), seed, np.uint64) for seed in range(_STYLES_DRAWN))
         with np.errstate(invalid="ignore", divide="ignore"):  # where no move is left
-            own = np.nan_to_num(
-                np.mean([policy.probabilities(seen, legal, s) for s in seeds], axis=0)
-            )
-        chances[graph.expanded] = own + _CURIOSITY / legal.sum(axis=1, keepdims=True).clip(1)
+            own = np.mean([policy.probabilities(seen, legal, each) for each in styles], axis=0)
+        evenly = (care[graph.expanded] == 1) / legal.sum(axis=1, keepdims=True).clip(1)
+        chances[graph.expanded] = np.nan_to_num(own) + _CURIOSITY * evenly + 1e-9
     chances = chances * graph.is_move
     return np.asarray(chances / (chances.sum(axis=1, keepdims=True) + 1e-30))
 
 
-def attempt(
-    graph: StateGraph,
-    instinct: Floats,
-    seeds: Sequence[int],
-    patience: float,
-    *,
-    varies: bool = True,
-) -> Attempts:
-    """A player for each seed. Unless their skill `varies`, only their luck differs."""
-    size = max(_MAX_CELLS // len(graph), 1)
-    groups = (seeds[first : first + size] for first in range(0, len(seeds), size))
-    *rows, takers = zip(
-        *(_attempt(graph, instinct, own, patience, varies) for own in groups), strict=True
-    )
+def attempt(graph: StateGraph, instinct: Floats, planners: Planners) -> Attempts:
+    seeds, size = planners.seeds, max(_MAX_CELLS // len(graph), 1)
+    groups = (planners._replace(seeds=seeds[at : at + size]) for at in range(0, len(seeds), size))
+    *rows, takers = zip(*(_attempt(graph, instinct, group) for group in groups), strict=True)
     return Attempts._make([*map(np.concatenate, rows), sum(takers)])
 
 
-def _attempt(
-    graph: StateGraph, instinct: Floats, seeds: Sequence[int], usual_patience: float, varies: bool
-) -> Attempts:
-    talent = varies * np.array([np.random.default_rng([seed, 5]).normal(size=2) for seed in seeds])
+def _attempt(graph: StateGraph, instinct: Floats, planners: Planners) -> Attempts:
+    seeds, usual_patience, spread, limit = planners
+    talent = spread * np.array([np.random.default_rng([seed, 5]).normal(size=2) for seed in seeds])
     foresight = _FORESIGHT * np.exp(_SPREAD_OF_FORESIGHT * talent[:, :1])
     patience = np.ceil(usual_patience * np.exp(_SPREAD_OF_PATIENCE * talent[:, 1]))
-    insight, is_open = (
-        graph.is_progress / graph.distances.clip(1)[:, None],
-        np.isfinite(graph.distances),
-    )
+    insight = graph.is_progress / graph.distances.clip(1)[:, None]
     boredom, dice = 1 / (1 + np.arange(256)) ** 2, np.array(seeds, np.uint64)
+    is_open, is_closed = np.isfinite(graph.distances), ~graph.won & ~graph.is_move.any(axis=1)
+    is_end = graph.won | (graph.lost & (limit is not None))
 
-    state, safe_state, lost_for, steps, mistakes = np.zeros((5, len(seeds)), int)
+    # `safe` is the last state from which a win was known, and `astray` the moves since.
+    state, safe, astray, moves_kept, steps, mistakes = np.zeros((6, len(seeds)), int)
     score, safe_score = np.zeros((2, len(seeds)))
-    died, visits = np.zeros(len(seeds), bool), np.zeros((len(seeds), len(graph)), np.uint8)
-    takers, step, who = np.zeros(instinct.shape, int), 0, np.arange(len(seeds))
+    visits, takers = np.zeros((len(seeds), len(graph)), np.uint8), np.zeros(instinct.shape, int)
+    step, who = 0, np.arange(len(seeds))
     while len(who):
         here = state[who]
         visits[who, here] = np.minimum(visits[who, here], 254) + 1
-        following = graph.successors[here]
-        chances = instinct[here] * boredom[visits[who[:, None], following]]
+        chances = instinct[here] * boredom[visits[who[:, None], graph.successors[here]]]
         moves = sample_moves(chances * (1 + foresight[who] * insight[here]), dice[who], step)
         state[who] = there = graph.successors[here, moves]
         score[who] += graph.rewards[here, moves]
         if (errs := graph.is_fatal[here, moves]).any():
             is_first = errs & graph.is_one_way[here, moves] & (mistakes[who] == 0)
             np.add.at(takers, (here[is_first], moves[is_first]), 1)
-        died[who] |= graph.lost[there]
-        safe = who[is_open[there]]
-        safe_state[safe], safe_score[safe] = state[safe], score[safe]
-        lost_for[who] = (lost_for[who] + 1) * ~is_open[there]
-        is_stuck = ~graph.won[there] & ~graph.is_move[there].any(axis=1)
-        back = who[is_stuck | (lost_for[who] > _MOVES_TO_NOTICE)]
-        state[back], score[back], lost_for[back] = safe_state[back], safe_score[back], 0
+
+        on_course = who[is_open[there]]
+        safe[on_course], safe_score[on_course] = state[on_course], score[on_course]
+        moves_kept[on_course] += 1
+        astray[who] = (astray[who] + 1) * ~is_open[there]
+        back = who[~is_end[there] & (is_closed[there] | (astray[who] > _MOVES_TO_NOTICE))]
+        state[back], score[back], astray[back] = safe[back], safe_score[back], 0
         mistakes[back] += 1
         steps[who] = step = step + 1
-        who = who[~graph.won[there] & (step < patience[who])]
-    return Attempts(graph.won[state], steps, score, mistakes, died, takers)
+        who = who[~is_end[there] & (step < patience[who]) & (moves_kept[who] < (limit or np.inf))]
+    return Attempts(graph.won[state], steps, score, mistakes, takers)

@@ -24,6 +24,7 @@ Moves: TypeAlias = tuple[int, ...]
 """They count from 0, wherever the game's start."""
 
 _SURVEYED_LEVELS, _SURVEYED_STEPS = 3, 60
+_OTHER_SEEDS, _CHANCE_STEPS = 8, 30
 
 
 class Crash(NamedTuple):
@@ -97,6 +98,7 @@ class Simulator:
         options = np.arange(control.low[0], control.high[0] + 1).astype(control.dtype)
         self._actions = [join((control,), {control.name: np.array(each)}) for each in options]
         self.move_count, self._is_masked = len(self._actions), Controls(self.game.spec).is_masked
+        self.limit = self.method.limit  # A level may turn out to have a lower one.
         self.game.want_pictures(False)
 
     def saver(self, constants: Collection[str]) -> StateSaver | None:
@@ -106,8 +108,11 @@ class Simulator:
         return StateSaver(self.game, way, with_global_dice=has_dice, constants=constants)
 
     def legal(self, step: Step) -> list[int]:
-        mask = step.values[MASK].ravel().tolist() if self._is_masked else []
-        moves = [move for move, is_legal in enumerate(mask) if is_legal] or range(self.move_count)
+        moves = (
+            step.values[MASK].ravel().nonzero()[0].tolist()
+            if self._is_masked
+            else range(self.move_count)
+        )
         return [move for move in moves if move not in self.ignored]
 
     def play(self, move: int) -> Step | None:
@@ -135,12 +140,12 @@ class Simulator:
             return
         yield -1, self.step
         played: list[int] = []
-        for move in islice(moves, self.method.limit):
+        for move in islice(moves, self.limit):
             played.append(move)
             if (step := self.play(move)) is None:
                 self.crash = self.crash or Crash(tuple(played), describe(self._last_error))
                 return
-            self.step = step
+            self.step, self.limit = step, len(played) if step.truncated else self.limit
             yield move, step
             if step.is_last:
                 return
@@ -159,11 +164,12 @@ class Simulator:
 
         return islice(self.follow(moves()), 1 + len(first) + steps)
 
-    def has_chance(self, walks: int, steps: int) -> bool:
-        """Whether the same moves can go another way with another seed."""
+    def has_chance(self, first: Moves = ()) -> bool:
+        """Whether these moves, and random ones after them, can go another way with another seed."""
 
         def digests(seed: int, number: int) -> list[int]:
-            other = replace(self, seed=seed)
-            return [step.digest for _, step in other.walk(random.Random(number), steps)]
+            walk = replace(self, seed=seed).walk(random.Random(number), _CHANCE_STEPS, first)
+            return [step.digest for _, step in walk]
 
-        return any(digests(self.seed, n) != digests(self.seed + 1 + n, n) for n in range(walks))
+        others = enumerate(range(self.seed + 1, self.seed + 1 + _OTHER_SEEDS))
+        return any(digests(self.seed, number) != digests(seed, number) for number, seed in others)

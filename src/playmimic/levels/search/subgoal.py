@@ -11,9 +11,9 @@ import numpy as np
 from playmimic.core.arrays import Floats
 from playmimic.core.game import Game
 from playmimic.core.heartbeat import Heartbeat
-from playmimic.levels.search.best_first import solve
 from playmimic.levels.search.identity import backward_moves, identities
 from playmimic.levels.search.simulator import Method, Simulator, Subgoal
+from playmimic.levels.search.solve import solve
 
 _LEVELS, _WINS, _STEPS = 6, 3, 5000
 _MAX_SHARE = 0.1  # of all moves

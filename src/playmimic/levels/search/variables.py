@@ -2,6 +2,7 @@
 
 import hashlib
 import pickle
+import random
 from collections import deque
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import suppress
@@ -23,14 +24,23 @@ _MAX_DEPTH = 4
 _MAX_BYTES = 64  # of an array that stands for itself
 _MAX_ATOMS, _MAX_COORDINATES = 12, 3
 _PLAIN = {int, float, bool, str, bytes, type(None)}
-_NO_STATE = type, FunctionType, MethodType, ModuleType, gymnasium.Space, gymnasium.Env, EnvSpec
+_NO_STATE = type, FunctionType, MethodType, ModuleType, gymnasium.Space, EnvSpec
+DICE = np.random.Generator, np.random.RandomState, random.Random
+UNREADABLE = "unreadable"  # stands for a value whose contents cannot be got at
 
 
-def variables_in(value: object, path: Variable = ()) -> Iterator[Variable]:
-    if (members := _members(value)) and len(path) < _MAX_DEPTH:
+def variables_in(
+    value: object, path: Variable = (), outer: tuple[int, ...] = ()
+) -> Iterator[Variable]:
+    """`outer` has the ids of what holds this value, to which it may refer back."""
+    members = _members(value)
+    if isinstance(value, _NO_STATE) or id(members) in outer:
+        return
+    if members and len(path) < _MAX_DEPTH:
+        outer += (id(members),) * (members is value or hasattr(value, "__dict__"))
         for name, member in members.items():
-            yield from variables_in(member, (*path, name))
-    elif not isinstance(value, _NO_STATE):
+            yield from variables_in(member, (*path, name), outer)
+    else:
         yield path
 
 
@@ -46,7 +56,7 @@ def _members(value: Any) -> Mapping[str, Any] | None:
         return value if all(isinstance(key, str) for key in value) else None
     if isinstance(value, np.ndarray | np.void):
         return {name: value[name] for name in value.dtype.names or ()}
-    if isinstance(value, (*_NO_STATE, Enum)):
+    if isinstance(value, (*_NO_STATE, *DICE, Enum)):
         return None
     if hasattr(value, "__dict__"):
         members: dict[str, Any] = vars(value)
@@ -68,17 +78,17 @@ def frozen(value: Any, depth: int = _MAX_DEPTH) -> Hashable:
         return data if len(data) <= _MAX_BYTES else hashlib.blake2b(data, digest_size=16).digest()
     if isinstance(value, Enum):
         return value
-    if not depth or isinstance(value, _NO_STATE):
+    if isinstance(value, (*_NO_STATE, gymnasium.Env)):  # The second is a way back to the game.
         return None
-    if isinstance(value, set | frozenset):
+    if depth and isinstance(value, set | frozenset):
         return frozenset([frozen(each, depth - 1) for each in value])
-    if isinstance(value, list | tuple | deque | np.ndarray):
+    if depth and isinstance(value, list | tuple | deque | np.ndarray):
         return tuple([frozen(each, depth - 1) for each in value])
-    if items := (value if isinstance(value, dict) else _members(value)):
-        return frozenset([frozen(item, depth) for item in items.items()])
+    if depth and (items := value if isinstance(value, dict) else _members(value)):
+        return frozenset([(frozen(name), frozen(each, depth - 1)) for name, each in items.items()])
     with suppress(Exception):  # Each library refuses in a way of its own.
         return pickle.dumps(value)
-    return None
+    return UNREADABLE
 
 
 def is_single(value: Any) -> bool:

@@ -17,7 +17,8 @@ WALL, FLOOR, GOAL, BOX, BOX_ON_GOAL, PLAYER, PLAYER_ON_GOAL = TILES = "# .$*@+"
 Cells: TypeAlias = frozenset[int]
 
 _OTHER_SIGNS = str.maketrans("-_\u00a0bBpP", "   $*@+")
-_ROW = re.compile(r"[-_\s\d(]*[#*B](.*[#*B)])?[-_\s|]*")  # Titles and notes have no such ends.
+_ROW = re.compile(r"(?=.*[#*])[-_\s\d()|#.$*@+bBpP\u2026]*(?<!\d)")
+_LIKE_A_ROW = re.compile(r"[-_\s]*#")
 _RUN = re.compile(r"(\d{1,2})(?:\(([^()]*)\)|([^\d(]))")
 
 
@@ -126,11 +127,21 @@ def _is_at_edge(cell: int, size: tuple[int, int]) -> bool:
 
 def _boards(text: str) -> Iterator[list[tuple[int, str]]]:
     """Each level's lines, with their numbers."""
-    lines = (line.partition(";")[0] for line in text.removeprefix("\ufeff").splitlines())
-    numbered = enumerate(lines, start=1)
-    for is_board, group in groupby(numbered, lambda each: bool(_ROW.fullmatch(each[1]))):
-        # A line by itself is a heading or a rule, unless it holds a whole level.
-        if is_board and (len(board := list(group)) > 1 or "|" in board[0][1]):
+    lines = [line.partition(";")[0].rstrip() for line in text.removeprefix("\ufeff").splitlines()]
+    is_row = [False, *(bool(_ROW.fullmatch(line)) for line in lines), False]
+
+    def kind(numbered: tuple[int, str]) -> int:
+        """0 for text. A line that holds a whole level is a kind of its own."""
+        number, line = numbered
+        if is_row[number]:
+            return -number if "|" in line and {*line} & {*"@+pP"} else 1
+        # A mistyped row must be named, and not cut its level in two.
+        return is_row[number - 1] and is_row[number + 1] and bool(_LIKE_A_ROW.match(line))
+
+    for is_board, group in groupby(enumerate(lines, start=1), kind):
+        board = [*group]
+        signs = {sign for _, line in board for sign in line} - {*"-_ \t"}
+        if is_board and len(signs) > 1 and (len(board) > 1 or "|" in signs):  # Else a banner.
             yield board
 
 
