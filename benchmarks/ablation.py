@@ -40,7 +40,8 @@ class Trial(NamedTuple):
     parts: str
 
 
-ALWAYS, WITH_PICTURES = "steady_hands gated jitter", "pointer joins_depth muon"
+ALWAYS, WITH_PICTURES = "steady_hands gated", "pointer joins_depth muon"
+OF_AXES = "log_q proposal anchors jitter"
 TRIALS = {
     "courier": Trial(
         f"{ROOT}/examples/courier.py:Courier", "dawdler", 10, 700, 12,
@@ -57,7 +58,7 @@ TRIALS = {
     "loft-long": Trial(f"{ROOT}/examples/loft.py:Loft", "wanderer", 40, 2000, 40, "routes"),
     "alcove": Trial(f"{ROOT}/benchmarks/alcove.py:Alcove", "stroller", 40, 400, 100, "routes"),
     "signposts": Trial(f"{ROOT}/examples/signposts.py:Signposts", "reader", 40, 700, 24, "memory"),
-    "push-t": Trial(pusht.GAME, None, 90, 2000, 30, f"{ALWAYS} history log_q proposal anchors"),
+    "push-t": Trial(pusht.GAME, None, 90, 2000, 30, f"{ALWAYS} history {OF_AXES}"),
     "doom": Trial("doom", "teacher", 20, 400, 3, WITH_PICTURES),
     "arena": Trial("arena", "mixed", 12, 400, 3, f"{WITH_PICTURES} frame_skip"),
 }  # fmt: skip

@@ -174,7 +174,7 @@ def generated(bench: Bench) -> None:
     """For each style alone, and for all five as one population."""
     print("| Players | Wanted | Their own win rates | Mean miss |\n|---|---|---|---|")
     misses: dict[str, list[float]] = {}
-    for name, wanted in product([*STYLES, "all"], WANTED_RATES):
+    for name, wanted in product(["all", *STYLES], WANTED_RATES):
         styles, folder = (
             STYLES if name == "all" else [name],
             bench.out / "generated" / f"{name}-{wanted}",

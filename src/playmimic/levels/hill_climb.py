@@ -11,7 +11,7 @@ from playmimic.core.heartbeat import Heartbeat
 from playmimic.levels.population import Population
 from playmimic.runner.rollouts import set_up
 
-_TOLERANCE, _TOLERANCE_OF_OTHERS = 0.03, 0.04  # in win rate
+_TOLERANCE, _TOLERANCE_OF_OTHERS = 0.03, 0.05  # in win rate
 _STARTS, _MUTATIONS = 12, 80
 _PLAYS_TO_SCREEN, _PLAYS_TO_CONFIRM = (160, 40), (1600, 300)  # in batches, and one by one
 _MAX_PLAYS_OF_OTHERS = 600

@@ -40,7 +40,7 @@ class Loader:
         self._sources: list[Callable[[Ints], Array]] = [
             partial(examples.frames, index) for index in range(len(examples.coding.frame_channels))
         ]
-        # Input noise, against covariate shift: a bot drifts off its players' paths.
+        # Input noise, against covariate shift: an anchored axis learns to lead back to the path.
         # A column that changes at a fixed pace, or not at all within a match, is left exact.
         features = examples.coding.features
         level_gain, change_gain = np.array([features.levels.gain, features.changes.gain])
@@ -53,7 +53,7 @@ class Loader:
         """With `rng`, the numbers are jittered. An anchored axis still names the same place."""
         examples = self.examples
         levels, changes = examples.levels[rows], examples.changes[rows]
-        if rng and self._settings.jitter:
+        if rng and self._settings.jitter and examples.coding.axes.any_anchored:
             levels = levels + self._jitter[0] * rng.standard_normal(levels.shape, np.float32)
             changes = changes + self._jitter[1] * rng.standard_normal(changes.shape, np.float32)
         targets = np.where(flags.lead, examples.next_decision[rows], rows)
