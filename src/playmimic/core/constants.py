@@ -13,5 +13,5 @@ ACCEPTED_FILE = "accepted-findings.txt"
 LAST_STEP = "--- its last step began here ---\n"
 STACK = "--- where it was (most recent call last) ---\n"
 PRINTED = "It last printed:"
-SEARCH_STEPS = 100_000  # at most, in each level that is rated
+SEARCH_STEPS = 80_000  # at most, in each level that is rated
 PATIENCE = 1000  # moves that a typical planner plays or thinks through

@@ -26,6 +26,8 @@ _MEASURES = {
     "solution_length": "Moves in the shortest solution found",
     "losing_moves": "Moves on its way after which no win is known",
     "surprise": "How far the solution goes against instinct, in bits",
+    "retracing": "Times that the solution comes to each of its places",
+    "moves_tried": "Moves that a planner tries",
     "dead_ends": "Dead ends that a planner walks into",
     "winnable_states": "States from which a win is known (fewer is harder)",
     "choices": "Moves to choose from (fewer is harder)",

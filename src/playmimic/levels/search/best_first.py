@@ -21,9 +21,9 @@ from playmimic.levels.search.novelty import Atoms, Novelty
 from playmimic.levels.search.simulator import Moves, Simulator
 from playmimic.levels.search.variables import atom_reader, frozen, read, variables_in
 
-_GAIN_WEIGHT, _DEPTH_WEIGHT = 1.5, 0.02
+_GAIN_WEIGHT, _DEPTH_WEIGHT = 2.0, 0.015
 _SLACK = 0.1  # A state whose cost has risen by less is not put back in the queue.
-_OVERRUN, _MIN_STEPS = 2, 3000  # A search goes on after its first win, for shorter ways.
+_OVERRUN, _MIN_STEPS = 3, 3000  # A search goes on after its first win, for shorter ways.
 _STATES_BETWEEN_CHECKS = 500
 _MAX_CELLS = 1 << 23  # states times moves, which a graph has several tables of
 
@@ -191,8 +191,10 @@ class Search:
             if rewards[step.reward] > rewards[self._usual_reward]:
                 self._usual_reward = step.reward
             gain = (step.reward > self._usual_reward) - (step.reward < self._usual_reward)
-        if gain > 0:
+        if gain > 0 or (has_spoiled and not gain):  # The second takes a box from goal to goal.
             novelty.note_progress(parent.atoms, child.atoms)
+        elif gain < 0:
+            novelty.note_progress(child.atoms, parent.atoms)
         return gain
 
     def _number(self, step: Step, node: _Node) -> int:

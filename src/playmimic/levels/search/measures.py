@@ -13,6 +13,8 @@ from playmimic.core.stored import Stored
 from playmimic.levels.search.planner import Attempts
 from playmimic.levels.search.solve import Outcome
 
+_COUNTS = {"solution_length", "surprise", "retracing", "moves_tried", "dead_ends"}
+
 
 class Difficulty(Stored):
     """Those after `choices` need a win."""
@@ -23,7 +25,9 @@ class Difficulty(Stored):
     losing_moves: float | None = None  # their share, along the solution
     winnable_states: float | None = None  # their share of those that were met
     surprise: float | None = None  # bits, by which the solution goes against instinct
-    dead_ends: float | None = None  # that a typical planner walks into before it wins
+    retracing: float | None = None  # how often it comes to each of its places
+    moves_tried: float | None = None  # by a typical planner, before it wins
+    dead_ends: float | None = None  # that it walks into
 
     @classmethod
     def of(cls, outcome: Outcome, plans: Sequence[tuple[Floats, Attempts]]) -> Self:
@@ -33,6 +37,7 @@ class Difficulty(Stored):
         if outcome.solution is None:
             return cls(effort=outcome.effort, choices=choices)
         states, _ = graph.solution()
+        path = graph.positions[states]
         on_course = (np.sum(own * graph.is_progress, axis=1)[states] for own, _ in plans)
         return cls(
             effort=outcome.effort,
@@ -41,6 +46,8 @@ class Difficulty(Stored):
             losing_moves=graph.is_fatal[states].sum() / graph.is_move[states].sum(),
             winnable_states=np.isfinite(graph.distances).mean(),
             surprise=fmean(abs(np.log2(chances).sum()) for chances in on_course),
+            retracing=len(path) / len(np.unique(path, axis=0)) if np.isfinite(path).all() else None,
+            moves_tried=math.exp(np.log([tried.steps for _, tried in plans]).mean()),
             dead_ends=math.expm1(np.log1p([tried.mistakes for _, tried in plans]).mean()),
         )
 
@@ -57,8 +64,8 @@ class Difficulty(Stored):
         scaled = {"effort": math.log1p(self.effort), "choices": -self.choices}
         if self.winnable_states is None:
             return scaled | {"unsolved": 1}
-        counts = ("solution_length", "surprise", "dead_ends")
-        scaled |= {name: math.log1p(getattr(self, name)) for name in counts}
+        counts = self.model_dump(include=_COUNTS, exclude_none=True)
+        scaled |= {name: math.log1p(count) for name, count in counts.items()}
         shares = {
             "losing_moves": self.losing_moves or 0,
             "winnable_states": -math.log(self.winnable_states),

@@ -13,7 +13,7 @@ from typing import TypeAlias
 Atoms: TypeAlias = tuple[int, ...]
 
 _MAX_ATOMS = 10  # of a state, since their pairs are counted
-_PAIR_WEIGHT, _DEAD_END_WEIGHT = 1.6, 2.0
+_PAIR_WEIGHT, _DEAD_END_WEIGHT = 4.0, 2.0
 _PRIOR_STATES, _STATES_AN_UNDOING = 20, 10
 
 
@@ -24,6 +24,7 @@ class Novelty:
         self._pairs: Counter[tuple[int, int]] = Counter()
         self._undone: Counter[int] = Counter()
         self._rewarded: set[int] = set()
+        self._harmless: set[int] = set()  # however long they last: those, and the start's
 
     def number(self, atoms: Iterable[Hashable]) -> Atoms:
         """Of too many, those that came up last are kept."""
@@ -33,6 +34,8 @@ class Novelty:
         return tuple(sorted(map(numbers.__getitem__, atoms))[-_MAX_ATOMS:])
 
     def note_state(self, atoms: Atoms) -> None:
+        if not self._held:
+            self._harmless.update(atoms)
         self._held.update(atoms)
         self._pairs.update(combinations(atoms, 2))
 
@@ -46,7 +49,9 @@ class Novelty:
         return has_spoiled
 
     def note_progress(self, before: Atoms, after: Atoms) -> None:
-        self._rewarded.update({*after} - {*before})
+        """What the one state has and the other lacks is worth keeping."""
+        self._rewarded |= (new := {*after} - {*before})
+        self._harmless |= new
 
     def cost(self, atoms: Atoms) -> float:
         """The lower, the more promising."""
@@ -55,7 +60,7 @@ class Novelty:
         lasting = [
             (held(atom, 0) + _PRIOR_STATES) / (1 + _STATES_AN_UNDOING * undone(atom, 0))
             for atom in atoms
-            if atom not in self._rewarded
+            if atom not in self._harmless
         ]
         seen_before = math.log(math.prod(counts)) / len(counts)
         return _PAIR_WEIGHT * seen_before + _DEAD_END_WEIGHT * math.log(max([1, *lasting]))
