@@ -11,21 +11,24 @@ from common import ROOT, parser_for, playmimic, record
 from scipy.stats import spearmanr
 
 from playmimic import Recorder
+from playmimic.levels.calibration import calibrate
+from playmimic.levels.player_results import PlayerResult
+from playmimic.levels.report import read_rating
 from playmimic.samples.sokoban.game import Sokoban
 
 STUDY = ROOT / "../shared/data/sokoban"
 HELD_OUT = slice(0, None, 3)
-SCRIPTED_LEVELS, SCRIPTED_PLAYS = 90, 60
+SCRIPTED_LEVELS, SCRIPTED_PLAYS = 60, 60
 
 
-def rate(game: str, levels: Path, out: Path, *options: object) -> tuple[list[Any], Any, float]:
-    """The levels, the calibration, and the seconds that it took."""
+def rate(game: str, levels: Path, out: Path, *options: object) -> tuple[list[Any], float]:
+    """The levels, and the seconds that it took."""
     if not (timing := out / "seconds").exists():
         began = time.monotonic()
         playmimic("levels", "rate", game, levels, "--out", out, *options)
         timing.write_text(str(time.monotonic() - began))
     rating = json.loads((out / "levels.json").read_text())
-    return rating["levels"], rating["calibration"], float(timing.read_text())
+    return rating["levels"], float(timing.read_text())
 
 
 def tutorial_bot(out: Path) -> Path:
@@ -82,6 +85,15 @@ def scripted(out: Path) -> tuple[Path, dict[str, tuple[int, int]], Path]:
     )
 
 
+def left_out_in_turn(rating: Path, results: dict[str, tuple[int, int]]) -> str:
+    """With the results of all levels, each foreseen from the others."""
+    real = {name: PlayerResult(wins / plays, plays) for name, (wins, plays) in results.items()}
+    fit = calibrate(levels := read_rating(rating).levels, real)
+    lengths = [-(level.difficulty.solution_length or np.inf) for level in levels]
+    of_length = spearmanr(lengths, [real[level.name].win_rate for level in levels]).statistic
+    return f"{fit.rank_correlation:.2f}, {of_length:.2f}, {fit.error:.3f}, {fit.error_of_mean:.3f}"
+
+
 def figures(levels: list[Any], results: dict[str, tuple[int, int]], known: set[str]) -> str:
     rates = {name: wins / plays for name, (wins, plays) in results.items()}
     new = [level for level in levels if level["name"] not in known]
@@ -114,7 +126,8 @@ def main() -> None:
     print(
         "| Players | Persona | Held out | Spearman: calibrated | the persona's wins "
         "| solution length | Error | Of the mean | In the interval "
-        "| Leave-one-out: Spearman, error, of the mean | Solved | Minutes for 100 |"
+        "| All, each left out: Spearman, of length, error, of the mean "
+        "| Solved | Minutes for 100 |"
     )
     print("|---" * 12 + "|")
     for name in given.players:
@@ -128,12 +141,10 @@ def main() -> None:
         (table := given.out / f"{name}.csv").write_text("level,wins,plays\n" + "".join(rows))
         for persona in given.personas:
             options = "--results", table, *(("--bot", bot) if persona == "bot" else ())
-            levels, fit, seconds = rate(
-                "sokoban", folder, given.out / f"{name}-{persona}", *options
-            )
+            levels, seconds = rate("sokoban", folder, given.out / f"{name}-{persona}", *options)
             print(
                 f"| {name} | {persona} | {figures(levels, results, known)} "
-                f"| {fit['rank_correlation']:.2f}, {fit['error']:.3f}, {fit['error_of_mean']:.3f} "
+                f"| {left_out_in_turn(given.out / f'{name}-{persona}', results)} "
                 f"| {np.mean([bool(level['solution']) for level in levels]):.0%} "
                 f"| {seconds / 0.6 / len(levels):.1f} |",
                 flush=True,

@@ -15,8 +15,7 @@ from playmimic.levels.rating import Calibration, RatedLevel, Term
 from playmimic.levels.regression import Average, Prior, bayes_factor, posteriors
 
 MIN_LEVELS = 3
-_MIN_BAYES_FACTOR = 3  # over the model that gives every level the same figure
-_NO_BETTER = "It does not predict the players' win rates significantly better than the mean."
+_SOME_EVIDENCE, _STRONG_EVIDENCE = 3, 8
 _WINS = "wins of "  # and a persona's name
 _MAX_DEVIATIONS = 4  # of a measure from its mean, that still count
 # The priors that are averaged over. With all three at 0, every level gets the same figure.
@@ -43,10 +42,8 @@ def calibrate(levels: Sequence[RatedLevel], real: Mapping[str, PlayerResult]) ->
     model = Average([fit for fit in fits if fit.weights[is_wins].sum() > -1e-9])
     held_out, uncalibrated = _rate(model.held_out), np.array([rated[at].win_rate for at in known])
     errors, baseline = np.abs(held_out - y), np.abs((y.sum() - y) / (len(y) - 1) - y)
-    why_not = _why_not(uncalibrated[0], x[known], y, errors, baseline)
-    is_flat = [not fit.covariance[1:].any() for fit in fits]
-    if not why_not and bayes_factor(fits, ~np.array(is_flat)) < _MIN_BAYES_FACTOR:
-        why_not = _NO_BETTER
+    evidence = bayes_factor(fits, np.array([fit.covariance[1:].any() for fit in fits]))
+    why_not = _why_not(uncalibrated[0], x[known], y, baseline - errors, evidence)
     calibration = Calibration(
         levels=len(known),
         error_before=np.abs(uncalibrated - y).mean(),
@@ -118,16 +115,16 @@ def _priors(is_wins: Bools) -> Iterator[Prior]:
         yield Prior(np.pi / 4 * first + slope * wins + hardness * measures, factors)
 
 
-def _why_not(first: float, x: Floats, y: Floats, errors: Floats, baseline: Floats) -> str | None:
+def _why_not(first: float, x: Floats, y: Floats, gains: Floats, evidence: float) -> str | None:
+    """`gains` are over the mean, held out. `evidence` is the Bayes factor over it."""
     if not np.ptp(x, axis=0).any():
         return f"The bots won each known level equally often ({first:.0%})."
     if not np.ptp(y):
         return f"The players won each known level equally often ({y[0]:.0%})."
-    # A useless calibration often gains a little by chance, so a gain must pass its standard error.
-    gains = baseline - errors
-    is_chance = gains.mean() <= gains.std(ddof=1) / np.sqrt(len(gains))
-    if is_chance or errors.mean() >= np.abs(y - y.mean()).mean():
-        return _NO_BETTER
+    # A useless calibration often gains a little by chance.
+    is_clear = gains.mean() > gains.std(ddof=1) / np.sqrt(len(gains))
+    if gains.mean() <= 0 or evidence < (_SOME_EVIDENCE if is_clear else _STRONG_EVIDENCE):
+        return "It does not predict the players' win rates significantly better than the mean."
     return None
 
 

@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import partial
@@ -37,7 +37,8 @@ from playmimic.runner.worker import GameConfig
 
 _SAMPLE_LEVELS = 6
 _MAX_SIMILARITY = 0.85  # the share of two levels' tiles, but for the floor, that may be the same
-_MAX_FAILURES_IN_A_ROW = 100
+_MAX_FAILURES_IN_A_ROW = 50
+_TOLERANCE_OF_OTHERS, _RIVALS = 0.05, 3
 _CAVEAT = (
     "These win rates are the personas'. With --rating they would be calibrated to real players."
 )
@@ -79,10 +80,12 @@ def generate_levels(
             search = HillClimb(population, win_rate, texts, (seed, len(there)))
             paths = (out / f"level-{number:03d}{suffix}" for number in itertools.count(1))
             lines, others, last_success = [], there + texts, 0
-            for tried, found in enumerate(_run_searches(pool, search, deadline), start=1):
+            for tried, found in enumerate(
+                _verified(_run_searches(pool, search, deadline)), start=1
+            ):
                 if found and not any(_are_alike(found.text, other) for other in others):
                     write_text(path := next(p for p in paths if not p.exists()), found.text)
-                    lines.append(f"{path}  {found.win_rate:.0%}")
+                    lines.append(f"{path}  {_describe(found)}")
                     others, last_success = [*others, found.text], tried
                 so_far = f"{len(lines)} of {count(wanted, 'level')}"
                 advance(len(lines) / wanted, f"{so_far}, {tried} tried")
@@ -143,6 +146,27 @@ def _run_searches(pool: Pool, search: HillClimb, deadline: float) -> Iterator[Ca
         while due in waiting:
             yield waiting.pop(due)
             due += 1
+
+
+def _verified(searches: Iterable[Candidate | None]) -> Iterator[Candidate | None]:
+    """A level that other players miss too far is held back, until it proves the best of a few."""
+    rivals: list[Candidate] = []
+    for found in searches:
+        rivals += [found] if found else []
+        best = min(rivals, key=lambda rival: rival.error_of_others or 0, default=None)
+        if best and (len(rivals) == _RIVALS or (best.error_of_others or 0) <= _TOLERANCE_OF_OTHERS):
+            rivals.clear()
+            yield best
+        else:
+            yield None
+    yield from sorted(rivals, key=lambda rival: rival.error_of_others or 0)  # The time is up.
+
+
+def _describe(found: Candidate) -> str:
+    if found.error_of_others is None:
+        return f"{found.win_rate:.0%}"
+    points = count(round(100 * found.error_of_others), "point")
+    return f"{found.win_rate:.0%}; bots that the search never saw miss it by {points}"
 
 
 def _are_alike(level: str, other: str) -> bool:

@@ -11,8 +11,8 @@ from playmimic.core.heartbeat import Heartbeat
 from playmimic.levels.population import Population
 from playmimic.runner.rollouts import set_up
 
-_TOLERANCE, _TOLERANCE_OF_OTHERS = 0.03, 0.05  # in win rate
-_STARTS, _MUTATIONS = 12, 80
+_TOLERANCE = 0.03  # in win rate
+_STARTS, _MUTATIONS = 40, 150
 _PLAYS_TO_SCREEN, _PLAYS_TO_CONFIRM = (160, 40), (1600, 300)  # in batches, and one by one
 _MAX_PLAYS_OF_OTHERS = 600
 
@@ -21,6 +21,7 @@ class Candidate(NamedTuple):
     text: str
     win_rate: float
     error: float  # infinite for a level that is unfit
+    error_of_others: float | None = None  # players that the search never saw, on average
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,10 @@ class HillClimb:
                 # The best of many tries owes something to chance, which fresh seeds take away.
                 best = score(best.text, plays := _PLAYS_TO_CONFIRM[is_slow])
                 if best.error <= _TOLERANCE:
-                    # It also owes something to the bots' flaws, so others get a veto, and no more.
-                    plays = min(plays, _MAX_PLAYS_OF_OTHERS)
-                    errors = [
-                        score(best.text, plays, other).error for other in self.population.others()
-                    ]
-                    return best if fmean(errors or [0]) <= _TOLERANCE_OF_OTHERS else None
+                    # It also owes something to the bots' flaws, which other bots do not share.
+                    plays, others = min(plays, _MAX_PLAYS_OF_OTHERS), self.population.others()
+                    errors = [min(score(best.text, plays, each).error, 1) for each in others]
+                    return best._replace(error_of_others=fmean(errors) if errors else None)
         return None
 
 
