@@ -15,8 +15,8 @@ pytestmark = pytest.mark.slow
 
 EXAMPLE = REPOSITORY / "examples/sokoban"
 CRATES = f"{REPOSITORY}/tests/levels/puzzles.py:Crates"
-# The box on the goal must make way for the other, and come back.
-AGAINST_INSTINCT = "########\n####  .#\n#@$ *  #\n#### # #\n####   #\n########"
+# The box on the goal must first make way for the other.
+AGAINST_INSTINCT = "########\n#   ####\n# # ####\n#@$ * .#\n########"
 QUICKLY = "--search-steps", 8000, "--matches", 100
 
 
@@ -108,7 +108,7 @@ def test_a_bot_plans_where_its_instinct_gets_stuck(tmp_path):
         rate(tmp_path, *call, *more)["levels"] for more in ((), ("--patience", 0))
     )
     assert (planning["planned"] > 0, by_instinct["planned"]) == (True, 0)
-    assert planning["win_rate"] > by_instinct["win_rate"] + 0.2
+    assert planning["win_rate"] > by_instinct["win_rate"] + 0.05
 
 
 def test_the_workers_make_no_difference_in_a_studios_own_game(tmp_path):

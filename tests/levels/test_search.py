@@ -146,6 +146,5 @@ def test_more_patience_wins_more_and_the_same_seeds_give_the_same_plays(analyse)
 
 
 def test_without_rewards_the_last_move_of_a_solution_shows_what_progress_is(heartbeat):
-    big = "########\n#      #\n#@$ . .#\n#   $  #\n#      #\n########"
-    assert find_subgoal([big], 0, COPY, Game(puzzles.Crates()), heartbeat) == (1, 1)
-    assert find_subgoal([big], 0, COPY, Game(Sokoban()), heartbeat) is None
+    assert find_subgoal([TWO_BOXES], 0, COPY, Game(puzzles.Crates()), heartbeat) == (1, 1)
+    assert find_subgoal([TWO_BOXES], 0, COPY, Game(Sokoban()), heartbeat) is None

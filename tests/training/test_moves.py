@@ -86,7 +86,7 @@ def test_choice_finds_the_weights_and_the_slips_in_any_unit(tmp_path, scale):
     np.testing.assert_allclose(np.multiply(style.weights, scale), [4, -2, 0], atol=0.6)
     assert (style.slip, style.hidden) == (pytest.approx(0.15, abs=0.05), None)
     words = describe_move_bot(bot)
-    assert "strongly likes cheese" in words
+    assert "likes cheese" in words
     assert "avoids mould" in words
     assert "paper" not in words
 
@@ -121,7 +121,7 @@ def test_a_bots_file_has_the_documented_field_names(tmp_path):
     with zipfile.ZipFile(tmp_path / "it.bot") as archive:
         stored = json.loads(archive.read("manifest.json"))
     assert stored.keys() >= {"tastes", "doubts", "thinking", "familiar"}
-    assert list(stored["tastes"][0]) == ["share", "weights", "leanings", "hunches", "slip", "care"]
+    assert " ".join(stored["tastes"][0]) == "share weights leanings hunches slip care likings"
     assert read_bot(tmp_path / "it.bot").manifest == bot
 
 

@@ -15,7 +15,7 @@ from playmimic.levels.search.identity import backward_moves, identities
 from playmimic.levels.search.simulator import Method, Simulator, Subgoal
 from playmimic.levels.search.solve import solve
 
-_LEVELS, _WINS, _STEPS = 6, 3, 5000
+_LEVELS, _WINS, _STEPS = 6, 2, 10_000
 _MAX_SHARE = 0.1  # of all moves
 
 
