@@ -16,9 +16,8 @@ from playmimic.levels.player_results import PlayerResult
 from playmimic.levels.report import read_rating
 from playmimic.samples.sokoban.game import Sokoban
 
-STUDY = ROOT / "../shared/data/sokoban"
+STUDY, EXAMPLE = ROOT / "../shared/data/sokoban", ROOT / "examples/sokoban"
 HELD_OUT = slice(0, None, 3)
-SCRIPTED_LEVELS, SCRIPTED_PLAYS = 60, 60
 
 
 def rate(game: str, levels: Path, out: Path, *options: object) -> tuple[list[Any], float]:
@@ -49,40 +48,19 @@ def trained(demos: Path) -> Path:
     return bot
 
 
+def read_results(folder: Path) -> dict[str, tuple[int, int]]:
+    with (folder / "results.csv").open(encoding="utf-8") as file:
+        return {row["level"]: (int(row["wins"]), int(row["plays"])) for row in csv.DictReader(file)}
+
+
 def people(out: Path) -> tuple[Path, dict[str, tuple[int, int]], Path]:
     """The levels, each one's wins and plays, and a bot."""
-    with (STUDY / "results.csv").open(encoding="utf-8") as file:
-        results = {
-            row["level"]: (int(row["wins"]), int(row["plays"])) for row in csv.DictReader(file)
-        }
-    return STUDY / "levels", results, tutorial_bot(out)
+    return STUDY / "levels", read_results(STUDY), tutorial_bot(out)
 
 
 def scripted(out: Path) -> tuple[Path, dict[str, tuple[int, int]], Path]:
-    rng, sizes = (
-        np.random.default_rng(0),
-        (Sokoban(boxes=2 + n % 3) for n in range(SCRIPTED_LEVELS)),
-    )
-    (levels := out / "generated.txt").write_text(
-        "\n".join(game.random_level(rng) for game in sizes)
-    )
-    options = (
-        "--player",
-        "puzzler",
-        "--matches",
-        SCRIPTED_PLAYS,
-        "--max-steps",
-        200,
-        "--search-steps",
-        0,
-    )
-    played, *_ = rate("sokoban", levels, out / "puzzlers", *options)
-    results = {one["name"]: (round(one["win_rate"] * one["plays"]), one["plays"]) for one in played}
-    return (
-        levels,
-        results,
-        trained(record("sokoban", "puzzler", 150, out / "puzzler", "--set", "boxes=1")),
-    )
+    demos = record("sokoban", "puzzler", 40, out / "puzzler", "--set", "boxes=1")
+    return EXAMPLE / "warehouse.txt", read_results(EXAMPLE), trained(demos)
 
 
 def left_out_in_turn(rating: Path, results: dict[str, tuple[int, int]]) -> str:
