@@ -96,14 +96,16 @@ class AnalyseLevel:
     def _measure(self, deal: _Deal) -> tuple[Difficulty, Floats]:
         """With the share of planners whose first mistake each move is."""
         deal.simulator.heartbeat.beat(Phase.SETTING_UP)
-        graph, bots = deal.outcome.graph, [each.bot for each in self.personas.values()]
-        if deal.outcome.solution is None:
-            return Difficulty.of(deal.outcome, ()), np.zeros((0, 0))
-        instincts = [instinct_of(MovePolicy(bot), graph) for bot in bots if bot]
-        instincts = instincts or [instinct_of(None, graph)]
-        plans = [(own, attempt(graph, own, _JUDGES)) for own in instincts]
-        takers = np.mean([tried.takers for _, tried in plans], axis=0) / len(_JUDGES.seeds)
-        return Difficulty.of(deal.outcome, plans), takers
+        outcome, graph = deal.outcome, deal.outcome.graph
+        if outcome.solution is None:
+            return Difficulty.of_unsolved(outcome), np.zeros((0, 0))
+        # Bots' instincts stray in levels unlike their recordings, so their dead ends predict less.
+        instinct = instinct_of(None, graph)
+        plain = tried = attempt(graph, instinct, _JUDGES)
+        if bots := [persona.bot for persona in self.personas.values() if persona.bot]:
+            instinct = np.mean([instinct_of(MovePolicy(bot), graph) for bot in bots], axis=0)
+            tried = attempt(graph, instinct, _JUDGES)
+        return Difficulty.of(outcome, instinct, plain), tried.takers / len(_JUDGES.seeds)
 
     def _planned(self, persona: Persona, deals: list[_Deal]) -> Rollouts:
         plays = Rollouts(self.seeds)

@@ -30,25 +30,27 @@ class Difficulty(Stored):
     dead_ends: float | None = None  # that it walks into
 
     @classmethod
-    def of(cls, outcome: Outcome, plans: Sequence[tuple[Floats, Attempts]]) -> Self:
-        """`plans` has an instinct, and the attempts by it, for each persona."""
+    def of_unsolved(cls, outcome: Outcome) -> Self:
+        is_move = outcome.graph.is_move[outcome.graph.expanded]
+        return cls(effort=outcome.effort, choices=is_move.sum() / max(len(is_move), 1))
+
+    @classmethod
+    def of(cls, outcome: Outcome, instinct: Floats, tried: Attempts) -> Self:
         graph = outcome.graph
-        choices = graph.is_move[graph.expanded].sum() / max(len(graph.expanded), 1)
-        if outcome.solution is None:
-            return cls(effort=outcome.effort, choices=choices)
         states, _ = graph.solution()
-        path = graph.positions[states]
-        on_course = (np.sum(own * graph.is_progress, axis=1)[states] for own, _ in plans)
+        path, on_course = (
+            graph.positions[states],
+            (instinct * graph.is_progress)[states].sum(axis=1),
+        )
         return cls(
-            effort=outcome.effort,
-            choices=choices,
-            solution_length=len(outcome.solution),
+            **cls.of_unsolved(outcome).model_dump(exclude_none=True),
+            solution_length=len(outcome.solution or ()),
             losing_moves=graph.is_fatal[states].sum() / graph.is_move[states].sum(),
             winnable_states=np.isfinite(graph.distances).mean(),
-            surprise=fmean(abs(np.log2(chances).sum()) for chances in on_course),
+            surprise=abs(np.log2(on_course).sum()),
             retracing=len(path) / len(np.unique(path, axis=0)) if np.isfinite(path).all() else None,
-            moves_tried=math.exp(np.log([tried.steps for _, tried in plans]).mean()),
-            dead_ends=math.expm1(np.log1p([tried.mistakes for _, tried in plans]).mean()),
+            moves_tried=math.exp(np.log(tried.steps).mean()),
+            dead_ends=math.expm1(np.log1p(tried.mistakes).mean()),
         )
 
     @classmethod
