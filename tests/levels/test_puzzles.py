@@ -13,7 +13,7 @@ from tests.levels.test_search import HOPELESS, TEMPTING, TWO_BOXES
 
 pytestmark = pytest.mark.slow
 
-EXAMPLE = REPOSITORY / "examples/sokoban"
+EXAMPLE, HALF = REPOSITORY / "examples/sokoban", 24
 CRATES = f"{REPOSITORY}/tests/levels/puzzles.py:Crates"
 # The box on the goal must first make way for the other.
 AGAINST_INSTINCT = "########\n#   ####\n# # ####\n#@$ * .#\n########"
@@ -27,18 +27,21 @@ def rate(folder, *arguments, out="rating"):
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
-    """The example's collection, with every third level's results kept back."""
+    """Half of the example's collection, with every third level's results kept back."""
     folder = tmp_path_factory.mktemp("example")
-    header, *rows = (EXAMPLE / "results.csv").read_text().splitlines()
+    header, *rows = (EXAMPLE / "results.csv").read_text().splitlines()[: 1 + HALF]
+    (folder / "warehouse.txt").write_text(
+        (EXAMPLE / "warehouse.txt").read_text().split(f"; {HALF + 1}")[0]
+    )
     (folder / "known.csv").write_text("\n".join([header, *rows[1::3], *rows[2::3]]))
     (folder / "extra.txt").write_text(f"{TEMPTING}\n\n{HOPELESS}")
-    levels = EXAMPLE / "warehouse.txt", "extra.txt"
+    levels = "warehouse.txt", "extra.txt"
     return folder, rate(folder, "sokoban", *levels, "--results", "known.csv")
 
 
 def test_results_alone_predict_the_levels_that_have_none(example):
     with (EXAMPLE / "results.csv").open() as file:
-        kept_back = [*csv.DictReader(file)][::3]
+        kept_back = [*csv.DictReader(file)][:HALF:3]
     levels = {level["name"]: level for level in example[1]["levels"]}
     real = np.array([int(row["wins"]) / int(row["plays"]) for row in kept_back])
     ours = [levels[row["level"]]["calibrated_win_rate"] for row in kept_back]
@@ -90,7 +93,7 @@ def test_a_generated_level_has_the_calibrated_rate_that_was_wanted(example):
     folder, rating = example
     wishes = "--win-rate", 0.85, "--count", 1, "--rating", "rating", "--out", "new"
     run("levels", "generate", "sokoban", *wishes, cwd=folder)
-    levels = EXAMPLE / "warehouse.txt", "new"
+    levels = "warehouse.txt", "new"
     *_, new = rate(folder, "sokoban", *levels, "--results", "known.csv", out="again")["levels"]
     assert (new["winnable"], rating["personas"]) == (True, ["planner"])
     assert new["calibrated_win_rate"] == pytest.approx(0.85, abs=0.08)

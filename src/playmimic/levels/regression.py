@@ -59,6 +59,8 @@ def _posterior(x: Floats, y: Floats, variances: Floats, prior: Prior, noise: flo
 
 def bayes_factor(each: list[Posterior], is_favoured: Bools) -> float:
     """How many times as likely the data are under these as under the others."""
+    if not is_favoured.any():
+        return 1.0
     shares = softmax([one.log_evidence for one in each])
     return float(shares[is_favoured].mean() / (shares[~is_favoured].mean() + 1e-300))
 
