@@ -87,6 +87,7 @@ def write_rating(
         previews=shown,
         view=view,
         words=words,
+        hardness=[level.difficulty.hardness() for level in levels if level.difficulty],
         label_every=math.ceil(len(levels) / _MAX_LABELS),
         gone=[one.name for one in earlier.levels if one.name not in previews] if earlier else [],
         address=partial(data_address, "webp"),

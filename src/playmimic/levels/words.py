@@ -122,9 +122,10 @@ def describe_wrong_move(rating: Rating, wrong: WrongMove) -> str:
     return f'{when}, {who} play "{tempting}". {harm}; "{better}" leads on.'
 
 
-def measures(rating: Rating, level: RatedLevel) -> Iterator[tuple[str, str, str]]:
-    """Each one's title and value, and how the level stands among the others."""
-    every = [each.difficulty.hardness() for each in rating.levels if each.difficulty]
+def measures(
+    level: RatedLevel, every: Sequence[dict[str, float]]
+) -> Iterator[tuple[str, str, str]]:
+    """Each one's title and value, and how the level stands among `every` level's hardness."""
     own = level.difficulty.hardness() if level.difficulty else {}
     for name, title in _MEASURES.items():
         if (hardness := own.get(name)) is not None:

@@ -6,7 +6,7 @@ atom that has held in many states and was never undone, such as a box in a corne
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable
 from itertools import combinations
 from typing import TypeAlias
 
@@ -26,7 +26,7 @@ class Novelty:
         self._rewarded: set[int] = set()
         self._harmless: set[int] = set()  # however long they last: those, and the start's
 
-    def number(self, atoms: Iterable[Hashable]) -> Atoms:
+    def number(self, atoms: Collection[Hashable]) -> Atoms:
         """Of too many, those that came up last are kept."""
         numbers, new = self._numbers, [atom for atom in atoms if atom not in self._numbers]
         # The order of a set differs from process to process.

@@ -7,14 +7,12 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
-from playmimic.core.controls import MASK, Controls
+from playmimic.core.controls import MASK
 from playmimic.core.errors import WontStartError, describe
 from playmimic.core.game import Game, Step
 from playmimic.core.heartbeat import Heartbeat, Phase
-from playmimic.core.spec import Spec, join
-from playmimic.explore.routes import Route, holds_of
+from playmimic.core.spec import Spec
+from playmimic.explore.routes import Actions, Route, holds_of
 from playmimic.explore.states import StateSaver, WayBack
 from playmimic.explore.survey import survey
 from playmimic.runner.executor import Executor
@@ -94,10 +92,10 @@ class Simulator:
     has_silent_ending: bool = False  # without info["won"]
 
     def __post_init__(self) -> None:
-        (control,) = self.game.spec.action
-        options = np.arange(control.low[0], control.high[0] + 1).astype(control.dtype)
-        self._actions = [join((control,), {control.name: np.array(each)}) for each in options]
-        self.move_count, self._is_masked = len(self._actions), Controls(self.game.spec).is_masked
+        actions = Actions(self.game.spec)
+        self.move_count = int(actions.controls.option_counts[0])
+        self._actions = [actions.action((float(move),)) for move in range(self.move_count)]
+        self._is_masked = actions.controls.is_masked
         self.limit = self.method.limit  # A level may turn out to have a lower one.
         self.game.want_pictures(False)
 

@@ -11,6 +11,7 @@ import numpy as np
 from playmimic.core.arrays import Floats
 from playmimic.core.game import Game
 from playmimic.core.heartbeat import Heartbeat
+from playmimic.core.moves import FEATURES
 from playmimic.levels.search.identity import backward_moves, identities
 from playmimic.levels.search.simulator import Method, Simulator, Subgoal
 from playmimic.levels.search.solve import solve
@@ -23,6 +24,8 @@ def find_subgoal(
     levels: Sequence[str], seed: int, method: Method, game: Game, heartbeat: Heartbeat
 ) -> Subgoal | None:
     """By a short search of the smallest levels."""
+    if all(channel.name != FEATURES for channel in game.spec.observation):
+        return None
     winning: list[Floats] = []
     others: list[Floats] = []
     for level in sorted(levels, key=lambda text: (len(text.strip()), text))[:_LEVELS]:
